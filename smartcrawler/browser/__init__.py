@@ -1,0 +1,1 @@
+"""Rendering pages in Chromium, which reaches the network only through Scrapy."""

@@ -1,0 +1,1 @@
+"""Sharing one crawl between processes, through PostgreSQL."""

@@ -1,0 +1,1 @@
+"""A small web on loopback for the demo command."""

@@ -1,0 +1,180 @@
+"""A form and the request that submitting it makes (HTML, form submission)."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple, Self
+from urllib.parse import quote, quote_plus
+
+from smartcrawler.pages.encoding import encode_text
+from smartcrawler.pages.urls import locate
+
+Role = Literal["database", "site_search"]
+
+PLACEHOLDER = "{query}"
+TEXT_TYPES = ("text", "search")
+SUBMIT_TYPES = ("submit", "image")
+
+_BOUNDARY = "----SmartCrawlerFormBoundary7MA4YWxk"
+_STAND_IN = "smartcrawlerquerystandin"
+
+
+@dataclass(slots=True)
+class Field:
+    name: str
+    type: str
+    label: str = ""
+    value: str = ""
+    options: list[str] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)
+    """The values that the control sends if it is left alone."""
+    hints: str = ""
+    """Its id, class and the like, which say what it is for."""
+    editable: bool = True
+
+    @property
+    def is_text_box(self) -> bool:
+        return self.type in TEXT_TYPES and self.editable and bool(self.name)
+
+
+class Submission(NamedTuple):
+    method: str
+    url: str
+    body: bytes = b""
+    content_type: str = ""
+
+
+@dataclass(slots=True)
+class Form:
+    url: str
+    method: str
+    action: str
+    fields: list[Field] = field(default_factory=list)
+    encoding: str = "utf-8"
+    multipart: bool = False
+    pattern: str | None = None
+    """A URL with the placeholder, for a search that was declared or observed instead of read from a form."""
+    text: str = ""
+    hints: str = ""
+    in_frame: bool = False
+    """Whether it sits in the page's header, menu, sidebar or footer."""
+    in_main: bool = False
+    """Whether the page marks it as part of its main content."""
+    query_field: str | None = None
+    searchable: bool = False
+    confidence: float = 0.0
+    role: Role | None = None
+
+    @classmethod
+    def from_pattern(cls, page_url: str, pattern: str, encoding: str = "utf-8") -> Self:
+        """The search that a URL with '{query}' in it describes. Raises ValueError if it describes none."""
+        marked = re.sub(r"\{query\}|%7Bquery%7D", _STAND_IN, pattern, flags=re.I)
+        address, (_, mark, route) = locate(marked), marked.partition("#")
+        url = address.url + mark + route
+        if _STAND_IN not in url[len(address.origin) :] or _STAND_IN in address.origin:
+            raise ValueError(f"{PLACEHOLDER} must be in the path or the query of {pattern!r}")
+        named = re.search(rf"[?&]([^=&?]+)=[^&]*{_STAND_IN}", url)
+        name, pattern = named[1] if named else "query", url.replace(_STAND_IN, PLACEHOLDER)
+        form = cls(page_url, "GET", pattern.partition("?")[0], [Field(name, "search")], encoding, pattern=pattern)
+        form.query_field, form.searchable, form.confidence, form.role = name, True, 1.0, "site_search"
+        return form
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{**values, "fields": [Field(**field) for field in values["fields"]]})
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def posts_to_own_page(self) -> bool:
+        return self.action.partition("?")[0] == self.url.partition("?")[0]
+
+    @property
+    def target(self) -> str:
+        """The action's site and path."""
+        action = locate(self.action)
+        return action.site + action.path
+
+    @property
+    def id(self) -> str:
+        """The same for every copy of the form on a site, whatever tokens each one carries."""
+        names = {f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)}
+        # A box in the frame, or a form that wraps the page, follows the visitor from page to page.
+        roams = self.posts_to_own_page and not self.pattern and (self.in_frame or self.wraps_page)
+        asks = [self.query_field] if roams and self.query_field else sorted(names)
+        parts = [locate(self.url).site, self.method, "" if roams else self.target, *asks]
+        return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
+
+    @property
+    def wraps_page(self) -> bool:
+        """ASP.NET Web Forms puts every control of a page into one form."""
+        return any(field.name == "__VIEWSTATE" for field in self.fields)
+
+    @property
+    def choices(self) -> dict[str, list[str]]:
+        """The values on offer for each select and each group of radio buttons or checkboxes."""
+        offered: dict[str, list[str]] = {}
+        for control in self.fields:
+            if control.name and control.type in ("select", "radio", "checkbox"):
+                values = control.options if control.type == "select" else [control.value]
+                offered.setdefault(control.name, []).extend(values)
+        return {name: values for name, values in offered.items() if len(values) > 1}
+
+    @property
+    def template(self) -> str | None:
+        """The URL that Enter requests, with the placeholder in the box."""
+        if self.method != "GET":
+            return None
+        return self.submit(_STAND_IN).url.replace(_STAND_IN, PLACEHOLDER)
+
+    def submit(self, query: str, values: Mapping[str, str] | None = None, button: Field | None = None) -> Submission:
+        """The request for this query, with some fields set, by Enter or by a given button."""
+        if self.pattern is not None:
+            in_query = "?" in self.pattern.partition(PLACEHOLDER)[0]
+            escaped = self._escape(query) if in_query else quote(query, safe="")
+            return Submission("GET", self.pattern.replace(PLACEHOLDER, escaped))
+        typed = {self.query_field: query} if self.query_field else {}
+        entries = list(self._entries({**typed, **(values or {})}, button or self._search_button()))
+        if self.method == "POST" and self.multipart:
+            return Submission("POST", self.action, self._parts(entries), f"multipart/form-data; boundary={_BOUNDARY}")
+        encoded = "&".join(f"{self._escape(name)}={self._escape(value)}" for name, value in entries)
+        if self.method == "POST":
+            return Submission("POST", self.action, encoded.encode(), "application/x-www-form-urlencoded")
+        return Submission("GET", f"{self.action.partition('?')[0]}?{encoded}")
+
+    def _search_button(self) -> Field | None:
+        """The default button; in a form that wraps the page, the one after the box."""
+        names = [field.name for field in self.fields]
+        start = names.index(self.query_field) if self.wraps_page and self.query_field in names else 0
+        return next((field for field in self.fields[start:] if field.type in SUBMIT_TYPES), None)
+
+    def _entries(self, values: Mapping[str, str], button: Field | None) -> Iterator[tuple[str, str]]:
+        unset = dict(values)
+        for control in self.fields:
+            if control is button and control.type == "image":
+                prefix = f"{control.name}." if control.name else ""
+                yield from ((f"{prefix}x", "0"), (f"{prefix}y", "0"))
+                if control.name and control.value:
+                    yield control.name, control.value
+            elif not control.name:
+                continue
+            elif control is button:
+                yield control.name, control.value
+            elif control.name in unset and (control.editable or control.name != self.query_field):
+                yield control.name, unset.pop(control.name)
+            elif not (control.type == "radio" and control.name in values):
+                yield from ((control.name, value) for value in control.sent)
+
+    def _escape(self, text: str) -> str:
+        encoded = encode_text(re.sub(r"\r\n?|\n", "\r\n", text), self.encoding)
+        return quote_plus(encoded, safe="*").replace("~", "%7E")
+
+    def _parts(self, entries: list[tuple[str, str]]) -> bytes:
+        escapes = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+        parts = (
+            f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="{name.translate(escapes)}"\r\n\r\n{value}\r\n'
+            for name, value in entries
+        )
+        return encode_text(f"{''.join(parts)}--{_BOUNDARY}--\r\n", self.encoding)

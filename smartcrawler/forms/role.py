@@ -1,0 +1,39 @@
+"""Telling a catalogue's or collection's form from the search box in a page header."""
+
+import re
+from urllib.parse import unquote
+
+from smartcrawler.forms.model import Form, Role
+from smartcrawler.forms.safety import SEARCH_WORDS, describe, part_to_judge
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import locate
+from smartcrawler.pages.words import name_words
+
+_COLLECTION = re.compile(
+    r"\b(?:[ck]at[aá]log(?:ue|o)?s?|data ?bases?|datenbank|base de d\w+|collections?|colecci[oó]n|sammlung|opac"
+    r"|records|holdings|specimens?|species|repository|registry|datasets?|authors?|isbn|каталог\w*|баз\w данных)\b"
+    r"|データベース|数据库"
+)
+_WHOLE_SITE = re.compile(r"\b(?:(?:web ?)?site|sitio|sito|сайт\w*|blog|forums?)\b")
+
+
+def role_of(form: Form, page: Page) -> Role:
+    """Add up the signs for each role: what the form asks for, what it says and where it sits."""
+    fields = [field for field in part_to_judge(form) if field.type != "hidden"]
+    boxes = [field for field in fields if field.is_text_box or field.type in ("number", "date")]
+    criteria = len(boxes) + (0 if form.wraps_page else sum(len(values) > 2 for values in form.choices.values()))
+    action = "" if form.posts_to_own_page else unquote(locate(form.action).path)
+    says = " ".join([*map(describe, fields), *name_words(f"{action} {'' if form.wraps_page else form.text}")])
+    in_content = not form.in_frame and page.address.path != "/"
+    page_says = " ".join(name_words(f"{page.title} {unquote(page.address.path)}"))
+    signs = (
+        (2.0, not boxes),
+        (1.0, criteria >= 2),
+        (1.5, criteria >= 3),
+        (1.0, _COLLECTION.search(says)),
+        (0.5, not form.in_frame),
+        (1.0, not form.in_frame and _COLLECTION.search(page_says)),
+        (1.0, in_content and (SEARCH_WORDS.search(page_says) or form.in_main)),
+        (-1.5, _WHOLE_SITE.search(says)),
+    )
+    return "database" if sum(weight for weight, holds in signs if holds) >= 1.5 else "site_search"

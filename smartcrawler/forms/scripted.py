@@ -1,0 +1,61 @@
+"""Signs that a page's content or search box exists only once its scripts have run."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from smartcrawler.forms.safety import SEARCH_WORDS
+from smartcrawler.pages.markup import OWNER, ancestors, attribute
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import resolve
+
+_SCRIPTS = "script:not([type]),script[type=''],script[type*=script i],script[type=module]"
+_APP_ROOTS = "#app,#root,#__next,#__nuxt,#___gatsby,app-root,[ng-app],[ng-view],[data-reactroot],main"
+_SEARCH_SLOTS = "div[id*=search i],div[class*=search i],[role=search],search"
+_MAKES_BOX = re.compile(r"""createElement\(\s*["'](?:input|form)|<(?:input|form)\s""", re.I)
+_SHELL_CHARACTERS, _SHELL_LINKS = 200, 2
+
+
+def has_scripts(page: Page) -> bool:
+    return page.document.css_first(_SCRIPTS) is not None
+
+
+def needs_rendering(page: Page) -> bool:
+    return has_scripts(page) and (is_shell(page) or has_loose_box(page) or _may_make_box(page))
+
+
+def is_shell(page: Page) -> bool:
+    """An application's empty frame: next to no text or links, and an empty element for a script to fill."""
+    if len(page.text) > 5 * _SHELL_CHARACTERS:
+        return False
+    is_bare = len(page.text) < _SHELL_CHARACTERS and len(page.links) <= _SHELL_LINKS and not page.controls
+    slots = page.body.css(f"{_APP_ROOTS},div[id]" if is_bare else _APP_ROOTS)
+    return any(map(_is_empty, slots)) or (is_bare and not page.links and len(page.text) < 60)
+
+
+def has_loose_box(page: Page) -> bool:
+    """A search box with no name, no form or no real action, which only a script can submit."""
+    for box in page.controls:
+        if box.tag == "input" and attribute(box, "type").lower() in ("", "text", "search"):
+            form = next((parent for parent in ancestors(box) if parent.tag == "form"), None)
+            action = attribute(form, "action").strip() if form else ""
+            is_owned = form or OWNER in box.attrs or "form" in box.attrs
+            if is_owned and attribute(box, "name") and (not action or resolve(action, page.base)):
+                continue
+            if SEARCH_WORDS.search(" ".join(filter(None, box.attributes.values()))):
+                return True
+    return False
+
+
+def _may_make_box(page: Page) -> bool:
+    if any(attribute(box, "name") and SEARCH_WORDS.search(box.html or "") for box in page.controls[:50]):
+        return False
+    sources = (script.text() for script in page.document.css(_SCRIPTS))
+    return any(_MAKES_BOX.search(source) and SEARCH_WORDS.search(source) for source in sources) or (
+        not page.controls and any(map(_is_empty, page.body.css(_SEARCH_SLOTS)))
+    )
+
+
+def _is_empty(node: LexborNode) -> bool:
+    text = node.text().strip().lower()
+    return (not text or text.startswith("loading")) and node.css_first("a,input,img") is None

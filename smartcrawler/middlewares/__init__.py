@@ -1,0 +1,1 @@
+"""Downloader middleware: the one home of each rule that every request obeys."""

@@ -1,0 +1,1 @@
+"""From bytes to a parsed page: text, links, URL keys and fingerprints."""

@@ -1,0 +1,96 @@
+"""The links of a document: anchors, frames, refreshes and search descriptions."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from smartcrawler import limits
+from smartcrawler.pages.markup import attribute
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import Address, resolve, with_route
+
+LinkKind = Literal["body", "menu", "nofollow", "frame", "refresh", "opensearch", "sitemap", "listed", "parent"]
+
+_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.I | re.S)
+_MENUS = "nav,header,footer,aside,[role=navigation]"
+_ANCHOR_LENGTH, _CONTEXT_LENGTH = 150, 100
+
+
+class Link(NamedTuple):
+    address: Address
+    anchor: str = ""
+    context: str = ""
+    kind: LinkKind = "body"
+
+
+def anchors(document: LexborHTMLParser, base: str, encoding: str, *, routes: bool = False) -> list[Link]:
+    """The http(s) links in document order, repeats included, one more than the limit at most."""
+    in_menus = {a.mem_id for menu in document.css(_MENUS)[:50] for a in menu.css("a")}
+    links: list[Link] = []
+    described: dict[str, Link] = {}
+    for node in islice(document.css("a[href],area[href]"), limits.LINKS + 1):
+        attributes = node.attributes
+        href = attributes["href"] or ""
+        target = href if routes else href.partition("#")[0]
+        if link := described.get(target):
+            links.append(link)
+        elif target and (address := resolve(target, base, encoding)):
+            kind: LinkKind = "menu" if node.mem_id in in_menus else "body"
+            if "nofollow" in (attributes.get("rel") or "").lower():
+                kind = "nofollow"
+            link = Link(with_route(address, href) if routes else address, label_of(node), _context(node), kind)
+            links.append(link)
+            if link.anchor and kind != "nofollow":
+                described[target] = link
+    return links
+
+
+def label_of(node: LexborNode) -> str:
+    """What a link or button says: its text, or else what a screen reader would say."""
+    if text := clean(node.text()[: 4 * _ANCHOR_LENGTH]):
+        return text[:_ANCHOR_LENGTH]
+    image = node.css_first("img[alt]")
+    names = (attribute(image or node, "alt"), attribute(node, "aria-label"), attribute(node, "title"))
+    return clean(next(filter(None, names), ""))[:_ANCHOR_LENGTH]
+
+
+def embedded(document: LexborHTMLParser, base: str, encoding: str) -> Iterator[Link]:
+    """Frames and OpenSearch descriptions."""
+    for node in document.css("frame[src],iframe[src],link[rel~=search i][type*=opensearch i]")[: limits.FORMS]:
+        is_frame = node.tag != "link"
+        target = attribute(node, "src" if is_frame else "href").strip()
+        if target and (address := resolve(target, base, encoding)):
+            yield Link(address, clean(attribute(node, "title")), kind="frame" if is_frame else "opensearch")
+
+
+def refresh_target(content: str, base: str, encoding: str) -> Address | None:
+    """Where a Refresh header or meta tag leads (HTML, shared declarative refresh steps).
+
+    >>> refresh_target("0; Url='/new' ignored", "http://example.org/", "utf-8").url
+    'http://example.org/new'
+    """
+    match = _REFRESH.match(content)
+    target = match[1] if match else ""
+    if target.startswith(("'", '"')):
+        target = target[1:].partition(target[0])[0]
+    return resolve(target, base, encoding) if target else None
+
+
+def distinct(links: list[Link]) -> list[Link]:
+    """One link for each duplicate key: the first, unless a later one may be followed or says more."""
+    best: dict[str, Link] = {}
+    for link in links:
+        known = best.setdefault(link.address.key, link)
+        if known is not link and link.kind != "nofollow" and (known.kind == "nofollow" or not known.anchor):
+            best[link.address.key] = link
+    return list(best.values())
+
+
+def _context(node: LexborNode) -> str:
+    before, after = node.prev, node.next
+    left = (before.text_content or "")[-_CONTEXT_LENGTH:] if before else ""
+    right = (after.text_content or "")[:_CONTEXT_LENGTH] if after else ""
+    return clean(f"{left} {right}") if left or right else ""

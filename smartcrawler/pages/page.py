@@ -1,0 +1,143 @@
+"""A page, parsed once."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+import ada_url
+from selectolax.lexbor import LexborNode
+
+from smartcrawler import limits
+from smartcrawler.pages import links, markup, text
+from smartcrawler.pages.encoding import decode, output_encoding
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.markup import attribute
+from smartcrawler.pages.urls import Address, resolve
+
+ROBOT_NAME = "smartcrawler"
+
+_DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-")
+
+
+class Page:
+    """What a browser makes of a reply, without running its scripts.
+
+    `document` is the whole tree and `body` its visible part.
+    """
+
+    def __init__(
+        self, address: Address, content: bytes, headers: Mapping[str, str] | None = None, *, rendered: bool = False
+    ) -> None:
+        self.address = address
+        self.rendered = rendered
+        self.headers = headers or {}
+        html, encoding = decode(content, self.headers.get("content-type", ""))
+        self.encoding = output_encoding(encoding)
+        self.document, self.cut_by = markup.parse(html)
+        self._head_tags = self.document.css("meta,base[href],link[rel~=canonical i]")
+
+    @cached_property
+    def base(self) -> str:
+        url = self.address.url.partition("#")[0]
+        href = next((attribute(tag, "href") for tag in self._head_tags if tag.tag == "base"), "")
+        try:
+            base = ada_url.join_url(url, href)
+        except ValueError:
+            return url
+        return url if base.startswith(("data:", "javascript:")) else base.partition("#")[0]
+
+    @cached_property
+    def title(self) -> str:
+        title = self.document.css_first("title")
+        if title is None or any(parent.tag == "svg" for parent in markup.ancestors(title)):
+            title = self.document.css_first("h1")
+        return text.text_of(title)[:300] if title else ""
+
+    @cached_property
+    def language(self) -> str:
+        root = self.document.root
+        code = attribute(root, "lang")[:2].lower() if root else ""
+        return code if code.isascii() and code.isalpha() and code != "en" else ""
+
+    @cached_property
+    def body(self) -> LexborNode:
+        source = self.document.body or self.document.css("html")[0]
+        body = source.clone()
+        text.lay_out(body)
+        return body
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return text.lines_of(self.body)
+
+    @cached_property
+    def text(self) -> str:
+        whole = " ".join(self.lines)
+        if len(whole) > limits.TEXT_CHARACTERS:
+            self.cut_by.add("text")
+        return whole[: limits.TEXT_CHARACTERS]
+
+    @cached_property
+    def controls(self) -> list[LexborNode]:
+        found = self.document.css("input,select,textarea,button")
+        if len(found) > limits.CONTROLS:
+            self.cut_by.add("controls")
+        return found[: limits.CONTROLS]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The text of the <label> for each control id."""
+        found = self.document.css("label[for]")[: limits.CONTROLS]
+        return {attribute(label, "for"): links.label_of(label) for label in reversed(found)}
+
+    @cached_property
+    def outline(self) -> str:
+        """The title and the names of the controls, which stay the same between views of one page."""
+        return " ".join([self.title, *(attribute(control, "name") for control in self.controls)])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.blake2b(f"{self.outline}\n{self.text}".encode(), digest_size=8).hexdigest()
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """Every link, repeats included."""
+        found = links.anchors(self.document, self.base, self.encoding, routes=self.rendered)
+        if len(found) > limits.LINKS:
+            self.cut_by.add("links")
+        found = [*found[: limits.LINKS], *links.embedded(self.document, self.base, self.encoding)]
+        return [*found, Link(self.refresh, kind="refresh")] if self.refresh else found
+
+    @cached_property
+    def refresh(self) -> Address | None:
+        contents = [self.headers.get("refresh", ""), *self._metas("http-equiv", "refresh")]
+        targets = (links.refresh_target(content, self.base, self.encoding) for content in contents)
+        return next(filter(None, targets), None)
+
+    @cached_property
+    def canonical(self) -> Address | None:
+        href = next((attribute(tag, "href") for tag in self._head_tags if tag.tag == "link"), "")
+        return resolve(href, self.base, self.encoding) if href else None
+
+    @cached_property
+    def directives(self) -> set[str]:
+        """What robots meta tags and X-Robots-Tag headers tell this crawler, such as 'nofollow'."""
+        contents = [*self._metas("name", "robots"), *self._metas("name", ROBOT_NAME)]
+        for header in self.headers.get("x-robots-tag", "").lower().splitlines():
+            applies = True
+            for part in header.split(","):
+                agent, colon, rest = (piece.strip() for piece in part.partition(":"))
+                if colon and " " not in agent and not agent.startswith(_DIRECTIVES_WITH_VALUES):
+                    applies, part = agent == ROBOT_NAME, rest
+                if applies:
+                    contents.append(part)
+        found = set(re.split(r"[\s,;]+", re.sub(r":\s*\w+", "", " ".join(contents).lower())))
+        return found | {"noindex", "nofollow"} if "none" in found else found
+
+    def _metas(self, selector: str, name: str) -> list[str]:
+        return [
+            attribute(tag, "content")
+            for tag in self._head_tags
+            if attribute(tag, selector).strip().lower() == name and tag.parent and tag.parent.tag != "noscript"
+        ]

@@ -1,0 +1,56 @@
+"""The text that a person sees on a page (HTML, rendering and innerText)."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+_BREAK = "\u2029"
+_NOT_RENDERED = frozenset(
+    "script style template noscript noembed noframes title datalist rp iframe audio video canvas textarea desc".split()
+)
+_MAYBE_HIDDEN = "dialog:not([open]),[hidden],[style]"
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_BLOCKS = frozenset(
+    """address article aside blockquote br button caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr img input legend li listing main menu
+    nav ol optgroup option p pre rt search section select summary table td th tr ul xmp""".split()
+)
+_NOTABLE = _BLOCKS | _NOT_RENDERED
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]")
+
+
+def clean(text: str) -> str:
+    """One line, with no control characters.
+
+    >>> clean(" grey\\n he\\xadron\\x1b ")
+    'grey heron'
+    """
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_UNPRINTABLE.sub("", text).split())
+
+
+def lay_out(root: LexborNode) -> None:
+    """Remove what is not rendered and mark where lines break, for lines_of() and text_of()."""
+    for node in reversed(root.css(_MAYBE_HIDDEN)):
+        if node.mem_id != root.mem_id and _is_hidden(node):
+            node.decompose()
+    for node in reversed([node for node in root.traverse() if node.tag in _NOTABLE]):
+        if node.tag in _NOT_RENDERED:
+            node.decompose()
+        elif node.mem_id != root.mem_id:
+            node.insert_before(_BREAK)
+            node.insert_after(_BREAK)
+
+
+def lines_of(node: LexborNode) -> list[str]:
+    return [line for block in node.text().split(_BREAK) if block and (line := clean(block))]
+
+
+def text_of(node: LexborNode) -> str:
+    return clean(node.text())
+
+
+def _is_hidden(node: LexborNode) -> bool:
+    attributes = node.attributes
+    is_closed = node.tag == "dialog" and "open" not in attributes
+    return is_closed or "hidden" in attributes or bool(_HIDING_STYLE.search(attributes.get("style") or ""))

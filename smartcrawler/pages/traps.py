@@ -1,0 +1,101 @@
+"""Links that a guest does not follow, and URL spaces that never end."""
+
+import re
+from collections import Counter
+from urllib.parse import unquote
+
+from smartcrawler import limits
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import Address, extension, parameters
+from smartcrawler.pages.words import words
+
+_VERB = (
+    r"(?:log|sign)[-_ ]?(?:out|off)|delete|remove|destroy|purge|unsubscribe|(?:up|down)?vote(?:[-_]?(?:up|down))?"
+    r"|add[-_ ]?(?:to|2)[-_ ]?(?:cart|basket|bag|wish[-_]?list|favou?rites?|compare)|checkout|buy[-_ ]?now"
+    r"|abmelden|ausloggen|d[eé]connexion|cerrar[-_ ]sesi[oó]n"
+)
+_OBJECT = r"(?:[-_]?(?:item|post|comment|user|account|entry|record|product|file|page|all))?"
+_ACTING_PATH = re.compile(
+    rf"/(?:(?:user|account|item|post|comment)[-_]?|special:user)?(?:{_VERB}){_OBJECT}(?:[-_]\d+)?(?:\.\w+)?(?:/|$)"
+    r"|/(?:cart|basket|wishlist)(?:\.\w+)?/(?:add|clear|empty|update)\b|/(?:un)?(?:like|follow|flag)/\d",
+    re.I,
+)
+_ACTING_QUERY = re.compile(
+    rf"(?:^|&)(?:(?:{_VERB}){_OBJECT}(?:[-_]?id)?(?:=|$)|_wpnonce=|(?:action|act|do|op|cmd|mode|task|_method)="
+    rf"(?:\w+[._])?(?:{_VERB}|add|del|edit|save|buy|like|subscribe|rollback|revert|(?:un)?watch)(?![a-z]))",
+    re.I,
+)
+_ACTING_ANCHOR = re.compile(rf"\W*(?:{_VERB})(?: (?:this|my|all)\b.*)?{_OBJECT.replace('-_', ' ')}\W*", re.I)
+_NOT_PAGES = frozenset(
+    """7z apk avi avif bin bmp bz2 css csv db deb dmg doc docx eot eps epub exe flac flv gif gz ico ics iso jar
+    jpeg jpg js json m4a mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg otf pdf png ppt pptx ps rar rpm rss rtf
+    svg swf tar tgz tif tiff tsv ttf txt wav webm webp whl wmv woff woff2 xls xlsx xml xz zip""".split()
+)
+_CALENDAR_WORDS = frozenset(
+    word[:length]
+    for word in """january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday januar februar märz mai juni juli oktober dezember
+    janvier février mars avril juin juillet août septembre octobre novembre décembre enero febrero marzo
+    abril mayo junio julio agosto septiembre octubre noviembre diciembre""".split()
+    for length in (3, None)
+)
+_NUMBER = re.compile(r"[^/]*\d[^/]*")
+_LINES_COMPARED = 40
+_REMEMBERED_LINES = 300_000
+
+
+def acts(address: Address) -> bool:
+    """Whether requesting this URL would do something, such as log out or fill a cart.
+
+    >>> from smartcrawler.pages.urls import locate
+    >>> acts(locate("http://example.org/cart/add/7")), acts(locate("http://example.org/cartography"))
+    (True, False)
+    """
+    return bool(_ACTING_PATH.search(unquote(address.path)) or _ACTING_QUERY.search(address.query))
+
+
+def reason_to_skip(link: Link) -> str | None:
+    address = link.address
+    if acts(address) or _ACTING_ANCHOR.fullmatch(link.anchor):
+        return "acts"
+    if link.kind not in ("sitemap", "opensearch") and extension(address) in _NOT_PAGES:
+        return "not_a_page"
+    segments = [segment for segment in address.path.split("/") if segment]
+    if len(segments) > limits.SEGMENT_REPEATS:
+        repeats = Counter(segment for segment in segments if not segment.isdigit())
+        if len(segments) > limits.PATH_SEGMENTS or max(repeats.values(), default=0) > limits.SEGMENT_REPEATS:
+            return "repeating_path"
+    return None
+
+
+def families(address: Address) -> tuple[str, str]:
+    """Two sets of URLs that this one belongs to: those of its exact shape, and its part of the site.
+
+    >>> from smartcrawler.pages.urls import locate
+    >>> families(locate("http://example.org/events/2024/05?view=day"))
+    ('/events/#/#?view', '/events/*')
+    """
+    path = _NUMBER.sub(lambda segment: re.sub(r"[\da-f]*\d[\da-f]*", "#", segment[0]), address.path)
+    shape = f"{path}?{'&'.join(parameters(address.key))}" if address.query else path
+    top, slash, _ = path[1:].partition("/")
+    return shape, f"/{top}/*" if slash else f"/{top}?*"
+
+
+class Novelty:
+    """Tells pages that say something new from those that only vary dates, numbers or their own URL."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+
+    def is_new(self, address: Address, lines: list[str]) -> bool:
+        if len(self._seen) > _REMEMBERED_LINES:
+            self._seen.clear()
+        ignored = _CALENDAR_WORDS.union(words(unquote(address.key)))
+        new = 0
+        for line in lines:
+            said = frozenset(word for word in words(line[:300]) if word.isalpha()) - ignored
+            if said and (digest := hash((address.site, said))) not in self._seen:
+                self._seen.add(digest)
+                if (new := new + 1) == _LINES_COMPARED:
+                    break
+        return new > 0

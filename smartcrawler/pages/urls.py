@@ -1,0 +1,172 @@
+"""URLs by the URL Standard, their sites, and the keys that tell duplicates apart."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote_plus
+
+import ada_url
+from tldextract import TLDExtract
+from w3lib.url import canonicalize_url
+
+from smartcrawler import limits
+from smartcrawler.pages.encoding import encode_text
+
+_OUTER_SPACE = "".join(map(chr, range(0x21)))
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_TRACKING = re.compile(
+    r"(?:utm|pk|mtm|hsa)_\w+|(?:fb|g|d|y|ms|tt|tw)clid|[gw]braid|gclsrc|gad_source|srsltid|igshid"
+    r"|mc_[ce]id|_g[al]|_hs(?:enc|mi)|mkt_tok|vero_id|_openstat",
+    re.I,
+)
+_SESSION = re.compile(
+    r"(?:j|php|asp|bv_)?sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I
+)
+# These names mean other things too, so the value has to look like a token.
+_MAYBE_SESSION = re.compile(r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{20,}", re.I)
+_PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
+
+
+class Address(NamedTuple):
+    """An http(s) URL as a browser would request it, with its duplicate key and its site."""
+
+    url: str
+    key: str
+    site: str
+
+    @property
+    def path(self) -> str:
+        return self.key[len(self.site) :].partition("?")[0]
+
+    @property
+    def query(self) -> str:
+        return self.key.partition("?")[2]
+
+    @property
+    def origin(self) -> str:
+        return self.url[: self.url.index("/", 8)]
+
+
+def locate(url: str) -> Address:
+    """The address of an absolute URL. Raises ValueError unless it is a usable http(s) one.
+
+    >>> locate("HTTPS://www.Example.org:443/a?b=2&utm_source=x&a=1#top").key
+    'example.org/a?a=1&b=2'
+    """
+    if address := resolve(url, "about:blank"):
+        return address
+    raise ValueError(f"not an http(s) URL: {url!r}")
+
+
+def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
+    """Where a link leads, or None if that is nowhere on the web."""
+    href = href.strip(_OUTER_SPACE).partition("#")[0]
+    if href[:1] not in ("", "?") and base.startswith("http"):
+        # Pages of one directory repeat their links, so the cache is keyed by the directory.
+        base = base[: base.partition("?")[0].rfind("/") + 1]
+    return _resolve(href, base, encoding) if len(href) <= limits.URL_LENGTH else None
+
+
+def with_route(address: Address, href: str) -> Address:
+    """Keep a fragment such as '#/birds', which names a page of a single-page application."""
+    route = href.partition("#")[2].strip()
+    if route.startswith(("/", "!")) and route.strip("/!"):
+        url = ada_url.join_url(address.url, f"#{route}")
+        return Address(url, f"{address.key}#{url.partition('#')[2]}", address.site)
+    return address
+
+
+@lru_cache(maxsize=30_000)
+def _resolve(href: str, base: str, encoding: str) -> Address | None:
+    if encoding != "utf-8" and not href.isascii():
+        path, mark, query = href.partition("?")
+        href = path + mark + _NON_ASCII.sub(lambda run: _escape(run[0], encoding), query)
+    try:
+        url = ada_url.join_url(base, href)
+        if not url.startswith(("http://", "https://")) or len(url) > limits.URL_LENGTH:
+            return None
+        scheme, _, rest = url.partition("://")
+        authority, _, target = rest.partition("/")
+        host = authority.rpartition("@")[2]
+        site = re.sub(r"\.(?=:|$)", "", host.removeprefix("www."))
+        return Address(f"{scheme}://{host}/{target}", site + _canonical(f"/{target}"), site)
+    except ValueError:
+        return None
+
+
+def _escape(text: str, encoding: str) -> str:
+    return "".join(
+        chr(byte) if chr(byte).isalnum() and byte < 0x80 else f"%{byte:02X}"
+        for byte in encode_text(text, encoding)
+    )
+
+
+def _canonical(target: str) -> str:
+    if not any(mark in target for mark in "?%;("):
+        return target
+    path, _, query = target.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _is_noise(pair))
+    return canonicalize_url(f"http://x{_PATH_SESSION.sub('', path) or '/'}?{kept}").removeprefix("http://x")
+
+
+def _is_noise(pair: str) -> bool:
+    name = pair.partition("=")[0]
+    return bool(_TRACKING.fullmatch(name) or _SESSION.fullmatch(name) or _MAYBE_SESSION.fullmatch(pair))
+
+
+def parameters(url: str) -> dict[str, str]:
+    """The query's decoded parameters; of repeated ones, the values joined."""
+    found: dict[str, str] = {}
+    for pair in filter(None, url.partition("?")[2].split("&")):
+        name, _, value = (unquote_plus(part, errors="backslashreplace") for part in pair.partition("="))
+        found[name] = f"{found[name]},{value}" if name in found else value
+    return found
+
+
+def without_parameters(url: str, names: set[str]) -> str:
+    """The URL as written, less the named parameters."""
+    start, _, query = url.partition("?")
+    kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in names]
+    return f"{start}?{'&'.join(kept)}" if kept else start
+
+
+def parents(address: Address) -> list[Address]:
+    """The directories above a URL, nearest first.
+
+    >>> [parent.path for parent in parents(locate("http://example.org/a/b/x.html"))]
+    ['/a/b/', '/a/', '/']
+    """
+    path = address.url[len(address.origin) :].partition("?")[0]
+    ends = [end for end in range(len(path), 0, -1) if path[end - 1] == "/"]
+    found = (locate(address.origin + path[:end]) for end in ends)
+    return [parent for parent in found if parent.key != address.key]
+
+
+def extension(address: Address) -> str:
+    name = address.path.rpartition("/")[2]
+    return name.rpartition(".")[2].lower() if "." in name else ""
+
+
+def host_of(site: str) -> str:
+    return re.sub(r":\d+$", "", site).strip("[]")
+
+
+def is_within(site: str, parent: str) -> bool:
+    """Whether a site is another one or a subdomain of it."""
+    return site == parent or site.endswith(f".{parent}")
+
+
+@lru_cache(maxsize=30_000)
+def domain_of(site: str) -> str:
+    """The registrable domain, or the host where there is none. Delays hold for it.
+
+    >>> domain_of("data.museum.ac.uk"), domain_of("127.0.0.1:8000")
+    ('museum.ac.uk', '127.0.0.1')
+    """
+    host = host_of(site)
+    return _public_suffixes()(host).top_domain_under_public_suffix or host
+
+
+@cache
+def _public_suffixes() -> TLDExtract:
+    return TLDExtract(suffix_list_urls=(), cache_dir=None)

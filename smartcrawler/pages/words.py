@@ -1,0 +1,93 @@
+"""Words and stems, in any script."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import cache, lru_cache
+from typing import Any
+
+import Stemmer
+
+# Thai, Lao, Burmese, Khmer, kana and Han are written without spaces.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+# Python's \w leaves out the combining marks that many scripts spell with.
+LETTER = "\\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"[{LETTER}]+(?:\+\+|#)?")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SCRIPT_LANGUAGES = {"CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi"}
+
+STOP_WORDS = frozenset(
+    """a about after all also although among an and any are as at be because been before being between both
+    but by can could did do does during each either for from had has have he her here him his how however i
+    if in into is it its many may me more most much must my no nor not now of often on once one only or other
+    others our out over same several she should since so some such than that the their them then there these
+    they this those though three through thus to too two under until up upon us use used using very was we
+    well were what when where whether which while who whose why will with within without would you your
+    al au aux avec ce como con da dans das de del dem den der des die du e ein eine el en es est et für het
+    il im ist la las le les los mit o os para par per por pour que qui se sur um un una und une van von y zu
+    в во для и из к как на не о от по с что это""".split()
+)
+
+
+def fold(text: str) -> str:
+    """Text as it is compared: any case, any Unicode form."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def is_unspaced(text: str) -> bool:
+    return bool(_UNSPACED_RUN.search(text))
+
+
+def words(text: str) -> list[str]:
+    """Folded words. Scripts without spaces give overlapping pairs of characters.
+
+    >>> words("C++ Héron, 白鹭鸟")
+    ['c++', 'héron', '白鹭', '鹭鸟']
+    """
+    text = fold(text).replace("_", " ")
+    return _WORD.findall(text if text.isascii() else _UNSPACED_RUN.sub(_as_pairs, text))
+
+
+def name_words(identifier: str) -> list[str]:
+    """The words in a name from code or a URL.
+
+    >>> name_words("ctl00$txtSearch_box")
+    ['ctl', '00', 'txt', 'search', 'box']
+    """
+    return words(_CAMEL_CASE.sub(" ", identifier))
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if len(word) > 1 and word not in STOP_WORDS and not word[0].isdigit()]
+
+
+def terms(text: str) -> Counter[str]:
+    """How often the stem of each content word occurs."""
+    return Counter(map(stem, content_words(text)))
+
+
+def unaccented(word: str) -> str:
+    return word if word.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", word))
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str, language: str = "") -> str:
+    """The stem without accents, by the given language's rules or else by the script's usual ones."""
+    if not language and not word.isascii():
+        language = _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "")
+    return unaccented(_stemmer(language).stemWord(word))
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    try:
+        return Stemmer.Stemmer(language or "en", 0)
+    except KeyError:
+        return _stemmer("en")
+
+
+def _as_pairs(run: re.Match[str]) -> str:
+    text = run[0]
+    return f" {' '.join(text[i : i + 2] for i in range(max(1, len(text) - 1)))} "

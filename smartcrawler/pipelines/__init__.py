@@ -1,0 +1,1 @@
+"""The four item pipelines: URL dedup, text comparison, form detection, persistence."""

@@ -1,0 +1,1 @@
+"""Answering a query from the store, the providers and the found databases."""

@@ -1,0 +1,1 @@
+"""The spiders. They move requests and replies; the decisions are made underneath."""

@@ -1,0 +1,1 @@
+"""Choosing queries for a form and reading its result pages."""
