@@ -1,0 +1,1 @@
+"""What is relevant, and where the next request should go."""

@@ -1,0 +1,122 @@
+"""Exploring inside a site: which links to keep, and what the best of them is worth."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.traps import reason_to_skip
+from smartcrawler.pages.urls import Address, extension, locate, parents
+from smartcrawler.ranking.link_ranker import LinkRanker
+from smartcrawler.ranking.link_tree import LinkTree
+from smartcrawler.ranking.site import WORTH_EXPLORING, Exploration, Site
+from smartcrawler.ranking.steps import Lead, Visit
+
+P = {"site_search": 0.1, "reach": 0.05, "decay": 0.15, "topical": 0.002}
+_SPARE_LINKS = 400
+
+
+@dataclass(frozen=True)
+class Bounds:
+    max_pages: int = 100
+    max_depth: int = 4
+    file_types: frozenset[str] = frozenset()
+
+
+class Explorer:
+    """Worth is measured in deep sites expected per request, as everywhere in the frontier."""
+
+    def __init__(self, ranker: LinkRanker, bounds: Bounds, *, balanced: bool = True) -> None:
+        self.ranker = ranker
+        self.bounds = bounds
+        self.skipped: Counter[str] = Counter()
+        self._balanced = balanced
+
+    def open(self, site: Site) -> Exploration:
+        if site.exploration is None:
+            site.exploration = Exploration(LinkTree(site.entry, balanced=self._balanced))
+        return site.exploration
+
+    def offer(self, site: Site, link: Link, source: Lead, via: str, *features: str) -> None:
+        """Queue a link to a page of this site, unless it is known or a rule is against it."""
+        exploration, key = self.open(site), link.address.key
+        if key in exploration.known:
+            waiting = exploration.tree.get(key)
+            if waiting is None or waiting.depth <= source.depth + 1:
+                return
+        if reason := self.objection(link):
+            self.skipped[reason] += 1
+            if reason != "nofollow":
+                exploration.known.add(key)
+            return
+        lead = self.ranker.lead(link, source, via, *features)
+        if lead.depth > self.bounds.max_depth:
+            self.skipped["max_depth"] += 1
+            exploration.left_by = "max_depth"
+        else:
+            exploration.known.add(key)
+            exploration.tree.add(lead, self._worth(site, lead))
+
+    def objection(self, link: Link) -> str | None:
+        if link.kind == "nofollow":
+            return "nofollow"
+        return "document" if extension(link.address) in self.bounds.file_types else reason_to_skip(link)
+
+    def enter(self, site: Site, lead: Lead, address: Address) -> None:
+        """From an entry page, also try the directories above it and the usual place for a sitemap."""
+        for parent in parents(address):
+            self.offer(site, Link(parent, kind="parent"), lead, address.url)
+        sitemap = Link(locate(f"{address.origin}/sitemap.xml"), kind="sitemap")
+        if not any(waiting.kind == "sitemap" for waiting in self.open(site).tree):
+            self.offer(site, sitemap, lead, address.url, "guessed")
+
+    def learn(self, site: Site, lead: Lead, visit: Visit) -> None:
+        """Call this before the site notes the visit: only a form of a new kind is a success."""
+        exploration = self.open(site)
+        if visit.fingerprint:
+            address = locate(visit.final_url)
+            exploration.parameters.observe(address, visit.fingerprint)
+            exploration.known.add(exploration.parameters.key(address))
+        if visit.failure != "blocked":
+            exploration.note_novelty(lead.address, visit.is_new and not visit.failure)
+        if visit.failure in ("blocked", "failed") or site.role == "database":
+            return
+        if visit.roles and (site.role is None or "database" in visit.roles):
+            self.ranker.learn_success(lead)
+        elif site.role is None:
+            self.ranker.learn_failure(lead)
+
+    def best(self, site: Site) -> tuple[float, Lead] | None:
+        exploration = site.exploration
+        interest = 1.0 if site.thorough else site.relevance
+        if site.is_undecided and site.evidence.text.mentions > 0:
+            interest = max(interest, WORTH_EXPLORING)
+        if exploration is None or interest < WORTH_EXPLORING:
+            return None
+        while best := exploration.tree.best():
+            worth, lead = best
+            if exploration.is_stale(lead.address):
+                reason = exploration.left_by = "nothing_new"
+            elif (key := exploration.parameters.key(lead.address)) != lead.address.key and key in exploration.known:
+                reason = "idle_parameter"
+            else:
+                # Every page without a form makes it likelier that the site has none.
+                return interest * worth / (1 + P["decay"] * site.requests), lead
+            self.skipped[reason] += 1
+            exploration.tree.discard(lead.address.key)
+        return None
+
+    def rerank(self, site: Site) -> None:
+        if site.exploration is None:
+            return
+
+        def worth(lead: Lead) -> float:
+            self.ranker.rate(lead)
+            return self._worth(site, lead)
+
+        room = 4 * (self.bounds.max_pages - site.pages) + _SPARE_LINKS if site.pages < self.bounds.max_pages else 0
+        for lead in site.exploration.tree.rerank(worth, room):
+            site.exploration.known.discard(lead.address.key)
+
+    def _worth(self, site: Site, lead: Lead) -> float:
+        need = {None: 1.0, "site_search": P["site_search"], "database": 0.01}[site.role]
+        return need * lead.promise + P["reach"] * lead.reach + P["topical"] * lead.topical

@@ -1,0 +1,88 @@
+"""How well a text matches the keyword. Nothing here depends on the rest of the crawl."""
+
+import re
+from math import prod
+
+from smartcrawler.pages.words import LETTER, STOP_WORDS, UNSPACED, fold, is_unspaced, stem, unaccented, words
+
+RELEVANT_SCORE = 0.35
+
+_GAP = r"[\s\-\u2010-\u2015]+"
+_SPACED_LETTER = re.compile(rf"(?![{UNSPACED}_])[{LETTER}]")
+_WORD_REST = re.compile(rf"(?:(?![{UNSPACED}_])[{LETTER}])*")
+# BM25 (Robertson and Zaragoza, 2009), with a fixed typical length in place of a collection's mean.
+_K1, _B, _TYPICAL_WORDS, _SHORTEST_NORM = 2.0, 0.75, 200, 0.6
+_TITLE_SHARE = 0.3
+_CONTEXT = 12
+_SNIPPET_LENGTH = 240
+
+
+class Keyword:
+    """
+    >>> keyword = Keyword("grey heron")
+    >>> keyword.count("A Grey-Heron, a grey  heron and two grey herons.")
+    2
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        parts = [part for part in re.split(_GAP, fold(text)) if part]
+        gap = f"(?:{_GAP})?" if is_unspaced(text) else _GAP
+        self._phrase = re.compile(gap.join(map(re.escape, parts)) or re.escape(fold(text)))
+        self._words = [part for part in parts if part not in STOP_WORDS] or parts or [fold(text)]
+        self.stems = frozenset(stem(word) for word in words(text) if word not in STOP_WORDS)
+
+    def count(self, text: str) -> int:
+        """The similarity count: the phrase's occurrences as whole words, in any case."""
+        folded = fold(text)
+        return sum(_stands_alone(folded, *match.span()) for match in self._phrase.finditer(folded))
+
+    def score(self, title: str, text: str, language: str = "") -> float:
+        """Relevance from 0 to 1. A mention counts only in new surroundings, so repeating it gains nothing."""
+        title, text = unaccented(fold(title)), unaccented(fold(text))
+        length = len(text) / 2 if is_unspaced(self.text) else text.count(" ") + 1
+        damping = _K1 * max(_SHORTEST_NORM, 1 - _B + _B * length / _TYPICAL_WORDS)
+        shares = []
+        for word in self._words:
+            mentions = _mentions(word, text, language)
+            in_title = _mentions(word, title, language) > 0
+            shares.append((1 - _TITLE_SHARE) * mentions / (mentions + damping) + _TITLE_SHARE * in_title)
+        # Mostly the geometric mean, so that every word of a phrase has to be there.
+        return round(0.8 * float(prod(shares) ** (1 / len(shares))) + 0.2 * sum(shares) / len(shares), 4)
+
+    def snippet(self, text: str) -> str:
+        """The words around the first mention."""
+        lowered = text.lower()
+        match = self._phrase.search(lowered)
+        position = match.start() if match else max(lowered.find(stem(self._words[0])), 0)
+        start = max(position - _SNIPPET_LENGTH // 3, 0)
+        if start:
+            start = max(text.find(" ", start, position) + 1, start)
+        end = start + _SNIPPET_LENGTH
+        if end < len(text):
+            end = max(text.rfind(" ", position, end), end - 30)
+        return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    joins_left = start > 0 and _SPACED_LETTER.match(text, start) and _SPACED_LETTER.match(text, start - 1)
+    joins_right = _SPACED_LETTER.match(text, end - 1) and _SPACED_LETTER.match(text, end)
+    return not (joins_left or joins_right)
+
+
+def _mentions(word: str, text: str, language: str) -> int:
+    """The distinct surroundings in which the word, or another with its stem, occurs."""
+    word = unaccented(word)
+    root = stem(word, language)
+    inflects = word.isalpha() and not is_unspaced(word)
+    # Forms of a word share all but the last letter of its stem, which is quicker to find than every word.
+    prefix = word[: max(len(root) - 1, min(3, len(root)))] if inflects else word
+    surroundings = set()
+    for match in re.finditer(re.escape(prefix), text):
+        start, end = match.span()
+        if inflects and (rest := _WORD_REST.match(text, end)):
+            end = rest.end()
+        if _stands_alone(text, start, end) and (not inflects or stem(text[start:end], language) == root):
+            around = f"{text[max(0, start - _CONTEXT) : start]} {text[end : end + _CONTEXT]}".split()
+            surroundings.add(frozenset(part for part in around if part not in word and prefix not in part))
+    return len(surroundings)

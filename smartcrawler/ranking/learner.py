@@ -1,0 +1,55 @@
+"""Online logistic regression that learns from a handful of examples."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+_FORGETTING = 0.5
+_KEPT = 5_000
+
+
+def logistic(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+class Learner:
+    """Keeps a Gaussian belief about each feature's weight (Chapelle and Li, 2011, with a diagonal Laplace step).
+
+    A rare feature moves far on one outcome and a well-known one hardly at all, which suits a crawl
+    that sees few successes.
+    """
+
+    def __init__(self, priors: Mapping[str, float], variance: float) -> None:
+        self._weights = dict(priors)
+        self._variances: dict[str, float] = {}
+        self._prior_variance = variance
+
+    def chance(self, features: Iterable[str], offset: float = 0.0) -> float:
+        weight = self._weights.get
+        return logistic(offset + sum([weight(feature, 0.0) for feature in features]))
+
+    def learn(self, features: tuple[str, ...], outcome: float, offset: float = 0.0) -> None:
+        """Take in one outcome, from 0 for a failure to 1 for a success."""
+        variances = [self._variances.get(feature, self._prior_variance) for feature in features]
+        spread = sum(variances)
+        logit = offset + sum(self._weights.get(feature, 0.0) for feature in features)
+        # The most likely shift solves shift = spread * (outcome - logistic(logit + shift)).
+        low, high = -spread, spread
+        for _ in range(14):
+            shift = (low + high) / 2
+            low, high = (shift, high) if shift < spread * (outcome - logistic(logit + shift)) else (low, shift)
+        chance = logistic(logit + shift)
+        curvature = chance * (1 - chance)
+        for feature, variance in zip(features, variances, strict=True):
+            self._weights[feature] = self._weights.get(feature, 0.0) + shift * variance / spread
+            self._variances[feature] = variance - variance**2 * curvature / (1 + spread * curvature)
+
+    def export(self) -> dict[str, list[float]]:
+        """The best-known weights, each with its variance."""
+        known = sorted(self._variances, key=self._variances.__getitem__)[:_KEPT]
+        return {name: [round(self._weights[name], 3), round(self._variances[name], 4)] for name in known}
+
+    def adopt(self, learned: Mapping[str, list[float]]) -> None:
+        """Start from another crawl's weights, but less sure of them."""
+        for name, (weight, variance) in learned.items():
+            self._weights[name] = weight
+            self._variances[name] = variance + _FORGETTING * (self._prior_variance - variance)

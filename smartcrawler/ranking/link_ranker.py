@@ -1,0 +1,118 @@
+"""Ranking a site's links by their path, anchor and surrounding text."""
+
+import re
+import sys
+from collections import Counter
+from typing import Any
+from urllib.parse import unquote
+
+from smartcrawler.forms.safety import SEARCH_WORDS
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.words import content_words, name_words, stem, words
+from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.ranking.learner import Learner
+from smartcrawler.ranking.steps import Lead
+
+# What a person who reads several languages would guess before any learning.
+_CUES = {
+    "collection": re.compile(
+        r"[ck]at[aá]log|data ?ba[sn]|datenbank|base de d|collec|colecc|sammlung|opac|repositor|registr[yo]\b|advanced"
+        r"|browse|explor|librar|bibliot|records|каталог|データベース|数据库"
+    ),
+    "search": SEARCH_WORDS,
+    "housekeeping": re.compile(
+        r"contact|kontakt|privacy|datenschutz|impressum|terms|legal|cookie|log ?in|sign ?(?:in|up)|account|about"
+        r"|donat|career|newsletter|subscri|copyright|accessib"
+    ),
+    "directory": re.compile(r"\blinks?\b|\bliens\b|enlaces|ссылки|resources|partners|directory|web ?sites|blogroll"),
+}
+_DATED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_FORM_PRIORS = {
+    "bias": -3.0,
+    "cue:search": 2.5,
+    "cue:collection": 1.5,
+    "cue:housekeeping": -1.5,
+    "dated": -1.5,
+    "query": -0.5,
+    "anchor-words:5": -0.7,
+    "kind:frame": 1.5,
+    "kind:refresh": 4.0,
+    "kind:opensearch": 4.0,
+    "kind:listed": -0.5,
+    "guessed": -1.5,
+    "depth:2": -0.3,
+    "depth:3": -0.8,
+    "depth:4": -1.2,
+}
+_REACH_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7}
+# A link that leads to the form's page in two clicks earns this share of a direct one's credit.
+_CREDIT = 0.6
+P = {"var": 0.5, "credit": 0.6}
+
+
+class LinkRanker:
+    """Learns which links lead to search forms, and which to pages that name new sites."""
+
+    def __init__(self, keyword: Keyword, *, learns: bool = True) -> None:
+        self._keyword = keyword
+        self._learns = learns
+        self._forms = Learner(_FORM_PRIORS, variance=P["var"])
+        self._reach = Learner(_REACH_PRIORS, variance=0.3)
+        self._tried: Counter[str] = Counter()
+
+    def lead(self, link: Link, source: Lead, via: str, *extra: str) -> Lead:
+        """The lead for a link on the page that `source` led to."""
+        is_same_view = link.kind in ("frame", "refresh", "opensearch", "parent", "sitemap")
+        lead = Lead(link.address, link.kind, source.depth + (not is_same_view), via, parent=source)
+        segments = [segment for segment in unquote(link.address.path).split("/") if segment]
+        last = name_words(f"{segments[-1] if segments else ''} {unquote(link.address.query)[:80]}")
+        anchor = words(link.anchor)
+        said = [stem(word) for word in (*anchor[:6], *last[:6]) if word.isalpha()]
+        found = {"bias", f"kind:{link.kind}", f"depth:{min(lead.depth, 4)}", f"segments:{min(len(segments), 4)}", *extra}
+        found.add(f"anchor-words:{min(len(anchor), 5)}")
+        found.update(f"word:{word}" for word in (said if len(anchor) < 5 else ()))
+        found.update(f"folder:{stem(word)}" for word in name_words(" ".join(segments[-3:-1]))[:4] if word.isalpha())
+        found.update(f"near:{stem(word)}" for word in content_words(link.context)[:4])
+        text = " ".join([*anchor[:4] * (len(anchor) < 7), *last[:4] * (len(last) < 7), link.address.site.partition(".")[0] * (link.address.site != source.address.site)])
+        found.update(f"cue:{name}" for name, cue in _CUES.items() if cue.search(text))
+        flags = {
+            "dated": _DATED.search(link.address.key, len(link.address.site)),
+            "query": link.address.query,
+            "folder": link.address.path.endswith("/"),
+            "from-centre": source.centre,
+        }
+        found.update(name for name, holds in flags.items() if holds)
+        if 0 < len(anchor) < 5:
+            found.add(f"anchor:{' '.join(anchor)}")
+        lead.features = tuple(map(sys.intern, sorted(found)))
+        lead.topical = not self._keyword.stems.isdisjoint(said)
+        self.rate(lead)
+        return lead
+
+    def rate(self, lead: Lead) -> None:
+        lead.promise = self._forms.chance(lead.features)
+        lead.reach = self._reach.chance(lead.features)
+
+    def learn_failure(self, lead: Lead) -> None:
+        if self._learns and lead.features:
+            self._forms.learn(lead.features, 0.0)
+
+    def learn_success(self, lead: Lead) -> None:
+        """Credit the link that led to a form, and the links that led to that link."""
+        credit, step = 1.0, lead
+        while self._learns and step.features and credit > 0.2:
+            self._forms.learn(step.features, credit)
+            if step.parent is None:
+                break
+            credit, step = min(1.0, credit * P["credit"]), step.parent
+
+    def learn_reach(self, lead: Lead, new_sites: int) -> None:
+        if self._learns and lead.features:
+            self._reach.learn(lead.features, min(new_sites / 4, 1.0))
+
+    def export(self) -> dict[str, Any]:
+        return {"forms": self._forms.export(), "reach": self._reach.export()}
+
+    def adopt(self, learned: dict[str, Any]) -> None:
+        self._forms.adopt(learned["forms"])
+        self._reach.adopt(learned["reach"])

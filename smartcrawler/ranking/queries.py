@@ -1,0 +1,77 @@
+"""Which question to put to the providers next: the keyword, a site's backlinks or learned words."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from smartcrawler.ranking.steps import Answer, Query, QueryKind
+
+# A query's gain is the number of promising sites that it names for the first time.
+_FIRST_GUESS: dict[QueryKind, float] = {"keyword": 20.0, "backlink": 2.0, "narrow": 2.0, "related": 2.0}
+_RECENCY = 0.25
+_NEXT_PAGE = 0.7
+_BARREN_LIMIT = 8
+_NOT_DEEP = 0.6
+
+
+class QueryPlanner:
+    """One provider's questions. Each kind is expected to gain what it has gained of late."""
+
+    def __init__(self, provider: str, keyword: str) -> None:
+        self._provider = provider
+        self._keyword = keyword
+        self._expected = dict(_FIRST_GUESS)
+        self._barren = dict.fromkeys(_FIRST_GUESS, 0)
+        self._asked: set[Query] = set()
+        self._further: dict[Query, float] = {}
+        self._urgent: deque[str] = deque()
+        self._spare: deque[str] = deque()
+        self._words: Sequence[str] = ()
+
+    def add_target(self, site: str, *, urgent: bool) -> None:
+        """Search backwards from this site. Seeds and deep sites are urgent; other relevant sites can wait."""
+        (self._urgent if urgent else self._spare).append(site)
+
+    def set_words(self, words: Sequence[str]) -> None:
+        self._words = words
+
+    def best(self) -> tuple[float, Query] | None:
+        return max(self._options(), key=lambda option: option[0], default=None)
+
+    def mark_asked(self, query: Query) -> None:
+        self._asked.add(query)
+        self._further.pop(query, None)
+
+    def ask_again(self, query: Query) -> None:
+        self._further[query] = self._expected[query.kind]
+
+    def record(self, answer: Answer, gain: float, new_sites: int) -> None:
+        query = answer.query
+        self.mark_asked(query)
+        if not query.cursor and query.kind != "keyword":
+            self._expected[query.kind] += _RECENCY * (gain - self._expected[query.kind])
+            self._barren[query.kind] = 0 if new_sites else self._barren[query.kind] + 1
+        if answer.next_cursor and (new_sites or not answer.hits or not query.cursor):
+            following = query._replace(cursor=answer.next_cursor)
+            if following not in self._asked:
+                self._further[following] = _NEXT_PAGE * gain
+
+    def _options(self) -> Iterator[tuple[float, Query]]:
+        if (first := Query(self._provider, "keyword", self._keyword)) not in self._asked:
+            yield self._expected["keyword"], first
+        yield from ((gain, query) for query, gain in self._further.items())
+        for targets, share in ((self._urgent, 1.0), (self._spare, _NOT_DEEP)):
+            while targets and Query(self._provider, "backlink", targets[0]) in self._asked:
+                targets.popleft()
+            if targets and (targets is self._urgent or self._barren["backlink"] < _BARREN_LIMIT):
+                yield share * self._expected["backlink"], Query(self._provider, "backlink", targets[0])
+        # The keyword holds a narrow query to the topic; in a related one, two learned words hold each other.
+        texts: dict[QueryKind, Iterator[str]] = {
+            "narrow": (f"{self._keyword} {word}" for word in self._words),
+            "related": (" ".join(sorted(pair)) for pair in list(pairwise(self._words))[::2]),
+        }
+        for kind, candidates in texts.items():
+            queries = (Query(self._provider, kind, text) for text in candidates)
+            query = next((query for query in queries if query not in self._asked), None)
+            if query and self._barren[kind] < _BARREN_LIMIT:
+                yield self._expected[kind], query

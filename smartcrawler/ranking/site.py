@@ -1,0 +1,142 @@
+"""What the crawl knows of one site."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from smartcrawler.forms.model import Role
+from smartcrawler.pages.duplicates import IdleParameters
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.traps import families
+from smartcrawler.pages.urls import Address
+from smartcrawler.ranking.link_tree import LinkTree
+from smartcrawler.ranking.steps import Failure, FoundBy, Lead, Visit
+from smartcrawler.ranking.vocabulary import Text
+
+Status = Literal["explored", "queued", "rejected", "blocked", "failed"]
+StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failures"]
+
+RELEVANT = 0.5
+WORTH_EXPLORING = 0.3
+
+_ENOUGH_WORDS = 15
+_JUDGED_PAGES = 6
+_STALE_SHAPE, _STALE_PART = 15, 28
+_FAILURES_IN_A_ROW = 10
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What speaks for a site before it has been fetched."""
+
+    text: Text
+    """The best of the snippets, or of the anchors and URLs, that named it."""
+    has_snippet: bool = False
+    citers: dict[str, "Site"] = field(default_factory=dict)
+    site_wide: bool = True
+    """Whether it has been linked from menus and footers only."""
+
+
+@dataclass(slots=True, eq=False)
+class Exploration:
+    """The progress inside a site that has been opened."""
+
+    tree: LinkTree
+    known: set[str] = field(default_factory=set)
+    parameters: IdleParameters = field(default_factory=IdleParameters)
+    stale: Counter[str] = field(default_factory=Counter)
+    left_by: StopRule = "no_links"
+    out_links: list[Link] = field(default_factory=list)
+    """Links to other sites, held back until this one proves relevant."""
+
+    def note_novelty(self, address: Address, is_new: bool) -> None:
+        for family in families(address):
+            if is_new:
+                del self.stale[family]
+            else:
+                self.stale[family] += 1
+
+    def is_stale(self, address: Address) -> bool:
+        """Whether pages like this one have stopped bringing anything new."""
+        if not self.stale:
+            return False
+        shape, part = families(address)
+        return self.stale[shape] >= _STALE_SHAPE or self.stale[part] >= _STALE_PART
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    entry: Address
+    found_by: FoundBy
+    via: str | None = None
+    centre_only: bool = False
+    """Whether only its centre pages are read, as on Wikipedia."""
+    thorough: bool = False
+    """Whether it is explored to the end, relevant or not."""
+    evidence: Evidence = field(default_factory=lambda: Evidence(Text({}, 0.0, 0.0)))
+    entries: dict[str, Lead] = field(default_factory=dict)
+    opened: int = 0
+    exploration: Exploration | None = None
+    title: str = ""
+    text: Text | None = None
+    """What it is judged by."""
+    words_read: int = 0
+    relevance: float = 0.0
+    pages: int = 0
+    requests: int = 0
+    failures: int = 0
+    failure: Failure | None = None
+    detail: str = ""
+    role: Role | None = None
+    found_at: int | None = None
+    """The request at which its first searchable form was seen."""
+    in_flight: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.entry.site
+
+    @property
+    def is_relevant(self) -> bool:
+        return self.pages > 0 and self.relevance >= RELEVANT
+
+    @property
+    def is_deep(self) -> bool:
+        return self.is_relevant and self.role is not None
+
+    @property
+    def is_undecided(self) -> bool:
+        """An entry page with hardly any text says too little, so the next pages count too."""
+        return self.words_read < _ENOUGH_WORDS and self.pages < _JUDGED_PAGES
+
+    def note(self, visit: Visit) -> None:
+        """Count a visit and keep what it shows of the site's health and forms."""
+        self.requests += visit.failure != "blocked"
+        if visit.failure:
+            self.failure, self.detail = visit.failure, visit.detail
+            self.failures += visit.failure == "failed"
+            return
+        self.failures = 0
+        self.pages += bool(visit.fingerprint)
+        self.title = self.title or visit.title
+        if visit.roles and self.role != "database":
+            self.role = "database" if "database" in visit.roles else "site_search"
+
+    def stop_rule(self, max_pages: int) -> StopRule | None:
+        """Why no more of it will be fetched, if that is so."""
+        if self.pages + self.in_flight >= max_pages or self.requests >= 3 * max_pages + 10:
+            return "max_pages"
+        if self.failures >= _FAILURES_IN_A_ROW:
+            return "failures"
+        if self.exploration and not (self.exploration.tree or self.entries):
+            return self.exploration.left_by
+        return None
+
+    def status(self, max_pages: int, *, exploring: bool) -> Status:
+        if not self.pages:
+            is_over = self.failure and not self.entries
+            return "queued" if not is_over else "blocked" if self.failure == "blocked" else "failed"
+        if not (self.thorough or self.is_relevant):
+            return "rejected"
+        has_begun = self.pages > self.opened or (exploring and self.role is not None)
+        return "explored" if has_begun or self.stop_rule(max_pages) else "queued"

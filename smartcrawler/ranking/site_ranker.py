@@ -1,0 +1,65 @@
+"""The chance that a site is on the topic, before spending a request on it."""
+
+import math
+from typing import Any
+
+from smartcrawler.ranking.learner import Learner
+from smartcrawler.ranking.site import Site
+from smartcrawler.ranking.vocabulary import Vocabulary
+
+_PRIORS = {
+    "bias": -1.5,
+    "by:search": 1.0,
+    "queue:high": 0.3,
+    "site-wide": -0.7,
+    **{f"keyword>{step}": 0.6 for step in range(3)},
+    **{f"{source}-resemblance>{step}": 0.4 for step in range(5) for source in ("snippet", "anchor")},
+    **{f"citers>{step}": 0.4 for step in range(4)},
+}
+_RESEMBLANCE_STEPS = (0.03, 0.1, 0.2, 0.35, 0.6)
+_KEYWORD_STEPS = (0.0, 0.5, 0.7)
+
+
+class SiteRanker:
+    """Learns how far each kind of evidence can be trusted. Without learning, it is the two-queue baseline."""
+
+    def __init__(self, vocabulary: Vocabulary, *, learns: bool = True) -> None:
+        self._vocabulary = vocabulary
+        self._learns = learns
+        self._learner = Learner(_PRIORS, variance=0.3)
+
+    def chance(self, site: Site) -> float:
+        if self._learns:
+            return self._learner.chance(self._features(site))
+        # Search results and the high queue come before the low queue, each by resemblance and citations.
+        evidence = site.evidence
+        citations = sum(citer.is_deep for citer in evidence.citers.values()) * (0.3 if evidence.site_wide else 1)
+        merit = math.tanh(self._vocabulary.likeness(evidence.text) + evidence.text.mentions + citations / 4)
+        return 0.5 * (bool(citations) or site.found_by != "link") + 0.05 + 0.4 * merit
+
+    def learn(self, site: Site) -> None:
+        """Take in how relevant a site proved to be."""
+        self._learner.learn(self._features(site), site.relevance)
+
+    def export(self) -> dict[str, Any]:
+        return self._learner.export()
+
+    def adopt(self, learned: dict[str, Any]) -> None:
+        self._learner.adopt(learned)
+
+    def _features(self, site: Site) -> tuple[str, ...]:
+        evidence = site.evidence
+        source = "snippet" if evidence.has_snippet else "anchor"
+        citers = evidence.citers.values()
+        resemblance = self._vocabulary.likeness(evidence.text)
+        endorsement = sum(citer.relevance for citer in citers)
+        found = ["bias", source, f"by:{site.found_by}"]
+        found += [f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step]
+        found += [f"keyword>{n}" for n, step in enumerate(_KEYWORD_STEPS) if evidence.text.mentions > step]
+        found += [f"citers>{n}" for n, step in enumerate((0.8, 1.5, 2.5, 4.5)) if endorsement > step]
+        if citers:
+            found.append("queue:high" if any(citer.is_deep for citer in citers) else "queue:low")
+            found += ["site-wide"] * evidence.site_wide
+            # A site whose links have proved good, such as a directory, earns a weight of its own.
+            found += [f"citer:{name}" for name in list(evidence.citers)[:4]]
+        return tuple(found)

@@ -1,0 +1,85 @@
+"""What the frontier asks for, and the journal entries that tell it what came back.
+
+The frontier's whole state follows from its steps, so replaying them resumes a crawl or joins one.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from smartcrawler.forms.model import Role
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import Address
+
+FoundBy = Literal["seed", "search", "backlink", "link"]
+QueryKind = Literal["keyword", "backlink", "narrow", "related"]
+Failure = Literal["blocked", "failed", "missing"]
+
+
+@dataclass(slots=True, eq=False)
+class Lead:
+    """A URL that may be worth a request."""
+
+    address: Address
+    kind: str = "body"
+    """'entry' for a way into a site from outside, else the kind of link that named it."""
+    depth: int = 0
+    via: str | None = None
+    centre: bool = False
+    features: tuple[str, ...] = ()
+    parent: "Lead | None" = None
+    promise: float = 0.0
+    """The chance that it leads to a search form; for an entry, that it is on the topic."""
+    reach: float = 0.0
+    """The chance that its page links to new sites."""
+    topical: bool = False
+
+
+class Query(NamedTuple):
+    provider: str
+    kind: QueryKind
+    text: str
+    cursor: str = ""
+    """Where the provider should go on from; empty for the first page."""
+
+
+class Hit(NamedTuple):
+    url: str
+    title: str = ""
+    snippet: str = ""
+
+
+@dataclass(slots=True)
+class Answer:
+    query: Query
+    hits: list[Hit]
+    next_cursor: str | None = None
+
+
+@dataclass(slots=True)
+class Visit:
+    """The outcome of following a lead."""
+
+    url: str
+    final_url: str
+    kind: str = "body"
+    depth: int = 0
+    via: str | None = None
+    centre: bool = False
+    failure: Failure | None = None
+    detail: str = ""
+    title: str = ""
+    score: float = 0.0
+    fingerprint: str = ""
+    is_new: bool = True
+    terms: dict[str, int] = field(default_factory=dict)
+    """The page's content words, if its site is still being judged."""
+    roles: list[Role] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, lead: Lead, final_url: str | None = None) -> "Visit":
+        url = lead.address.url
+        return cls(url, final_url or url, lead.kind, lead.depth, lead.via, lead.centre)
+
+
+Step = Visit | Answer
