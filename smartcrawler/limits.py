@@ -1,5 +1,8 @@
-"""How much of a page is read. Each limit is well above what real pages need."""
+"""How much of a reply, a page or the web is read. Each limit is well above what real pages need."""
 
+BODY_BYTES = 20 * 2**20
+DOWNLOAD_SECONDS = 30
+REDIRECTS = 10
 URL_LENGTH = 2083
 PATH_SEGMENTS = 30
 SEGMENT_REPEATS = 3
@@ -13,3 +16,8 @@ OPTIONS = 1_000
 TEXT_CHARACTERS = 1_000_000
 SITEMAP_URLS = 50_000
 SITEMAP_BYTES = 50 * 2**20
+ROBOTS_BYTES = 512 * 2**10
+RENDER_SECONDS = 60
+SUBREQUESTS = 60
+WAITING_SITES = 30_000
+WAIT_SECONDS = 300

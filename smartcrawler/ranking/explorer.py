@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, extension, locate, parents
-from smartcrawler.ranking.link_ranker import LinkRanker
+from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.site import WORTH_EXPLORING, Exploration, Site
 from smartcrawler.ranking.steps import Lead, Visit
 
-P = {"site_search": 0.1, "reach": 0.05, "decay": 0.15, "topical": 0.002}
+# A site search box still leaves a database to look for.
+_NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}
+_REACH_WORTH, _TOPICAL_WORTH = 0.05, 0.002
+_DOUBT_PER_REQUEST = 0.15
 _SPARE_LINKS = 400
 
 
@@ -35,6 +38,14 @@ class Explorer:
         if site.exploration is None:
             site.exploration = Exploration(LinkTree(site.entry, balanced=self._balanced))
         return site.exploration
+
+    def offer_all(self, site: Site, links: list[Link], source: Lead, via: str) -> None:
+        if len(links) > (room := self._room(site)):
+            known = self.open(site).known
+            fresh = (link for link in links if link.address.key not in known)
+            links = sorted(fresh, key=lambda link: not promises_form(link))[:room] if room else []
+        for link in links:
+            self.offer(site, link, source, via)
 
     def offer(self, site: Site, link: Link, source: Lead, via: str, *features: str) -> None:
         """Queue a link to a page of this site, unless it is known or a rule is against it."""
@@ -60,6 +71,9 @@ class Explorer:
         if link.kind == "nofollow":
             return "nofollow"
         return "document" if extension(link.address) in self.bounds.file_types else reason_to_skip(link)
+
+    def put_back(self, site: Site, lead: Lead) -> None:
+        self.open(site).tree.add(lead, self._worth(site, lead))
 
     def enter(self, site: Site, lead: Lead, address: Address) -> None:
         """From an entry page, also try the directories above it and the usual place for a sitemap."""
@@ -100,7 +114,7 @@ class Explorer:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.
-                return interest * worth / (1 + P["decay"] * site.requests), lead
+                return interest * worth / (1 + _DOUBT_PER_REQUEST * site.requests), lead
             self.skipped[reason] += 1
             exploration.tree.discard(lead.address.key)
         return None
@@ -113,10 +127,13 @@ class Explorer:
             self.ranker.rate(lead)
             return self._worth(site, lead)
 
-        room = 4 * (self.bounds.max_pages - site.pages) + _SPARE_LINKS if site.pages < self.bounds.max_pages else 0
-        for lead in site.exploration.tree.rerank(worth, room):
+        for lead in site.exploration.tree.rerank(worth, self._room(site)):
             site.exploration.known.discard(lead.address.key)
 
+    def _room(self, site: Site) -> int:
+        """How many links are worth keeping for the pages that the site has left."""
+        pages_left = self.bounds.max_pages - site.pages
+        return 4 * pages_left + _SPARE_LINKS if pages_left > 0 else 0
+
     def _worth(self, site: Site, lead: Lead) -> float:
-        need = {None: 1.0, "site_search": P["site_search"], "database": 0.01}[site.role]
-        return need * lead.promise + P["reach"] * lead.reach + P["topical"] * lead.topical
+        return _NEED[site.role] * lead.promise + _REACH_WORTH * lead.reach + _TOPICAL_WORTH * lead.topical

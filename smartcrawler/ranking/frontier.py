@@ -1,245 +1,209 @@
 """The one order in which provider queries, new sites and links get their requests."""
 
-import heapq
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.urls import Address, host_of, is_within, locate, resolve
-from smartcrawler.pages.words import content_words, name_words
+from smartcrawler.pages.urls import Address, is_within, locate
+from smartcrawler.providers.base import Answer, Query
 from smartcrawler.ranking.explorer import Bounds, Explorer
 from smartcrawler.ranking.keyword import RELEVANT_SCORE, Keyword
-from smartcrawler.ranking.link_ranker import LinkRanker
-from smartcrawler.ranking.queries import QueryPlanner
-from smartcrawler.ranking.site import RELEVANT, Site
-from smartcrawler.ranking.site_ranker import SiteRanker
-from smartcrawler.ranking.steps import Answer, FoundBy, Lead, Query, Step, Visit
-from smartcrawler.ranking.vocabulary import Vocabulary, P as V
+from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
+from smartcrawler.ranking.locator import Locator, Scope
+from smartcrawler.ranking.site import Site
+from smartcrawler.ranking.site_queue import SiteQueue
+from smartcrawler.ranking.steps import FoundBy, Lead, Step, Visit
 
-P = {"site": 0.015, "query": 0.006, "pw": 1.0, "words": 60}
-_SEED_WORTH = 100.0
-_ENTRIES = 4
-
-
-@dataclass(frozen=True)
-class Scope:
-    locates: bool = True
-    """Whether links to other sites make them candidates."""
-    skipped_sites: Collection[str] = ()
-    centre_sites: Collection[str] = ()
-    without: Collection[str] = ()
-    """Methods switched off, to measure what each adds."""
+_HELD_LINKS = 200
+# Re-ranking costs as much as there is waiting, so it comes the less often the more there is.
+_FEWEST_STEPS_BETWEEN_RERANKS, _RERANKED_PER_STEP, _LINKS_PER_SITE = 8, 150, 5
 
 
 class Frontier:
-    def __init__(self, keyword: Keyword, bounds: Bounds, scope: Scope, providers: Collection[str] = ()) -> None:
-        self.keyword, self.scope = keyword, scope
-        self.sites: dict[str, Site] = {}
-        self.changed: set[Site] = set()
-        self.steps = 0
-        self.exploring = True
-        self.vocabulary = Vocabulary(keyword)
-        self.site_ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in scope.without)
+    """Offers the work with the most deep sites expected per request, and learns from each step."""
+
+    def __init__(self, keyword: Keyword, bounds: Bounds, scope: Scope) -> None:
+        self.locator = Locator(keyword, scope)
         links = LinkRanker(keyword, learns="link_learning" not in scope.without)
         self.explorer = Explorer(links, bounds, balanced="link_tree" not in scope.without)
-        self._planners = {name: QueryPlanner(name, keyword.text) for name in providers}
-        self._heap: list[tuple[float, int, Site]] = []
-        self._tickets: dict[Site, int] = {}
-        self._order = count()
+        self.sites = self.locator.sites
+        self.changed: set[Site] = set()
+        """The sites whose rows are out of date. Whoever stores them empties it."""
+        self.admits: Callable[[Site], bool] = lambda site: True
+        """Which sites may be fetched at all. Call rerank() after changing it."""
+        self.follows_links = True
+        self._queue = SiteQueue()
         self._taken: dict[str, Lead] = {}
-        self._targets: set[tuple[str, bool]] = set()
-        self._rerank_at = 0
+        self._steps_to_rerank = 0
 
-    def add_seed(self, address: Address, *, thorough: bool = False) -> None:
-        site = self._site(address, "seed", None)
+    def add_start(
+        self, address: Address, found_by: FoundBy = "seed", via: str | None = None, *, thorough: bool = False
+    ) -> None:
+        """Begin at this page, and search backwards from its site."""
+        site = self.locator.site(address, found_by, via)
         site.thorough = thorough
-        site.entries[address.key] = Lead(address, "entry", centre=not thorough, promise=_SEED_WORTH)
-        self._search_back_from(site, urgent=True)
+        site.centre_only &= not thorough
+        is_centre = found_by == "seed" and not thorough
+        site.entries[address.key] = Lead(address, "entry", via=via, centre=is_centre, is_urgent=True)
+        if not site.centre_only:
+            self.locator.search_back_from(site, urgent=True)
         self._requeue(site)
 
-    def options(self, can_ask: Callable[[str], bool], can_fetch: Callable[[Site], bool]) -> tuple[float, Lead | Query] | None:
-        options: list[tuple[float, Lead | Query]] = []
-        for name, planner in self._planners.items():
-            if can_ask(name) and (best := planner.best()):
-                options.append((P["query"] * best[0], best[1]))
-        passed = []
-        while self._heap:
-            _, ticket, site = self._heap[0]
-            if self._tickets.get(site) != ticket:
-                heapq.heappop(self._heap)
-            elif not can_fetch(site):
-                passed.append(heapq.heappop(self._heap))
-            elif option := self.best_in(site):
+    def best(
+        self, is_open: Callable[[Site], bool], can_ask: Callable[[str], bool] = lambda name: False
+    ) -> tuple[float, Lead | Query] | None:
+        """The best work among the sites and providers that can take a request now, with its worth."""
+        options: list[tuple[float, Lead | Query]] = list(self.locator.queries(can_ask))
+        while site := self._queue.first(is_open):
+            if option := self.best_in(site):
                 options.append(option)
                 break
-            else:
-                del self._tickets[site]
-        for entry in passed:
-            heapq.heappush(self._heap, entry)
+            self._queue.remove(site)
         return max(options, key=lambda option: option[0], default=None)
 
     def best_in(self, site: Site) -> tuple[float, Lead] | None:
-        if site.stop_rule(self.explorer.bounds.max_pages) in ("max_pages", "failures"):
+        options = [(self.locator.entry_worth(site, lead), lead) for lead in site.entries.values()]
+        stop_rule = site.stop_rule(self.explorer.bounds.max_pages)
+        if stop_rule == "failures" or not self.admits(site):
             return None
-        options = [(self._entry_worth(site, lead), lead) for lead in site.entries.values()]
-        if self.exploring and (link := self.explorer.best(site)):
+        if stop_rule == "max_pages":
+            options = [option for option in options if option[1].is_urgent]
+        elif self.follows_links and (link := self.explorer.best(site)):
             options.append(link)
         return max(options, key=lambda option: option[0], default=None)
 
     def take(self, work: Lead | Query) -> None:
         if isinstance(work, Query):
-            self._planners[work.provider].mark_asked(work)
+            self.locator.planners[work.provider].mark_asked(work)
             return
         site = self.sites[work.address.site]
-        self._remove(site, work.address.key)
+        self._stop_waiting(site, work.address.key)
         self._taken[work.address.key] = work
         site.in_flight += 1
         self._requeue(site)
 
+    def put_back(self, work: Lead | Query) -> None:
+        """Return work that was taken but could not be done yet."""
+        if isinstance(work, Query):
+            self.locator.planners[work.provider].ask_again(work)
+        elif self._taken.pop(work.address.key, None):
+            site = self.sites[work.address.site]
+            site.in_flight -= 1
+            if work.kind == "entry":
+                site.entries[work.address.key] = work
+            else:
+                self.explorer.put_back(site, work)
+            self._requeue(site)
+
     def apply(self, step: Step) -> None:
-        self.steps += 1
         if isinstance(step, Answer):
-            self._apply_answer(step)
+            self.locator.take_answer(step)
         else:
             self._apply_visit(step)
-        if self.steps >= self._rerank_at:
+        self._steps_to_rerank -= 1
+        if self._steps_to_rerank <= 0:
             self.rerank()
+        # Sorted, because equal sites keep the order in which they were placed, and a set's order varies.
+        for site in sorted(self.locator.touched, key=lambda site: site.name):
+            self._requeue(site)
+        self.locator.touched.clear()
 
     def rerank(self) -> None:
-        if "vocabulary" not in self.scope.without:
-            self.vocabulary.rebuild()
-        words = self.vocabulary.best_words(P["words"])
-        for planner in self._planners.values():
-            planner.set_words(words)
-        self._heap, self._tickets = [], {}
+        self.locator.relearn()
+        self._queue = SiteQueue()
         waiting = 0
         for site in list(self.sites.values()):
             if site.pages:
-                self._judge(site)
+                before = round(site.relevance, 2)
+                self.locator.judge(site)
                 self.explorer.rerank(site)
-            self._requeue(site)
-            waiting += 5 + (len(site.exploration.tree) if site.exploration else 0)
-        self._rerank_at = self.steps + 8 + waiting // 150
+                if round(site.relevance, 2) != before:
+                    self.changed.add(site)
+            if best := self.best_in(site):
+                self._queue.place(site, best[0])
+            waiting += _LINKS_PER_SITE + (len(site.exploration.tree) if site.exploration else 0)
+        self._steps_to_rerank = _FEWEST_STEPS_BETWEEN_RERANKS + waiting // _RERANKED_PER_STEP
 
-    def _apply_answer(self, answer: Answer) -> None:
-        found_by: FoundBy = "backlink" if answer.query.kind == "backlink" else "search"
-        gain, new_sites = 0.0, 0
-        for hit in answer.hits:
-            address = resolve(hit.url, "about:blank")
-            if address is None or (found_by == "backlink" and address.site == answer.query.text):
-                continue
-            is_new = address.site not in self.sites
-            link = Link(address, hit.title, hit.snippet)
-            if site := self._add_entry(link, found_by, None, None):
-                if is_new:
-                    if V["snip"]: self.vocabulary.observe(site.name, site.evidence.text, Counter(content_words(f"{link.anchor} {link.context} {' '.join(name_words(unquote(address.key)))}")))
-                    gain += self.site_ranker.chance(site) ** 2
-                    new_sites += 1
-        if planner := self._planners.get(answer.query.provider):
-            planner.record(answer, gain, new_sites)
+    def export(self) -> dict[str, Any]:
+        """What has been learned, as plain data."""
+        learners = {"vocabulary": self.locator.vocabulary, "sites": self.locator.ranker, "links": self.explorer.ranker}
+        return {name: learner.export() for name, learner in learners.items()}
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        self.locator.vocabulary.adopt(learned["vocabulary"])
+        self.locator.ranker.adopt(learned["sites"])
+        self.explorer.ranker.adopt(learned["links"])
 
     def _apply_visit(self, visit: Visit) -> None:
         address, final = locate(visit.url), locate(visit.final_url)
-        site = self._site(address, "link", visit.via)
+        site = self.locator.site(address, "link", visit.via)
         if lead := self._taken.pop(address.key, None):
             site.in_flight -= 1
-        lead = lead or self._remove(site, address.key) or Lead(address, visit.kind, visit.depth, visit.via, visit.centre)
-        exploration = self.explorer.open(site)
-        exploration.known.add(address.key)
+        waiting = self._stop_waiting(site, address.key)
+        lead = lead or waiting or Lead(address, visit.kind, visit.depth, visit.via, visit.centre)
+        if final.site != site.name:
+            site = self._follow_redirect(site, lead, final)
+        if final.key != address.key:
+            self._stop_waiting(site, final.key)
+        self.locator.touched.add(site)
         self.explorer.learn(site, lead, visit)
-        is_first = not site.pages
-        is_judged = lead.kind == "entry" or site.is_undecided
         role = site.role
         site.note(visit)
-        site.opened += lead.kind == "entry"
-        if visit.fingerprint and is_judged and (is_first or site.is_undecided or visit.score > site.text.score):
-            self._read(site, visit)
-            if is_first and site.found_by != "seed":
-                self.site_ranker.learn(site)
+        if visit.fingerprint and not site.centre_only:
+            self.locator.read(site, visit)
         if site.role != role:
             self.explorer.rerank(site)
-        before = len(self.sites)
-        vouches = visit.score >= RELEVANT_SCORE or site.is_relevant or (lead.centre and site.found_by == "seed")
+        self._spread_links(site, lead, visit)
+        if lead.kind == "entry" and visit.failure in (None, "missing") and not site.centre_only:
+            self.explorer.enter(site, lead, final)
+        self.locator.judge(site)
+
+    def _follow_redirect(self, site: Site, lead: Lead, final: Address) -> Site:
+        """The page belongs to the site that served it, which takes the place of one that has moved."""
+        site.note(Visit(lead.address.url, final.url, lead.kind, failure="skipped", detail=f"moved to {final.site}"))
+        self.locator.touched.add(site)
+        is_entry = lead.kind == "entry"
+        target = self.locator.site(final, site.found_by if is_entry else "link", lead.address.url)
+        target.thorough |= site.thorough and is_entry
+        return target
+
+    def _spread_links(self, site: Site, lead: Lead, visit: Visit) -> None:
+        inner = [link for link in visit.links if link.address.site == site.name]
+        if not site.centre_only:
+            self.explorer.offer_all(site, inner, lead, visit.final_url)
+        is_chosen = site.thorough or (lead.centre and site.found_by == "seed")
+        vouches = is_chosen or site.is_relevant or visit.score >= RELEVANT_SCORE
+        known, held = len(self.sites), self.explorer.open(site).out_links
         for link in visit.links:
             if link.address.site == site.name:
-                self.explorer.offer(site, link, lead, final.url)
+                continue
+            if reason := self.explorer.objection(link._replace(kind="body") if site.centre_only else link):
+                self.explorer.skipped[reason] += 1
+            elif site.thorough and self._extends(site, link):
+                self._extend(link, visit.final_url, site)
             elif vouches:
-                self._add_entry(link, "link", final.url, site)
-            else:
-                exploration.out_links.append(link)
+                self.locator.nominate(link, "link", visit.final_url, site)
+            elif len(held) < _HELD_LINKS:
+                held.append(link)
         if visit.fingerprint:
-            self.explorer.ranker.learn_reach(lead, len(self.sites) - before)
-        if lead.kind == "entry" and visit.failure != "blocked":
-            self.explorer.enter(site, lead, final)
-        self._judge(site)
-        self._requeue(site)
+            self.explorer.ranker.learn_reach(lead, len(self.sites) - known)
 
-    def _read(self, site: Site, visit: Visit) -> None:
-        site.text = self.vocabulary.read(visit.terms, visit.score)
-        site.words_read += sum(visit.terms.values())
-        self.vocabulary.observe(site.name, site.text, visit.terms)
-        site.relevance = self.vocabulary.relevance(site.text)
+    def _extends(self, site: Site, link: Link) -> bool:
+        return is_within(link.address.site, site.name) and (promises_form(link) or link.kind == "refresh")
 
-    def _judge(self, site: Site) -> None:
-        if not site.pages:
-            return
-        site.relevance = self.vocabulary.relevance(site.text)
-        if site.is_relevant and site.exploration:
-            self._search_back_from(site, urgent=site.is_deep)
-            held, site.exploration.out_links = site.exploration.out_links, []
-            for link in held:
-                self._add_entry(link, "link", site.entry.url, site)
+    def _extend(self, link: Link, via: str, parent: Site) -> None:
+        if subdomain := self.locator.nominate(link, "link", via, parent):
+            subdomain.thorough = True
 
-    def _add_entry(self, link: Link, found_by: FoundBy, via: str | None, citer: Site | None) -> Site | None:
-        address = link.address
-        if self.explorer.objection(link):
-            return None
-        site = self._site(address, found_by, via)
-        text = f"{link.anchor} {link.context} {' '.join(name_words(unquote(address.key)))}"
-        score = self.keyword.score(link.anchor, text)
-        evidence = site.evidence
-        if not site.pages:
-            t = self.vocabulary.read(Counter(content_words(text)), score)
-            if not evidence.has_snippet and (citer is None or t.mentions > evidence.text.mentions or not evidence.text.weights):
-                evidence.text = t
-                evidence.has_snippet |= citer is None
-        if citer:
-            evidence.citers[citer.name] = citer
-            evidence.site_wide &= link.kind == "menu"
-        is_known = address.key in self._taken or (site.exploration and address.key in site.exploration.known)
-        if not is_known and len(site.entries) + site.opened < _ENTRIES:
-            site.entries.setdefault(address.key, Lead(address, "entry", 0, via, citer is None, promise=score))
-        self._requeue(site)
-        return site
-
-    def _entry_worth(self, site: Site, lead: Lead) -> float:
-        if lead.promise == _SEED_WORTH:
-            return _SEED_WORTH
-        if site.requests or site.in_flight:
-            return 0.1 * P["site"] * lead.promise
-        return P["site"] * self.site_ranker.chance(site) ** P["pw"] * (1.01 if lead.address.path == "/" else 1)
-
-    def _site(self, address: Address, found_by: FoundBy, via: str | None) -> Site:
-        if address.site not in self.sites:
-            self.sites[address.site] = Site(address, found_by, via)
-        return self.sites[address.site]
-
-    def _remove(self, site: Site, key: str) -> Lead | None:
-        link = site.exploration.tree.take(key) if site.exploration else None
+    def _stop_waiting(self, site: Site, key: str) -> Lead | None:
+        exploration = self.explorer.open(site)
+        exploration.known.add(key)
+        link = exploration.tree.take(key)
         return site.entries.pop(key, None) or link
 
-    def _search_back_from(self, site: Site, *, urgent: bool) -> None:
-        if (site.name, urgent) not in self._targets and "reverse_search" not in self.scope.without:
-            self._targets.add((site.name, urgent))
-            for planner in self._planners.values():
-                planner.add_target(site.name, urgent=urgent)
-
     def _requeue(self, site: Site) -> None:
-        self._tickets.pop(site, None)
+        self.changed.add(site)
         if best := self.best_in(site):
-            self._tickets[site] = ticket = next(self._order)
-            heapq.heappush(self._heap, (-best[0], ticket, site))
+            self._queue.place(site, best[0])
+        else:
+            self._queue.remove(site)

@@ -47,7 +47,17 @@ _FORM_PRIORS = {
 _REACH_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7}
 # A link that leads to the form's page in two clicks earns this share of a direct one's credit.
 _CREDIT = 0.6
-P = {"var": 0.5, "credit": 0.6}
+
+
+def cues_in(*names: list[str]) -> list[str]:
+    """What an anchor or a file name suggests. A long one is a headline, whose words suggest nothing."""
+    text = " ".join(word for name in names if len(name) < 7 for word in name[:4])
+    return [name for name, cue in _CUES.items() if cue.search(text)]
+
+
+def promises_form(link: Link) -> bool:
+    where = name_words(f"{link.address.site.partition('.')[0]} {unquote(link.address.path)}")
+    return not {"search", "collection"}.isdisjoint(cues_in(words(link.anchor), where))
 
 
 class LinkRanker:
@@ -56,7 +66,7 @@ class LinkRanker:
     def __init__(self, keyword: Keyword, *, learns: bool = True) -> None:
         self._keyword = keyword
         self._learns = learns
-        self._forms = Learner(_FORM_PRIORS, variance=P["var"])
+        self._forms = Learner(_FORM_PRIORS, variance=0.5)
         self._reach = Learner(_REACH_PRIORS, variance=0.3)
         self._tried: Counter[str] = Counter()
 
@@ -73,8 +83,7 @@ class LinkRanker:
         found.update(f"word:{word}" for word in (said if len(anchor) < 5 else ()))
         found.update(f"folder:{stem(word)}" for word in name_words(" ".join(segments[-3:-1]))[:4] if word.isalpha())
         found.update(f"near:{stem(word)}" for word in content_words(link.context)[:4])
-        text = " ".join([*anchor[:4] * (len(anchor) < 7), *last[:4] * (len(last) < 7), link.address.site.partition(".")[0] * (link.address.site != source.address.site)])
-        found.update(f"cue:{name}" for name, cue in _CUES.items() if cue.search(text))
+        found.update(f"cue:{name}" for name in cues_in(anchor, last))
         flags = {
             "dated": _DATED.search(link.address.key, len(link.address.site)),
             "query": link.address.query,
@@ -104,7 +113,7 @@ class LinkRanker:
             self._forms.learn(step.features, credit)
             if step.parent is None:
                 break
-            credit, step = min(1.0, credit * P["credit"]), step.parent
+            credit, step = credit * _CREDIT, step.parent
 
     def learn_reach(self, lead: Lead, new_sites: int) -> None:
         if self._learns and lead.features:

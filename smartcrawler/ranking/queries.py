@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from smartcrawler.ranking.steps import Answer, Query, QueryKind
+from smartcrawler.providers.base import Answer, Query, QueryKind
 
 # A query's gain is the number of promising sites that it names for the first time.
 _FIRST_GUESS: dict[QueryKind, float] = {"keyword": 20.0, "backlink": 2.0, "narrow": 2.0, "related": 2.0}

@@ -9,6 +9,7 @@ from smartcrawler.pages.duplicates import IdleParameters
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import families
 from smartcrawler.pages.urls import Address
+from smartcrawler.ranking.keyword import RELEVANT_SCORE
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.steps import Failure, FoundBy, Lead, Visit
 from smartcrawler.ranking.vocabulary import Text
@@ -19,10 +20,16 @@ StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failure
 RELEVANT = 0.5
 WORTH_EXPLORING = 0.3
 
-_ENOUGH_WORDS = 15
 _JUDGED_PAGES = 6
 _STALE_SHAPE, _STALE_PART = 15, 28
 _FAILURES_IN_A_ROW = 10
+_STATUS_WITHOUT_PAGES: dict[Failure | None, Status] = {
+    "blocked": "blocked",
+    "failed": "failed",
+    "missing": "failed",
+    "skipped": "rejected",
+    None: "rejected",
+}
 
 
 @dataclass(slots=True)
@@ -80,16 +87,16 @@ class Site:
     title: str = ""
     text: Text | None = None
     """What it is judged by."""
-    words_read: int = 0
+    thin_words: Counter[str] | None = None
+    """The words read so far, while they are too few to judge by."""
     relevance: float = 0.0
     pages: int = 0
+    relevant_pages: int = 0
     requests: int = 0
     failures: int = 0
     failure: Failure | None = None
     detail: str = ""
     role: Role | None = None
-    found_at: int | None = None
-    """The request at which its first searchable form was seen."""
     in_flight: int = 0
 
     @property
@@ -107,17 +114,19 @@ class Site:
     @property
     def is_undecided(self) -> bool:
         """An entry page with hardly any text says too little, so the next pages count too."""
-        return self.words_read < _ENOUGH_WORDS and self.pages < _JUDGED_PAGES
+        return (self.text is None or self.thin_words is not None) and self.pages < _JUDGED_PAGES
 
     def note(self, visit: Visit) -> None:
         """Count a visit and keep what it shows of the site's health and forms."""
         self.requests += visit.failure != "blocked"
+        self.opened += visit.kind == "entry"
         if visit.failure:
             self.failure, self.detail = visit.failure, visit.detail
             self.failures += visit.failure == "failed"
             return
         self.failures = 0
         self.pages += bool(visit.fingerprint)
+        self.relevant_pages += visit.score >= RELEVANT_SCORE
         self.title = self.title or visit.title
         if visit.roles and self.role != "database":
             self.role = "database" if "database" in visit.roles else "site_search"
@@ -132,11 +141,12 @@ class Site:
             return self.exploration.left_by
         return None
 
-    def status(self, max_pages: int, *, exploring: bool) -> Status:
+    def status(self, max_pages: int) -> Status:
         if not self.pages:
-            is_over = self.failure and not self.entries
-            return "queued" if not is_over else "blocked" if self.failure == "blocked" else "failed"
+            if self.entries or self.in_flight or not self.opened:
+                return "queued"
+            return _STATUS_WITHOUT_PAGES[self.failure]
         if not (self.thorough or self.is_relevant):
             return "rejected"
-        has_begun = self.pages > self.opened or (exploring and self.role is not None)
+        has_begun = self.pages > self.opened or self.role == "database"
         return "explored" if has_begun or self.stop_rule(max_pages) else "queued"

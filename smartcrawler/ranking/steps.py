@@ -4,15 +4,15 @@ The frontier's whole state follows from its steps, so replaying them resumes a c
 """
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from smartcrawler.forms.model import Role
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address
+from smartcrawler.providers.base import Answer
 
 FoundBy = Literal["seed", "search", "backlink", "link"]
-QueryKind = Literal["keyword", "backlink", "narrow", "related"]
-Failure = Literal["blocked", "failed", "missing"]
+Failure = Literal["blocked", "failed", "missing", "skipped"]
 
 
 @dataclass(slots=True, eq=False)
@@ -32,27 +32,8 @@ class Lead:
     reach: float = 0.0
     """The chance that its page links to new sites."""
     topical: bool = False
-
-
-class Query(NamedTuple):
-    provider: str
-    kind: QueryKind
-    text: str
-    cursor: str = ""
-    """Where the provider should go on from; empty for the first page."""
-
-
-class Hit(NamedTuple):
-    url: str
-    title: str = ""
-    snippet: str = ""
-
-
-@dataclass(slots=True)
-class Answer:
-    query: Query
-    hits: list[Hit]
-    next_cursor: str | None = None
+    is_urgent: bool = False
+    """Whether it goes before everything else, as a seed does."""
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from os.path import commonprefix
@@ -19,7 +19,12 @@ _OPENING_WORDS = 20
 _SHARED_PREFIX = 5
 _TEXTS = 1_200
 _FEWEST_ANCHORS = 3
-P = {"tether": 0.3, "anchor": 0.4, "base": 0.3, "pct": 0.7, "mid": 0.36, "slope": 14, "sure": 0.6, "snip": 1, "iters": 2}
+_TETHER = 0.3  # the share of each belief that comes from the keyword itself
+_ANCHOR_MENTIONS, _GOOD_ANCHOR_QUANTILE = 0.4, 0.7
+_HIGHEST_NEUTRAL = 0.3
+_EVEN_BELIEF, _STEEPNESS = 0.36, 14
+# With enough texts to compare, only a page that is plainly about the keyword passes on its score alone.
+_ENOUGH_TEXTS, _SURE_SCORE = 25, 0.6
 
 
 def words_of(page: Page) -> dict[str, int]:
@@ -72,9 +77,10 @@ class Vocabulary:
             uses = sum(counts[term] for term in relatives)
             mentions = min(mentions, 0.7 * uses / (uses + 1) + 0.3 * any(term in opening for term in relatives))
         mentions = max(mentions, score)
-        return Text({term: 1 + math.log(count) for term, count in counts.items()}, mentions, score, belief=mentions)
+        weights = {term: 1 + math.log(count) for term, count in counts.items()}
+        return Text(weights, mentions, score, belief=mentions)
 
-    def observe(self, site: str, text: Text, words: Mapping[str, int]) -> None:
+    def observe(self, site: str, text: Text, words: Iterable[str]) -> None:
         """Learn from a site's text, in place of any earlier one."""
         if site in self._texts or len(self._texts) < _TEXTS:
             if earlier := self._texts.get(site):
@@ -88,14 +94,14 @@ class Vocabulary:
 
     def rebuild(self) -> None:
         texts = list(self._texts.values())
-        if self._is_settled or sum(text.mentions > P["anchor"] for text in texts) < self._anchors_needed:
+        if self._is_settled or sum(text.mentions > _ANCHOR_MENTIONS for text in texts) < self._anchors_needed:
             return
         self._is_settled = True
         self._rarity = {term: math.log((len(texts) + 2) / (n + 0.5)) for term, n in self._frequency.items() if n > 0}
         self._rarity[""] = math.log((len(texts) + 2) / 1.5)
         units = [self._unit(text) for text in texts]
-        for _ in range(P["iters"]):
-            self._refine(texts, units)
+        self._refine(texts, units)
+        self._refine(texts, units)
 
     def likeness(self, text: Text) -> float:
         """How like the topic a text is, from 0 to 1, where 1 is a good anchor."""
@@ -103,11 +109,11 @@ class Vocabulary:
 
     def relevance(self, text: Text) -> float:
         """The chance that a site with this text is on the topic."""
-        by_keyword = logistic(20 * (text.score - (P["sure"] if len(self._texts) > 25 else RELEVANT_SCORE)))
+        by_keyword = logistic(20 * (text.score - (_SURE_SCORE if len(self._texts) > _ENOUGH_TEXTS else RELEVANT_SCORE)))
         if not self._centroid:
             return max(by_keyword, 0.45 * text.mentions)
-        belief = P["tether"] * text.mentions + (1 - P["tether"]) * self.likeness(text)
-        return max(by_keyword, logistic(P["slope"] * (belief - P["mid"])))
+        belief = _TETHER * text.mentions + (1 - _TETHER) * self.likeness(text)
+        return max(by_keyword, logistic(_STEEPNESS * (belief - _EVEN_BELIEF)))
 
     def best_words(self, count: int) -> list[str]:
         """The words most typical of the topic, best first, without the keyword's own."""
@@ -128,7 +134,7 @@ class Vocabulary:
 
     def _refine(self, texts: list[Text], units: list[dict[str, float]]) -> None:
         # When nearly every text is on the topic, the mean would make half of them push away.
-        neutral = min(sum(text.belief for text in texts) / len(texts), P["base"])
+        neutral = min(sum(text.belief for text in texts) / len(texts), _HIGHEST_NEUTRAL)
         centroid: dict[str, float] = {}
         for text, unit in zip(texts, units, strict=True):
             pull = text.belief - neutral
@@ -136,12 +142,12 @@ class Vocabulary:
                 centroid[term] = centroid.get(term, 0.0) + pull * value
         own = [(text.belief - neutral) * _dot(unit, unit) for text, unit in zip(texts, units, strict=True)]
         likeness = [_dot(unit, centroid) - share for unit, share in zip(units, own, strict=True)]
-        anchors = sorted(like for text, like in zip(texts, likeness, strict=True) if text.mentions > P["anchor"])
-        scale = max(anchors[int(P["pct"] * (len(anchors) - 1))], 0.05)
+        anchors = sorted(like for text, like in zip(texts, likeness, strict=True) if text.mentions > _ANCHOR_MENTIONS)
+        scale = max(anchors[int(_GOOD_ANCHOR_QUANTILE * (len(anchors) - 1))], 0.05)
         self._centroid = {term: value / scale for term, value in centroid.items()}
         for text, like, share in zip(texts, likeness, own, strict=True):
             text.own_share = share / scale
-            text.belief = P["tether"] * text.mentions + (1 - P["tether"]) * min(max(like / scale, 0.0), 1.0)
+            text.belief = _TETHER * text.mentions + (1 - _TETHER) * min(max(like / scale, 0.0), 1.0)
 
     def _unit(self, text: Text) -> dict[str, float]:
         rarity, rarest = self._rarity.get, self._rarity.get("", 1.0)

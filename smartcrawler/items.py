@@ -1,0 +1,132 @@
+"""The rows of a feed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from smartcrawler.forms.model import Form
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.page import Page
+from smartcrawler.ranking.steps import Visit
+
+Kind = Literal["site", "page", "form", "document", "record"]
+
+
+@dataclass(kw_only=True)
+class Row:
+    kind: Kind
+    keyword: str
+    url: str
+    site: str
+
+
+@dataclass(kw_only=True)
+class SiteItem(Row):
+    kind: Kind = "site"
+    title: str
+    score: float
+    relevant: bool
+    searchable: bool
+    found_by: str
+    via: str | None
+    pages: int
+    status: str
+
+
+@dataclass
+class Reading:
+    """What the pipelines work on and hand to the frontier. It is no field, so feeds leave it out."""
+
+    page: Page
+    visit: Visit
+    is_judged: bool = False
+    """Whether its site may be judged by it."""
+    is_centre_only: bool = False
+    forms: list[Form] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    """The page's distinct links, including those that the crawler is asked not to follow."""
+    is_stored: bool = False
+
+
+@dataclass(kw_only=True)
+class PageItem(Row):
+    kind: Kind = "page"
+    title: str = ""
+    snippet: str = ""
+    score: float = 0.0
+    similarity_count: int = 0
+    relevant: bool = False
+    centre: bool = False
+    depth: int = 0
+    links_total: int = 0
+    links_distinct: int = 0
+    rendered: bool = False
+    fetched_at: str = ""
+
+    def __post_init__(self) -> None:
+        self.reading: Reading | None = None
+
+
+@dataclass(kw_only=True)
+class FormItem(Row):
+    kind: Kind = "form"
+    id: str
+    searchable: bool
+    confidence: float
+    role: str | None
+    allowed: bool | None
+    method: str
+    action: str
+    query_field: str | None
+    fields: list[dict[str, Any]]
+    template: str | None
+    records: int | None = None
+    estimated_total: int | None = None
+    stop_reason: str | None = None
+
+
+@dataclass(kw_only=True)
+class DocumentItem(Row):
+    kind: Kind = "document"
+    file_type: str
+    title: str
+    via: str
+
+
+@dataclass(kw_only=True)
+class RecordItem(Row):
+    kind: Kind = "record"
+    id: str
+    form_id: str
+    score: float = 0.0
+    title: str = ""
+    text: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+    query: str = ""
+    fetched_at: str = ""
+
+
+ITEM_CLASSES: dict[Kind, type[Row]] = {
+    "site": SiteItem,
+    "page": PageItem,
+    "form": FormItem,
+    "document": DocumentItem,
+    "record": RecordItem,
+}
+
+
+def columns_of(kinds: Iterable[Kind]) -> list[str]:
+    return list(dict.fromkeys(column.name for kind in kinds for column in fields(ITEM_CLASSES[kind])))
+
+
+def timestamp(seconds: float) -> str:
+    """
+    >>> timestamp(86_400.5)
+    '1970-01-02T00:00:00+00:00'
+    """
+    return datetime.fromtimestamp(int(seconds), UTC).isoformat()
+
+
+def seconds_of(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()

@@ -1,0 +1,110 @@
+"""The interface that every provider has."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
+from urllib.parse import urlencode
+
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import resolve
+
+QueryKind = Literal["keyword", "backlink", "narrow", "related"]
+
+
+class Query(NamedTuple):
+    provider: str
+    kind: QueryKind
+    text: str
+    """Words, or for a backlink query the site that pages should link to."""
+    cursor: str = ""
+    """Where the provider should go on from; empty for the first page."""
+
+
+class Hit(NamedTuple):
+    url: str
+    title: str = ""
+    snippet: str = ""
+
+
+@dataclass(slots=True)
+class Answer:
+    query: Query
+    hits: list[Hit]
+    next_cursor: str | None = None
+
+
+class ProviderError(Exception):
+    """A reply that is no answer."""
+
+
+class ThrottledError(ProviderError):
+    """The provider asks for a pause."""
+
+
+class RefusedError(ProviderError):
+    """The provider will not answer until the user changes something."""
+
+
+class Provider(ABC):
+    name: ClassVar[str]
+    public_url: ClassVar[str] = ""
+    public_interval: ClassVar[float] = 1.0
+    """The seconds that the public service wants between calls."""
+    max_calls: ClassVar[int] = 100
+    may_store_text: ClassVar[bool] = True
+    refusal_advice: ClassVar[str] = "check its address"
+
+    def __init__(self, url: str | None = None, key: str | None = None) -> None:
+        self.url = url or self.public_url
+        self.key = key
+        self.interval = self.public_interval if self.url == self.public_url else 0.0
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Accept": "application/json"}
+
+    def url_for(self, query: Query) -> str:
+        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(self._parameters(query))}"
+
+    def read(self, query: Query, status: int, body: bytes) -> Answer:
+        """The answer in a reply. No hits is an answer; anything else raises ProviderError."""
+        if status == 429:
+            raise ThrottledError("throttled (status 429)")
+        if status in (401, 402, 403):
+            raise RefusedError(f"status {status}: {self.refusal_advice}")
+        if status != 200:
+            raise ProviderError(f"status {status}")
+        try:
+            return self._answer(query, json.loads(body))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise ProviderError("its reply is not the JSON that its API describes") from error
+
+    @abstractmethod
+    def _parameters(self, query: Query) -> Mapping[str, str | int]: ...
+
+    @abstractmethod
+    def _answer(self, query: Query, reply: Any) -> Answer: ...
+
+
+def hits_in(results: Iterable[Any], snippet_field: str) -> list[Hit]:
+    """The results that name a web page. One bad result does not spoil the rest."""
+    if not isinstance(results, list):
+        raise TypeError("results are not a list")
+    return [
+        Hit(address.url, clean(str(result.get("title") or "")), clean(str(result.get(snippet_field) or "")))
+        for result in results
+        if isinstance(result, dict) and (address := resolve(clean(str(result.get("url"))), "about:blank"))
+    ]
+
+
+def as_plain_words(text: str) -> str:
+    """Text that no engine reads as a command or an operator.
+
+    >>> as_plain_words('!images C++ -heron site:example.org "grey" OR egret')
+    'images C++ heron site example.org grey or egret'
+    """
+    parts = text.translate(dict.fromkeys(map(ord, '":|()*'), " ")).split()
+    kept = (part.lstrip("!?<>=+-~#@\\") for part in parts)
+    return " ".join(part.lower() if part in ("AND", "OR", "NOT") else part for part in kept if part)

@@ -1,0 +1,90 @@
+"""The general web search engines."""
+
+import html
+import re
+from typing import Any
+
+from smartcrawler.pages.urls import host_of
+from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, as_plain_words, hits_in
+
+
+class Mwmbl(Provider):
+    name = "mwmbl"
+    public_url = "https://api.mwmbl.org/api/v2/search/"
+    max_calls = 50  # of 1,000 a month
+
+    def _parameters(self, query: Query) -> dict[str, str | int]:
+        return {"q": host_of(query.text) if query.kind == "backlink" else as_plain_words(query.text)}
+
+    def _answer(self, query: Query, reply: Any) -> Answer:
+        return Answer(query, hits_in(reply["results"], "content"))
+
+
+class Marginalia(Provider):
+    name = "marginalia"
+    public_url = "https://api2.marginalia-search.com/search"
+    public_interval = 3.0
+    refusal_advice = "check SMARTCRAWLER_MARGINALIA_KEY"
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {**super().headers, "API-Key": self.key or "public"}
+
+    def _parameters(self, query: Query) -> dict[str, str | int]:
+        text = f"links:{host_of(query.text)}" if query.kind == "backlink" else as_plain_words(query.text)
+        return {"query": text, "count": 100, "page": query.cursor or 1}
+
+    def _answer(self, query: Query, reply: Any) -> Answer:
+        hits, page = hits_in(reply["results"], "description"), int(query.cursor or 1)
+        has_more = hits and page < int(reply.get("pages", page + 1))
+        return Answer(query, hits, str(page + 1) if has_more else None)
+
+
+class Searxng(Provider):
+    name = "searxng"
+    max_calls = 1_000
+    refusal_advice = "add json to search.formats in the server's settings.yml"
+
+    def __init__(self, url: str | None = None, key: str | None = None) -> None:
+        super().__init__(f"{(url or '').rstrip('/').removesuffix('/search')}/search", key)
+
+    def _parameters(self, query: Query) -> dict[str, str | int]:
+        return {"q": _words_or_host(query), "format": "json", "pageno": query.cursor or 1}
+
+    def _answer(self, query: Query, reply: Any) -> Answer:
+        hits = hits_in(reply["results"], "content")
+        if not hits and reply.get("unresponsive_engines"):
+            raise ProviderError("its engines do not respond")
+        return Answer(query, hits, str(int(query.cursor or 1) + 1) if hits else None)
+
+
+class Brave(Provider):
+    name = "brave"
+    public_url = "https://api.search.brave.com/res/v1/web/search"
+    may_store_text = False
+    refusal_advice = "check SMARTCRAWLER_BRAVE_KEY"
+
+    _LAST_OFFSET = 9
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {**super().headers, "X-Subscription-Token": self.key or ""}
+
+    def _parameters(self, query: Query) -> dict[str, str | int]:
+        return {"q": _words_or_host(query), "count": 20, "offset": query.cursor or 0}
+
+    def _answer(self, query: Query, reply: Any) -> Answer:
+        found = hits_in((reply.get("web") or {}).get("results", []), "description")
+        hits = [Hit(hit.url, without_tags(hit.title), without_tags(hit.snippet)) for hit in found]
+        offset = int(query.cursor or 0)
+        has_more = hits and offset < self._LAST_OFFSET and reply.get("query", {}).get("more_results_available", True)
+        return Answer(query, hits, str(offset + 1) if has_more else None)
+
+
+def without_tags(highlighted: str) -> str:
+    return html.unescape(re.sub(r"</?(?:strong|b|em|span)\b[^<>]*>", "", highlighted))
+
+
+def _words_or_host(query: Query) -> str:
+    """An engine with no link index is asked for pages that name the host."""
+    return f'"{host_of(query.text)}"' if query.kind == "backlink" else as_plain_words(query.text)

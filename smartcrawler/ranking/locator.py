@@ -1,0 +1,172 @@
+"""Locating sites: who is a candidate, which ones are on the topic, and what to ask the providers."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from smartcrawler import limits
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import Address, host_of, locate
+from smartcrawler.pages.words import content_words, name_words
+from smartcrawler.providers.base import Answer, Query
+from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.ranking.queries import QueryPlanner
+from smartcrawler.ranking.site import Site
+from smartcrawler.ranking.site_ranker import SiteRanker
+from smartcrawler.ranking.steps import FoundBy, Lead, Visit
+from smartcrawler.ranking.vocabulary import Vocabulary
+
+# What a relevant new site, and a promising site named by a query, are worth beside a link to a form.
+_SITE_WORTH, _QUERY_WORTH = 0.015, 0.006
+_URGENT_WORTH = 100.0
+_SECOND_ENTRY = 0.1
+_ENTRIES = 4
+_CITERS = 12
+_QUERY_WORDS = 60
+_ENOUGH_WORDS = 15
+_FEWEST_RELEVANT_PAGES, _RELEVANT_PAGES_SHARE = 3, 0.6
+
+
+@dataclass(frozen=True)
+class Scope:
+    providers: Collection[str] = ()
+    skipped_sites: Collection[str] = ()
+    """Sites that are never candidates, with their subdomains."""
+    centre_sites: Collection[str] = ()
+    """Sites that only supply centre pages."""
+    without: Collection[str] = ()
+    """Methods switched off, to measure what each adds."""
+
+
+class Locator:
+    def __init__(self, keyword: Keyword, scope: Scope) -> None:
+        self.sites: dict[str, Site] = {}
+        self.touched: set[Site] = set()
+        """The sites whose place in the order may have changed."""
+        self.vocabulary = Vocabulary(keyword)
+        self.ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in scope.without)
+        self.planners = {name: QueryPlanner(name, keyword.text) for name in scope.providers}
+        self.skipped: Counter[str] = Counter()
+        self._keyword, self._scope = keyword, scope
+        self._targets: set[tuple[str, bool]] = set()
+        self._judged = 0
+
+    def site(self, address: Address, found_by: FoundBy, via: str | None) -> Site:
+        if address.site not in self.sites:
+            self.sites[address.site] = Site(address, found_by, via, address.site in self._scope.centre_sites)
+        return self.sites[address.site]
+
+    def nominate(self, link: Link, found_by: FoundBy, via: str | None, citer: Site | None) -> Site | None:
+        """Take a link from `citer`, or a provider's hit, as a way into a site and as evidence about it."""
+        address = link.address
+        if reason := self._objection(address, is_hit=citer is None):
+            self.skipped[reason] += 1
+            return None
+        site = self.site(address, found_by, via)
+        described = _description(link)
+        score = self._keyword.score(link.anchor, described)
+        evidence = site.evidence
+        if not site.pages and not evidence.has_snippet:
+            text = self.vocabulary.read(Counter(content_words(described)), score)
+            if citer is None or text.mentions > evidence.text.mentions or not evidence.text.weights:
+                evidence.text, evidence.has_snippet = text, citer is None
+        if citer and not site.pages and len(evidence.citers) < _CITERS:
+            evidence.citers[citer.name] = citer
+            evidence.site_wide &= link.kind == "menu"
+        is_known = site.exploration and address.key in site.exploration.known
+        if not is_known and (site.centre_only or len(site.entries) + site.opened < _ENTRIES):
+            site.entries.setdefault(address.key, Lead(address, "entry", 0, via, citer is None, promise=score))
+        self.touched.add(site)
+        return site
+
+    def entry_worth(self, site: Site, lead: Lead) -> float:
+        if lead.is_urgent:
+            return _URGENT_WORTH
+        if site.centre_only:
+            return _SITE_WORTH * (0.5 + lead.promise)
+        if site.requests or site.in_flight:
+            return _SITE_WORTH * _SECOND_ENTRY * lead.promise
+        return _SITE_WORTH * self.ranker.chance(site) * (1.01 if lead.address.path == "/" else 1)
+
+    def queries(self, can_ask: Callable[[str], bool]) -> Iterator[tuple[float, Query]]:
+        """Each ready provider's best question, with its worth."""
+        for name, planner in self.planners.items():
+            if can_ask(name) and (best := planner.best()):
+                yield _QUERY_WORTH * best[0], best[1]
+
+    def take_answer(self, answer: Answer) -> None:
+        found_by: FoundBy = "backlink" if answer.query.kind == "backlink" else "search"
+        gain, new_sites = 0.0, 0
+        for hit in answer.hits:
+            link = Link(locate(hit.url), hit.title, hit.snippet)
+            if found_by == "backlink" and link.address.site == answer.query.text:
+                continue
+            known = self.sites.get(link.address.site)
+            entries = len(known.entries) if known else 0
+            site = self.nominate(link, found_by, None, None)
+            if site and site.centre_only and len(site.entries) > entries:
+                gain, new_sites = gain + 0.5, new_sites + 1
+            elif site and not known:
+                self.vocabulary.observe(site.name, site.evidence.text, content_words(_description(link)))
+                gain, new_sites = gain + self.ranker.chance(site) ** 2, new_sites + 1
+        if planner := self.planners.get(answer.query.provider):
+            planner.record(answer, gain, new_sites)
+
+    def read(self, site: Site, visit: Visit) -> None:
+        """Judge a site by this page, if it is the first, adds to a thin one or is a better way in."""
+        is_first = site.text is None
+        if site.text and not site.is_undecided and (visit.kind != "entry" or visit.score <= site.text.score):
+            return
+        words = (site.thin_words or Counter()) + Counter(visit.terms)
+        site.thin_words = words if words.total() < _ENOUGH_WORDS else None
+        site.text = self.vocabulary.read(words, max(visit.score, site.text.score if site.text else 0.0))
+        self.vocabulary.observe(site.name, site.text, words)
+        self.judge(site)
+        self._judged += is_first
+        if is_first and site.found_by != "seed":
+            self.ranker.learn(site)
+            site.evidence.citers.clear()
+
+    def judge(self, site: Site) -> None:
+        if site.text is None:
+            return
+        site.relevance = self.vocabulary.relevance(site.text)
+        if site.relevant_pages >= _FEWEST_RELEVANT_PAGES:
+            site.relevance = max(site.relevance, min(site.relevant_pages / site.pages / _RELEVANT_PAGES_SHARE / 2, 1))
+        if site.is_relevant and site.exploration:
+            self.search_back_from(site, urgent=site.is_deep)
+            held, site.exploration.out_links = site.exploration.out_links, []
+            for link in held:
+                self.nominate(link, "link", site.entry.url, site)
+
+    def search_back_from(self, site: Site, *, urgent: bool) -> None:
+        if (site.name, urgent) not in self._targets and "reverse_search" not in self._scope.without:
+            self._targets.add((site.name, urgent))
+            for planner in self.planners.values():
+                planner.add_target(site.name, urgent=urgent)
+
+    def relearn(self) -> None:
+        if "vocabulary" not in self._scope.without:
+            self.vocabulary.rebuild()
+        words = self.vocabulary.best_words(_QUERY_WORDS)
+        for planner in self.planners.values():
+            planner.set_words(words)
+
+    def is_skipped(self, site: str) -> bool:
+        labels = host_of(site).split(".")
+        parents = (".".join(labels[start:]) for start in range(len(labels)))
+        return site in self._scope.skipped_sites or any(name in self._scope.skipped_sites for name in parents)
+
+    def _objection(self, address: Address, *, is_hit: bool) -> str | None:
+        if address.site in self._scope.centre_sites:
+            return None if is_hit else "skipped_site"
+        if address.site in self.sites:
+            return None
+        if self.is_skipped(address.site):
+            return "skipped_site"
+        return "no_room" if len(self.sites) - self._judged >= limits.WAITING_SITES and not is_hit else None
+
+
+def _description(link: Link) -> str:
+    return f"{link.anchor} {link.context} {' '.join(name_words(unquote(link.address.key)))}"

@@ -1,0 +1,40 @@
+"""Sites in the order of their best lead."""
+
+import heapq
+from collections.abc import Callable
+from itertools import count
+
+from smartcrawler.ranking.site import Site
+
+_LOOKAHEAD = 500
+
+
+class SiteQueue:
+    """A heap in which a site's new place replaces its old one."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int, Site]] = []
+        self._tickets: dict[Site, int] = {}
+        self._order = count()
+
+    def place(self, site: Site, worth: float) -> None:
+        self._tickets[site] = ticket = next(self._order)
+        heapq.heappush(self._heap, (-worth, ticket, site))
+
+    def remove(self, site: Site) -> None:
+        self._tickets.pop(site, None)
+
+    def first(self, is_open: Callable[[Site], bool]) -> Site | None:
+        """The best site of those that are open to a request now."""
+        passed, found = [], None
+        while self._heap and found is None and len(passed) < _LOOKAHEAD:
+            _, ticket, site = self._heap[0]
+            if self._tickets.get(site) != ticket:
+                heapq.heappop(self._heap)
+            elif is_open(site):
+                found = site
+            else:
+                passed.append(heapq.heappop(self._heap))
+        for entry in passed:
+            heapq.heappush(self._heap, entry)
+        return found
