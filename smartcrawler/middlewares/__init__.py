@@ -1,1 +1,17 @@
-"""Downloader middleware: the one home of each rule that every request obeys."""
+"""Downloader middleware: the rules that every request passes."""
+
+from typing import TypeVar
+
+from scrapy.crawler import Crawler
+
+from smartcrawler.errors import BadInputError
+
+Middleware = TypeVar("Middleware")
+
+
+def required(crawler: Crawler, kind: type[Middleware]) -> Middleware:
+    """The running crawler's middleware of this class."""
+    middleware = crawler.get_downloader_middleware(kind)
+    if middleware is None:
+        raise BadInputError(f"bad setting DOWNLOADER_MIDDLEWARES: it must keep {kind.__module__}.{kind.__name__}")
+    return middleware

@@ -1,0 +1,116 @@
+"""Keeps links and redirects from leading into private networks."""
+
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError
+from twisted.internet.interfaces import IHostnameResolver, IResolutionReceiver
+from zope.interface import implementer
+
+from smartcrawler.config import Config
+from smartcrawler.middlewares.refusals import Blocked
+from smartcrawler.pages.urls import locate
+
+_REASON = "it is a private address; set SMARTCRAWLER_ALLOW_PRIVATE=1 to allow those"
+_HOLD_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::ffff:0:0/96"), ip_network("::/96"))
+
+_Endpoint = tuple[str, int]
+
+
+def is_private(host: str) -> bool:
+    """Whether a host is known to be private without asking DNS.
+
+    >>> [is_private(host) for host in ("10.0.0.1", "::ffff:127.0.0.1", "db.localhost", "example.org")]
+    [True, True, True, False]
+    """
+    try:
+        address = ip_address(host.partition("%")[0])
+    except ValueError:
+        return f".{host.rstrip('.')}".endswith(".localhost")
+    if isinstance(address, IPv6Address):
+        holds_ipv4 = any(address in network for network in _HOLD_IPV4)
+        address = IPv4Address(address.packed[-4:]) if holds_ipv4 else address.sixtofour or address
+    return not address.is_global or address.is_multicast or getattr(address, "is_site_local", False)
+
+
+class AddressGuardMiddleware:
+    """Names are checked in the lookup that the connection itself makes, so DNS cannot answer twice differently."""
+
+    def __init__(self, *, allow_private: bool) -> None:
+        self.trusted: set[str] = set()
+        """The sites that the user named."""
+        self._allow_private = allow_private
+        self._resolver: _PublicResolver | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(allow_private=Config.read(crawler.settings).allow_private)
+
+    def process_request(self, request: Request) -> None:
+        if self._allow_private or request.meta.get("playwright") or locate(request.url).site in self.trusted:
+            return
+        endpoint = _endpoint(request)
+        if is_private(endpoint[0]):
+            raise Blocked(_REASON)
+        if not request.meta.get("proxy"):
+            self._resolver = self._resolver or _PublicResolver.install()
+            self._resolver.watched.add(endpoint)
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        was_refused = self._resolver and _endpoint(request) in self._resolver.refused
+        if was_refused and isinstance(exception, CannotResolveHostError):
+            raise Blocked(_REASON)
+
+
+def _endpoint(request: Request) -> _Endpoint:
+    parts = urlsplit(request.url)
+    return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
+@implementer(IHostnameResolver)
+class _PublicResolver:
+    """Hides the private addresses of the watched endpoints."""
+
+    def __init__(self, inner: Any) -> None:
+        self.watched: set[_Endpoint] = set()
+        self.refused: set[_Endpoint] = set()
+        self._inner = inner
+
+    @classmethod
+    def install(cls) -> Self:
+        from twisted.internet import reactor
+
+        resolver = cls(reactor.nameResolver)  # type: ignore[attr-defined]
+        reactor.installNameResolver(resolver)  # type: ignore[attr-defined]
+        return resolver
+
+    def resolveHostName(self, resolutionReceiver: Any, hostName: str, portNumber: int = 0, *rest: Any, **named: Any) -> Any:
+        # Twisted spells an international name in Unicode here, and URLs spell it in ASCII.
+        endpoint = (".".join(map(_as_ascii, hostName.split("."))), portNumber)
+        receiver = _PublicReceiver(resolutionReceiver, endpoint, self.refused) if endpoint in self.watched else resolutionReceiver
+        return self._inner.resolveHostName(receiver, hostName, portNumber, *rest, **named)
+
+
+def _as_ascii(label: str) -> str:
+    return label.lower() if label.isascii() else f"xn--{label.encode('punycode').decode()}"
+
+
+@implementer(IResolutionReceiver)
+class _PublicReceiver:
+    def __init__(self, inner: Any, endpoint: _Endpoint, refused: set[_Endpoint]) -> None:
+        self._inner, self._endpoint, self._refused = inner, endpoint, refused
+
+    def resolutionBegan(self, resolutionInProgress: Any) -> None:
+        self._inner.resolutionBegan(resolutionInProgress)
+
+    def addressResolved(self, address: Any) -> None:
+        if is_private(address.host):
+            self._refused.add(self._endpoint)
+        else:
+            self._inner.addressResolved(address)
+
+    def resolutionComplete(self) -> None:
+        self._inner.resolutionComplete()

@@ -1,0 +1,115 @@
+"""The pauses that a site asks for: Crawl-delay, Retry-After and backing off when it is strained."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from smartcrawler.middlewares.refusals import NotNow, Unreachable
+from smartcrawler.pages.urls import domain_of, host_of, locate
+
+_LONGEST_HOLD = 10.0
+_FIRST_BACK_OFF, _LONGEST_PAUSE = 1.0, 86_400.0
+_REFUSALS = 7
+_POLL = 0.25
+
+
+@dataclass(slots=True)
+class _Domain:
+    turns: asyncio.Semaphore
+    crawl_delay: float = 0.0
+    last_contact: float = float("-inf")
+    paused_until: float = 0.0
+    refusals: int = 0
+
+    @property
+    def ready_at(self) -> float:
+        return max(self.paused_until, self.last_contact + self.crawl_delay)
+
+
+class PacingMiddleware:
+    """Scrapy's own delays hold as well, in a download slot for each registrable domain."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        self._named_slots = crawler.settings.getdict("DOWNLOAD_SLOTS")
+        self._domains: dict[str, _Domain] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def slot_of(self, site: str) -> str:
+        return host_of(site) if self._named_slots and host_of(site) in self._named_slots else domain_of(site)
+
+    def concurrency(self, slot: str) -> int:
+        return int(self._named_slots.get(slot, {}).get("concurrency", self._concurrency))
+
+    def wait(self, slot: str) -> float:
+        """The seconds until a request could leave."""
+        domain = self._domains.get(slot)
+        if domain is None or domain.refusals >= _REFUSALS:
+            return 0.0
+        downloads = self._crawler.engine.downloader.slots.get(slot)
+        return max(domain.ready_at, downloads.lastseen + downloads.delay if downloads else 0.0) - time.monotonic()
+
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("playwright"):
+            return
+        slot = request.meta["download_slot"] = self.slot_of(locate(request.url).site)
+        if slot not in self._domains:
+            self._domains[slot] = _Domain(asyncio.Semaphore(self.concurrency(slot)))
+        domain = self._domains[slot]
+        domain.crawl_delay = max(domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _LONGEST_PAUSE))
+        await domain.turns.acquire()
+        request.meta["_has_turn"] = True
+        if domain.refusals >= _REFUSALS:
+            raise Unreachable("it keeps asking the crawler to stay away")
+        # A redirect or a retry has been paid for already, and giving it up would only repeat that.
+        is_follow_up = "redirect_times" in request.meta or "retry_times" in request.meta
+        longest = _LONGEST_HOLD + (domain.crawl_delay if is_follow_up else 0)
+        while (wait := domain.ready_at - time.monotonic()) > 0:
+            if wait > longest or not self._crawler.engine.running:
+                raise NotNow(f"{slot} asks for a pause", slot)
+            await asyncio.sleep(min(wait, _POLL))
+        domain.last_contact = time.monotonic()
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if domain := self._end_turn(request):
+            domain.last_contact = time.monotonic()
+            if response.status in (429, 503) and not request.meta.get("is_api_call"):
+                domain.refusals += 1
+                asked = retry_after(response)
+                pause = _FIRST_BACK_OFF * 2 ** (domain.refusals - 1) if asked is None else asked
+                domain.paused_until = domain.last_contact + pause
+                self._crawler.stats.inc_value("pacing/pauses")
+            else:
+                domain.refusals = 0
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if (domain := self._end_turn(request)) and not isinstance(exception, NotNow):
+            domain.last_contact = time.monotonic()
+
+    def _end_turn(self, request: Request) -> _Domain | None:
+        if not request.meta.pop("_has_turn", False):
+            return None
+        domain = self._domains[request.meta["download_slot"]]
+        domain.turns.release()
+        return domain
+
+
+def retry_after(response: Response) -> float | None:
+    """The seconds that Retry-After asks for, given as a number or a date (RFC 9110, 10.2.3)."""
+    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    try:
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None
+    return min(max(seconds, 0.0), _LONGEST_PAUSE)

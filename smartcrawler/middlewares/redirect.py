@@ -1,0 +1,48 @@
+"""Redirects by the Fetch and URL standards, to places that the crawl may go."""
+
+from scrapy import Request, Spider
+from scrapy.downloadermiddlewares import redirect
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from smartcrawler.middlewares.refusals import Declined
+from smartcrawler.pages.traps import acts
+from smartcrawler.pages.urls import Address, resolve
+
+_STATUSES = (301, 302, 303, 307, 308)
+
+
+class RedirectMiddleware(redirect.RedirectMiddleware):
+    """A request's meta may hold 'may_follow', a test of the target's address."""
+
+    def process_response(self, request: Request, response: Response, spider: Spider | None = None) -> Request | Response:
+        if request.meta.get("dont_redirect") or not is_redirect(response):
+            return response
+        target = redirect_target(response)
+        if target is None:
+            raise Declined("it redirects to no web address")
+        if acts(target):
+            raise Declined("it redirects to a link that acts")
+        if (may_follow := request.meta.get("may_follow")) and not may_follow(target):
+            raise Declined(f"it redirects to {target.site}", target.url)
+        if response.status in (307, 308):
+            redirected = self._build_redirect_request(request, response, url=target.url)
+        else:
+            redirected = self._redirect_request_using_get(request, response, target.url)
+        try:
+            return self._redirect(redirected, request, response.status)
+        except IgnoreRequest:
+            raise Declined("too many redirects") from None
+
+
+def is_redirect(response: Response) -> bool:
+    return response.status in _STATUSES and "Location" in response.headers
+
+
+def redirect_target(response: Response) -> Address | None:
+    raw = response.headers.getlist("Location")[0]
+    try:
+        location = raw.decode()
+    except UnicodeDecodeError:
+        location = "".join(chr(byte) if byte < 0x80 else f"%{byte:02X}" for byte in raw)
+    return resolve(location, response.url)

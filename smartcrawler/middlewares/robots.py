@@ -1,0 +1,98 @@
+"""robots.txt by RFC 9309."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http.request import NO_CALLBACK
+
+from smartcrawler.middlewares.refusals import Blocked, Declined, NotNow, Unreachable, explain
+from smartcrawler.pages.robots import Rules, as_text
+from smartcrawler.pages.urls import locate
+
+_KEPT_SECONDS, _FAILURE_KEPT_SECONDS = 86_400, 60
+_TIMEOUT = 12
+
+
+@dataclass(slots=True)
+class _Outcome:
+    expires_at: float
+    rules: Rules | None = None
+    refusal: type[Blocked | Unreachable] = Blocked
+    reason: str = ""
+
+
+class RobotsMiddleware:
+    """Unlike Scrapy's, it stays away while robots.txt fails, reads it again daily and passes Crawl-delay on."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.on_fetched: Callable[[str, str, float], None] = lambda origin, text, fetched_at: None
+        self._crawler = crawler
+        self._obeys = crawler.settings.getbool("ROBOTSTXT_OBEY")
+        self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"] or crawler.settings["USER_AGENT"]
+        self._known: dict[str, _Outcome] = {}
+        self._fetching: dict[str, asyncio.Task[None]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def remember(self, origin: str, text: str, fetched_at: float) -> None:
+        self._known[origin] = _Outcome(fetched_at + _KEPT_SECONDS, Rules(text, self._agent))
+
+    def rules_for(self, url: str) -> Rules | None:
+        known = self._known.get(locate(url).origin)
+        return known.rules if known else None
+
+    def allows(self, url: str) -> bool | None:
+        """None if its site's robots.txt has not been read."""
+        rules = self.rules_for(url)
+        return rules.allow(url) if rules else None
+
+    async def process_request(self, request: Request) -> None:
+        if not self._obeys or request.meta.get("dont_obey_robotstxt"):
+            return
+        origin = locate(request.url).origin
+        if origin not in self._known or self._known[origin].expires_at < time.time():
+            if origin not in self._fetching:
+                self._fetching[origin] = asyncio.create_task(self._fetch(origin))
+            await self._fetching[origin]
+        known = self._known[origin]
+        if known.rules is None:
+            raise known.refusal(known.reason)
+        if not known.rules.allow(request.url):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise Blocked("robots.txt forbids it")
+        request.meta["crawl_delay"] = known.rules.crawl_delay
+
+    async def _fetch(self, origin: str) -> None:
+        meta = {"dont_obey_robotstxt": True, "download_timeout": min(_TIMEOUT, self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT"))}
+        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, headers={"Accept": "text/plain,*/*"})
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except NotNow:
+            raise
+        except Declined:
+            self._accept(origin, "")
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, the site must not be crawled
+            self._refuse(origin, Blocked if isinstance(error, Blocked) else Unreachable, explain(error))
+        else:
+            if response.status >= 500 or response.status == 429:
+                self._refuse(origin, Blocked, f"robots.txt answers with status {response.status}")
+            else:
+                self._accept(origin, as_text(response.body) if response.status < 300 else "")
+        finally:
+            del self._fetching[origin]
+
+    def _accept(self, origin: str, text: str) -> None:
+        self.remember(origin, text, time.time())
+        self.on_fetched(origin, text, time.time())
+
+    def _refuse(self, origin: str, refusal: type[Blocked | Unreachable], reason: str) -> None:
+        """Rules that were read before stay in force."""
+        earlier = self.rules_for(origin)
+        self._known[origin] = _Outcome(time.time() + _FAILURE_KEPT_SECONDS, earlier, refusal, reason)

@@ -1,0 +1,61 @@
+"""The steps of a crawl, from which its frontier can be built again."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import Connection, or_, select
+
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import resolve, with_route
+from smartcrawler.providers.base import Answer, Hit, Query
+from smartcrawler.ranking.steps import Step, Visit
+from smartcrawler.store.database import Database
+from smartcrawler.store.runs import Run
+from smartcrawler.store.schema import pages, runs, steps
+
+_VISIT_FIELDS = [field.name for field in fields(Visit) if field.name != "links"]
+
+
+def encode_links(links: Iterable[Link]) -> list[tuple[str, str, str, str]]:
+    return [(link.address.url, link.anchor, link.context, link.kind) for link in links]
+
+
+def decode_links(stored: Iterable[Any]) -> list[Link]:
+    found = ((resolve(url, "about:blank"), url, rest) for url, *rest in stored)
+    return [Link(with_route(address, url), *rest) for address, url, rest in found if address]
+
+
+def encode_step(step: Step, page_key: str | None = None) -> dict[str, Any]:
+    """A step as JSON. The links of a stored page are not written twice."""
+    if isinstance(step, Answer):
+        return {"query": step.query, "hits": step.hits, "next": step.next_cursor}
+    links = {"page": page_key} if page_key else {"links": encode_links(step.links)}
+    return {name: getattr(step, name) for name in _VISIT_FIELDS} | links
+
+
+class JournalReader:
+    """Follows what the other runs of a journal have written."""
+
+    def __init__(self, database: Database, run: Run) -> None:
+        self._database, self._run = database, run
+        self._read: dict[int, int] = {}
+
+    def new_steps(self) -> Iterator[Step]:
+        others = select(runs.c.id).where(runs.c.journal == self._run.journal, runs.c.id != self._run.id)
+        with self._database.reading() as connection:
+            unread = [(steps.c.run == n) & (steps.c.number > self._read.get(n, 0)) for n in connection.scalars(others)]
+            if not unread:
+                return
+            found = select(steps).where(or_(*unread)).order_by(steps.c.at, steps.c.number)
+            for row in connection.execute(found, execution_options={"yield_per": 500}):
+                self._read[row.run] = max(row.number, self._read.get(row.run, 0))
+                yield self._decode(connection, row.step)
+
+    def _decode(self, connection: Connection, stored: dict[str, Any]) -> Step:
+        if "query" in stored:
+            return Answer(Query(*stored["query"]), [Hit(*hit) for hit in stored["hits"]], stored["next"])
+        links = stored.pop("links", None)
+        if key := stored.pop("page", None):
+            links = connection.scalar(select(pages.c.links).where(pages.c.topic == self._run.topic, pages.c.key == key))
+        return Visit(**stored, links=decode_links(links or ()))

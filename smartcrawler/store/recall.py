@@ -1,0 +1,52 @@
+"""What a crawl reads back from earlier ones."""
+
+from collections import Counter
+
+from sqlalchemy import select
+
+from smartcrawler.pages.words import content_words
+from smartcrawler.ranking.steps import Lead, Visit
+from smartcrawler.store.database import Database
+from smartcrawler.store.journal import decode_links
+from smartcrawler.store.rows import is_searchable
+from smartcrawler.store.schema import digest, forms, pages, robots, sites
+
+
+def deep_sites(database: Database, topic: int) -> list[tuple[str, str, str | None]]:
+    """The entry URL of each, how it was found and through which page."""
+    found = select(sites.c.url, sites.c.found_by, sites.c.via).where(sites.c.topic == topic, sites.c.relevant, is_searchable)
+    with database.reading() as connection:
+        return [tuple(row) for row in connection.execute(found.order_by(sites.c.score.desc(), sites.c.site))]
+
+
+def seed_sites(database: Database, topic: int) -> list[str]:
+    with database.reading() as connection:
+        return list(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed")))
+
+
+def robots_files(database: Database, chain: int) -> list[tuple[str, str, float]]:
+    found = select(robots.c.origin, robots.c.rules, robots.c.fetched_at).where(robots.c.chain == chain)
+    with database.reading() as connection:
+        return [tuple(row) for row in connection.execute(found)]
+
+
+class RetiredPages:
+    """Stands in for the pages whose content was dropped, so that they are not fetched again."""
+
+    def __init__(self, database: Database, topic: int) -> None:
+        self._database, self._topic = database, topic
+        with database.reading() as connection:
+            self._keys = set(connection.scalars(select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "retired")))
+
+    def visit(self, lead: Lead) -> Visit | None:
+        if not self._keys or (key := digest(lead.address.key)) not in self._keys:
+            return None
+        roles = select(forms.c.role).where(forms.c.topic == self._topic, forms.c.page == key, forms.c.searchable, forms.c.live)
+        with self._database.reading() as connection:
+            page = connection.execute(select(pages).where(pages.c.topic == self._topic, pages.c.key == key)).one()
+            visit = Visit.of(lead)
+            visit.roles = list(connection.scalars(roles))
+        visit.title, visit.score, visit.fingerprint = page.title, page.score, page.fingerprint
+        visit.terms = dict(Counter(content_words(f"{page.title} {page.snippet}")))
+        visit.links = decode_links(page.links)
+        return visit

@@ -1,0 +1,135 @@
+"""What one run writes to the database."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from smartcrawler.forms.model import Form
+from smartcrawler.items import DocumentItem, Kind, PageItem, Reading, RecordItem, seconds_of
+from smartcrawler.pages.urls import locate
+from smartcrawler.ranking.site import Site
+from smartcrawler.ranking.steps import Step
+from smartcrawler.store import schema
+from smartcrawler.store.database import Database
+from smartcrawler.store.journal import encode_links, encode_step
+from smartcrawler.store.runs import Run
+from smartcrawler.store.schema import digest
+from smartcrawler.store.writer import Writer
+
+
+class Recorder:
+    def __init__(self, database: Database, run: Run) -> None:
+        self.run = run
+        self.writer = Writer(database, run.topic)
+        self.unsaved = 0
+        """The replies whose outcome a crash would lose."""
+        self._steps = 0
+        self._last_step_at = 0.0
+        self._harvested: set[str] = set()
+        self._forms: set[str] = set()
+
+    async def flush(self, prepare: Callable[[], None]) -> None:
+        saved = 0
+
+        def close_batch() -> None:
+            nonlocal saved
+            prepare()
+            saved, run = self.unsaved, self.run
+            state = {"requests": run.requests, "outcome": run.outcome, "detail": run.detail}
+            self.writer.change(schema.runs, id=run.id, seen_at=time.time(), **state)
+
+        await self.writer.flush(close_batch)
+        self.unsaved -= saved
+
+    def include(self, kind: Kind, key: str) -> None:
+        """Make a stored row part of this crawl's feed."""
+        self.writer.add(schema.members, chain=self.run.chain, kind=kind, key=key)
+
+    def step(self, step: Step, page_key: str | None = None) -> None:
+        self._steps += 1
+        self.unsaved += 1
+        self._last_step_at = max(self._last_step_at, time.time())
+        encoded = encode_step(step, page_key)
+        self.writer.add(schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded)
+
+    def site(self, site: Site, max_pages: int) -> None:
+        self.writer.put(
+            schema.sites,
+            site=site.name,
+            url=site.entry.url,
+            title=site.title,
+            score=round(site.relevance, 4),
+            relevant=site.is_relevant,
+            found_by=site.found_by,
+            via=site.via,
+            status=site.status(max_pages),
+            stop_rule=site.stop_rule(max_pages) if site.pages else None,
+            detail="" if site.pages else site.detail,
+            visits=site.requests,
+            journal=self.run.journal,
+        )
+        self.include("site", site.name)
+
+    def harvest(self, site: str) -> None:
+        """Note how many requests it took to find this deep site."""
+        if site not in self._harvested:
+            self._harvested.add(site)
+            self.writer.add(schema.harvests, run=self.run.id, site=site, requests=self.run.requests)
+
+    def page(self, item: PageItem, reading: Reading) -> str:
+        page = reading.page
+        key, is_listed = digest(page.address.key), not reading.is_centre_only and "noindex" not in page.directives
+        row = {name: value for name, value in vars(item).items() if name in schema.pages.c}
+        row["fetched_at"] = seconds_of(item.fetched_at)
+        self.writer.put(
+            schema.pages,
+            **row,
+            key=key,
+            state="live",
+            listed=is_listed,
+            fingerprint=page.fingerprint,
+            via=reading.visit.via,
+            etag=_plain(page.headers.get("etag")),
+            last_modified=_plain(page.headers.get("last-modified")),
+            text=page.text if is_listed else "",
+            links=encode_links(reading.links),
+        )
+        self.include("page", key)
+        return key
+
+    def form(self, form: Form, allowed: bool | None) -> None:
+        if form.id in self._forms:
+            return
+        self._forms.add(form.id)
+        page = locate(form.url)
+        verdict: dict[str, Any] = {"searchable": form.searchable, "role": form.role, "live": True}
+        verdict |= {} if allowed is None else {"allowed": allowed}
+        self.writer.put(
+            schema.forms, key=form.id, site=page.site, page=digest(page.key), definition=form.to_dict(), **verdict
+        )
+        self.include("form", form.id)
+
+    def document(self, item: DocumentItem) -> str:
+        key = digest(locate(item.url).key)
+        row = {name: value for name, value in asdict(item).items() if name in schema.documents.c}
+        self.writer.add(schema.documents, key=key, **row)
+        self.include("document", key)
+        return key
+
+    def record(self, item: RecordItem, *, is_whole: bool) -> str:
+        row = {name: value for name, value in vars(item).items() if name in schema.records.c}
+        row["fetched_at"] = seconds_of(item.fetched_at)
+        self.writer.put(schema.records, **row, key=item.id, form=item.form_id, is_whole=is_whole)
+        self.include("record", item.id)
+        return item.id
+
+    def robots(self, origin: str, rules: str, fetched_at: float) -> None:
+        self.writer.put(schema.robots, chain=self.run.chain, origin=origin, rules=rules, fetched_at=fetched_at)
+
+    def learned(self, model: dict[str, Any]) -> None:
+        self.writer.change(schema.topics, id=self.run.topic, learned=model)
+
+
+def _plain(header: str | None) -> str | None:
+    return header if header and header.isascii() and header.isprintable() else None

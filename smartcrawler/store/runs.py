@@ -1,0 +1,93 @@
+"""Runs: how each began and ended, and which earlier one it continues."""
+
+import os
+import socket
+import time
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from smartcrawler.store.database import Database
+from smartcrawler.store.schema import runs
+
+_SILENCE_SECONDS = 20
+_COMPLETE = ("finished", "max_requests", "unreachable", "nothing_to_do", "bad_input")
+
+
+@dataclass
+class Run:
+    topic: int
+    spider: str
+    arguments: dict[str, Any]
+    max_requests: int
+    job: str | None = None
+    id: int = 0
+    chain: int = 0
+    journal: int = 0
+    budget: int = 0
+    """What it may spend: max_requests, or what an interrupted run left of that."""
+    requests: int = 0
+    pool: int | None = None
+    """What is left of a budget that it shares with workers."""
+    outcome: str | None = None
+    detail: str = ""
+    started_at: float = 0.0
+    seen_at: float = 0.0
+    host: str = ""
+    pid: int = 0
+
+    @property
+    def is_resumed(self) -> bool:
+        return self.chain != self.id
+
+    @property
+    def is_alive(self) -> bool:
+        if self.outcome or time.time() - self.seen_at > _SILENCE_SECONDS:
+            return False
+        return self.host != socket.gethostname() or _process_exists(self.pid)
+
+    @property
+    def status(self) -> str:
+        return self.outcome or ("running" if self.is_alive else "died")
+
+
+def runs_of(database: Database, topic: int) -> list[Run]:
+    """Newest first."""
+    with database.reading() as connection:
+        return _runs(connection, topic)
+
+
+def begin(database: Database, run: Run, resume: str, journal: int | None = None) -> Run:
+    """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal."""
+    run.started_at = run.seen_at = time.time()
+    run.host, run.pid, run.budget = socket.gethostname(), os.getpid(), run.max_requests
+    with database.writing(run.topic) as connection:
+        alike = (r for r in _runs(connection, run.topic) if (r.spider, r.arguments) == (run.spider, run.arguments))
+        last = next(alike, None)
+        if last and not last.is_alive and resume != "false" and journal in (None, last.journal):
+            was_interrupted = last.outcome not in _COMPLETE
+            if was_interrupted or (resume == "true" and last.outcome in ("max_requests", "finished")):
+                run.chain, run.journal = last.chain, last.journal
+            if was_interrupted and last.max_requests == run.max_requests:
+                run.budget = max(last.budget - last.requests, 0) if last.pool is None else last.pool
+        values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
+        run.id = connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
+        run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
+        connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))
+    return run
+
+
+def _runs(connection: Connection, topic: int) -> list[Run]:
+    rows = connection.execute(select(runs).where(runs.c.topic == topic).order_by(runs.c.id.desc()))
+    return [Run(**row) for row in rows.mappings()]
+
+
+def _process_exists(pid: int) -> bool:
+    if os.name != "posix":
+        return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

@@ -1,0 +1,155 @@
+"""The tables as they are today. Changing one takes a migration."""
+
+import hashlib
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+_Json = JSON(none_as_null=True)
+
+
+def digest(key: str) -> str:
+    """A URL's key as it is stored: short, since PostgreSQL cannot index long text."""
+    return hashlib.blake2b(key.encode(), digest_size=12).hexdigest()
+
+
+def _required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind) for name in names]
+
+
+def _key(**kinds: Any) -> list[Column[Any]]:
+    return [Column(name, kind, primary_key=True, autoincrement=False) for name, kind in kinds.items()]
+
+
+topics = Table(
+    "topics",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    *_required(Text, "keyword"),
+    *_optional(_Json, "learned"),
+)
+
+# A chain is a run with those that resumed it. A journal is the steps of the runs that share a frontier.
+# Both are named by their first run.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *_required(Integer, "topic", "chain", "journal", "pid"),
+    *_required(BigInteger, "max_requests", "budget", "requests"),
+    *_optional(BigInteger, "pool"),
+    *_required(Text, "spider", "host", "detail"),
+    *_optional(Text, "outcome", "job"),
+    *_required(_Json, "arguments"),
+    *_required(Double, "started_at", "seen_at"),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    *_key(run=Integer, number=Integer),
+    *_required(Double, "at"),
+    *_required(_Json, "step"),
+)
+
+members = Table("members", metadata, *_key(chain=Integer, kind=Text, key=Text))
+
+robots = Table(
+    "robots",
+    metadata,
+    *_key(chain=Integer, origin=Text),
+    *_required(Text, "rules"),
+    *_required(Double, "fetched_at"),
+)
+
+harvests = Table("harvests", metadata, *_key(run=Integer, site=Text), *_required(BigInteger, "requests"))
+
+sites = Table(
+    "sites",
+    metadata,
+    *_key(topic=Integer, site=Text),
+    *_required(Text, "url", "title", "found_by", "status", "detail"),
+    *_optional(Text, "via", "stop_rule"),
+    *_required(Double, "score"),
+    *_required(Boolean, "relevant"),
+    *_required(Integer, "visits", "journal"),
+)
+
+# 'state' is live, dead or retired. 'listed' pages may appear in the top ten and in searches.
+pages = Table(
+    "pages",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    *_required(Integer, "topic", "similarity_count", "depth", "links_total", "links_distinct"),
+    *_required(Text, "key", "site", "state", "fingerprint"),
+    *_required(Double, "score", "fetched_at"),
+    *_required(Boolean, "relevant", "centre", "rendered", "listed"),
+    *_required(Text, "url", "title", "snippet"),
+    *_optional(Text, "via", "etag", "last_modified"),
+    *_optional(_Json, "history"),
+    *_required(Text, "text"),
+    *_required(_Json, "links"),
+    Index("pages_by_key", "topic", "key", unique=True),
+    Index("pages_by_site", "topic", "site", "state"),
+    Index("pages_by_score", "topic", "listed", "score"),
+    Index("pages_by_count", "topic", "listed", "similarity_count"),
+)
+
+top_pages = Table("top_pages", metadata, *_key(topic=Integer, rank=Integer), *_required(Text, "key"))
+
+forms = Table(
+    "forms",
+    metadata,
+    *_key(topic=Integer, key=Text),
+    *_required(Text, "site", "page"),
+    *_required(Boolean, "searchable", "live"),
+    *_optional(Boolean, "allowed"),
+    *_optional(Text, "role"),
+    *_required(_Json, "definition"),
+    *_optional(_Json, "progress"),
+    Index("forms_by_site", "topic", "site"),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    *_key(topic=Integer, key=Text),
+    *_required(Text, "url", "site", "file_type", "title", "via"),
+)
+
+# The central URL repository: each query sent to a form, and the request for its next page.
+queries = Table(
+    "queries",
+    metadata,
+    *_key(topic=Integer, form=Text, key=Text),
+    *_required(_Json, "listing"),
+)
+
+records = Table(
+    "records",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    *_required(Integer, "topic"),
+    *_required(Text, "key", "form", "site"),
+    *_required(Double, "score", "fetched_at"),
+    *_required(Boolean, "is_whole"),
+    *_required(Text, "url", "query", "title", "text"),
+    *_required(_Json, "data"),
+    Index("records_by_key", "topic", "key", unique=True),
+    Index("records_by_form", "topic", "form"),
+)
+
+searches = Table("searches", metadata, *_key(text=Text), *_required(Double, "at"))
+
+
+def key_columns(table: Table) -> list[str]:
+    """The columns that tell one row from another."""
+    return ["topic", "key"] if table in (pages, records) else [column.name for column in table.primary_key]

@@ -1,0 +1,51 @@
+"""The database's format version, and its migrations."""
+
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, inspect
+
+from smartcrawler.errors import StoreError
+
+VERSION_TABLE = "smartcrawler_version"
+
+_MIGRATIONS = files("smartcrawler.store") / "migrations"
+
+
+def known_versions() -> list[str]:
+    """Oldest first. A migration's file is named after its revision."""
+    names = (entry.name for entry in (_MIGRATIONS / "versions").iterdir())
+    return sorted(name.partition("_")[0] for name in names if name.endswith(".py"))
+
+
+def is_current(connection: Connection, name: str) -> bool:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return False
+    version = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    if version not in (None, *known_versions()):
+        raise StoreError(f"the database {name} was written by a newer SmartCrawler; upgrade to open it")
+    return version == known_versions()[-1]
+
+
+def upgrade(connection: Connection) -> None:
+    # Most runs need no migration, and Alembic is slow to import.
+    from alembic import command
+    from alembic.config import Config
+
+    # Alembic needs real files, and under Scrapyd the package stays zipped.
+    with TemporaryDirectory() as folder:
+        _copy(_MIGRATIONS, Path(folder))
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", folder.replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def _copy(source: Traversable, target: Path) -> None:
+    target.mkdir(exist_ok=True)
+    for entry in source.iterdir():
+        if entry.name.endswith(".py"):
+            (target / entry.name).write_bytes(entry.read_bytes())
+        elif entry.name == "versions":
+            _copy(entry, target / entry.name)

@@ -1,0 +1,83 @@
+"""Writes, gathered into batches and committed off the event loop."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Executable, Table, and_, bindparam, or_, update
+
+from smartcrawler.store import schema
+from smartcrawler.store.database import Database
+
+Values = dict[str, Any]
+_Mode = Literal["add", "put", "change"]
+_Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
+
+# A row that is put again keeps how it was first found.
+_FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
+
+
+class Writer:
+    """Every write can be repeated without harm. A batch is committed whole or not at all."""
+
+    def __init__(self, database: Database, topic: int) -> None:
+        self.database = database
+        self._topic = topic
+        self._batch: _Batch = defaultdict(list)
+        self._lock = asyncio.Lock()
+
+    def add(self, table: Table, **values: Any) -> None:
+        """Insert a row, unless it is there."""
+        self._queue("add", table, values)
+
+    def put(self, table: Table, **values: Any) -> None:
+        """Insert a row, or update it."""
+        self._queue("put", table, values)
+
+    def change(self, table: Table, **values: Any) -> None:
+        """Update a row, if it is there."""
+        self._queue("change", table, values)
+
+    async def flush(self, prepare: Callable[[], None] = lambda: None) -> None:
+        """Commit what is waiting, with what `prepare` adds once it is this batch's turn."""
+        async with self._lock:
+            prepare()
+            batch, self._batch = self._batch, defaultdict(list)
+            await asyncio.to_thread(self._commit, batch)
+
+    def _queue(self, mode: _Mode, table: Table, values: Values) -> None:
+        if "topic" in table.c:
+            values["topic"] = self._topic
+        self._batch[table].append((mode, values))
+
+    def _commit(self, batch: _Batch) -> None:
+        with self.database.writing(self._topic) as connection:
+            for table, writes in batch.items():
+                for (mode, columns), alike in groupby(writes, key=lambda write: (write[0], list(write[1]))):
+                    rows = [values for _, values in alike]
+                    if mode == "change":
+                        keys = schema.key_columns(table)
+                        rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
+                    connection.execute(self._statement(mode, table, columns), rows)
+
+    def _statement(self, mode: _Mode, table: Table, columns: list[str]) -> Executable:
+        keys = schema.key_columns(table)
+        if mode == "add":
+            return self.database.insert_new(table)
+        if mode == "change":
+            return update(table).where(*(table.c[name] == bindparam(f"_{name}") for name in keys))
+        insert = self.database.insert(table)
+        kept = {*keys, *_FIRST_VALUES.get(table, ())}
+        changes: Values = {name: insert.excluded[name] for name in columns if name not in kept}
+        if table is schema.pages:
+            changes["centre"] = or_(table.c.centre, insert.excluded.centre)
+        condition = _knows_site_better(insert.excluded) if table is schema.sites else None
+        return insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
+
+
+def _knows_site_better(new: Any) -> ColumnElement[bool]:
+    """A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known."""
+    old = schema.sites.c
+    return or_(new.visits >= old.visits, and_(new.journal != old.journal, new.status != "queued"))
