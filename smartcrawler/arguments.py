@@ -35,7 +35,11 @@ class Arguments(BaseModel, frozen=True):
         """What makes two runs the same crawl. Its budget and its feed may differ."""
         given = self.model_dump(exclude={"keyword", "max_requests", "kinds", "resume", "seeds", "file_types"})
         lists = {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
-        return given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
+        return (
+            given
+            | lists
+            | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
+        )
 
     @field_validator("keyword")
     @classmethod

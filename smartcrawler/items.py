@@ -45,8 +45,7 @@ class Reading:
     is_centre_only: bool = False
     forms: list[Form] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    """The page's distinct links, including those that the crawler is asked not to follow."""
-    is_stored: bool = False
+    stored_as: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -105,6 +104,10 @@ class RecordItem(Row):
     data: dict[str, Any] = field(default_factory=dict)
     query: str = ""
     fetched_at: str = ""
+
+    def __post_init__(self) -> None:
+        self.is_whole = False
+        """Whether its own page has nothing to add. It is no field, so feeds leave it out."""
 
 
 ITEM_CLASSES: dict[Kind, type[Row]] = {

@@ -1,5 +1,7 @@
 """Scrapy's settings for the project. SmartCrawler's own are declared in config.py."""
 
+from scrapy.settings import default_settings
+
 from smartcrawler import __version__, limits
 
 BOT_NAME = "smartcrawler"
@@ -23,7 +25,7 @@ DOWNLOAD_MAXSIZE = limits.BODY_BYTES
 DOWNLOAD_WARNSIZE = 0
 DOWNLOAD_VERIFY_CERTIFICATES = True
 REDIRECT_MAX_TIMES = limits.REDIRECTS
-URLLENGTH_LIMIT = limits.URL_LENGTH
+RETRY_EXCEPTIONS = [error for error in default_settings.RETRY_EXCEPTIONS if "CannotResolve" not in str(error)]
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # also reaches IPv6 hosts
 REACTOR_THREADPOOL_MAXSIZE = 24
@@ -52,6 +54,11 @@ DOWNLOADER_MIDDLEWARES = {
     "smartcrawler.middlewares.pacing.PacingMiddleware": 920,
     "smartcrawler.middlewares.budget.BudgetMiddleware": 940,
     "smartcrawler.middlewares.warc.WarcMiddleware": 960,
+}
+SPIDER_MIDDLEWARES = {
+    # The frontier bounds depth and length itself, and these would drop its requests without a word.
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
 }
 ITEM_PIPELINES = {
     "smartcrawler.pipelines.dedup.UrlDedupPipeline": 100,

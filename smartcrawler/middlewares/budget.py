@@ -1,10 +1,18 @@
 """The hard limit on requests."""
 
 import sys
+from dataclasses import dataclass
 
 from scrapy import Request
 
 from smartcrawler.middlewares.refusals import NotNow
+
+
+@dataclass
+class Allowance:
+    """A share of the budget, for the requests whose meta names it as 'allowance'."""
+
+    left: int = sys.maxsize
 
 
 class BudgetMiddleware:
@@ -23,4 +31,8 @@ class BudgetMiddleware:
             return
         if self.left <= 0:
             raise NotNow("the budget is spent")
+        if allowance := request.meta.get("allowance"):
+            if allowance.left <= 0:
+                raise NotNow("its share of the budget is spent")
+            allowance.left -= 1
         self.spent += 1

@@ -87,10 +87,16 @@ class _PublicResolver:
         reactor.installNameResolver(resolver)  # type: ignore[attr-defined]
         return resolver
 
-    def resolveHostName(self, resolutionReceiver: Any, hostName: str, portNumber: int = 0, *rest: Any, **named: Any) -> Any:
+    def resolveHostName(
+        self, resolutionReceiver: Any, hostName: str, portNumber: int = 0, *rest: Any, **named: Any
+    ) -> Any:
         # Twisted spells an international name in Unicode here, and URLs spell it in ASCII.
         endpoint = (".".join(map(_as_ascii, hostName.split("."))), portNumber)
-        receiver = _PublicReceiver(resolutionReceiver, endpoint, self.refused) if endpoint in self.watched else resolutionReceiver
+        receiver = (
+            _PublicReceiver(resolutionReceiver, endpoint, self.refused)
+            if endpoint in self.watched
+            else resolutionReceiver
+        )
         return self._inner.resolveHostName(receiver, hostName, portNumber, *rest, **named)
 
 

@@ -15,7 +15,9 @@ _STATUSES = (301, 302, 303, 307, 308)
 class RedirectMiddleware(redirect.RedirectMiddleware):
     """A request's meta may hold 'may_follow', a test of the target's address."""
 
-    def process_response(self, request: Request, response: Response, spider: Spider | None = None) -> Request | Response:
+    def process_response(
+        self, request: Request, response: Response, spider: Spider | None = None
+    ) -> Request | Response:
         if request.meta.get("dont_redirect") or not is_redirect(response):
             return response
         target = redirect_target(response)

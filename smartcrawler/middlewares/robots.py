@@ -8,6 +8,8 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.middlewares.refusals import Blocked, Declined, NotNow, Unreachable, explain
@@ -15,7 +17,7 @@ from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.urls import locate
 
 _KEPT_SECONDS, _FAILURE_KEPT_SECONDS = 86_400, 60
-_TIMEOUT = 12
+_TIMEOUT, _RETRY_SECONDS = 13, 20
 
 
 @dataclass(slots=True)
@@ -59,7 +61,9 @@ class RobotsMiddleware:
         origin = locate(request.url).origin
         if origin not in self._known or self._known[origin].expires_at < time.time():
             if origin not in self._fetching:
-                self._fetching[origin] = asyncio.create_task(self._fetch(origin))
+                self._fetching[origin] = asyncio.create_task(
+                    self._fetch(origin, request.meta.get("allowance"))
+                )
             await self._fetching[origin]
         known = self._known[origin]
         if known.rules is None:
@@ -69,11 +73,9 @@ class RobotsMiddleware:
             raise Blocked("robots.txt forbids it")
         request.meta["crawl_delay"] = known.rules.crawl_delay
 
-    async def _fetch(self, origin: str) -> None:
-        meta = {"dont_obey_robotstxt": True, "download_timeout": min(_TIMEOUT, self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT"))}
-        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, headers={"Accept": "text/plain,*/*"})
+    async def _fetch(self, origin: str, allowance: object) -> None:
         try:
-            response = await self._crawler.engine.download_async(request)
+            response = await self._download(f"{origin}/robots.txt", allowance)
         except NotNow:
             raise
         except Declined:
@@ -81,12 +83,37 @@ class RobotsMiddleware:
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the site must not be crawled
             self._refuse(origin, Blocked if isinstance(error, Blocked) else Unreachable, explain(error))
         else:
-            if response.status >= 500 or response.status == 429:
+            if _is_unavailable(response):
                 self._refuse(origin, Blocked, f"robots.txt answers with status {response.status}")
             else:
                 self._accept(origin, as_text(response.body) if response.status < 300 else "")
         finally:
             del self._fetching[origin]
+
+    async def _download(self, url: str, allowance: object) -> Response:
+        """Tried again as any request is, but briefly, so that a dead site is soon known as one."""
+        settings = self._crawler.settings
+        timeout = min(_TIMEOUT, settings.getfloat("DOWNLOAD_TIMEOUT"))
+        meta = {
+            "dont_obey_robotstxt": True,
+            "dont_retry": True,
+            "download_timeout": timeout,
+            "allowance": allowance,
+        }
+        request = Request(url, NO_CALLBACK, meta=meta, headers={"Accept": "text/plain,*/*"})
+        deadline = time.monotonic() + _RETRY_SECONDS
+        retries = settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED")
+        while True:
+            try:
+                response = await self._crawler.engine.download_async(request.copy())
+                if not (_is_unavailable(response) and retries):
+                    return response
+            except (Blocked, Declined, NotNow, CannotResolveHostError):
+                raise
+            except Exception:
+                if not retries or time.monotonic() > deadline:
+                    raise
+            retries -= 1
 
     def _accept(self, origin: str, text: str) -> None:
         self.remember(origin, text, time.time())
@@ -96,3 +123,7 @@ class RobotsMiddleware:
         """Rules that were read before stay in force."""
         earlier = self.rules_for(origin)
         self._known[origin] = _Outcome(time.time() + _FAILURE_KEPT_SECONDS, earlier, refusal, reason)
+
+
+def _is_unavailable(response: Response) -> bool:
+    return response.status >= 500 or response.status == 429

@@ -43,11 +43,15 @@ class WarcMiddleware:
         return middleware
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if not (request.meta.get("playwright") or request.meta.get("is_api_call") or "cached" in response.flags):
+        if not (
+            request.meta.get("playwright") or request.meta.get("is_api_call") or "cached" in response.flags
+        ):
             try:
                 self._write(request, response)
             except OSError as error:
-                self.failure = SmartCrawlerError(f"cannot write WARC files to {self._folder}: {error.strerror}")
+                self.failure = SmartCrawlerError(
+                    f"cannot write WARC files to {self._folder}: {error.strerror}"
+                )
                 raise NotNow(str(self.failure)) from error
         return response
 
@@ -59,15 +63,24 @@ class WarcMiddleware:
     def _write(self, request: Request, response: Response) -> None:
         writer, address = self._open(), locate(request.url)
         phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
-        answered = StatusAndHeaders(f"{response.status} {phrase}", _pairs(response.headers), protocol="HTTP/1.1")
+        answered = StatusAndHeaders(
+            f"{response.status} {phrase}", _pairs(response.headers), protocol="HTTP/1.1"
+        )
         line = f"{request.method} {address.url.removeprefix(address.origin)} HTTP/1.1"
         host = ("Host", address.origin.partition("//")[2])
         asked = StatusAndHeaders(line, [host, *_pairs(request.headers)], is_http_request=True)
         cut = {"WARC-Truncated": "unspecified"} if "download_stopped" in response.flags else {}
         writer.write_request_response_pair(
-            writer.create_warc_record(address.url, "request", BytesIO(request.body), len(request.body), http_headers=asked),
             writer.create_warc_record(
-                address.url, "response", BytesIO(response.body), len(response.body), http_headers=answered, warc_headers_dict=cut
+                address.url, "request", BytesIO(request.body), len(request.body), http_headers=asked
+            ),
+            writer.create_warc_record(
+                address.url,
+                "response",
+                BytesIO(response.body),
+                len(response.body),
+                http_headers=answered,
+                warc_headers_dict=cut,
             ),
         )
 

@@ -27,7 +27,12 @@ class Page:
     """
 
     def __init__(
-        self, address: Address, content: bytes, headers: Mapping[str, str] | None = None, *, rendered: bool = False
+        self,
+        address: Address,
+        content: bytes,
+        headers: Mapping[str, str] | None = None,
+        *,
+        rendered: bool = False,
     ) -> None:
         self.address = address
         self.rendered = rendered
@@ -139,5 +144,7 @@ class Page:
         return [
             attribute(tag, "content")
             for tag in self._head_tags
-            if attribute(tag, selector).strip().lower() == name and tag.parent and tag.parent.tag != "noscript"
+            if attribute(tag, selector).strip().lower() == name
+            and tag.parent
+            and tag.parent.tag != "noscript"
         ]

@@ -7,6 +7,9 @@ from protego import Protego
 
 from smartcrawler import limits
 
+# Only the product token counts (RFC 9309, 2.2.1), so "SmartCrawler/2" names this crawler too.
+_VERSIONED_AGENT = re.compile(r"(user-agent[ \t]*:[ \t]*[\w-]+)/[^\r\n]*", re.I)
+
 
 def as_text(content: bytes) -> str:
     """The file up to the size limit, without a line that the limit cuts."""
@@ -24,20 +27,10 @@ class Rules:
 
     def __init__(self, text: str, agent: str) -> None:
         self._agent = agent
-        self._parsed = Protego.parse(_without_partial_names(text, agent))
+        self._parsed = Protego.parse(_VERSIONED_AGENT.sub(r"\1", text))
         delay = self._parsed.crawl_delay(agent) or 0.0
         self.crawl_delay = delay if math.isfinite(delay) and delay > 0 else 0.0
         self.sitemaps = list(self._parsed.sitemaps)
 
     def allow(self, url: str) -> bool:
         return self._parsed.can_fetch(url, self._agent)
-
-
-def _without_partial_names(text: str, agent: str) -> str:
-    """A group is ours only if it names our whole product token, with or without a version (RFC 9309, 2.2.1)."""
-    token = re.split(r"[^\w-]", agent.lower())[0]
-
-    def rename(line: re.Match[str]) -> str:
-        return f"{line[1]}{token if line[2].lower() == token else '(another)'}"
-
-    return re.sub(r"(?im)(?:^|(?<=\r))([ \t]*user-?agent[ \t]*:[ \t]*)([\w-]+)[^\r\n]*", rename, text)

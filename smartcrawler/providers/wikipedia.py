@@ -5,7 +5,15 @@ from urllib.parse import quote
 
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import host_of, locate
-from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, ThrottledError, as_plain_words
+from smartcrawler.providers.base import (
+    Answer,
+    Hit,
+    Provider,
+    ProviderError,
+    Query,
+    ThrottledError,
+    as_plain_words,
+)
 from smartcrawler.providers.engines import without_tags
 
 INTERVAL_WITH_CONTACT = 0.3
@@ -21,7 +29,12 @@ class Wikipedia(Provider):
     def _parameters(self, query: Query) -> dict[str, str | int]:
         common: dict[str, str | int] = {"action": "query", "format": "json", "formatversion": 2}
         if query.kind == "backlink":
-            wanted = {"list": "exturlusage", "euquery": f"*.{host_of(query.text)}", "eunamespace": 0, "eulimit": 50}
+            wanted = {
+                "list": "exturlusage",
+                "euquery": f"*.{host_of(query.text)}",
+                "eunamespace": 0,
+                "eulimit": 50,
+            }
             return {**common, **wanted, **({"eucontinue": query.cursor} if query.cursor else {})}
         text = as_plain_words(query.text)
         return {**common, "list": "search", "srsearch": text, "srlimit": 20, "sroffset": query.cursor or 0}
@@ -29,7 +42,9 @@ class Wikipedia(Provider):
     def _answer(self, query: Query, reply: Any) -> Answer:
         if error := reply.get("error"):
             code = clean(str(error.get("code")))
-            raise (ThrottledError if code in ("ratelimited", "maxlag") else ProviderError)(f"API error {code}")
+            raise (ThrottledError if code in ("ratelimited", "maxlag") else ProviderError)(
+                f"API error {code}"
+            )
         listed, cursor = ("exturlusage", "eucontinue") if query.kind == "backlink" else ("search", "sroffset")
         snippets = {clean(found["title"]): found.get("snippet", "") for found in reply["query"][listed]}
         articles = f"{locate(self.url).origin}/wiki/"

@@ -14,14 +14,18 @@ from smartcrawler.store.schema import digest, forms, pages, robots, sites
 
 def deep_sites(database: Database, topic: int) -> list[tuple[str, str, str | None]]:
     """The entry URL of each, how it was found and through which page."""
-    found = select(sites.c.url, sites.c.found_by, sites.c.via).where(sites.c.topic == topic, sites.c.relevant, is_searchable)
+    found = select(sites.c.url, sites.c.found_by, sites.c.via).where(
+        sites.c.topic == topic, sites.c.relevant, is_searchable
+    )
     with database.reading() as connection:
         return [tuple(row) for row in connection.execute(found.order_by(sites.c.score.desc(), sites.c.site))]
 
 
 def seed_sites(database: Database, topic: int) -> list[str]:
     with database.reading() as connection:
-        return list(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed")))
+        return list(
+            connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed"))
+        )
 
 
 def robots_files(database: Database, chain: int) -> list[tuple[str, str, float]]:
@@ -36,14 +40,22 @@ class RetiredPages:
     def __init__(self, database: Database, topic: int) -> None:
         self._database, self._topic = database, topic
         with database.reading() as connection:
-            self._keys = set(connection.scalars(select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "retired")))
+            self._keys = set(
+                connection.scalars(
+                    select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "retired")
+                )
+            )
 
     def visit(self, lead: Lead) -> Visit | None:
         if not self._keys or (key := digest(lead.address.key)) not in self._keys:
             return None
-        roles = select(forms.c.role).where(forms.c.topic == self._topic, forms.c.page == key, forms.c.searchable, forms.c.live)
+        roles = select(forms.c.role).where(
+            forms.c.topic == self._topic, forms.c.page == key, forms.c.searchable, forms.c.live
+        )
         with self._database.reading() as connection:
-            page = connection.execute(select(pages).where(pages.c.topic == self._topic, pages.c.key == key)).one()
+            page = connection.execute(
+                select(pages).where(pages.c.topic == self._topic, pages.c.key == key)
+            ).one()
             visit = Visit.of(lead)
             visit.roles = list(connection.scalars(roles))
         visit.title, visit.score, visit.fingerprint = page.title, page.score, page.fingerprint

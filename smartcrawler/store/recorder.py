@@ -51,7 +51,9 @@ class Recorder:
         self.unsaved += 1
         self._last_step_at = max(self._last_step_at, time.time())
         encoded = encode_step(step, page_key)
-        self.writer.add(schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded)
+        self.writer.add(
+            schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded
+        )
 
     def site(self, site: Site, max_pages: int) -> None:
         self.writer.put(
@@ -79,7 +81,10 @@ class Recorder:
 
     def page(self, item: PageItem, reading: Reading) -> str:
         page = reading.page
-        key, is_listed = digest(page.address.key), not reading.is_centre_only and "noindex" not in page.directives
+        key, is_listed = (
+            digest(page.address.key),
+            not reading.is_centre_only and "noindex" not in page.directives,
+        )
         row = {name: value for name, value in vars(item).items() if name in schema.pages.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
         self.writer.put(
@@ -106,7 +111,12 @@ class Recorder:
         verdict: dict[str, Any] = {"searchable": form.searchable, "role": form.role, "live": True}
         verdict |= {} if allowed is None else {"allowed": allowed}
         self.writer.put(
-            schema.forms, key=form.id, site=page.site, page=digest(page.key), definition=form.to_dict(), **verdict
+            schema.forms,
+            key=form.id,
+            site=page.site,
+            page=digest(page.key),
+            definition=form.to_dict(),
+            **verdict,
         )
         self.include("form", form.id)
 
@@ -117,15 +127,17 @@ class Recorder:
         self.include("document", key)
         return key
 
-    def record(self, item: RecordItem, *, is_whole: bool) -> str:
+    def record(self, item: RecordItem) -> str:
         row = {name: value for name, value in vars(item).items() if name in schema.records.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
-        self.writer.put(schema.records, **row, key=item.id, form=item.form_id, is_whole=is_whole)
+        self.writer.put(schema.records, **row, key=item.id, form=item.form_id)
         self.include("record", item.id)
         return item.id
 
     def robots(self, origin: str, rules: str, fetched_at: float) -> None:
-        self.writer.put(schema.robots, chain=self.run.chain, origin=origin, rules=rules, fetched_at=fetched_at)
+        self.writer.put(
+            schema.robots, chain=self.run.chain, origin=origin, rules=rules, fetched_at=fetched_at
+        )
 
     def learned(self, model: dict[str, Any]) -> None:
         self.writer.change(schema.topics, id=self.run.topic, learned=model)

@@ -12,7 +12,8 @@ from smartcrawler.store.database import Database
 from smartcrawler.store.schema import runs
 
 _SILENCE_SECONDS = 20
-_COMPLETE = ("finished", "max_requests", "unreachable", "nothing_to_do", "bad_input")
+_FUTILE = ("unreachable", "nothing_to_do", "bad_input")
+_COMPLETE = ("finished", "max_requests", *_FUTILE)
 
 
 @dataclass
@@ -58,12 +59,22 @@ def runs_of(database: Database, topic: int) -> list[Run]:
         return _runs(connection, topic)
 
 
+def latest_journal(database: Database, topic: int) -> int | None:
+    """The journal of the last crawl that located sites, or else of the last that explored seeds."""
+    begun = [run for run in runs_of(database, topic) if run.outcome not in _FUTILE]
+    located = [run for run in begun if run.spider == "site_locator"]
+    seeded = [run for run in begun if run.spider == "in_site" and run.arguments["seeds"]]
+    return next((run.journal for run in (*located, *seeded)), None)
+
+
 def begin(database: Database, run: Run, resume: str, journal: int | None = None) -> Run:
     """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal."""
     run.started_at = run.seen_at = time.time()
     run.host, run.pid, run.budget = socket.gethostname(), os.getpid(), run.max_requests
     with database.writing(run.topic) as connection:
-        alike = (r for r in _runs(connection, run.topic) if (r.spider, r.arguments) == (run.spider, run.arguments))
+        alike = (
+            r for r in _runs(connection, run.topic) if (r.spider, r.arguments) == (run.spider, run.arguments)
+        )
         last = next(alike, None)
         if last and not last.is_alive and resume != "false" and journal in (None, last.journal):
             was_interrupted = last.outcome not in _COMPLETE
@@ -74,7 +85,9 @@ def begin(database: Database, run: Run, resume: str, journal: int | None = None)
         values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
         run.id = connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
-        connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))
+        connection.execute(
+            update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal)
+        )
     return run
 
 

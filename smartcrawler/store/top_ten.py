@@ -14,7 +14,9 @@ _SIZE, _CANDIDATES = 10, 500
 _SHOWN = [pages.c[name] for name in ("url", "site", "title", "snippet", "score", "similarity_count")]
 
 
-def rank_pages(connection: Connection, topic: int, by: Order = "score", site: str | None = None) -> list[dict[str, Any]]:
+def rank_pages(
+    connection: Connection, topic: int, by: Order = "score", site: str | None = None
+) -> list[dict[str, Any]]:
     """The best pages that mention the keyword. Of near-duplicates, only the first is kept."""
     order = [pages.c.score.desc(), pages.c.similarity_count.desc()][:: 1 if by == "score" else -1]
     found = select(pages.c.key, *_SHOWN).where(pages.c.topic == topic, pages.c.listed, pages.c.score > 0)
@@ -23,7 +25,9 @@ def rank_pages(connection: Connection, topic: int, by: Order = "score", site: st
     best: list[dict[str, Any]] = []
     seen: list[frozenset[int]] = []
     for row in connection.execute(found.order_by(*order, pages.c.url).limit(_CANDIDATES)).mappings().all():
-        text = connection.scalar(select(pages.c.text).where(pages.c.topic == topic, pages.c.key == row["key"]))
+        text = connection.scalar(
+            select(pages.c.text).where(pages.c.topic == topic, pages.c.key == row["key"])
+        )
         mark = shingles(text or "")
         if not any(are_near(mark, other) for other in seen):
             seen.append(mark)
@@ -42,7 +46,9 @@ def save_top_ten(database: Database, topic: int) -> None:
             connection.execute(insert(top_pages).values(topic=topic, rank=rank, key=page["key"]))
 
 
-def top_ten(database: Database, topic: int, by: Order = "score", site: str | None = None) -> list[dict[str, Any]]:
+def top_ten(
+    database: Database, topic: int, by: Order = "score", site: str | None = None
+) -> list[dict[str, Any]]:
     """The stored top ten, or a fresh one for another order, one site or a crawl that has not saved its own yet."""
     joined = top_pages.join(pages, (pages.c.topic == top_pages.c.topic) & (pages.c.key == top_pages.c.key))
     stored = select(*_SHOWN).select_from(joined).where(top_pages.c.topic == topic, pages.c.listed)

@@ -19,7 +19,10 @@ class Topic(NamedTuple):
 
 def all_topics(database: Database) -> list[Topic]:
     with database.reading() as connection:
-        return [Topic(*row) for row in connection.execute(select(topics.c.id, topics.c.keyword).order_by(topics.c.name))]
+        return [
+            Topic(*row)
+            for row in connection.execute(select(topics.c.id, topics.c.keyword).order_by(topics.c.name))
+        ]
 
 
 def find_topic(database: Database, keyword: str) -> Topic | None:
@@ -44,7 +47,9 @@ def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:
     with database.reading() as connection:
         taught = connection.scalars(select(topics.c.keyword).where(topics.c.learned.is_not(None)))
         closest = closest_keyword(keyword, taught.all())
-        learned: dict[str, Any] | None = connection.scalar(select(topics.c.learned).where(topics.c.keyword == closest))
+        learned: dict[str, Any] | None = connection.scalar(
+            select(topics.c.learned).where(topics.c.keyword == closest)
+        )
     return learned
 
 

@@ -59,7 +59,9 @@ class Writer:
                     rows = [values for _, values in alike]
                     if mode == "change":
                         keys = schema.key_columns(table)
-                        rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
+                        rows = [
+                            {f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows
+                        ]
                     connection.execute(self._statement(mode, table, columns), rows)
 
     def _statement(self, mode: _Mode, table: Table, columns: list[str]) -> Executable:

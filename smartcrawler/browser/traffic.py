@@ -1,0 +1,125 @@
+"""A rendered page's requests, sent through Scrapy so that robots.txt, the budget and the guard hold."""
+
+import logging
+from contextlib import suppress
+
+from playwright.async_api import Error as BrowserError
+from playwright.async_api import Request as BrowserRequest
+from playwright.async_api import Route
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+
+from smartcrawler import limits
+from smartcrawler.middlewares.budget import Allowance
+from smartcrawler.middlewares.refusals import NotNow
+from smartcrawler.pages.traps import acts
+from smartcrawler.pages.urls import domain_of, resolve
+
+logger = logging.getLogger(__name__)
+
+PROBE_WORD = "smartcrawlerprobe"
+
+_DATA_TYPES = ("xhr", "fetch")
+_TRACKERS = {
+    "google-analytics.com",
+    "googletagmanager.com",
+    "googlesyndication.com",
+    "doubleclick.net",
+    "facebook.net",
+}
+_OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent"}
+_CACHE_BYTES = 32 * 2**20
+
+
+class Cache:
+    """The most recently used replies."""
+
+    def __init__(self) -> None:
+        self._replies: dict[str, Response] = {}
+        self._bytes = 0
+
+    def get(self, url: str) -> Response | None:
+        if reply := self._replies.pop(url, None):
+            self._replies[url] = reply
+        return reply
+
+    def put(self, url: str, reply: Response) -> None:
+        if url not in self._replies:
+            self._replies[url] = reply
+            self._bytes += len(reply.body)
+        while self._bytes > _CACHE_BYTES:
+            self._bytes -= len(self._replies.pop(next(iter(self._replies))).body)
+
+
+class Traffic:
+    """Answers one page's requests. Only scripts and data are fetched, and only by GET."""
+
+    def __init__(self, crawler: Crawler, document: Response, cache: Cache, allowance: Allowance) -> None:
+        self.pending = 0
+        self.navigations: list[str] = []
+        """Where the page tried to go. It is kept where it is."""
+        self.probes: list[str] = []
+        """The requests for data with the probe word in them. They are never sent."""
+        self.was_cut_short = False
+        self._crawler, self._cache, self._allowance = crawler, cache, allowance
+        self._document: Response | None = document
+        self._sent = self._sent_for_data = 0
+
+    async def answer(self, route: Route, request: BrowserRequest) -> None:
+        self.pending += 1
+        try:
+            with suppress(BrowserError):  # the page has been closed
+                if reply := await self._reply(request):
+                    kind = (reply.headers.get("Content-Type") or b"").decode("latin-1")
+                    await route.fulfill(status=reply.status, body=reply.body, content_type=kind or None)
+                else:
+                    await route.abort("aborted")
+        finally:
+            self.pending -= 1
+
+    async def _reply(self, request: BrowserRequest) -> Response | None:
+        address, is_data = resolve(request.url, "about:blank"), request.resource_type in _DATA_TYPES
+        if self._document:
+            document, self._document = self._document, None
+            return document
+        if (
+            address is None
+            or request.method != "GET"
+            or acts(address)
+            or domain_of(address.site) in _TRACKERS
+        ):
+            return None
+        if request.is_navigation_request():
+            if request.frame.parent_frame is None:
+                self.navigations.append(request.url)
+            return None
+        if is_data and PROBE_WORD in request.url:
+            self.probes.append(request.url)
+            return None
+        if not (is_data or request.resource_type == "script"):
+            return None
+        return self._cache.get(address.url) or await self._download(
+            address.url, request.headers, is_data=is_data
+        )
+
+    async def _download(self, url: str, headers: dict[str, str], *, is_data: bool) -> Response | None:
+        self._sent += 1
+        self._sent_for_data += is_data
+        if self._sent > limits.SUBREQUESTS or (is_data and self._sent_for_data > limits.DATA_SUBREQUESTS):
+            self._crawler.stats.inc_value("limits/subrequests")
+            return None
+        passed = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
+        meta = {"allowance": self._allowance, "verbatim_url": True}
+        try:
+            reply = await self._crawler.engine.download_async(
+                Request(url, NO_CALLBACK, headers=passed, meta=meta)
+            )
+        except Exception as error:  # noqa: BLE001 - the page is rendered without it
+            self.was_cut_short |= isinstance(error, NotNow)
+            logger.debug("A page goes without %s: %s", url, error)
+            return None
+        if reply.status == 200:
+            self._cache.put(url, reply)
+        return reply

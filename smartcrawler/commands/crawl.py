@@ -1,0 +1,90 @@
+"""scrapy crawl, with checked input, a summary and a true exit status."""
+
+import argparse
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.spiderloader import get_spider_loader
+
+from smartcrawler.commands import _base
+from smartcrawler.config import Config
+from smartcrawler.errors import BadInputError, SmartCrawlerError
+from smartcrawler.spiders.base import PullSpider
+from smartcrawler.store import runs
+from smartcrawler.store.database import Database
+from smartcrawler.store.report import report
+from smartcrawler.store.topics import open_topic
+from smartcrawler.terminal.report import show_summary
+from smartcrawler.terminal.screen import Screen
+
+
+class Command(_base.OwnCommand, BaseRunSpiderCommand):
+    """Run a spider: site_locator, in_site, surface or refresh."""
+
+    def syntax(self) -> str:
+        return "SPIDER -a keyword=KEYWORD [options]"
+
+    def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
+        loader = get_spider_loader(self.settings)
+        if len(args) != 1 or args[0] not in loader.list():
+            given = f", not {' '.join(args)!r}" if args else ""
+            raise BadInputError(f"name one spider of {', '.join(sorted(loader.list()))}{given}")
+        spider_class = loader.load(args[0])
+        checked = []
+        if issubclass(spider_class, PullSpider):
+            try:
+                checked.append(spider_class.check(opts.spargs))
+                self._check_feeds()
+            except BadInputError as error:
+                _record_refused_job(config, args[0], opts.spargs, error)
+                raise
+            Database.open(config.database_url).close()
+        self.crawler_process = process = AsyncCrawlerProcess(self.settings)
+        crawler = self._create_crawler(spider_class)
+        crawl = process.crawl(crawler, *checked, **opts.spargs)
+        process.start()
+        if (
+            crawl.done()
+            and not crawl.cancelled()
+            and isinstance(failure := crawl.exception(), SmartCrawlerError)
+        ):
+            raise failure
+        if process.bootstrap_failed:
+            self.exitcode = 1
+        elif isinstance(spider := crawler.spider, PullSpider):
+            self._conclude(spider)
+
+    def _conclude(self, spider: PullSpider) -> None:
+        if spider.failure:
+            raise spider.failure
+        stats = spider.crawler.stats.get_stats()
+        if any(name.startswith("feedexport/failed_count") for name in stats):
+            raise SmartCrawlerError(
+                f"a feed could not be written; its rows are stored, and '{_base.program()} export' gives them"
+            )
+        if self.settings.getbool("LOG_ENABLED"):
+            screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
+            show_summary(screen, report(spider.database, spider.topic), spider.run, _base.program())
+            if errors := stats.get("log_count/ERROR"):
+                screen.line(f"Errors in the log: {errors}")
+        spider.database.close()
+
+    def _check_feeds(self) -> None:
+        """Scrapy would only find out after the crawl."""
+        for uri in map(str, self.settings.getdict("FEEDS")):
+            if not urlsplit(uri).scheme and "%(" not in uri:
+                existing = next(path for path in (Path(uri), *Path(uri).absolute().parents) if path.exists())
+                if existing.is_dir() == (existing == Path(uri)) or not os.access(existing, os.W_OK):
+                    raise BadInputError(f"cannot write the feed {uri}")
+
+
+def _record_refused_job(config: Config, spider: str, given: dict[str, str], error: BadInputError) -> None:
+    """Scrapyd lists the job as finished, so the report has to say otherwise."""
+    if "_job" in given and given.get("keyword", "").strip():
+        database = Database.open(config.database_url)
+        run = runs.Run(open_topic(database, given["keyword"]).id, spider, {}, 0, given["_job"])
+        run.outcome, run.detail = "bad_input", str(error)
+        runs.begin(database, run, "false")

@@ -1,0 +1,273 @@
+"""What all spiders share: checked arguments, a recorded run, and requests released just in time."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
+from typing import Any, ClassVar, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from smartcrawler import limits
+from smartcrawler.arguments import Arguments
+from smartcrawler.config import Config
+from smartcrawler.errors import SmartCrawlerError, StoreError
+from smartcrawler.items import ITEM_CLASSES, Kind
+from smartcrawler.middlewares import required
+from smartcrawler.middlewares.budget import BudgetMiddleware
+from smartcrawler.middlewares.guard import AddressGuardMiddleware
+from smartcrawler.middlewares.pacing import PacingMiddleware
+from smartcrawler.middlewares.robots import RobotsMiddleware
+from smartcrawler.middlewares.warc import WarcMiddleware
+from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.store import recall, runs
+from smartcrawler.store.database import Database
+from smartcrawler.store.recorder import Recorder
+from smartcrawler.store.top_ten import save_top_ten
+from smartcrawler.store.topics import open_topic
+from smartcrawler.validation import validated
+
+_POLL = 0.05
+_BATCH, _SAVE_SECONDS = 12, 1.0
+_FRESH_SECONDS = 0.2
+
+
+class Stop(SmartCrawlerError):
+    """A named reason for which a crawl cannot do its job."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class PullSpider(Spider, ABC):
+    """Asks next_request() whenever there is room, so each choice knows what the last replies showed."""
+
+    arguments_model: ClassVar[type[Arguments]] = Arguments
+    window: ClassVar[int | None] = None
+    """How many requests may be chosen without waiting for an answer, while answers come quickly."""
+
+    def __init__(self, arguments: Arguments, config: Config, job: str | None = None) -> None:
+        super().__init__()
+        self.arguments, self.config, self._job = arguments, config, job
+        self.database = Database.open(config.database_url)
+        self.topic = open_topic(self.database, arguments.keyword)
+        self.keyword = self.topic.keyword
+        self.matcher = Keyword(self.keyword)
+        self.feed_kinds = [kind for kind in self.kinds_made() if kind in (arguments.kinds or ITEM_CLASSES)]
+        self.run = self.begin_run(
+            runs.Run(self.topic.id, self.name, arguments.signature, arguments.max_requests, job)
+        )
+        self.recorder = Recorder(self.database, self.run)
+        self.failure: SmartCrawlerError | None = None
+        self.in_flight: dict[object, tuple[str, float]] = {}
+        self._busy: Counter[str] = Counter()
+        self._wake, self._save_now = asyncio.Event(), asyncio.Event()
+        self._saver: asyncio.Task[None] | None = None
+        self._is_closing = False
+
+    @classmethod
+    def check(cls, given: Mapping[str, Any]) -> Arguments:
+        return validated(
+            cls.arguments_model, {n: value for n, value in given.items() if n != "_job"}, "argument"
+        )
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
+        arguments = args[0] if args else cls.check(given)
+        spider = super().from_crawler(crawler, arguments, Config.read(crawler.settings), given.get("_job"))
+        settings = crawler.settings
+        if spider.config.user_agent:
+            settings.set("USER_AGENT", spider.config.user_agent, "spider")
+        if arguments.kinds:
+            only = {"item_classes": [ITEM_CLASSES[kind] for kind in arguments.kinds]}
+            feeds = {uri: {**only, **options} for uri, options in settings.getdict("FEEDS").items()}
+            settings.set("FEEDS", feeds, "cmdline")
+        crawler.signals.connect(spider.open, signals.spider_opened)
+        crawler.signals.connect(spider._callback_failed, signals.spider_error)
+        return spider
+
+    # What a spider fills in.
+
+    def kinds_made(self) -> list[Kind]:
+        return ["site", "page", "form", "document"] if self.arguments.file_types else ["site", "page", "form"]
+
+    def begin_run(self, run: runs.Run) -> runs.Run:
+        return runs.begin(self.database, run, self.arguments.resume)
+
+    @abstractmethod
+    async def prepare(self) -> None:
+        """Load what the crawl starts from. Raises Stop if there is nothing."""
+
+    @abstractmethod
+    def next_request(self) -> Request | None:
+        """The best request that can leave now, passed through send()."""
+
+    @abstractmethod
+    def has_work(self, within: float) -> bool:
+        """Whether a request could leave within so many seconds."""
+
+    @abstractmethod
+    def fail(self, work: Any, error: BaseException) -> None:
+        """Take in that a request brought no reply, and release its work."""
+
+    def tally(self) -> dict[str, int]:
+        """The counts that show progress."""
+        return {}
+
+    def before_save(self) -> None:
+        """Write the state that is not written as it changes."""
+
+    async def after_save(self) -> None:
+        """Catch up with other processes."""
+
+    def stop_reason(self) -> str | None:
+        """Why the crawl ends, if it does. Asked whenever nothing is in flight."""
+        if self.budget.left > 0 and self.has_work(limits.WAIT_SECONDS):
+            return None
+        if not self.has_work(float("inf")):
+            return "finished"
+        return "waiting" if self.budget.left > 0 else "max_requests"
+
+    # The loop.
+
+    def open(self) -> None:
+        self.budget = required(self.crawler, BudgetMiddleware)
+        self.pacing = required(self.crawler, PacingMiddleware)
+        self.robots = required(self.crawler, RobotsMiddleware)
+        self.guard = required(self.crawler, AddressGuardMiddleware)
+        self.budget.limit = self.run.budget
+        self.robots.on_fetched = self.recorder.robots
+        self._archive = self.crawler.get_downloader_middleware(WarcMiddleware)
+        self._concurrency = self.settings.getint("CONCURRENT_REQUESTS") or 100
+        self._saver = asyncio.create_task(self._keep_saving())
+
+    async def start(self) -> AsyncIterator[Request]:
+        try:
+            self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
+            self.guard.trusted.update(seed.address.site for seed in self.arguments.seeds)
+            for origin, text, fetched_at in recall.robots_files(self.database, self.run.chain):
+                self.robots.remember(origin, text, fetched_at)
+            await self.prepare()
+            while not (self.failure or self._is_closing):
+                self._wake.clear()
+                if self._has_room() and (request := self.next_request()):
+                    yield request
+                elif not self.in_flight and (reason := self.stop_reason()):
+                    raise CloseSpider(reason)
+                else:
+                    await _wait(self._wake, _POLL)
+        except SmartCrawlerError as error:
+            self.failure = error
+        if self.failure:
+            raise CloseSpider(_reason_for(self.failure))
+
+    def send(self, work: object, slot: str, request: Request) -> Request:
+        """Count the work as in flight until release()."""
+        self.in_flight[work] = (slot, time.monotonic())
+        self._busy[slot] += 1
+        request.meta["work"], request.errback, request.dont_filter = work, self._download_failed, True
+        return request
+
+    def release(self, work: object) -> None:
+        self._busy[self.in_flight.pop(work)[0]] -= 1
+        self.run.requests = self.budget.spent
+        self._wake.set()
+        if self.recorder.unsaved >= _BATCH:
+            self._save_now.set()
+
+    def is_open(self, site: str, within: float | None = None) -> bool:
+        """Whether the site's domain can take another request now, or within so many seconds."""
+        slot = self.pacing.slot_of(site)
+        return self._busy.get(slot, 0) < self.pacing.concurrency(slot) and self.pacing.wait(slot) <= (
+            within or _POLL
+        )
+
+    def _has_room(self) -> bool:
+        # What is in flight or unsaved is what a crash would repeat.
+        flying = len(self.in_flight)
+        if (
+            self.budget.left <= 0
+            or flying >= self._concurrency
+            or flying + self.recorder.unsaved >= self._concurrency + _BATCH
+        ):
+            return False
+        since = time.monotonic() - _FRESH_SECONDS
+        return not self.window or sum(sent > since for _, sent in self.in_flight.values()) < self.window
+
+    def _download_failed(self, failure: Failure) -> None:
+        assert failure.value
+        self.fail(failure.request.meta["work"], failure.value)  # type: ignore[attr-defined]
+
+    def _callback_failed(self, failure: Failure, response: Response | Failure | None) -> None:
+        if response is None:
+            self.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
+        elif (
+            failure.value
+            and response.request
+            and (work := response.request.meta.get("work")) in self.in_flight
+        ):  # type: ignore[union-attr]
+            self.fail(work, failure.value)
+
+    # Saving and closing.
+
+    async def save(self) -> None:
+        if isinstance(self.failure, StoreError):
+            return
+        self.run.requests = self.budget.spent
+        try:
+            await self.recorder.flush(self.before_save)
+            if not self._is_closing:
+                await self.after_save()
+        except Exception as error:  # noqa: BLE001 - a crawl that cannot save must stop, whatever the cause
+            self.failure = (
+                error if isinstance(error, StoreError) else StoreError(f"cannot save the crawl: {error!r}")
+            )
+        self.failure = self.failure or (self._archive.failure if self._archive else None)
+        if self.failure:
+            self.budget.limit = self.budget.spent
+        self._wake.set()
+
+    async def _keep_saving(self) -> None:
+        while not self._is_closing:
+            await _wait(self._save_now, _SAVE_SECONDS)
+            self._save_now.clear()
+            await self.save()
+
+    async def wrap_up(self) -> None:
+        """Save everything. Called before the feeds close."""
+        if self._is_closing:
+            return
+        self._is_closing = True
+        self._save_now.set()
+        if self._saver:
+            await self._saver
+        await self.save()
+        if not isinstance(self.failure, StoreError):
+            try:
+                await asyncio.to_thread(save_top_ten, self.database, self.topic.id)
+            except StoreError as error:
+                self.failure = error
+
+    async def closed(self, reason: str) -> None:
+        await self.wrap_up()
+        self.run.outcome = _reason_for(self.failure) if self.failure else reason
+        self.run.detail = str(self.failure or "")
+        await self.save()
+        self.database.close()
+
+
+def _reason_for(failure: SmartCrawlerError) -> str:
+    return failure.reason if isinstance(failure, Stop) else "store_failed"
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

@@ -1,0 +1,171 @@
+"""Exploring sites for their forms and best pages."""
+
+import asyncio
+from typing import Any
+
+from scrapy import Request
+
+from smartcrawler.inputs import with_other_scheme
+from smartcrawler.items import Reading
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import Address, locate, resolve
+from smartcrawler.providers.base import Query
+from smartcrawler.ranking.explorer import Bounds
+from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.ranking.locator import Scope
+from smartcrawler.ranking.steps import Lead, Step, Visit
+from smartcrawler.spiders.base import Stop
+from smartcrawler.spiders.reading import ReadingSpider
+from smartcrawler.store import runs
+from smartcrawler.store.journal import JournalReader
+from smartcrawler.store.recall import RetiredPages
+from smartcrawler.store.topics import learned_for
+
+_SITEMAPS = 3
+_REPLAYED_AT_ONCE = 500
+
+
+class InSiteSpider(ReadingSpider):
+    """Explores the seeds, or without seeds the sites that site_locator has found."""
+
+    name = "in_site"
+
+    def begin_run(self, run: runs.Run) -> runs.Run:
+        located = None if self.arguments.seeds else runs.latest_journal(self.database, self.topic.id)
+        return runs.begin(self.database, run, self.arguments.resume, located)
+
+    def open(self) -> None:
+        super().open()
+        arguments = self.arguments
+        self.frontier = Frontier(
+            self.matcher, Bounds(arguments.max_pages, arguments.max_depth, arguments.file_types), self.scope()
+        )
+        self.journal = JournalReader(self.database, self.run)
+        self.has_reached_any = False
+        self.unreached: dict[str, str] = {}
+        """What the crawl tried to start from, and what went wrong."""
+        self._schemeless = {seed.address.url for seed in arguments.seeds if not seed.has_scheme}
+
+    def scope(self) -> Scope:
+        return Scope(skipped_sites=self.config.skip_sites, without=self.config.without)
+
+    async def prepare(self) -> None:
+        if not self.arguments.seeds and self.run.journal == self.run.chain:
+            raise Stop(
+                "nothing_to_do",
+                f"no sites are located for {self.keyword!r}; give -a seeds=..., or run site_locator first",
+            )
+        self.frontier.admits = lambda site: site.thorough
+        for seed in self.arguments.seeds:
+            self.frontier.add_start(seed.address, thorough=True)
+        await self.restore()
+        if not self.arguments.seeds:
+            located = set(self.frontier.sites)
+            self.frontier.admits = lambda site: site.name in located and not site.centre_only
+            self.frontier.rerank()
+
+    async def restore(self) -> None:
+        """Replay the journal. A new crawl starts from what was learned on a similar keyword instead."""
+        self._retired = RetiredPages(self.database, self.topic.id)
+        if self.run.journal == self.run.id and (learned := learned_for(self.database, self.keyword)):
+            self.frontier.adopt(learned)
+        for number, step in enumerate(self.journal.new_steps()):
+            self.replay(step)
+            if number % _REPLAYED_AT_ONCE == 0:
+                await asyncio.sleep(0)
+
+    def replay(self, step: Step) -> None:
+        self.frontier.apply(step)
+        self.has_reached_any |= not isinstance(step, Visit) or step.failure != "failed"
+        if isinstance(step, Visit) and step.fingerprint:
+            self.seen.add(locate(step.final_url), step.fingerprint)
+
+    def choose(self, within: float | None = None) -> Lead | Query | None:
+        """The best work that can be done now, or within so many seconds."""
+        best = self.frontier.best(lambda site: self.is_open(site.name, within))
+        return best[1] if best else None
+
+    def next_request(self) -> Request | None:
+        while work := self.choose():
+            self.frontier.take(work)
+            if not (isinstance(work, Lead) and (visit := self._retired.visit(work))):
+                return self.request_for_work(work)
+            self.take_step(visit)
+        return None
+
+    def request_for_work(self, work: Any) -> Request:
+        return self.request_for(work)
+
+    def has_work(self, within: float) -> bool:
+        if self.choose(within) is None:
+            self.frontier.rerank()
+        return self.choose(within) is not None
+
+    def stop_reason(self) -> str | None:
+        reason = super().stop_reason()
+        if reason in ("finished", "waiting") and self.unreached and not self.has_reached_any:
+            tried = "; ".join(f"{name}: {problem}" for name, problem in list(self.unreached.items())[:8])
+            advice = "Check the network and the proxy, try 'scrapy doctor', or give -a seeds=... that can be reached."
+            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
+        return reason
+
+    def may_follow(self, lead: Lead, target: Address) -> bool:
+        if lead.kind == "entry" and target.site != lead.address.site:
+            return not (self.frontier.locator.is_skipped(target.site) or self.seen.has(target))
+        return super().may_follow(lead, target)
+
+    def annotate(self, lead: Lead, reading: Reading) -> None:
+        address = reading.page.address
+        site = self.frontier.sites.get(address.site)
+        reading.is_centre_only = site is not None and site.centre_only
+        reading.is_judged = site is None or site.is_undecided or lead.kind == "entry"
+        if (
+            lead.kind == "entry"
+            and not reading.is_centre_only
+            and (rules := self.robots.rules_for(address.url))
+        ):
+            declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
+            reading.links += [
+                Link(found, kind="sitemap") for found in declared if found.site == address.site
+            ][:_SITEMAPS]
+
+    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+        if visit.failure == "failed" and visit.url in self._schemeless:
+            self._schemeless.remove(visit.url)
+            lead.address = with_other_scheme(lead.address)
+            self.frontier.put_back(lead)
+            return
+        if visit.failure == "failed" and not self.has_reached_any:
+            self.unreached[visit.url] = visit.detail
+        self.has_reached_any |= visit.failure != "failed"
+        self.take_step(visit, reading.stored_as if reading else None)
+
+    def take_step(self, visit: Visit, page_key: str | None = None) -> None:
+        self.recorder.step(visit, page_key)
+        self.frontier.apply(visit)
+
+    def put_back(self, lead: Lead) -> None:
+        self.frontier.put_back(lead)
+
+    def tally(self) -> dict[str, int]:
+        sites = [site for site in self.frontier.sites.values() if site.pages and not site.centre_only]
+        return {
+            "pages": sum(site.pages for site in sites),
+            "sites": len(sites),
+            "deep sites": sum(site.is_deep for site in sites),
+        }
+
+    def before_save(self) -> None:
+        for site in sorted(self.frontier.changed, key=lambda site: site.name):
+            if not site.centre_only:
+                self.recorder.site(site, self.arguments.max_pages)
+                if site.is_deep:
+                    self.recorder.harvest(site.name)
+        self.frontier.changed.clear()
+
+    async def closed(self, reason: str) -> None:
+        for rule, count in (self.frontier.explorer.skipped + self.frontier.locator.skipped).items():
+            self.crawler.stats.set_value(f"links/skipped/{rule}", count)
+        if self.run.requests and reason in ("finished", "max_requests") and self.tally()["deep sites"]:
+            self.recorder.learned(self.frontier.export())
+        await super().closed(reason)

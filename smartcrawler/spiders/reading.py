@@ -1,0 +1,171 @@
+"""Following a lead: from its request, through the pipelines, to the visit that tells what came of it."""
+
+import time
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.http import Response
+
+from smartcrawler.browser.policy import RenderPolicy
+from smartcrawler.browser.renderer import Renderer
+from smartcrawler.forms.declared import from_opensearch
+from smartcrawler.forms.model import Form
+from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
+from smartcrawler.middlewares.refusals import Declined, NotNow, explain
+from smartcrawler.pages.duplicates import SeenPages
+from smartcrawler.pages.links import Link, distinct
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.sitemaps import read_sitemap
+from smartcrawler.pages.urls import Address, extension, locate
+from smartcrawler.ranking.steps import Lead, Visit
+from smartcrawler.spiders.base import PullSpider
+from smartcrawler.spiders.replies import failure_of_error, failure_of_status, page_in
+
+
+class ReadingSpider(PullSpider):
+    def open(self) -> None:
+        super().open()
+        self.seen = SeenPages()
+        self.renderer = Renderer(self.crawler)
+        self._render_policy = RenderPolicy(self.arguments.render)
+        self._in_pipelines: dict[int, tuple[Lead, PageItem]] = {}
+        for signal in (signals.item_scraped, signals.item_dropped, signals.item_error):
+            self.crawler.signals.connect(self._left_pipelines, signal)
+
+    @abstractmethod
+    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+        """Take in what a lead led to."""
+
+    @abstractmethod
+    def put_back(self, lead: Lead) -> None:
+        """Take back a lead whose request could not leave."""
+
+    def annotate(self, lead: Lead, reading: Reading) -> None:
+        """Add what the pipelines should know of the page's site."""
+
+    def may_follow(self, lead: Lead, target: Address) -> bool:
+        """Whether a redirect is worth its request."""
+        return target.site == lead.address.site and not self.seen.has(target)
+
+    def request_for(self, lead: Lead, headers: dict[str, str] | None = None) -> Request:
+        meta = {
+            "verbatim_url": True,
+            "html_only": lead.kind not in ("sitemap", "opensearch"),
+            "may_follow": lambda target: self.may_follow(lead, target),
+        }
+        request = Request(lead.address.url.partition("#")[0], self.parse_lead, headers=headers, meta=meta)
+        return self.send(lead, self.pacing.slot_of(lead.address.site), request)
+
+    async def parse_lead(self, response: Response) -> AsyncIterator[Row]:
+        lead: Lead = response.meta["work"]
+        address = locate(response.url) if "redirect_times" in response.meta else lead.address
+        visit = Visit.of(lead, address.url)
+        if failure := failure_of_status(response.status):
+            visit.failure, visit.detail = failure, f"status {response.status}"
+        elif lead.kind == "sitemap":
+            visit.links = read_sitemap(address, response.body)
+        elif lead.kind == "opensearch":
+            self._take_description(visit, response)
+        elif page := page_in(response, address):
+            reading = await self._read(page, response, visit)
+            self.annotate(lead, reading)
+            for document in self._documents(reading.page):
+                yield document
+            yield self._page_item(lead, reading)
+            return
+        else:
+            visit.failure, visit.detail = "skipped", "not a page"
+        self._finish(lead, visit)
+
+    def fail(self, work: Any, error: BaseException) -> None:
+        if isinstance(error, NotNow):
+            self.put_back(work)
+            self.release(work)
+            return
+        visit = Visit.of(work)
+        visit.failure, visit.detail = failure_of_error(error), explain(error)
+        if isinstance(error, Declined) and error.target:
+            visit.links = [Link(locate(error.target))]
+        if visit.detail in ("too large", "too many redirects", "timed out"):
+            self.note_limit(visit.detail.replace(" ", "_"), visit.url)
+        self._finish(work, visit)
+
+    def keep_form(self, form: Form) -> None:
+        self.recorder.form(
+            form, self.robots.allows(form.submit("query").url if form.searchable else form.action)
+        )
+
+    def note_limit(self, limit: str, url: str) -> None:
+        self.crawler.stats.inc_value(f"limits/{limit}")
+        self.logger.info("Limit reached (%s): %s", limit.replace("_", " "), url)
+
+    async def _read(self, page: Page, response: Response, visit: Visit) -> Reading:
+        policy = self._render_policy
+        if not (self.renderer.is_available and self.renderer.allowance.left > 0 and policy.wants(page)):
+            return Reading(page, visit)
+        rendering = await self.renderer.render(page, response, probe=policy.probes(page.address.site))
+        found_search = rendering is not None and (
+            bool(rendering.forms) or len(rendering.page.controls) > len(page.controls)
+        )
+        policy.learn(page, rendering.page if rendering else None, found_search=found_search)
+        return (
+            Reading(rendering.page, visit, forms=rendering.forms, links=rendering.links)
+            if rendering
+            else Reading(page, visit)
+        )
+
+    def _take_description(self, visit: Visit, response: Response) -> None:
+        for form in from_opensearch(response.body, response.url, visit.via or response.url):
+            self.keep_form(form)
+            visit.roles.append("site_search")
+
+    def _documents(self, page: Page) -> Iterator[DocumentItem]:
+        for link in distinct(page.links) if self.arguments.file_types else ():
+            url, _, site = link.address
+            if (file_type := extension(link.address)) in self.arguments.file_types:
+                yield DocumentItem(
+                    keyword=self.keyword,
+                    url=url,
+                    site=site,
+                    file_type=file_type,
+                    title=link.anchor,
+                    via=page.address.url,
+                )
+
+    def _page_item(self, lead: Lead, reading: Reading) -> PageItem:
+        page = reading.page
+        item = PageItem(
+            keyword=self.keyword,
+            url=page.address.url,
+            site=page.address.site,
+            title=page.title,
+            centre=lead.centre,
+            depth=lead.depth,
+            rendered=page.rendered,
+            fetched_at=timestamp(time.time()),
+        )
+        item.reading = reading
+        self._in_pipelines[id(lead)] = (lead, item)
+        return item
+
+    def _left_pipelines(self, item: Any, response: Response | None) -> None:
+        """A user's pipeline may have replaced the item, so its page is found by its response."""
+        if isinstance(item, DocumentItem) or response is None:
+            return
+        if waiting := self._in_pipelines.pop(id(response.meta.get("work")), None):
+            lead, own = waiting
+            reading, own.reading = own.reading, None
+            assert reading
+            for limit in reading.page.cut_by:
+                self.note_limit(limit, own.url)
+            self._finish(lead, reading.visit, reading)
+
+    def _finish(self, lead: Lead, visit: Visit, reading: Reading | None = None) -> None:
+        if visit.failure:
+            self.crawler.stats.inc_value(f"pages/{visit.failure}")
+        try:
+            self.visited(lead, visit, reading)
+        finally:
+            self.release(lead)

@@ -1,0 +1,40 @@
+"""From Scrapy's responses and errors to pages and failures."""
+
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.http import Response
+
+from smartcrawler.middlewares.refusals import Blocked, Unreachable
+from smartcrawler.pages.encoding import is_html
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import Address
+from smartcrawler.ranking.steps import Failure
+
+_KEPT_HEADERS = ("content-type", "refresh", "x-robots-tag", "etag", "last-modified")
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def page_in(response: Response, address: Address) -> Page | None:
+    """None unless the reply is HTML."""
+    if "download_stopped" in response.flags or not is_html(response.body, header(response, "content-type")):
+        return None
+    headers = {name: header(response, name) for name in _KEPT_HEADERS if name in response.headers}
+    headers["x-robots-tag"] = b"\n".join(response.headers.getlist("x-robots-tag")).decode("latin-1")
+    return Page(address, response.body, headers)
+
+
+def failure_of_status(status: int) -> Failure | None:
+    if status < 300:
+        return None
+    return "failed" if status >= 500 or status in (408, 429) else "missing"
+
+
+def failure_of_error(error: BaseException) -> Failure:
+    if isinstance(error, Blocked):
+        return "blocked"
+    is_by_choice = isinstance(error, (IgnoreRequest, DownloadCancelledError)) and not isinstance(
+        error, Unreachable
+    )
+    return "skipped" if is_by_choice else "failed"

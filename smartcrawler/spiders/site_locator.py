@@ -1,0 +1,98 @@
+"""Locating the sites on a topic."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from scrapy import Request
+from scrapy.http import Response
+
+from smartcrawler.arguments import LocatorArguments
+from smartcrawler.middlewares.refusals import NotNow, explain
+from smartcrawler.pages.urls import locate
+from smartcrawler.providers.base import Hit, ProviderError, Query
+from smartcrawler.ranking.locator import Scope
+from smartcrawler.ranking.steps import FoundBy, Lead
+from smartcrawler.spiders import in_site
+from smartcrawler.spiders.base import Stop
+from smartcrawler.spiders.provider_calls import ProviderCalls
+from smartcrawler.store import recall, runs
+
+_RENDERING_SHARE = 5
+
+
+class SiteLocatorSpider(in_site.InSiteSpider):
+    """Adds provider queries and new sites to the work that InSiteSpider chooses from."""
+
+    name = "site_locator"
+    arguments_model = LocatorArguments
+    arguments: LocatorArguments
+    window = 4
+
+    def begin_run(self, run: runs.Run) -> runs.Run:
+        return runs.begin(self.database, run, self.arguments.resume)
+
+    def open(self) -> None:
+        self.providers = ProviderCalls(self.config)
+        super().open()
+        self.guard.trusted.update(self.providers.sites.values())
+        self.frontier.follows_links = self.arguments.explore
+        if self.arguments.render == "auto":
+            self.renderer.allowance.left = self.run.budget // _RENDERING_SHARE
+
+    def scope(self) -> Scope:
+        centre_sites = [site for name, site in self.providers.sites.items() if name == "wikipedia"]
+        return replace(super().scope(), providers=list(self.providers.gates), centre_sites=centre_sites)
+
+    async def prepare(self) -> None:
+        for seed in self.arguments.seeds:
+            self.frontier.add_start(seed.address)
+        await self.restore()
+        for url, found_by, via in recall.deep_sites(self.database, self.topic.id):
+            known = self.frontier.sites.get(locate(url).site)
+            if not (known and (known.opened or known.pages or known.found_by == "seed")):
+                self.frontier.add_start(locate(url), cast(FoundBy, found_by), via)
+        if not (self.providers.gates or self.frontier.sites):
+            raise Stop(
+                "nothing_to_do",
+                "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS",
+            )
+
+    def choose(self, within: float | None = None) -> Lead | Query | None:
+        best = self.frontier.best(
+            lambda site: self.is_open(site.name, within), lambda name: self.providers.can_ask(name, within)
+        )
+        return best[1] if best else None
+
+    def request_for_work(self, work: Any) -> Request:
+        if isinstance(work, Query):
+            return self.send(work, work.provider, self.providers.request(work, self.parse_answer))
+        return super().request_for_work(work)
+
+    def parse_answer(self, response: Response) -> None:
+        query: Query = response.meta["work"]
+        answer = self.providers.answer(query, response)
+        if answer is None:
+            self._ask_later(query)
+            return
+        self.has_reached_any = True
+        may_store_text = self.providers.gates[query.provider].provider.may_store_text
+        self.recorder.step(
+            answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits])
+        )
+        self.frontier.apply(answer)
+        self.crawler.stats.inc_value(f"providers/{query.provider}/{query.kind}")
+        self.release(query)
+
+    def fail(self, work: Any, error: BaseException) -> None:
+        if isinstance(work, Query):
+            self.providers.failed(work, None if isinstance(error, NotNow) else ProviderError(explain(error)))
+            self._ask_later(work)
+        else:
+            super().fail(work, error)
+
+    def _ask_later(self, query: Query) -> None:
+        if problem := self.providers.gates[query.provider].problem:
+            self.crawler.stats.inc_value(f"providers/{query.provider}/failed")
+            self.unreached[f"{query.provider} at {self.providers.sites[query.provider]}"] = problem
+        self.frontier.put_back(query)
+        self.release(query)

@@ -1,0 +1,49 @@
+"""A keyword's feed, written from the database."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from scrapy.exporters import BaseItemExporter
+
+from smartcrawler.exporters import CsvRowExporter
+from smartcrawler.items import ITEM_CLASSES, Kind, Row, columns_of
+from smartcrawler.store.database import Database
+from smartcrawler.store.rows import stored_rows
+from smartcrawler.store.topics import Topic
+
+_ALWAYS: tuple[Kind, ...] = ("site", "page", "form")
+
+
+@dataclass
+class Export:
+    database: Database
+    topic: Topic
+    kinds: Collection[Kind] = ()
+    site: str | None = None
+
+    def write(self, exporter_class: Any, file: Any) -> Iterator[None]:
+        """Write the rows, pausing after each so that the caller can count them or pass the bytes on."""
+        kinds = [kind for kind in ITEM_CLASSES if kind in self.kinds] or self._stored_kinds()
+        is_csv = issubclass(exporter_class, CsvRowExporter)
+        spread = self._data_columns() if is_csv and kinds == ["record"] else {}
+        options = {"fields_to_export": [*columns_of(kinds), *spread.values()]} if is_csv else {"indent": 0}
+        exporter: BaseItemExporter = exporter_class(file, encoding="utf-8", **options)
+        exporter.start_exporting()
+        for row in self._rows(kinds):
+            data = getattr(row, "data", {})
+            exporter.export_item(
+                asdict(row) | {spread[name]: data[name] for name in data if name in spread} if spread else row
+            )
+            yield
+        exporter.finish_exporting()
+
+    def _rows(self, kinds: Collection[Kind]) -> Iterator[Row]:
+        return (row for _, row in stored_rows(self.database, self.topic, kinds, site=self.site))
+
+    def _stored_kinds(self) -> list[Kind]:
+        return [kind for kind in ITEM_CLASSES if kind in _ALWAYS or next(self._rows([kind]), None)]
+
+    def _data_columns(self) -> dict[str, str]:
+        """A column for each field of the records' data. The prefix keeps them from the feed's own and from formulas."""
+        return {name: f"data.{name}" for row in self._rows(["record"]) for name in getattr(row, "data", ())}

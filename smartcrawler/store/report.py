@@ -1,0 +1,109 @@
+"""What is known of a keyword, as plain data."""
+
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import Connection, Select, func, select
+
+from smartcrawler.items import timestamp
+from smartcrawler.store.database import Database
+from smartcrawler.store.rows import form_values, is_searchable, page_count, record_count
+from smartcrawler.store.runs import runs_of
+from smartcrawler.store.schema import documents, forms, pages, records, sites
+from smartcrawler.store.top_ten import Order, top_ten
+from smartcrawler.store.topics import Topic
+
+Data = dict[str, Any]
+
+_SITE = [
+    sites.c[name]
+    for name in ("site", "url", "title", "score", "relevant", "found_by", "via", "status", "stop_rule")
+]
+_SOURCE_PROGRESS = ("queries", "requests", "structured", "exports", "detail")
+
+
+def report(database: Database, topic: Topic, by: Order = "score") -> Data:
+    with database.reading() as connection:
+        found = searchable_sites(connection, topic)
+        listed = select(documents.c.url, documents.c.file_type, documents.c.title, documents.c.via)
+        return {
+            "keyword": topic.keyword,
+            "totals": _totals(connection, topic),
+            "deep_sites": [site for site in found if site["relevant"]],
+            "other_searchable_sites": [site for site in found if not site["relevant"]],
+            "sources": [form for site in found for form in site["forms"] if form["stop_reason"]],
+            "top_pages": top_ten(database, topic.id, by),
+            "documents": _rows(
+                connection, listed.where(documents.c.topic == topic.id).order_by(documents.c.url)
+            ),
+            "centre_pages": centre_pages(connection, topic),
+            "unread_seeds": _unread_seeds(connection, topic),
+            "runs": run_rows(database, topic),
+        }
+
+
+def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:
+    """Each with its searchable forms. Databases come first."""
+    forms_of = defaultdict(list)
+    searchable = select(forms, record_count.label("records")).where(
+        forms.c.topic == topic.id, forms.c.searchable, forms.c.live
+    )
+    for row in connection.execute(searchable.order_by(forms.c.role, forms.c.key)).mappings():
+        progress = row["progress"] or {}
+        forms_of[row["site"]].append(
+            form_values(row) | {name: progress.get(name) for name in _SOURCE_PROGRESS}
+        )
+    found = _rows(
+        connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable)
+    )
+    with_forms = [site | {"forms": forms_of[site["site"]]} for site in found if site["site"] in forms_of]
+    return sorted(
+        with_forms, key=lambda site: (site["forms"][0]["role"] != "database", -site["score"], site["site"])
+    )
+
+
+def centre_pages(connection: Connection, topic: Topic) -> list[Data]:
+    repeated = (pages.c.links_total - pages.c.links_distinct).label("links_repeated")
+    found = select(pages.c.url, pages.c.title, pages.c.links_total, pages.c.links_distinct, repeated)
+    found = found.where(pages.c.topic == topic.id, pages.c.centre, pages.c.state != "dead")
+    return _rows(connection, found.order_by(pages.c.links_distinct.desc(), pages.c.url))
+
+
+def run_rows(database: Database, topic: Topic) -> list[Data]:
+    return [
+        {
+            "spider": run.spider,
+            "job": run.job,
+            "started_at": timestamp(run.started_at),
+            "requests": run.requests,
+        }
+        | {"outcome": run.status, "detail": run.detail}
+        for run in runs_of(database, topic.id)
+    ]
+
+
+def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
+    unread = (
+        sites.c.topic == topic.id,
+        sites.c.found_by == "seed",
+        sites.c.detail != "",
+        sites.c.status != "queued",
+    )
+    return _rows(
+        connection, select(sites.c.url, sites.c.status, sites.c.detail).where(*unread).order_by(sites.c.url)
+    )
+
+
+def _totals(connection: Connection, topic: Topic) -> Data:
+    conditions = {
+        "sites": (sites.c.topic == topic.id, sites.c.visits > 0),
+        "relevant_sites": (sites.c.topic == topic.id, sites.c.relevant),
+        "queued_sites": (sites.c.topic == topic.id, sites.c.status == "queued"),
+        "pages": (pages.c.topic == topic.id, pages.c.state != "dead"),
+        "records": (records.c.topic == topic.id,),
+    }
+    return {name: connection.scalar(select(func.count()).where(*where)) for name, where in conditions.items()}
+
+
+def _rows(connection: Connection, found: Select[*tuple[Any, ...]]) -> list[Data]:
+    return [dict(row) for row in connection.execute(found).mappings()]

@@ -1,0 +1,129 @@
+"""A keyword's report and a crawl's summary, for reading."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from smartcrawler.store.report import Data
+from smartcrawler.store.runs import Run
+from smartcrawler.terminal.screen import Screen
+from smartcrawler.terminal.text import counted
+
+_SUMMARY_ROWS, _RUNS = 15, 20
+_STOPS = {
+    "finished": "nothing was left to do.",
+    "max_requests": "the budget was spent. To go on, run it again with -a resume=true.",
+    "shutdown": "it was interrupted. The same command goes on from here.",
+    "waiting": "all that is left has asked for a long pause. The same command goes on from here.",
+}
+_SOURCE_STOPS = {
+    "complete": "all records are in",
+    "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
+    "unfinished": "the run ended first; run surface again to go on",
+    "robots": "robots.txt forbids its queries",
+    "errors": "it answers with errors",
+    "ignores_query": "it gives the same page for any query",
+    "no_results": "no query brought results; try your own with -a queries=...",
+    "needs_browser": "it needs a browser; see 'scrapy doctor'",
+    "login": "it asks for a login",
+    "captcha": "it asks for a CAPTCHA",
+    "form_gone": "its form is gone",
+    "same_records": "another form of its site gives the same records",
+}
+
+
+def show_report(screen: Screen, report: Data) -> None:
+    screen.line(f"{report['keyword']}: {_totals(report)}", style="bold")
+    _show_findings(screen, report, None)
+    screen.table(
+        "Documents",
+        ["Type", "Title", "URL"],
+        [(d["file_type"], d["title"], d["url"]) for d in report["documents"]],
+    )
+    counts = [
+        (p["links_total"], p["links_distinct"], p["links_repeated"], p["url"]) for p in report["centre_pages"]
+    ]
+    screen.table("Links on centre pages", ["Total", "Distinct", "Repeated", "Page"], counts)
+    runs = [
+        (r["started_at"][:16].replace("T", " "), r["spider"], r["requests"], _outcome(r))
+        for r in report["runs"]
+    ]
+    screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_RUNS])
+
+
+def show_summary(screen: Screen, report: Data, run: Run, program: str) -> None:
+    if run.spider == "surface":
+        _show_sources(screen, report["sources"], _SUMMARY_ROWS)
+    else:
+        _show_findings(screen, report | {"sources": []}, _SUMMARY_ROWS)
+    screen.line()
+    screen.line(f"{report['keyword']}: {_totals(report)}", style="bold")
+    why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
+    screen.line(f"Stopped after {counted(run.requests, 'request')} because {why}")
+    screen.line(f"For everything: {program} report {shlex.quote(report['keyword'])}", style="dim")
+
+
+def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
+    for title, key in (
+        ("Deep sites", "deep_sites"),
+        ("Searchable, but not on the topic", "other_searchable_sites"),
+    ):
+        shown = report[key][:limit]
+        if key == "other_searchable_sites" and limit:
+            shown = [site for site in shown if site["found_by"] == "seed"]
+        screen.table(title, ["Site", "Role", "Search"], [row for site in shown for row in _form_rows(site)])
+        if shown and len(report[key]) > len(shown):
+            screen.line(f"  and {len(report[key]) - len(shown)} more", style="dim")
+    _show_sources(screen, report["sources"], limit)
+    top = [
+        (f"{p['score']:.2f}", p["similarity_count"], p["title"][:50], p["url"]) for p in report["top_pages"]
+    ]
+    screen.table("Top pages", ["Score", "Count", "Title", "URL"], top)
+    screen.table(
+        "Seeds that gave no page",
+        ["Seed", "Why"],
+        [(s["url"], s["detail"]) for s in report["unread_seeds"][:limit]],
+    )
+
+
+def _form_rows(site: Data) -> Iterator[Sequence[Any]]:
+    for number, form in enumerate(site["forms"]):
+        search = form["template"] or f"POST {form['action']} ({form['query_field'] or 'no text box'})"
+        barred = " (barred by robots.txt)" if form["allowed"] is False else ""
+        yield "" if number else site["site"], form["role"].replace("_", " "), search + barred
+
+
+def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> None:
+    if sources:
+        screen.heading("Sources")
+    for source in sorted(sources, key=lambda source: -source["records"])[:limit]:
+        estimate = f" of about {source['estimated_total']:,}" if source["estimated_total"] else ""
+        shape = (
+            "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
+        )
+        why = _SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
+        screen.line(f"  {source['action']}")
+        screen.line(
+            f"    {counted(source['records'], 'record')}{estimate} from {counted(source['queries'], 'query', 'queries')}{shape}: {why}"
+        )
+        for url in source["exports"]:
+            screen.line(f"    offers an export: {url}")
+    if limit and len(sources) > limit:
+        screen.line(f"  and {len(sources) - limit} more", style="dim")
+
+
+def _totals(report: Data) -> str:
+    totals = report["totals"]
+    parts = [
+        f"{counted(len(report['deep_sites']), 'deep site')} among {counted(totals['sites'], 'site')}",
+        counted(totals["pages"], "page"),
+    ]
+    return ", ".join([*parts, counted(totals["records"], "record")] if totals["records"] else parts)
+
+
+def _outcome(run: Data) -> str:
+    return (
+        run["outcome"]
+        + (f": {run['detail']}" if run["detail"] else "")
+        + (f" (job {run['job']})" if run["job"] else "")
+    )
