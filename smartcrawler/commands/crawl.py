@@ -9,7 +9,7 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.spiderloader import get_spider_loader
 
-from smartcrawler.commands import _base
+from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.spiders.base import PullSpider
@@ -21,7 +21,7 @@ from smartcrawler.terminal.report import show_summary
 from smartcrawler.terminal.screen import Screen
 
 
-class Command(_base.OwnCommand, BaseRunSpiderCommand):
+class Command(cli.OwnCommand, BaseRunSpiderCommand):
     """Run a spider: site_locator, in_site, surface or refresh."""
 
     def syntax(self) -> str:
@@ -63,11 +63,11 @@ class Command(_base.OwnCommand, BaseRunSpiderCommand):
         stats = spider.crawler.stats.get_stats()
         if any(name.startswith("feedexport/failed_count") for name in stats):
             raise SmartCrawlerError(
-                f"a feed could not be written; its rows are stored, and '{_base.program()} export' gives them"
+                f"a feed could not be written; its rows are stored, and '{cli.program()} export' gives them"
             )
         if self.settings.getbool("LOG_ENABLED"):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
-            show_summary(screen, report(spider.database, spider.topic), spider.run, _base.program())
+            show_summary(screen, report(spider.database, spider.topic), spider.run, cli.program())
             if errors := stats.get("log_count/ERROR"):
                 screen.line(f"Errors in the log: {errors}")
         spider.database.close()

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel
 from scrapy.utils.misc import load_object
 
-from smartcrawler.commands import _base
+from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.items import Kind
@@ -21,7 +21,7 @@ class _Options(BaseModel):
     kinds: Annotated[frozenset[Kind], Listed]
 
 
-class Command(_base.OwnCommand):
+class Command(cli.OwnCommand):
     """Write a keyword's feed from the database."""
 
     def syntax(self) -> str:
@@ -33,21 +33,21 @@ class Command(_base.OwnCommand):
             "-O", dest="output", metavar="FILE", help="FILE.csv, FILE.json, FILE:FORMAT, or -:FORMAT to print"
         )
         parser.add_argument("--kinds", default="", help="the kinds of row, such as site,form (default: all)")
-        parser.add_argument("--site", type=_base.site_name, help="only this site's rows")
-        _base.add_json_option(parser)
+        parser.add_argument("--site", type=cli.site_name, help="only this site's rows")
+        cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         keyword = self.words(args, "keyword")
         kinds = validated(_Options, {"kinds": opts.kinds}, "option", "--{}".format).kinds
         target, exporter = self._target(opts.output or ("-:json" if opts.json else ""))
-        database = _base.open_existing(config)
-        export = Export(database, _base.stored_topic(database, keyword), kinds, opts.site)
+        database = cli.open_existing(config)
+        export = Export(database, cli.stored_topic(database, keyword), kinds, opts.site)
         if target == "-":
             sum(1 for _ in export.write(exporter, sys.stdout.buffer))
             return
         rows = _write_whole(export, exporter, Path(target))
         if opts.json:
-            _base.print_json({"file": target, "rows": rows})
+            cli.print_json({"file": target, "rows": rows})
         else:
             print(f"Wrote {counted(rows, 'row')} to {target}")
 

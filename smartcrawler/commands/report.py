@@ -2,14 +2,14 @@
 
 import argparse
 
-from smartcrawler.commands import _base
+from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.store.report import report
 from smartcrawler.terminal.report import show_report
 from smartcrawler.terminal.screen import Screen
 
 
-class Command(_base.OwnCommand):
+class Command(cli.OwnCommand):
     """Show a keyword's deep sites, sources, top pages and runs."""
 
     def syntax(self) -> str:
@@ -20,13 +20,13 @@ class Command(_base.OwnCommand):
         parser.add_argument(
             "--by", choices=("score", "count"), default="score", help="the order of the top pages"
         )
-        _base.add_json_option(parser)
+        cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         keyword = self.words(args, "keyword")
-        database = _base.open_existing(config)
-        found = report(database, _base.stored_topic(database, keyword), opts.by)
+        database = cli.open_existing(config)
+        found = report(database, cli.stored_topic(database, keyword), opts.by)
         if opts.json:
-            _base.print_json(found)
+            cli.print_json(found)
         else:
             show_report(Screen(), found)

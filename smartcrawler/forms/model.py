@@ -100,13 +100,16 @@ class Form:
         return action.site + action.path
 
     @property
+    def asks_for(self) -> list[str]:
+        """The names of the fields that a person fills in."""
+        if self.wraps_page and self.query_field:
+            return [self.query_field]
+        return sorted({f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)})
+
+    @property
     def id(self) -> str:
         """The same for every copy of the form on a site, whatever tokens each one carries."""
-        names = {f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)}
-        # A box in the frame, or a form that wraps the page, follows the visitor from page to page.
-        roams = self.posts_to_own_page and not self.pattern and (self.in_frame or self.wraps_page)
-        asks = [self.query_field] if roams and self.query_field else sorted(names)
-        parts = [locate(self.url).site, self.method, "" if roams else self.target, *asks]
+        parts = [locate(self.url).site, self.method, self.target, *self.asks_for]
         return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
 
     @property

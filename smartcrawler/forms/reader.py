@@ -16,6 +16,8 @@ from smartcrawler.pages.urls import resolve
 
 _FRAME_TAGS = ("header", "nav", "aside", "footer")
 _FRAME_NAMES = re.compile(r"head|nav|menu|side|foot|top|banner|toolbar|widget|related", re.I)
+# A class such as "has-sidebar" or "not-footer" marks the content, not the frame.
+_MODIFIER = re.compile(r"\b(?:not?|has|with|without)[-_]\S*", re.I)
 
 
 def read_forms(page: Page) -> list[Form]:
@@ -96,6 +98,6 @@ def _region(node: LexborNode) -> str:
         if parent.tag in ("main", "article") or attribute(parent, "role") == "main":
             return "main"
         names = f"{attribute(parent, 'id')} {attribute(parent, 'class')} {attribute(parent, 'role')}"
-        if parent.tag in _FRAME_TAGS or (parent.tag not in ("body", "html") and _FRAME_NAMES.search(names)):
+        if parent.tag in _FRAME_TAGS or (parent.tag not in ("body", "html") and _FRAME_NAMES.search(_MODIFIER.sub("", names))):
             return "frame"
     return ""

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
@@ -46,7 +46,7 @@ class Stop(SmartCrawlerError):
         self.reason = reason
 
 
-class PullSpider(Spider, ABC):
+class PullSpider(Spider):
     """Asks next_request() whenever there is room, so each choice knows what the last replies showed."""
 
     arguments_model: ClassVar[type[Arguments]] = Arguments

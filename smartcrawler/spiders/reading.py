@@ -92,8 +92,8 @@ class ReadingSpider(PullSpider):
             self.note_limit(visit.detail.replace(" ", "_"), visit.url)
         self._finish(work, visit)
 
-    def keep_form(self, form: Form) -> None:
-        self.recorder.form(
+    def keep_form(self, form: Form) -> str:
+        return self.recorder.form(
             form, self.robots.allows(form.submit("query").url if form.searchable else form.action)
         )
 

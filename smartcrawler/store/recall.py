@@ -1,9 +1,11 @@
 """What a crawl reads back from earlier ones."""
 
 from collections import Counter
+from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
+from smartcrawler.forms.model import Form
 from smartcrawler.pages.words import content_words
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.store.database import Database
@@ -26,6 +28,23 @@ def seed_sites(database: Database, topic: int) -> list[str]:
         return list(
             connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed"))
         )
+
+
+class StoredForm(NamedTuple):
+    form: Form
+    is_live: bool
+    is_on_topic: bool
+    progress: dict[str, Any] | None
+
+
+def stored_forms(database: Database, topic: int) -> list[StoredForm]:
+    """A form counts as on the topic if its site is relevant or was given as a seed."""
+    on_topic = or_(sites.c.relevant, sites.c.found_by == "seed")
+    joined = forms.outerjoin(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
+    found = select(forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(joined)
+    with database.reading() as connection:
+        rows = connection.execute(found.where(forms.c.topic == topic).order_by(forms.c.role, forms.c.key))
+        return [StoredForm(Form.from_dict(row[0]), row[1], bool(row[2]), row[3]) for row in rows]
 
 
 def robots_files(database: Database, chain: int) -> list[tuple[str, str, float]]:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form
 from smartcrawler.items import DocumentItem, Kind, PageItem, Reading, RecordItem, seconds_of
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.steps import Step
-from smartcrawler.store import schema
+from smartcrawler.store import recall, schema
 from smartcrawler.store.database import Database
 from smartcrawler.store.journal import encode_links, encode_step
 from smartcrawler.store.runs import Run
@@ -28,6 +29,7 @@ class Recorder:
         self._last_step_at = 0.0
         self._harvested: set[str] = set()
         self._forms: set[str] = set()
+        self._known_forms = KnownForms(stored.form for stored in recall.stored_forms(database, run.topic))
 
     async def flush(self, prepare: Callable[[], None]) -> None:
         saved = 0
@@ -103,22 +105,18 @@ class Recorder:
         self.include("page", key)
         return key
 
-    def form(self, form: Form, allowed: bool | None) -> None:
-        if form.id in self._forms:
-            return
-        self._forms.add(form.id)
-        page = locate(form.url)
-        verdict: dict[str, Any] = {"searchable": form.searchable, "role": form.role, "live": True}
-        verdict |= {} if allowed is None else {"allowed": allowed}
-        self.writer.put(
-            schema.forms,
-            key=form.id,
-            site=page.site,
-            page=digest(page.key),
-            definition=form.to_dict(),
-            **verdict,
-        )
-        self.include("form", form.id)
+    def form(self, form: Form, allowed: bool | None) -> str:
+        """Store the form, unless it is a copy of one that this run has stored, and give its id."""
+        key = self._known_forms.id_of(form)
+        if key not in self._forms:
+            self._forms.add(key)
+            page = locate(form.url)
+            verdict: dict[str, Any] = {"searchable": form.searchable, "role": form.role, "live": True}
+            verdict |= {} if allowed is None else {"allowed": allowed}
+            first_seen = {"page": digest(page.key), "definition": form.to_dict()}
+            self.writer.put(schema.forms, key=key, site=page.site, **first_seen, **verdict)
+            self.include("form", key)
+        return key
 
     def document(self, item: DocumentItem) -> str:
         key = digest(locate(item.url).key)

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import logging
 import os
 import shlex
 import sys
@@ -11,17 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from scrapy.commands import ScrapyCommand
-from scrapy.settings import SETTINGS_PRIORITIES, Settings
+from scrapy.settings import Settings
 
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.inputs import as_address
 from smartcrawler.store.database import Database
 from smartcrawler.store.topics import Topic, all_topics, find_topic
+from smartcrawler.terminal.logs import set_up_logs
 from smartcrawler.terminal.text import printable
-
-_SCRAPY_TALKERS = ("addons", "core.engine", "extensions", "middleware", "statscollectors", "utils.log")
-_SCRAPY_REPEATERS = ("core.downloader", "downloadermiddlewares")
 
 
 def program() -> str:
@@ -65,27 +62,6 @@ class OwnCommand(ScrapyCommand):
         if not (text := " ".join(args).strip()):
             raise BadInputError(f"give a {what}: {program()} {self._name} {self.syntax()}")
         return text
-
-
-def set_up_logs(settings: Settings) -> None:
-    """Scrapy's own account of a run is shown only to those who set a log level or a log file."""
-    for name in (
-        "alembic",
-        "charset_normalizer",
-        "filelock",
-        "procrastinate",
-        "protego",
-        "scrapy-playwright",
-    ):
-        logging.getLogger(name).setLevel(logging.CRITICAL if name == "procrastinate" else logging.ERROR)
-    if not settings["LOG_FILE"] and settings.getpriority("LOG_LEVEL") != SETTINGS_PRIORITIES["cmdline"]:
-        settings.set("LOG_FORMAT", "%(asctime)s %(message)s", "default")
-        settings.set("LOG_DATEFORMAT", "%H:%M:%S", "default")
-        for name in _SCRAPY_TALKERS:
-            logging.getLogger(f"scrapy.{name}").setLevel(logging.WARNING)
-        logging.getLogger("scrapy.crawler").addFilter(lambda record: "Overridden" not in str(record.msg))
-        for name in _SCRAPY_REPEATERS:
-            logging.getLogger(f"scrapy.{name}").setLevel(logging.ERROR)
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:

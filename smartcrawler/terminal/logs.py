@@ -1,0 +1,32 @@
+"""Keeps the log calm."""
+
+import logging
+from functools import partial
+
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
+
+_LIBRARIES = {"alembic": logging.ERROR, "protego": logging.ERROR, "scrapy-playwright": logging.ERROR, "procrastinate": logging.CRITICAL}
+_SCRAPY = {
+    **dict.fromkeys(
+        ("addons", "core.engine", "extensions.feedexport", "middleware", "statscollectors", "utils.log"), logging.WARNING
+    ),
+    # The spiders report what these warn of, once and with a count.
+    **dict.fromkeys(("core.downloader.handlers.http11", "downloadermiddlewares.httpcompression"), logging.ERROR),
+}
+
+
+def set_up_logs(settings: Settings) -> None:
+    """Scrapy's own account of a run is shown only to those who set a log level or a log file."""
+    for name, level in _LIBRARIES.items():
+        logging.getLogger(name).setLevel(level)
+    if settings["LOG_FILE"] or settings.getpriority("LOG_LEVEL") == SETTINGS_PRIORITIES["cmdline"]:
+        return
+    settings.setdict({"LOG_FORMAT": "%(asctime)s %(message)s", "LOG_DATEFORMAT": "%H:%M:%S"}, "default")
+    # Filters, because Scrapy resets the levels of its loggers.
+    for name, level in _SCRAPY.items():
+        logging.getLogger(f"scrapy.{name}").addFilter(partial(_reaches, level))
+    logging.getLogger("scrapy.crawler").addFilter(lambda record: not str(record.msg).startswith("Overridden"))
+
+
+def _reaches(level: int, record: logging.LogRecord) -> bool:
+    return record.levelno >= level
