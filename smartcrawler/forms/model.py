@@ -104,7 +104,9 @@ class Form:
         """The names of the fields that a person fills in."""
         if self.wraps_page and self.query_field:
             return [self.query_field]
-        return sorted({f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)})
+        return sorted(
+            {f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)}
+        )
 
     @property
     def id(self) -> str:

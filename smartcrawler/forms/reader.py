@@ -98,6 +98,8 @@ def _region(node: LexborNode) -> str:
         if parent.tag in ("main", "article") or attribute(parent, "role") == "main":
             return "main"
         names = f"{attribute(parent, 'id')} {attribute(parent, 'class')} {attribute(parent, 'role')}"
-        if parent.tag in _FRAME_TAGS or (parent.tag not in ("body", "html") and _FRAME_NAMES.search(_MODIFIER.sub("", names))):
+        if parent.tag in _FRAME_TAGS or (
+            parent.tag not in ("body", "html") and _FRAME_NAMES.search(_MODIFIER.sub("", names))
+        ):
             return "frame"
     return ""

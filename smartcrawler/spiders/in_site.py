@@ -166,6 +166,9 @@ class InSiteSpider(ReadingSpider):
     async def closed(self, reason: str) -> None:
         for rule, count in (self.frontier.explorer.skipped + self.frontier.locator.skipped).items():
             self.crawler.stats.set_value(f"links/skipped/{rule}", count)
-        if self.run.requests and reason in ("finished", "max_requests") and self.tally()["deep sites"]:
+        has_learned = self.name == "site_locator" and any(
+            site.is_deep for site in self.frontier.sites.values()
+        )
+        if has_learned and reason in ("finished", "max_requests"):
             self.recorder.learned(self.frontier.export())
         await super().closed(reason)

@@ -5,13 +5,21 @@ from functools import partial
 
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
-_LIBRARIES = {"alembic": logging.ERROR, "protego": logging.ERROR, "scrapy-playwright": logging.ERROR, "procrastinate": logging.CRITICAL}
+_LIBRARIES = {
+    "alembic": logging.ERROR,
+    "protego": logging.ERROR,
+    "scrapy-playwright": logging.ERROR,
+    "procrastinate": logging.CRITICAL,
+}
 _SCRAPY = {
     **dict.fromkeys(
-        ("addons", "core.engine", "extensions.feedexport", "middleware", "statscollectors", "utils.log"), logging.WARNING
+        ("addons", "core.engine", "extensions.feedexport", "middleware", "statscollectors", "utils.log"),
+        logging.WARNING,
     ),
     # The spiders report what these warn of, once and with a count.
-    **dict.fromkeys(("core.downloader.handlers.http11", "downloadermiddlewares.httpcompression"), logging.ERROR),
+    **dict.fromkeys(
+        ("core.downloader.handlers.http11", "downloadermiddlewares.httpcompression"), logging.ERROR
+    ),
 }
 
 

@@ -1,0 +1,133 @@
+"""A record's structured fields: JSON-LD, microdata, definition lists and tables."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from smartcrawler.pages.markup import ancestors, attribute
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.structured import json_ld
+from smartcrawler.pages.text import clean, text_of
+
+Fields = dict[str, Any]
+_Pairs = Iterator[tuple[str, Any]]
+
+_ABOUT_THE_SITE = (
+    "WebSite",
+    "WebPage",
+    "BreadcrumbList",
+    "SearchAction",
+    "ListItem",
+    "SiteNavigationElement",
+    "WPHeader",
+    "WPFooter",
+)
+_FIELDS, _NAME_LENGTH, _DEPTH = 200, 80, 4
+
+
+def page_fields(page: Page, main: LexborNode) -> Fields:
+    things = [
+        thing for thing in json_ld(page) if "@type" in thing and not _is_about_the_site(str(thing["@type"]))
+    ]
+    # An organisation beside another thing is its publisher.
+    described = sorted(things, key=lambda thing: "Organization" in str(thing["@type"]))[:1]
+    linked = (pair for thing in described for pair in flattened(thing).items())
+    return _gathered(chain(linked, _microdata(main), _definitions(main), _tables(main)))
+
+
+def row_fields(row: list[LexborNode]) -> Fields:
+    elements = [node for node in row if node.is_element_node]
+    if elements[0].tag == "tr":
+        return _gathered(_under_headers(elements[0]))
+    return _gathered(pair for node in elements for pair in chain(_microdata(node), _definitions(node)))
+
+
+def flattened(thing: Fields) -> Fields:
+    """JSON without its JSON-LD keywords, where an object that has a name is that name."""
+    return _gathered(
+        (name, _plain(value, _DEPTH)) for name, value in thing.items() if not name.startswith("@")
+    )
+
+
+def _plain(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, list) and depth:
+        return [_plain(member, depth - 1) for member in value[:_FIELDS]]
+    if isinstance(value, dict) and depth:
+        rest = {
+            clean(name): _plain(member, depth - 1)
+            for name, member in value.items()
+            if not name.startswith("@")
+        }
+        return rest["name"] if "name" in rest and "value" not in rest else rest
+    return (
+        value if isinstance(value, int) or (isinstance(value, float) and abs(value) < float("inf")) else None
+    )
+
+
+def _gathered(pairs: _Pairs) -> Fields:
+    found: Fields = {}
+    for name, value in islice(pairs, 5 * _FIELDS):
+        name = clean(name).rstrip(":： ")
+        if name and len(name) <= _NAME_LENGTH and value not in ("", None, [], {}) and len(found) < _FIELDS:
+            found.setdefault(name, value)
+    return found
+
+
+def _is_about_the_site(kind: str) -> bool:
+    return any(name in kind for name in _ABOUT_THE_SITE)
+
+
+def _microdata(root: LexborNode) -> _Pairs:
+    for node in root.css("[itemprop]"):
+        scope = next((parent for parent in ancestors(node) if "itemscope" in parent.attrs), None)
+        is_nested = scope is not None and attribute(scope, "itemprop") not in (
+            "",
+            "mainEntity",
+            "itemListElement",
+        )
+        if not is_nested and not (scope and _is_about_the_site(attribute(scope, "itemtype"))):
+            given = next(
+                filter(
+                    None, (attribute(node, name) for name in ("content", "datetime", "href", "src", "value"))
+                ),
+                "",
+            )
+            yield attribute(node, "itemprop"), clean(given) or text_of(node)
+
+
+def _definitions(root: LexborNode) -> _Pairs:
+    name, values = "", list[str]()
+    for node in root.css("dl dt,dl dd") if root.css_first("dl") else ():
+        if node.tag == "dt":
+            yield name, "; ".join(values)
+            name, values = text_of(node), []
+        else:
+            values.append(text_of(node))
+    yield name, "; ".join(values)
+
+
+def _tables(root: LexborNode) -> _Pairs:
+    for table in root.css("table")[:20]:
+        rows = [] if table.css_first("table table") else table.css("tr")
+        if len(rows) == 2 and not rows[0].css_first("td"):
+            yield from _under_headers(rows[1])
+            continue
+        for cells in map(_cells, rows):
+            if len(cells) == 2 and cells[1].tag == "td":
+                yield text_of(cells[0]), text_of(cells[1])
+
+
+def _under_headers(row: LexborNode) -> _Pairs:
+    table = next((parent for parent in ancestors(row) if parent.tag == "table"), None)
+    header = table.css_first("tr") if table else None
+    if header and not header.css_first("td") and len(_cells(header)) == len(_cells(row)):
+        names = (text_of(cell).strip("▼▲↑↓ ") for cell in _cells(header))
+        yield from zip(names, map(text_of, _cells(row)), strict=True)
+
+
+def _cells(row: LexborNode) -> list[LexborNode]:
+    return [cell for cell in row.iter() if cell.tag in ("td", "th")]

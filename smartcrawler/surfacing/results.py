@@ -1,0 +1,197 @@
+"""The records on a result page: the repeated rows that the empty page lacks."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from smartcrawler.pages.links import Link, label_of
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.text import clean, lines_of
+from smartcrawler.pages.traps import reason_to_skip
+from smartcrawler.pages.urls import Address, parameters
+from smartcrawler.pages.words import fold, words
+from smartcrawler.surfacing import layout
+from smartcrawler.surfacing.blank import Blank
+from smartcrawler.surfacing.fields import row_fields
+from smartcrawler.surfacing.layout import Anchor, Row, Signature
+from smartcrawler.surfacing.paging import is_pager_label
+from smartcrawler.surfacing.record_links import RecordLinks
+
+_NO_TITLE = re.compile(
+    r"[\W\d]*|(?:https?://|/)\S*|(?:view|show|read|see|full|more|details?|open|link|here|record|pdf|\W)+",
+    re.I,
+)
+_TITLE_TAGS = {"h1", "h2", "h3", "h4", "h5", "b", "strong", "dt"}
+_TEXT_CREDIT, _TELLING_ROW = 300, 50
+
+
+@dataclass(slots=True)
+class Result:
+    address: Address | None
+    title: str
+    text: str
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class _Candidate:
+    signature: Signature
+    rows: list[tuple[Anchor | None, Row]]
+    merit: float
+
+
+class ResultReader:
+    """Reads one source's result pages, and learns where in them its records stand."""
+
+    def __init__(self, query_field: str | None) -> None:
+        self.blank = Blank()
+        self._query_field = query_field
+        self._links = RecordLinks()
+        self._wins: Counter[Signature] = Counter()
+
+    def has_known_list(self, page: Page) -> bool:
+        return not self._wins.keys().isdisjoint(layout.link_groups(page))
+
+    def read(self, page: Page, query: str) -> list[Result]:
+        blank = self.blank
+        seems_empty = blank.is_within(page, query)
+        if seems_empty and (blank.says_nothing_found or blank.is_all_of(page, query)):
+            return []
+        linked = (
+            self._linked(page, query, *group, seems_empty) for group in layout.link_groups(page).items()
+        )
+        best = max(filter(None, linked), key=lambda candidate: candidate.merit, default=None)
+        if not (best and best.signature in self._wins):
+            plain = filter(
+                None, (self._unlinked(query, *group) for group in layout.sibling_groups(page).items())
+            )
+            rival = max(plain, key=lambda candidate: candidate.merit, default=None)
+            best = rival if rival and (best is None or _outnumbers(rival, best)) else best
+        if best is None:
+            return []
+        if len(best.rows) > 1:
+            self._wins[best.signature] += 1
+        return self._results(best, query)
+
+    def _linked(
+        self, page: Page, query: str, signature: Signature, anchors: list[Anchor], seems_empty: bool
+    ) -> _Candidate | None:
+        if layout.is_in_frame(signature) or all(anchor.address.key in self.blank.links for anchor in anchors):
+            return None
+        usable = [anchor for anchor in anchors if not _acts_or_pages(anchor, page)]
+        rows = layout.rows_around(usable)
+        if not rows or len({anchor.address.key for anchor, _ in rows}) < 0.8 * len(rows):
+            return None
+        texts = [_text(row) for _, row in rows]
+        searches = sum(self._is_search(anchor.address, page) for anchor, _ in rows)
+        # Sort and facet links repeat the search, and so do the records of some sites, but those come with text.
+        if (
+            2 * searches > len(rows)
+            and (min(map(len, texts)) < _TELLING_ROW or len(rows) < 2)
+            and signature not in self._wins
+        ):
+            return None
+        matching = _share_with(query, texts)
+        is_on_blank = signature in self.blank.signatures
+        if is_on_blank and seems_empty and matching < 0.5:
+            return None
+        if len(rows) == 1 and self._wins and signature not in self._wins and not matching:
+            return None
+        merit = sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching)
+        merit *= 1.3 if _TITLE_TAGS.intersection(signature[-3:]) else 1
+        merit *= 1 if _NO_TITLE.fullmatch(label_of(rows[0][0].node)) else 1.1
+        merit *= 4 if signature in self._wins else 0.05 if is_on_blank and matching < 0.5 else 1
+        return _Candidate(signature, list(rows), merit)
+
+    def _unlinked(self, query: str, signature: Signature, nodes: list[Any]) -> _Candidate | None:
+        is_known = signature in self._wins
+        if layout.is_in_frame(signature) or not (
+            is_known or len(nodes) > 1 or nodes[0].tag in layout.ROW_TAGS
+        ):
+            return None
+        rows = [
+            (node, text) for node in nodes if (text := _text([node])) and self._is_content(node, text, query)
+        ]
+        texts = [text for _, text in rows]
+        matching = _share_with(query, texts)
+        is_list = bool(rows) and (nodes[0].tag in layout.ROW_TAGS or len(rows) > 2 or matching == 1)
+        if not (rows and (is_known or (is_list and (matching >= 0.5 or (not self._wins and len(rows) > 1))))):
+            return None
+        merit = (
+            sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching) * (4 if is_known else 1)
+        )
+        return _Candidate(
+            signature,
+            [(None, [node]) for node, _ in rows],
+            merit * (1.5 if nodes[0].tag in layout.ROW_TAGS else 1),
+        )
+
+    def _is_content(self, node: Any, text: str, query: str) -> bool:
+        if node.css_first("form,select,input[type=text],input[type=search]") or (
+            node.tag == "tr" and not node.css_first("td")
+        ):
+            return False
+        linked = sum(len(clean(link.text())) for link in node.css("a[href]"))
+        is_on_blank = all(
+            fold(line) in self.blank.lines
+            or " ".join(fold(line).replace(fold(query), "").split()) in self.blank.lines
+            for line in lines_of(node)
+        )
+        return not is_on_blank and linked < 0.7 * len(text) and not is_pager_label(text)
+
+    def _is_search(self, address: Address, page: Page) -> bool:
+        if (address.site, address.path) != (page.address.site, page.address.path):
+            return False
+        given, own = parameters(address.key), parameters(page.address.key)
+        return not given or self._query_field in given or 2 * len(given.keys() & own.keys()) > len(own) > 1
+
+    def _results(self, best: _Candidate, query: str) -> list[Result]:
+        anchors = [anchor for anchor, _ in best.rows if anchor]
+        addresses = iter(self._links.cleaned([anchor.address for anchor in anchors], query))
+        results = [_result(anchor, next(addresses) if anchor else None, row) for anchor, row in best.rows]
+        for node in layout.like_siblings([row for _, row in best.rows]) if anchors else ():
+            if (text := _text([node])) and self._is_content(node, text, query):
+                results.append(_result(None, None, [node]))
+        return results
+
+
+def _result(anchor: Anchor | None, address: Address | None, row: Row) -> Result:
+    headings = (
+        clean(node.text()) for part in row for node in part.css("h2,h3,h4,h5") if part.is_element_node
+    )
+    lines = [line for part in row for line in lines_of(part)]
+    titles = (label_of(anchor.node) if anchor else "", *headings, *lines)
+    title = next((title for title in titles if not _NO_TITLE.fullmatch(title)), titles[0])
+    return Result(address, title[:300], _text(row), row_fields(row))
+
+
+def _text(row: Row) -> str:
+    return clean("".join(node.text() for node in row))
+
+
+def _share_with(query: str, texts: list[str]) -> float:
+    starts = [word[: max(4, len(word) - 2)] for word in words(query)]
+    return sum(any(start in fold(text) for start in starts) for text in texts) / len(texts) if texts else 0.0
+
+
+def _acts_or_pages(anchor: Anchor, page: Page) -> bool:
+    label = label_of(anchor.node)
+    is_numbered_record = (
+        label.isdigit()
+        and anchor.address.path != page.address.path
+        and anchor.node.parent is not None
+        and anchor.node.parent.tag == "td"
+    )
+    if is_pager_label(label) and not is_numbered_record:
+        return True
+    return reason_to_skip(Link(anchor.address, label)) == "acts" or anchor.address.key == page.address.key
+
+
+def _outnumbers(plain: _Candidate, linked: _Candidate) -> bool:
+    """A few links among many rows are remarks on the rows, unless they are such rows themselves."""
+    return (
+        len(plain.rows) > len(linked.rows)
+        and plain.merit > 2 * linked.merit
+        and linked.rows[0][1][0].tag != plain.rows[0][1][0].tag
+    )

@@ -1,0 +1,311 @@
+"""One form's surfacing, from its first nonsense query to the reason it stops."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote_plus
+
+from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.scripted import has_scripts
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import locate
+from smartcrawler.pages.words import content_words, fold
+from smartcrawler.surfacing import signs
+from smartcrawler.surfacing.blank import plain_lines
+from smartcrawler.surfacing.details import read_details
+from smartcrawler.surfacing.json_results import read_json
+from smartcrawler.surfacing.listing import Listing
+from smartcrawler.surfacing.paging import next_page
+from smartcrawler.surfacing.planner import URGENT, Planner, Wishes
+from smartcrawler.surfacing.results import Result, ResultReader
+from smartcrawler.surfacing.session import FormSession
+
+_NONSENSE = ("zqxjvkwp", "wvqzjxkfy")
+_FALLBACK_STARTERS = ("the", "a", "de", "new", "*", "e")
+_ERRORS, _RENDER_TRIALS = 4, 3
+_SAME_PAGES, _EMPTY_QUERIES = 4, 16
+_PATIENCE, _PATIENCE_WHEN_COMPLETE = 20, 2
+
+
+@dataclass(eq=False)
+class Task:
+    source: "Source"
+    kind: Literal["form", "nonsense", "list"]
+    submission: Submission
+    query: str = ""
+    listing: Listing | None = None
+
+
+class Sheet(NamedTuple):
+    """What one reply lists."""
+
+    results: list[Result]
+    total: int | None = None
+    following: Submission | None = None
+
+
+class Source:
+    def __init__(self, key: str, form: Form, wishes: Wishes, known: set[str]) -> None:
+        """`known` holds the ids of the records seen so far. The sources of a crawl share it."""
+        self.id, self.site = key, locate(form.url).site
+        self.session = FormSession(form)
+        self.planner = Planner(form, wishes)
+        self.planner.starters = list(_FALLBACK_STARTERS)
+        self.reader = ResultReader(form.query_field)
+        self.frame_lines: set[str] = set()
+        self.is_rendered = self.may_need_browser = False
+        self.stop_reason: str | None = None
+        self.detail = ""
+        self.requests = self.structured = 0
+        self.exports: list[str] = []
+        self._known = known
+        self._sightings: Counter[str] = Counter()
+        self._nonsense = list(_NONSENSE) if form.query_field else []
+        self._usual_wall: str | None = None
+        self._errors = self._barren = self._unchanged = self._render_trials = 0
+        self._has_retried = False
+
+    # Choosing.
+
+    def next_task(self) -> tuple[float, Task] | None:
+        best = None if self.stop_reason else self.planner.best()
+        if best is None or (reason := self._reason_to_stop()):
+            self.stop_reason = self.stop_reason or (reason if best else self._verdict())
+            return None
+        worth, listing = best
+        if listing.following and not self._nonsense:
+            return worth, Task(self, "list", listing.following, listing.query, listing)
+        if not self.session.is_fresh:
+            return worth, Task(self, "form", Submission("GET", self.session.form.url))
+        if self._nonsense:
+            return URGENT, Task(
+                self, "nonsense", self.session.submit(self._nonsense[0], {}), self._nonsense[0]
+            )
+        return worth, Task(
+            self, "list", self.session.submit(listing.query, listing.values), listing.query, listing
+        )
+
+    def _reason_to_stop(self) -> str | None:
+        records = self.planner.lexicon.records
+        if not (records or self._sightings):
+            is_deaf = self._unchanged >= _SAME_PAGES and not self.reader.blank.says_nothing_found
+            has_tried_all = self._barren >= _EMPTY_QUERIES and not self.planner.has_wishes
+            return self._verdict() if is_deaf or has_tried_all else None
+        patience = (
+            _PATIENCE_WHEN_COMPLETE if self._is_complete() or not records else _PATIENCE + records // 200
+        )
+        is_dry = self._barren >= patience and not (self.planner.has_wishes or self.planner.has_open_list)
+        return self._verdict() if is_dry else None
+
+    def _verdict(self) -> str:
+        if self.planner.lexicon.records:
+            return "complete" if self._is_complete() else "exhausted"
+        if self._sightings:
+            return "same_records"
+        if self.may_need_browser:
+            return "needs_browser"
+        return (
+            "ignores_query" if self._unchanged and not self.reader.blank.says_nothing_found else "no_results"
+        )
+
+    def _is_complete(self) -> bool:
+        """Whether the empty query stated a total, and that many records are in."""
+        everything = self.planner.listings.get(Listing("", "").key)
+        return bool(everything and everything.total and self.planner.lexicon.records == everything.total)
+
+    # Reading replies.
+
+    def see_form_page(self, page: Page) -> bool:
+        self.frame_lines |= plain_lines(page, "")
+        self._usual_wall = signs.wall(page)
+        common = Counter(content_words(page.text[:20_000])).most_common(8)
+        self.planner.starters = [
+            text
+            for pair in zip((word for word, _ in common), _FALLBACK_STARTERS, strict=False)
+            for text in pair
+        ]
+        self.planner.starters += _FALLBACK_STARTERS
+        return self.session.renew(page)
+
+    def take(self, task: Task, page: Page | None, content: bytes = b"") -> list[tuple[str, Result]]:
+        """Take in a reply, which is a page or else perhaps JSON, and give its new records with their ids."""
+        if task.kind == "form":
+            if not (page and self.see_form_page(page)):
+                self.stop((page and signs.wall(page)) or "form_gone")
+            return []
+        sheet = self._read_page(task, page) if page else _read_data(content, task.submission.url)
+        if sheet is None:
+            self.fail(task, "its reply is neither HTML nor JSON")
+            return []
+        if page and not sheet.results and (wall := signs.wall(page)) and wall != self._usual_wall:
+            self.stop(wall)
+            return []
+        self._errors, self._has_retried = 0, False
+        if page:
+            self.session.follow(page)
+        if task.listing is None:
+            self._take_nonsense(task, page, sheet)
+            return []
+        return self._take_sheet(task.listing, sheet)
+
+    def fail(self, task: Task, detail: str, *, may_be_stale: bool = False) -> None:
+        """A refusal may only mean a stale token, so the query is sent once more with a fresh one."""
+        self._errors += 1
+        if self._errors >= _ERRORS:
+            self.stop("errors", detail)
+        elif may_be_stale and self.session.has_tokens and not self._has_retried and task.kind != "form":
+            self._has_retried = True
+            self.session.is_fresh = self.session.tokens_last = False
+            if task.listing and task.listing.pages:
+                self._take_sheet(task.listing, Sheet([]))
+        elif task.listing:
+            self._take_sheet(task.listing, Sheet([]))
+        elif task.kind == "nonsense":
+            self._nonsense.pop(0)
+
+    def stop(self, reason: str, detail: str = "") -> None:
+        self.stop_reason, self.detail = reason, detail
+
+    def wants_render_trial(self, task: Task, page: Page) -> bool:
+        """Whether a real query got the nonsense query's HTML, so that a script may be what lists the results."""
+        blank = self.reader.blank
+        is_open = (
+            not (self.is_rendered or self._sightings or blank.says_nothing_found)
+            and self._render_trials < _RENDER_TRIALS
+        )
+        wanted = (
+            is_open
+            and bool(task.listing and task.query)
+            and has_scripts(page)
+            and blank.is_all_of(page, task.query)
+        )
+        self._render_trials += wanted
+        return wanted
+
+    def use_rendering(self, blank: Page, nonsense: str) -> None:
+        self.is_rendered, self._unchanged = True, 0
+        self.reader = ResultReader(self.session.form.query_field)
+        self.reader.blank.add(blank, nonsense)
+
+    def _read_page(self, task: Task, page: Page) -> Sheet:
+        listing, reader = task.listing, self.reader
+        if listing is None:
+            return Sheet([])
+        is_elsewhere = page.address.path not in (*reader.blank.paths, locate(task.submission.url).path)
+        # Some sites go straight to the record when only one matches.
+        if (
+            is_elsewhere
+            and not listing.pages
+            and self._sightings
+            and not reader.has_known_list(page)
+            and not signs.wall(page)
+        ):
+            return Sheet(
+                [read_details(page, Result(page.address, "", ""), self.frame_lines)] if task.query else []
+            )
+        results = reader.read(page, task.query)
+        if not results:
+            self._unchanged += reader.blank.is_all_of(page, task.query)
+            return Sheet([])
+        self.exports = signs.exports(page) if not (self.exports and task.query) else self.exports
+        shown = " ".join(result.text for result in results)
+        total = signs.stated_total(line for line in page.lines if line not in shown)
+        return Sheet(results, total, next_page(page, listing.pages + 1, self.session.form))
+
+    def _take_nonsense(self, task: Task, page: Page | None, sheet: Sheet) -> None:
+        blank = self.reader.blank
+        if page and blank.samples and self.session.has_tokens and self.session.tokens_last:
+            shared = len(blank.lines & plain_lines(page, task.query))
+            if 2 * shared < len(blank.lines):
+                self.session.is_fresh = self.session.tokens_last = False
+                return
+        self._nonsense.pop(0)
+        if page:
+            blank.add(page, task.query)
+            self.frame_lines |= blank.lines if not self._nonsense else set()
+        elif sheet.results:
+            self.stop("ignores_query")
+
+    def _take_sheet(self, listing: Listing, sheet: Sheet) -> list[tuple[str, Result]]:
+        listed = {self.id_of(result): result for result in sheet.results}
+        mark = _digest(*listed)
+        is_repeat = listing.pages > 0 and mark in (listing.first_page, listing.last_page)
+        listing.pages += 1
+        listing.first_page, listing.last_page = listing.first_page or mark, mark
+        listing.rows += 0 if is_repeat else len(listed)
+        listing.total = sheet.total if sheet.total and sheet.total >= listing.rows else listing.total
+        listing.following = following = None if is_repeat else sheet.following
+        if following:
+            asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
+            listing.needs_session = following.method == "POST" or (
+                fold(listing.query) not in asked and self.session.form.method == "POST"
+            )
+        self._sightings.update(listed.keys())
+        new = [(key, result) for key, result in listed.items() if key not in self._known]
+        for key, result in new:
+            self.remember(key, f"{result.title} {result.text}", is_structured=bool(result.data))
+        self._barren = 0 if new else self._barren + 1
+        self.planner.note(listing, len(listed), len(new))
+        return new
+
+    # Records and progress.
+
+    def id_of(self, result: Result) -> str:
+        return _digest(
+            self.site, result.address.key if result.address else fold(result.text).lstrip("0123456789.) ")
+        )
+
+    def remember(self, key: str, text: str, *, is_structured: bool) -> None:
+        self._known.add(key)
+        self.planner.lexicon.add(text)
+        self.structured += is_structured
+
+    def restore(self, progress: dict[str, Any]) -> None:
+        """Go on from an earlier run, whose listings and records have been given back already."""
+        self.requests, self.exports, self.is_rendered = (
+            progress["requests"],
+            progress["exports"],
+            progress["rendered"],
+        )
+        self._barren = progress["barren"] if self.planner.lexicon.records else 0
+
+    def progress(self) -> dict[str, Any]:
+        records = self.planner.lexicon.records
+        return {
+            "stop_reason": self.stop_reason or "unfinished",
+            "detail": self.detail,
+            "estimated_total": self._estimated_total() if records else None,
+            "queries": len(self.planner.listings),
+            "requests": self.requests,
+            "structured": 2 * self.structured > records,
+            "exports": self.exports,
+            "rendered": self.is_rendered,
+            "barren": self._barren,
+        }
+
+    def _estimated_total(self) -> int | None:
+        """The largest total that the source stated, or more if the overlap of its lists says so (Chao, 1984)."""
+        records, listings = self.planner.lexicon.records, self.planner.listings.values()
+        stated = max((listing.total or 0 for listing in listings), default=0)
+        if (
+            self._is_complete()
+            or self.stop_reason == "exhausted"
+            or (stated >= records and self.planner.cap is None)
+        ):
+            return max(stated, records)
+        times = Counter(self._sightings.values())
+        return (
+            max(stated, records + times[1] * (times[1] - 1) // (2 * times[2] + 2))
+            if times[2] >= 5
+            else (stated if stated >= records else None)
+        )
+
+
+def _read_data(content: bytes, url: str) -> Sheet | None:
+    found = read_json(content, url)
+    return found and Sheet(found[0], found[1], found[2] and Submission("GET", found[2].url))
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
