@@ -48,11 +48,16 @@ class Rendering:
 class Renderer:
     def __init__(self, crawler: Crawler) -> None:
         self.allowance = Allowance()
-        self.is_available = True
+        self.problem = ""
+        """Why there is no browser, once that is known."""
         self._crawler = crawler
         self._cache = Cache()
         self._tabs = asyncio.Semaphore(_TABS)
         self._numbers = count()
+
+    @property
+    def is_available(self) -> bool:
+        return not self.problem
 
     async def render(
         self, page: Page, response: Response, *, probe: bool = False, as_list: bool = False
@@ -75,7 +80,7 @@ class Renderer:
                     logger.warning(
                         "Some pages need a browser, but %s. To read them, %s.", error, HOW_TO_INSTALL
                     )
-                self.is_available = False
+                self.problem = str(error)
             except Exception as error:  # noqa: BLE001 - Playwright raises plain exceptions when its driver dies
                 self._crawler.stats.inc_value("render/failed")
                 logger.info(

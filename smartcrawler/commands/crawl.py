@@ -68,6 +68,10 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         if self.settings.getbool("LOG_ENABLED"):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
             show_summary(screen, report(spider.database, spider.topic), spider.run, cli.program())
+            if spider.name == "refresh":
+                screen.line(
+                    "Pages: " + ", ".join(f"{count:,} {name}" for name, count in spider.tally().items())
+                )
             if errors := stats.get("log_count/ERROR"):
                 screen.line(f"Errors in the log: {errors}")
         spider.database.close()

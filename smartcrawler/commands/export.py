@@ -43,7 +43,7 @@ class Command(cli.OwnCommand):
         database = cli.open_existing(config)
         export = Export(database, cli.stored_topic(database, keyword), kinds, opts.site)
         if target == "-":
-            sum(1 for _ in export.write(exporter, sys.stdout.buffer))
+            export.write(exporter, sys.stdout.buffer)
             return
         rows = _write_whole(export, exporter, Path(target))
         if opts.json:
@@ -67,7 +67,7 @@ def _write_whole(export: Export, exporter: Any, path: Path) -> int:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
-            rows = sum(1 for _ in export.write(exporter, file))
+            rows = export.write(exporter, file)
         if draft != path:
             draft.replace(path)
     except OSError as error:

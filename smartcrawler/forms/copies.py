@@ -9,9 +9,10 @@ from smartcrawler.pages.urls import locate
 class KnownForms:
     """Gives each copy of a form the id of the first."""
 
-    def __init__(self, forms: Iterable[Form] = ()) -> None:
+    def __init__(self, stored: Iterable[tuple[str, Form]] = ()) -> None:
         self._ids: dict[tuple[object, ...], str] = {}
-        for form in forms:
+        for key, form in stored:
+            self._ids[(form.id,)] = key
             self.id_of(form)
 
     def id_of(self, form: Form) -> str:

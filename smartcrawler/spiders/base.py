@@ -70,6 +70,7 @@ class PullSpider(Spider):
         self._busy: Counter[str] = Counter()
         self._wake, self._save_now = asyncio.Event(), asyncio.Event()
         self._saver: asyncio.Task[None] | None = None
+        self._unreached: dict[str, str] | None = {}
         self._is_closing = False
 
     @classmethod
@@ -124,6 +125,10 @@ class PullSpider(Spider):
     def before_save(self) -> None:
         """Write the state that is not written as it changes."""
 
+    def save_rankings(self) -> None:
+        """Work out what depends on all that is stored. It runs in a thread, at the end."""
+        save_top_ten(self.database, self.topic.id)
+
     async def after_save(self) -> None:
         """Catch up with other processes."""
 
@@ -131,6 +136,12 @@ class PullSpider(Spider):
         """Why the crawl ends, if it does. Asked whenever nothing is in flight."""
         if self.budget.left > 0 and self.has_work(limits.WAIT_SECONDS):
             return None
+        if self._unreached and self.budget.left > 0:
+            tried = "; ".join(f"{name}: {problem}" for name, problem in list(self._unreached.items())[:8])
+            advice = (
+                "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
+            )
+            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
         if not self.has_work(float("inf")):
             return "finished"
         return "waiting" if self.budget.left > 0 else "max_requests"
@@ -181,6 +192,13 @@ class PullSpider(Spider):
         self._wake.set()
         if self.recorder.unsaved >= _BATCH:
             self._save_now.set()
+
+    def note_contact(self, name: str, problem: str | None = None) -> None:
+        """A crawl that reaches nothing at all has failed."""
+        if problem is None:
+            self._unreached = None
+        elif self._unreached is not None:
+            self._unreached[name] = problem
 
     def is_open(self, site: str, within: float | None = None) -> bool:
         """Whether the site's domain can take another request now, or within so many seconds."""
@@ -251,7 +269,7 @@ class PullSpider(Spider):
         await self.save()
         if not isinstance(self.failure, StoreError):
             try:
-                await asyncio.to_thread(save_top_ten, self.database, self.topic.id)
+                await asyncio.to_thread(self.save_rankings)
             except StoreError as error:
                 self.failure = error
 

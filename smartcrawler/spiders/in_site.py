@@ -41,13 +41,10 @@ class InSiteSpider(ReadingSpider):
             self.matcher, Bounds(arguments.max_pages, arguments.max_depth, arguments.file_types), self.scope()
         )
         self.journal = JournalReader(self.database, self.run)
-        self.has_reached_any = False
-        self.unreached: dict[str, str] = {}
-        """What the crawl tried to start from, and what went wrong."""
         self._schemeless = {seed.address.url for seed in arguments.seeds if not seed.has_scheme}
 
     def scope(self) -> Scope:
-        return Scope(skipped_sites=self.config.skip_sites, without=self.config.without)
+        return Scope((), self.config.skip_sites, self.centre_sites, self.config.without)
 
     async def prepare(self) -> None:
         if not self.arguments.seeds and self.run.journal == self.run.chain:
@@ -76,7 +73,8 @@ class InSiteSpider(ReadingSpider):
 
     def replay(self, step: Step) -> None:
         self.frontier.apply(step)
-        self.has_reached_any |= not isinstance(step, Visit) or step.failure != "failed"
+        if not isinstance(step, Visit) or step.failure != "failed":
+            self.note_contact("")
         if isinstance(step, Visit) and step.fingerprint:
             self.seen.add(locate(step.final_url), step.fingerprint)
 
@@ -100,14 +98,6 @@ class InSiteSpider(ReadingSpider):
         if self.choose(within) is None:
             self.frontier.rerank()
         return self.choose(within) is not None
-
-    def stop_reason(self) -> str | None:
-        reason = super().stop_reason()
-        if reason in ("finished", "waiting") and self.unreached and not self.has_reached_any:
-            tried = "; ".join(f"{name}: {problem}" for name, problem in list(self.unreached.items())[:8])
-            advice = "Check the network and the proxy, try 'scrapy doctor', or give -a seeds=... that can be reached."
-            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
-        return reason
 
     def may_follow(self, lead: Lead, target: Address) -> bool:
         if lead.kind == "entry" and target.site != lead.address.site:
@@ -135,9 +125,7 @@ class InSiteSpider(ReadingSpider):
             lead.address = with_other_scheme(lead.address)
             self.frontier.put_back(lead)
             return
-        if visit.failure == "failed" and not self.has_reached_any:
-            self.unreached[visit.url] = visit.detail
-        self.has_reached_any |= visit.failure != "failed"
+        self.note_contact(visit.url, visit.detail if visit.failure == "failed" else None)
         self.take_step(visit, reading.stored_as if reading else None)
 
     def take_step(self, visit: Visit, page_key: str | None = None) -> None:
@@ -160,7 +148,7 @@ class InSiteSpider(ReadingSpider):
             if not site.centre_only:
                 self.recorder.site(site, self.arguments.max_pages)
                 if site.is_deep:
-                    self.recorder.harvest(site.name)
+                    self.recorder.harvest(site.name, self.run.requests)
         self.frontier.changed.clear()
 
     async def closed(self, reason: str) -> None:

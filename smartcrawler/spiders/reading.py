@@ -19,6 +19,7 @@ from smartcrawler.pages.links import Link, distinct
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.sitemaps import read_sitemap
 from smartcrawler.pages.urls import Address, extension, locate
+from smartcrawler.providers.wikipedia import Wikipedia
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import PullSpider
 from smartcrawler.spiders.replies import failure_of_error, failure_of_status, page_in
@@ -27,6 +28,7 @@ from smartcrawler.spiders.replies import failure_of_error, failure_of_status, pa
 class ReadingSpider(PullSpider):
     def open(self) -> None:
         super().open()
+        self.centre_sites = [locate(Wikipedia(self.config.wikipedia_url).url).site]
         self.seen = SeenPages()
         self.renderer = Renderer(self.crawler)
         self._render_policy = RenderPolicy(self.arguments.render)

@@ -40,8 +40,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             self.renderer.allowance.left = self.run.budget // _RENDERING_SHARE
 
     def scope(self) -> Scope:
-        centre_sites = [site for name, site in self.providers.sites.items() if name == "wikipedia"]
-        return replace(super().scope(), providers=list(self.providers.gates), centre_sites=centre_sites)
+        return replace(super().scope(), providers=list(self.providers.gates))
 
     async def prepare(self) -> None:
         for seed in self.arguments.seeds:
@@ -74,7 +73,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
         if answer is None:
             self._ask_later(query)
             return
-        self.has_reached_any = True
+        self.note_contact(query.provider)
         may_store_text = self.providers.gates[query.provider].provider.may_store_text
         self.recorder.step(
             answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits])
@@ -93,6 +92,6 @@ class SiteLocatorSpider(in_site.InSiteSpider):
     def _ask_later(self, query: Query) -> None:
         if problem := self.providers.gates[query.provider].problem:
             self.crawler.stats.inc_value(f"providers/{query.provider}/failed")
-            self.unreached[f"{query.provider} at {self.providers.sites[query.provider]}"] = problem
+            self.note_contact(f"{query.provider} at {self.providers.sites[query.provider]}", problem)
         self.frontier.put_back(query)
         self.release(query)

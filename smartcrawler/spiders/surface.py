@@ -87,7 +87,7 @@ class SurfaceSpider(in_site.InSiteSpider):
             for entry in recall.stored_forms(self.database, self.topic.id)
             if entry.form.searchable and entry.is_live
         ]
-        self._progress = {entry.form.id: entry.progress for entry in stored}
+        self._progress = {entry.key: entry.progress for entry in stored}
         self.frontier.admits = lambda site: (
             site.thorough and (bool(site.entries) or _may_hide_a_form(site.role, site.pages))
         )
@@ -208,7 +208,7 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     async def parse_results(self, response: Response) -> AsyncIterator[RecordItem]:
         task: Task = response.meta["work"]
-        self.has_reached_any = True
+        self.note_contact(task.source.site)
         for key, result in await self._replies.read(task, response):
             for item in self._records(task, key, result, response.url):
                 yield item
@@ -277,8 +277,7 @@ class SurfaceSpider(in_site.InSiteSpider):
             work.records.popleft()
         else:
             self._replies.fail(work, error)
-            self.has_reached_any |= isinstance(error, Blocked)
-            self.unreached[work.source.site] = explain(error)
+            self.note_contact(work.source.site, None if isinstance(error, Blocked) else explain(error))
         self._done(work)
 
     def _done(self, work: Task | Unread) -> None:
@@ -292,6 +291,10 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def tally(self) -> dict[str, int]:
         return {"sources": len(self.sources), "records": len(self._known)}
+
+    def save_rankings(self) -> None:
+        super().save_rankings()
+        surfaced.save_standings(self.database, self.topic.id)
 
     def before_save(self) -> None:
         super().before_save()

@@ -22,21 +22,23 @@ class Export:
     kinds: Collection[Kind] = ()
     site: str | None = None
 
-    def write(self, exporter_class: Any, file: Any) -> Iterator[None]:
-        """Write the rows, pausing after each so that the caller can count them or pass the bytes on."""
+    def write(self, exporter_class: Any, file: Any) -> int:
+        """Write the rows with one of Scrapy's exporters, and count them."""
         kinds = [kind for kind in ITEM_CLASSES if kind in self.kinds] or self._stored_kinds()
         is_csv = issubclass(exporter_class, CsvRowExporter)
         spread = self._data_columns() if is_csv and kinds == ["record"] else {}
         options = {"fields_to_export": [*columns_of(kinds), *spread.values()]} if is_csv else {"indent": 0}
         exporter: BaseItemExporter = exporter_class(file, encoding="utf-8", **options)
         exporter.start_exporting()
+        count = 0
         for row in self._rows(kinds):
             data = getattr(row, "data", {})
             exporter.export_item(
                 asdict(row) | {spread[name]: data[name] for name in data if name in spread} if spread else row
             )
-            yield
+            count += 1
         exporter.finish_exporting()
+        return count
 
     def _rows(self, kinds: Collection[Kind]) -> Iterator[Row]:
         return (row for _, row in stored_rows(self.database, self.topic, kinds, site=self.site))

@@ -31,6 +31,7 @@ def seed_sites(database: Database, topic: int) -> list[str]:
 
 
 class StoredForm(NamedTuple):
+    key: str
     form: Form
     is_live: bool
     is_on_topic: bool
@@ -41,10 +42,12 @@ def stored_forms(database: Database, topic: int) -> list[StoredForm]:
     """A form counts as on the topic if its site is relevant or was given as a seed."""
     on_topic = or_(sites.c.relevant, sites.c.found_by == "seed")
     joined = forms.outerjoin(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
-    found = select(forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(joined)
+    found = select(forms.c.key, forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(
+        joined
+    )
     with database.reading() as connection:
         rows = connection.execute(found.where(forms.c.topic == topic).order_by(forms.c.role, forms.c.key))
-        return [StoredForm(Form.from_dict(row[0]), row[1], bool(row[2]), row[3]) for row in rows]
+        return [StoredForm(row[0], Form.from_dict(row[1]), row[2], bool(row[3]), row[4]) for row in rows]
 
 
 def robots_files(database: Database, chain: int) -> list[tuple[str, str, float]]:

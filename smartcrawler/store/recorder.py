@@ -29,7 +29,9 @@ class Recorder:
         self._last_step_at = 0.0
         self._harvested: set[str] = set()
         self._forms: set[str] = set()
-        self._known_forms = KnownForms(stored.form for stored in recall.stored_forms(database, run.topic))
+        self._known_forms = KnownForms(
+            (stored.key, stored.form) for stored in recall.stored_forms(database, run.topic)
+        )
 
     async def flush(self, prepare: Callable[[], None]) -> None:
         saved = 0
@@ -75,11 +77,11 @@ class Recorder:
         )
         self.include("site", site.name)
 
-    def harvest(self, site: str) -> None:
+    def harvest(self, site: str, requests: int) -> None:
         """Note how many requests it took to find this deep site."""
         if site not in self._harvested:
             self._harvested.add(site)
-            self.writer.add(schema.harvests, run=self.run.id, site=site, requests=self.run.requests)
+            self.writer.add(schema.harvests, run=self.run.id, site=site, requests=requests)
 
     def page(self, item: PageItem, reading: Reading) -> str:
         page = reading.page
@@ -117,6 +119,11 @@ class Recorder:
             self.writer.put(schema.forms, key=key, site=page.site, **first_seen, **verdict)
             self.include("form", key)
         return key
+
+    def drop_form(self, key: str) -> None:
+        """The next copy of it that is seen brings it back."""
+        self._forms.discard(key)
+        self.writer.change(schema.forms, key=key, live=False)
 
     def document(self, item: DocumentItem) -> str:
         key = digest(locate(item.url).key)

@@ -51,7 +51,9 @@ def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:
     for row in connection.execute(searchable.order_by(forms.c.role, forms.c.key)).mappings():
         progress = row["progress"] or {}
         forms_of[row["site"]].append(
-            form_values(row) | {name: progress.get(name) for name in _SOURCE_PROGRESS}
+            form_values(row)
+            | {"standing": row["standing"]}
+            | {name: progress.get(name) for name in _SOURCE_PROGRESS}
         )
     found = _rows(
         connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable)

@@ -115,6 +115,7 @@ forms = Table(
     *_optional(Text, "role"),
     *_required(_Json, "definition"),
     *_optional(_Json, "progress"),
+    *_optional(Double, "standing"),
     Index("forms_by_site", "topic", "site"),
 )
 

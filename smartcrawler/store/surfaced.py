@@ -1,13 +1,15 @@
 """What earlier runs have asked each form, and what it gave."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from smartcrawler.items import RecordItem, timestamp
+from smartcrawler.ranking.agreement import rank_sources, title_key
 from smartcrawler.store.database import Database
-from smartcrawler.store.schema import queries, records, searches
+from smartcrawler.store.schema import forms, queries, records, searches
 from smartcrawler.store.topics import Topic
 from smartcrawler.surfacing.listing import Listing
 
@@ -37,6 +39,21 @@ def records_of(database: Database, topic: Topic, form: str) -> Iterator[RecordIt
             )
             item.is_whole = row.is_whole
             yield item
+
+
+def save_standings(database: Database, topic: int) -> None:
+    """Rank the topic's sources by how far their answers agree."""
+    answers: defaultdict[str, set[str]] = defaultdict(set)
+    with database.reading() as connection:
+        found = select(records.c.form, records.c.title).where(records.c.topic == topic)
+        for form, title in connection.execute(found, execution_options={"yield_per": 5000}):
+            answers[form].add(title_key(title))
+    standings = rank_sources(answers)
+    with database.writing(topic) as connection:
+        for form, standing in standings.items():
+            connection.execute(
+                update(forms).where(forms.c.topic == topic, forms.c.key == form).values(standing=standing)
+            )
 
 
 def past_searches(database: Database) -> list[str]:

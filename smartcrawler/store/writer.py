@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Executable, Table, and_, bindparam, or_, update
+from sqlalchemy import ColumnElement, Executable, Table, and_, bindparam, case, or_, update
 
 from smartcrawler.store import schema
 from smartcrawler.store.database import Database
@@ -15,7 +15,7 @@ Values = dict[str, Any]
 _Mode = Literal["add", "put", "change"]
 _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
-# A row that is put again keeps how it was first found.
+# A row that is put again keeps how it was first found, unless it is a form that had gone.
 _FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
 
 
@@ -75,6 +75,11 @@ class Writer:
         changes: Values = {name: insert.excluded[name] for name in columns if name not in kept}
         if table is schema.pages:
             changes["centre"] = or_(table.c.centre, insert.excluded.centre)
+        if table is schema.forms:
+            changes |= {
+                name: case((table.c.live, table.c[name]), else_=insert.excluded[name])
+                for name in _FIRST_VALUES[table]
+            }
         condition = _knows_site_better(insert.excluded) if table is schema.sites else None
         return insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
 

@@ -1,27 +1,45 @@
 """The words of a source's records, from which its next queries are taken."""
 
-from collections import Counter, defaultdict
+import sys
+from collections import Counter
 
 from smartcrawler.pages.words import is_unspaced, stem, words
 
 _WORDS_PER_RECORD = 150
-_RESORT_GROWTH = 1.03
+_STALE_SHARE = 0.01
+_DOUBT = 6.0
 
 
 class Lexicon:
-    """Sorts the words not asked yet into bands: band n holds those seen in about 2**n records."""
+    """Sorts the words not asked yet into bands: band n holds those seen in about 2**n records.
+
+    Records that were listed only once stand for those that were never listed (Good, 1953).
+    So the best word of a band is the one whose records were most often listed only once.
+    """
 
     def __init__(self) -> None:
         self.records = 0
         self._counts: Counter[str] = Counter()
+        self._rare_counts: Counter[str] = Counter()
+        self._listed_once: dict[str, tuple[str, ...]] = {}
         self._asked: set[str] = set()
         self._bands: dict[int, list[str]] = {}
-        self._sorted_at = 0
+        self._changes = 0
 
-    def add(self, text: str) -> None:
-        self.records += 1
+    def add(self, key: str, text: str) -> None:
         found = dict.fromkeys(words(text[:3000])[:_WORDS_PER_RECORD])
-        self._counts.update(word for word in found if word.isalpha() and (len(word) > 2 or is_unspaced(word)))
+        usable = tuple(
+            sys.intern(word) for word in found if word.isalpha() and (len(word) > 2 or is_unspaced(word))
+        )
+        self.records += 1
+        self._changes += 1
+        self._listed_once[key] = usable
+        self._counts.update(usable)
+        self._rare_counts.update(usable)
+
+    def see_again(self, key: str) -> None:
+        self._changes += key in self._listed_once
+        self._rare_counts.subtract(self._listed_once.pop(key, ()))
 
     def mark_asked(self, query: str) -> None:
         self._asked.add(stem(query.lower()))
@@ -32,10 +50,11 @@ class Lexicon:
     def share(self, word: str) -> float:
         return self._counts[word] / self.records
 
+    def commonest(self) -> str | None:
+        return next((word for word, _ in self._counts.most_common(50) if stem(word) not in self._asked), None)
+
     def best_of_each_band(self) -> dict[int, str]:
-        if self.records > self._sorted_at * _RESORT_GROWTH or (
-            self.records > self._sorted_at and not any(self._bands.values())
-        ):
+        if self._changes > _STALE_SHARE * self.records + (5 if self._bands else 0):
             self._sort()
         for band in self._bands.values():
             while band and stem(band[-1]) in self._asked:
@@ -43,7 +62,7 @@ class Lexicon:
         return {number: band[-1] for number, band in self._bands.items() if band}
 
     def _sort(self) -> None:
-        self._sorted_at = self.records
-        self._bands = defaultdict(list)
-        for word, count in sorted(self._counts.items(), key=lambda item: item[1]):
-            self._bands[count.bit_length() - 1].append(word)
+        self._changes, self._bands = 0, {}
+        rare, counts = self._rare_counts, self._counts
+        for word in sorted(counts, key=lambda word: rare[word] / (counts[word] + _DOUBT)):
+            self._bands.setdefault(counts[word].bit_length() - 1, []).append(word)

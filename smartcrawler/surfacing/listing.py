@@ -17,8 +17,9 @@ class Listing:
     pages: int = 0
     rows: int = 0
     total: int | None = None
+    new: int = 0
     recent: float = 0.0
-    """The new records on its last pages."""
+    """The share of new records on its last pages."""
     first_page: str = ""
     last_page: str = ""
     following: Submission | None = None

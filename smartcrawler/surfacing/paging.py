@@ -60,7 +60,7 @@ def is_pager_label(text: str) -> bool:
 def next_page(page: Page, number: int | None = None, search: Form | None = None) -> Submission | None:
     """The request for the page after this one, whose number may be known.
 
-    A button is pressed only in a form that goes where `search` does, or that is harmless and uses GET.
+    A button is pressed only in a form that goes where `search` does, or in a harmless GET form of buttons.
     """
     controls = list(_controls(page))
     numbered = _following_number(controls, number)
@@ -189,7 +189,10 @@ def _press(control: _Control, page: Page, search: Form | None) -> Submission | N
         is_the_search = (
             search is not None and form.target == search.target and (form.wraps_page or not objection(form))
         )
-        if not (is_the_search or (form.method == "GET" and not objection(form))):
+        is_bare_pager = form.method == "GET" and not (
+            objection(form) or any(f.is_text_box for f in form.fields)
+        )
+        if not (is_the_search or is_bare_pager):
             continue
         if postback and form.wraps_page:
             unpressed = replace(

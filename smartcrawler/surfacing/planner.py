@@ -1,8 +1,10 @@
 """Which query, or which further page, should bring a source's most new records."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 
 from smartcrawler.forms.model import Form
 from smartcrawler.surfacing.lexicon import Lexicon
@@ -12,9 +14,14 @@ from smartcrawler.surfacing.selects import Selects
 URGENT = 1e6
 
 _RECENCY = 0.4
-_SCOUTS, _COMMON_SHARE = 3, 0.6
+_SCOUTS, _COMMON_SHARE, _USUAL_CAP = 12, 0.6, 100
+_WORTH_READING = 0.1
 _BASES = 12
-_FLOOR = 0.02
+_HOPE = 20.0
+_PAGING, _DEEPER = 0.8, 0.8
+_SMOOTHING, _MEMORY = 0.15, 0.97
+_UNTRIED, _FIT, _OFF, _TRUST = 1.05, 1.0, 0.25, 20.0
+_first = itemgetter(0)
 
 
 @dataclass
@@ -41,7 +48,11 @@ class Planner:
         self._wishes = wishes
         self._has_box = form.query_field is not None
         self._selects = Selects(form)
-        self._paid: dict[str, float] = {}
+        self._gained: defaultdict[str, float] = defaultdict(float)
+        self._expected: defaultdict[str, float] = defaultdict(float)
+        self._requests = 0
+        self._shown = -3.0
+        """The log of the share of a word's matches in which the rows seen so far show it."""
         self._tries: Counter[str] = Counter()
         self._open: list[Listing] = []
         self._ended_at: Counter[int] = Counter()
@@ -58,11 +69,23 @@ class Planner:
         return any(self._worth_of_paging(listing) >= 1 for listing in self._open)
 
     def best(self) -> tuple[float, Listing] | None:
-        pages = [(self._worth_of_paging(listing), listing) for listing in self._open]
-        # A list that lives in the site's session, or that the user asked for, is read before the next query.
-        pressing = [(max(worth, self._lately), x) for worth, x in pages if x.needs_session and worth >= 1]
-        pressing += [(URGENT, x) for worth, x in pages if x.origin == "given" and worth >= 1]
-        return max(pressing or [*pages, *self._queries()], key=lambda option: option[0], default=None)
+        """The next listing to ask for or to page. Its worth is the source's, so that sources can be compared."""
+        worth = self._lately + _HOPE / (1 + self._requests)
+        paging, listing = max(
+            ((self._worth_of_paging(x), x) for x in self._open), key=_first, default=(0.0, None)
+        )
+        if listing and paging >= 1 and listing.origin == "given":
+            return URGENT, listing
+        if listing and paging >= _PAGING * self._lately and listing.needs_session:
+            return worth, listing
+        if first := self._first_query():
+            return URGENT, first
+        if longest := self._longest_uncapped():
+            return max(worth, self._worth_of_paging(longest)), self._scout(longest) or longest
+        if listing and paging >= _PAGING * self._lately:
+            return max(worth, paging), listing
+        listing = max(self._queries(), key=self._worth_of_asking, default=listing)
+        return (worth, listing) if listing else None
 
     def restore(self, listing: Listing) -> None:
         self._register(listing)
@@ -71,15 +94,23 @@ class Planner:
     def note(self, listing: Listing, rows: int, new: int) -> None:
         """Take in a page of a listing, whose own counts are up to date."""
         self._page_size = max(self._page_size, rows)
-        listing.recent = new if listing.pages == 1 else listing.recent + _RECENCY * (new - listing.recent)
+        listing.new += new
+        listing.recent += (1 if listing.pages == 1 else _RECENCY) * (new / max(rows, 1) - listing.recent)
         if listing.pages == 1:
             self._open = [other for other in self._open if not other.needs_session]
             self._register(listing)
-            earlier = self._paid.get(listing.origin, (new + self._lately) / 2)
-            self._paid[listing.origin] = earlier + _RECENCY * (new - earlier)
             self._tries[listing.origin] += 1
-            self._lately += 0.2 * (new - self._lately)
+            if listing.total and listing.origin.startswith("band:"):
+                band = int(listing.origin.removeprefix("band:"))
+                self._shown += _SMOOTHING * (band - math.log2(listing.total) - self._shown)
             self._selects.note(listing, self._base_of(listing))
+        self._requests += 1
+        for origin in self._expected:
+            self._gained[origin] *= _MEMORY
+            self._expected[origin] *= _MEMORY
+        self._gained[listing.origin] += new
+        self._expected[listing.origin] += self._lately
+        self._lately += max(1 / self._requests, _SMOOTHING) * (new - self._lately)
         if listing.following is None and listing in self._open:
             self._open.remove(listing)
         self._note_end(listing)
@@ -100,31 +131,49 @@ class Planner:
                 self.cap = listing.rows
 
     def _worth_of_paging(self, listing: Listing) -> float:
-        if listing.total is None:
-            return listing.recent
-        left = min(listing.total, self.cap or listing.total) - listing.rows
-        worth = min(listing.recent, max(left, 1))
-        if self.cap is None and left > 0:
-            # However its last pages paid, a list that is longer than all that is known holds the difference.
-            surely_new = self._page_size * min((listing.total - self.lexicon.records) / left, 1)
-            is_longest = listing.total >= max(other.total or 0 for other in self._open)
-            worth = max(worth, surely_new) * (1.5 if is_longest and surely_new > 0 else 1)
-        return worth
+        left = (
+            self._page_size
+            if listing.total is None
+            else min(listing.total, self.cap or listing.total) - listing.rows
+        )
+        # The first page of any list holds the records that many lists hold, so the next one tends to be newer.
+        share = listing.recent + _DEEPER * self._lately / self._page_size / listing.pages
+        return min(max(left, 1), self._page_size) * max(min(share, 1.0), self._surely_new_share(listing))
 
-    def _queries(self) -> Iterator[tuple[float, Listing]]:
-        wishes = self._wishes
+    def _surely_new_share(self, listing: Listing) -> float:
+        """However its last pages paid, an uncapped list that is longer than all that is known holds the difference."""
+        if self.cap or listing.total is None or listing.total <= listing.rows:
+            return 0.0
+        return min((listing.total - self.lexicon.records) / (listing.total - listing.rows), 1.0)
+
+    def _longest_uncapped(self) -> Listing | None:
+        """It has to be read to its end anyway, so other queries would only find its records twice."""
+        longest = max(self._open, key=lambda listing: listing.total or 0, default=None)
+        return longest if longest and self._surely_new_share(longest) > _WORTH_READING else None
+
+    def _scout(self, longest: Listing) -> Listing | None:
+        """A word that most records have may list the whole source, which is worth knowing before paging a part."""
+        pages_left = ((longest.total or 0) - longest.rows) / self._page_size
+        is_long = (
+            longest.rows > _USUAL_CAP
+            and longest.query
+            and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
+        )
+        if is_long and not self._wishes.only_topic and (word := self.lexicon.commonest()):
+            return Listing(word, "scout") if self.lexicon.share(word) >= _COMMON_SHARE else None
+        return None
+
+    def _first_query(self) -> Listing | None:
         if self._has_box and (given := self._next_given()):
-            yield URGENT, given
-            return
-        first = [Listing(wishes.keyword, "keyword")] * self._has_box
-        first += [Listing("", "empty")] * (not (wishes.only_topic and self._has_box))
-        if listing := next((listing for listing in first if not self._is_asked(listing)), None):
-            yield URGENT, listing
-            return
-        options = list(self._selects.variants(self._bases(), self._is_asked))
+            return given
+        first = [Listing(self._wishes.keyword, "keyword")] * self._has_box
+        first += [Listing("", "empty")] * (not (self._wishes.only_topic and self._has_box))
+        return next((listing for listing in first if not self._is_asked(listing)), None)
+
+    def _queries(self) -> Iterator[Listing]:
+        yield from self._selects.variants(self._bases(), self._is_asked)
         if self._has_box:
-            options += self._worded()
-        yield from ((self._worth_of_asking(listing), listing) for listing in options)
+            yield from self._worded()
 
     def _worded(self) -> Iterator[Listing]:
         wishes, lexicon = self._wishes, self.lexicon
@@ -144,24 +193,20 @@ class Planner:
             if self._is_asked(listing):
                 lexicon.mark_asked(word)
             else:
-                yield replace(listing, origin="scout") if self._is_scout(word) else listing
-
-    def _is_scout(self, word: str) -> bool:
-        """A word in most records may list the whole source, which is worth knowing before paging a part of it."""
-        is_listed = (everything := self.listings.get(Listing("", "").key)) is not None and everything.rows > 0
-        may_scout = self.cap is None and not is_listed and self._tries["scout"] < _SCOUTS
-        return may_scout and self.lexicon.records >= 5 and self.lexicon.share(word) >= _COMMON_SHARE
+                yield listing
 
     def _worth_of_asking(self, listing: Listing) -> float:
-        if listing.origin == "scout":
-            return 2 * self._page_size + self.lexicon.share(listing.query)
-        band = int(listing.origin[5:]) if listing.origin.startswith("band:") else 0
-        hope = min(self._lately * 1.2, self._page_size) if self.lexicon.records else self._lately
-        worth = self._paid.get(listing.origin, hope * (0.9 + 0.01 * min(band, 8)))
-        # An origin that failed once gets another chance as the others run dry.
-        return max(worth, _FLOOR) + 0.3 * self._lately / (1 + self._tries[listing.origin]) * bool(
-            self._tries[listing.origin]
-        )
+        """How its origin has paid beside the others, starting from a guess."""
+        guess = _UNTRIED
+        if listing.origin.startswith("band:"):
+            # Under a cap, the best word is about as common as the cap is long. Without one, the commoner the better.
+            band = int(listing.origin.removeprefix("band:"))
+            fitting = (
+                math.log2(self.cap * _FIT) + self._shown if self.cap else math.log2(self.lexicon.records)
+            )
+            guess = 1 / (1 + _OFF * abs(band - fitting))
+        weight = _TRUST * (self._lately + 0.1)
+        return (self._gained[listing.origin] + weight * guess) / (self._expected[listing.origin] + weight)
 
     def _bases(self) -> list[Listing]:
         """The listings that a select may narrow: the longest ones, and of those already narrowed only the cut."""

@@ -96,7 +96,8 @@ class ResultReader:
         is_on_blank = signature in self.blank.signatures
         if is_on_blank and seems_empty and matching < 0.5:
             return None
-        if len(rows) == 1 and self._wins and signature not in self._wins and not matching:
+        is_unlike_a_row = self._wins or is_on_blank or rows[0][1][0].tag not in layout.ROW_TAGS
+        if len(rows) == 1 and signature not in self._wins and not matching and is_unlike_a_row:
             return None
         merit = sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching)
         merit *= 1.3 if _TITLE_TAGS.intersection(signature[-3:]) else 1

@@ -73,18 +73,18 @@ class Source:
         if best is None or (reason := self._reason_to_stop()):
             self.stop_reason = self.stop_reason or (reason if best else self._verdict())
             return None
-        worth, listing = best
+        task = self.task_for(best[1])
+        return URGENT if task.kind == "nonsense" else best[0], task
+
+    def task_for(self, listing: Listing) -> Task:
+        """The listing's next request, or the one that has to come before it."""
         if listing.following and not self._nonsense:
-            return worth, Task(self, "list", listing.following, listing.query, listing)
+            return Task(self, "list", listing.following, listing.query, listing)
         if not self.session.is_fresh:
-            return worth, Task(self, "form", Submission("GET", self.session.form.url))
+            return Task(self, "form", Submission("GET", self.session.form.url))
         if self._nonsense:
-            return URGENT, Task(
-                self, "nonsense", self.session.submit(self._nonsense[0], {}), self._nonsense[0]
-            )
-        return worth, Task(
-            self, "list", self.session.submit(listing.query, listing.values), listing.query, listing
-        )
+            return Task(self, "nonsense", self.session.submit(self._nonsense[0], {}), self._nonsense[0])
+        return Task(self, "list", self.session.submit(listing.query, listing.values), listing.query, listing)
 
     def _reason_to_stop(self) -> str | None:
         records = self.planner.lexicon.records
@@ -208,7 +208,8 @@ class Source:
         if not results:
             self._unchanged += reader.blank.is_all_of(page, task.query)
             return Sheet([])
-        self.exports = signs.exports(page) if not (self.exports and task.query) else self.exports
+        if not listing.pages and not (self.exports and (task.query or listing.values)):
+            self.exports = signs.exports(page)
         shown = " ".join(result.text for result in results)
         total = signs.stated_total(line for line in page.lines if line not in shown)
         return Sheet(results, total, next_page(page, listing.pages + 1, self.session.form))
@@ -242,6 +243,8 @@ class Source:
                 fold(listing.query) not in asked and self.session.form.method == "POST"
             )
         self._sightings.update(listed.keys())
+        for key in listed:
+            self.planner.lexicon.see_again(key)
         new = [(key, result) for key, result in listed.items() if key not in self._known]
         for key, result in new:
             self.remember(key, f"{result.title} {result.text}", is_structured=bool(result.data))
@@ -258,7 +261,7 @@ class Source:
 
     def remember(self, key: str, text: str, *, is_structured: bool) -> None:
         self._known.add(key)
-        self.planner.lexicon.add(text)
+        self.planner.lexicon.add(key, text)
         self.structured += is_structured
 
     def restore(self, progress: dict[str, Any]) -> None:

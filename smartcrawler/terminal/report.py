@@ -16,7 +16,7 @@ _STOPS = {
     "shutdown": "it was interrupted. The same command goes on from here.",
     "waiting": "all that is left has asked for a long pause. The same command goes on from here.",
 }
-_SOURCE_STOPS = {
+SOURCE_STOPS = {
     "complete": "all records are in",
     "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
     "unfinished": "the run ended first; run surface again to go on",
@@ -101,7 +101,7 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
         shape = (
             "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
         )
-        why = _SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
+        why = SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
         screen.line(f"  {source['action']}")
         screen.line(
             f"    {counted(source['records'], 'record')}{estimate} from {counted(source['queries'], 'query', 'queries')}{shape}: {why}"

@@ -127,6 +127,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text),
         sa.Column("definition", sa.JSON, nullable=False),
         sa.Column("progress", sa.JSON),
+        sa.Column("standing", sa.Double),
     )
     op.create_index("forms_by_site", "forms", ["topic", "site"])
     op.create_table(

@@ -1,0 +1,69 @@
+"""scrapy retire."""
+
+import argparse
+import re
+from functools import partial
+
+from smartcrawler import cli
+from smartcrawler.config import Config
+from smartcrawler.errors import BadInputError
+from smartcrawler.store.retirement import Retirement
+from smartcrawler.terminal.text import counted
+
+_SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_BYTES = {
+    "": 2**20,
+    "b": 1,
+    **{f"{prefix}{end}": 1024**power for power, prefix in enumerate("kmgt", 1) for end in ("", "b", "ib")},
+}
+
+
+class Command(cli.OwnCommand):
+    """Drop stale or irrelevant content, and keep its metadata."""
+
+    def syntax(self) -> str:
+        return "[KEYWORD] [--older-than AGE] [--irrelevant] [--max-size SIZE] [--dry-run]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        age, size = (
+            partial(_measure, _SECONDS, "an age such as 90d"),
+            partial(_measure, _BYTES, "a size such as 500MB"),
+        )
+        parser.add_argument(
+            "--older-than", type=age, metavar="AGE", help="pages and records older than, say, 12h, 90d or 1y"
+        )
+        parser.add_argument("--irrelevant", action="store_true", help="pages that are not on their keyword")
+        parser.add_argument(
+            "--max-size", type=size, metavar="SIZE", help="the least valuable, down to, say, 500MB"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="only say what would go")
+        cli.add_json_option(parser)
+
+    def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
+        if opts.older_than is None and opts.max_size is None and not opts.irrelevant:
+            raise BadInputError("say what to retire: --older-than AGE, --irrelevant or --max-size SIZE")
+        database = cli.open_existing(config)
+        topic = cli.stored_topic(database, " ".join(args)).id if args else None
+        limit = None if opts.max_size is None else max(int(opts.max_size), 1)
+        done = Retirement(database, topic, opts.older_than, opts.irrelevant, limit).run(dry_run=opts.dry_run)
+        database.close()
+        if opts.json:
+            cli.print_json(done)
+            return
+        what = f"{counted(done['pages'], 'page')} and {counted(done['records'], 'record')}"
+        before, after = (f"{done[name] / 2**20:,.1f} MiB" for name in ("bytes_before", "bytes_after"))
+        print(
+            f"Would retire {what}: {before} to about {after}."
+            if opts.dry_run
+            else f"Retired {what}: {before} to {after}."
+        )
+        if limit and done["bytes_after"] > limit:
+            print("That is above --max-size: what remains is metadata, or belongs to other keywords.")
+
+
+def _measure(units: dict[str, int], wanted: str, text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    if not (match and match[2] in units):
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+    return float(match[1]) * units[match[2]]

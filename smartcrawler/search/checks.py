@@ -1,0 +1,83 @@
+"""Whether the database, the browser and the providers work, and what to do if not."""
+
+import os
+from typing import Literal, NamedTuple
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from smartcrawler.browser.handler import HOW_TO_INSTALL
+from smartcrawler.browser.renderer import Renderer
+from smartcrawler.config import Config
+from smartcrawler.errors import StoreError
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import locate
+from smartcrawler.search.engines import Engines
+from smartcrawler.store.database import Database
+from smartcrawler.store.topics import all_topics
+from smartcrawler.terminal.text import counted
+
+_SCRIPTED_PAGE = b"<body><script>document.write(6 * 7)</script>"
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    fix: str = ""
+
+
+def check_database(config: Config) -> Check:
+    try:
+        path = Database(config.database_url).path
+        if path and not path.exists() and os.access(path.absolute().parent, os.W_OK):
+            return Check("database", "ok", f"{path} will be created by the first crawl")
+        database = Database.open(config.database_url)
+        with database.writing():
+            pass
+        return Check(
+            "database", "ok", f"{database.name} holds {counted(len(all_topics(database)), 'keyword')}"
+        )
+    except StoreError as error:
+        return Check(
+            "database",
+            "failed",
+            str(error),
+            "Check SMARTCRAWLER_DATABASE_URL, and that its folder or server exists.",
+        )
+
+
+async def check_browser(crawler: Crawler) -> Check:
+    address, renderer = locate("http://doctor.invalid/"), Renderer(crawler)
+    rendering = await renderer.render(
+        Page(address, _SCRIPTED_PAGE), Response(address.url, body=_SCRIPTED_PAGE)
+    )
+    if rendering and rendering.page.text == "42":
+        return Check("browser", "ok", "it runs scripts")
+    return Check(
+        "browser",
+        "warning",
+        renderer.problem or "it does not render",
+        f"To read pages that need scripts, {HOW_TO_INSTALL}.",
+    )
+
+
+async def check_providers(crawler: Crawler, config: Config, keyword: str) -> list[Check]:
+    checks = []
+    for name, call in Engines(crawler, config).ask(keyword).items():
+        outcome = await call
+        if isinstance(outcome, str):
+            fix = f"Check the network, the proxy and SMARTCRAWLER_{name.upper()}_URL, or drop it from SMARTCRAWLER_PROVIDERS."
+            checks.append(
+                Check(name, "failed", outcome, "Try again later." if "throttled" in outcome else fix)
+            )
+        else:
+            checks.append(
+                Check(
+                    name, "ok" if outcome else "warning", f"{counted(len(outcome), 'result')} for {keyword!r}"
+                )
+            )
+    if "wikipedia" in config.providers and not config.contact:
+        fix = "Set SMARTCRAWLER_CONTACT to a URL or an e-mail address."
+        checks.append(Check("contact", "warning", "none is set, so Wikipedia is asked slowly", fix))
+    return checks

@@ -1,0 +1,137 @@
+"""What the database has for a search term."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from smartcrawler.forms.model import Form
+from smartcrawler.pages.urls import locate
+from smartcrawler.pages.words import terms
+from smartcrawler.ranking.agreement import title_key
+from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.store import fulltext
+from smartcrawler.store.database import Database
+from smartcrawler.store.schema import forms, pages, records, sites
+from smartcrawler.store.top_ten import top_ten
+from smartcrawler.store.topics import all_topics, similar_topic
+
+Data = dict[str, Any]
+
+_SHARED_TERMS = 0.5
+
+
+class StoredSource(NamedTuple):
+    key: str
+    site: str
+    title: str
+    form: Form
+    standing: float | None
+    progress: Data | None
+    is_seed: bool
+
+
+def stored_results(database: Database, query: str, site: str | None = None, limit: int = 10) -> Data:
+    topic, matcher = similar_topic(database, query), Keyword(query)
+    top = top_ten(database, topic.id, site=site)[:limit] if topic else []
+    shown = {locate(page["url"]).key for page in top}
+    matching = {
+        locate(page["url"]).key: page
+        for page in fulltext.matches(database, pages, query, site, 2 * limit + len(top))
+    }
+    found = fulltext.matches(database, records, query, site, 4 * limit)
+    return {
+        "query": query,
+        "keyword": topic.keyword if topic else None,
+        "crawled": [known.keyword for known in all_topics(database)],
+        "top_pages": top,
+        "databases": [_offer(source, query) for source in sources_for(database, query, site)],
+        "pages": [_with_snippet(page, matcher) for key, page in matching.items() if key not in shown][:limit],
+        "records": [_with_snippet(record, matcher) for record in fold_copies(found)[:limit]],
+    }
+
+
+def sources_for(
+    database: Database, query: str, site: str | None = None, *, or_all: bool = False
+) -> list[StoredSource]:
+    """Each site's best form, the most trusted first.
+
+    They are those of the crawl that the term names, or else of the crawls whose pages or records match it,
+    or else, if asked, those of all crawls.
+    """
+    topic = similar_topic(database, query)
+    topics = {topic.id} if topic else _topics_with(database, query)
+    if or_all and not topics:
+        topics = {known.id for known in all_topics(database)}
+    joined = forms.join(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
+    is_seed = sites.c.found_by == "seed"
+    found = select(
+        forms.c.key,
+        forms.c.site,
+        sites.c.title,
+        forms.c.definition,
+        forms.c.standing,
+        forms.c.progress,
+        is_seed,
+    )
+    found = found.select_from(joined).where(
+        forms.c.searchable, forms.c.live, sites.c.relevant | is_seed, forms.c.topic.in_(topics)
+    )
+    if site:
+        found = found.where(forms.c.site == site)
+    with database.reading() as connection:
+        rows = connection.execute(
+            found.order_by(forms.c.standing.desc().nulls_last(), forms.c.role, sites.c.score.desc())
+        ).all()
+    best: dict[str, StoredSource] = {}
+    for row in rows:
+        if row.site not in best and row.definition["query_field"]:
+            best[row.site] = StoredSource._make([*row[:3], Form.from_dict(row.definition), *row[4:]])
+    return list(best.values())
+
+
+def fold_copies(found: list[Data]) -> list[Data]:
+    """A record that several sources hold is kept once, and names the others in 'also_at'."""
+    kept: list[Data] = []
+    for record in found:
+        first = next((other for other in kept if _is_copy(record, other)), None)
+        if first is None:
+            kept.append({**record, "also_at": []})
+        elif record["site"] not in (first["site"], *(copy["site"] for copy in first["also_at"])):
+            first["also_at"].append({"site": record["site"], "url": record["url"]})
+    return kept
+
+
+def _is_copy(record: Data, other: Data) -> bool:
+    if not record["title"] or title_key(record["title"]) != title_key(other["title"]):
+        return False
+    if record["site"] == other["site"]:
+        return (record["url"], record["text"]) == (other["url"], other["text"])
+    first, second = (set(terms(each["text"][:2000])) for each in (record, other))
+    return len(first & second) >= _SHARED_TERMS * min(len(first), len(second))
+
+
+def _topics_with(database: Database, query: str) -> set[int]:
+    return {
+        row["topic"]
+        for source in (pages, records)
+        for row in fulltext.matches(database, source, query, None, 10)
+    }
+
+
+def _offer(source: StoredSource, query: str) -> Data:
+    form = source.form
+    return {
+        "site": source.site,
+        "title": source.title,
+        "role": form.role,
+        "method": form.method,
+        "url": form.submit(query).url if form.method == "GET" else form.url,
+        "standing": source.standing,
+        "estimated_total": (source.progress or {}).get("estimated_total"),
+    }
+
+
+def _with_snippet(row: Data, matcher: Keyword) -> Data:
+    return {name: value for name, value in row.items() if name not in ("number", "topic", "text")} | {
+        "snippet": matcher.snippet(row["text"])
+    }

@@ -1,0 +1,37 @@
+"""Runs the search page in Scrapy's event loop."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from scrapy.crawler import Crawler
+
+from smartcrawler.config import Config
+from smartcrawler.search.engines import Engines
+from smartcrawler.search.live import LiveSearch
+from smartcrawler.store.database import Database
+from smartcrawler.web.app import build_app
+from smartcrawler.web.guard import Guard
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Scrapy handles them, and cancels serve()."""
+        yield
+
+
+async def serve(
+    crawler: Crawler,
+    config: Config,
+    database: Database,
+    listener: socket.socket,
+    names: list[str],
+    program: str,
+) -> None:
+    app = Guard(build_app(database, Engines(crawler, config), LiveSearch(crawler), program), names)
+    options = uvicorn.Config(
+        app, log_config=None, access_log=False, lifespan="off", ws="none", server_header=False
+    )
+    await _Server(options).serve([listener])
