@@ -67,7 +67,7 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
             )
         if self.settings.getbool("LOG_ENABLED"):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
-            show_summary(screen, report(spider.database, spider.topic), spider.run, cli.program())
+            show_summary(screen, report(spider.database, spider.topic), spider.run)
             if spider.name == "refresh":
                 screen.line(
                     "Pages: " + ", ".join(f"{count:,} {name}" for name, count in spider.tally().items())

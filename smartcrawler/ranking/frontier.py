@@ -32,6 +32,8 @@ class Frontier:
         self.admits: Callable[[Site], bool] = lambda site: True
         """Which sites may be fetched at all. Call rerank() after changing it."""
         self.follows_links = True
+        self.has_news = False
+        """Whether steps have been applied since the last re-ranking."""
         self._queue = SiteQueue()
         self._taken: dict[str, Lead] = {}
         self._steps_to_rerank = 0
@@ -100,6 +102,7 @@ class Frontier:
             self.locator.take_answer(step)
         else:
             self._apply_visit(step)
+        self.has_news = True
         self._steps_to_rerank -= 1
         if self._steps_to_rerank <= 0:
             self.rerank()
@@ -109,6 +112,7 @@ class Frontier:
         self.locator.touched.clear()
 
     def rerank(self) -> None:
+        self.has_news = False
         self.locator.relearn()
         self._queue = SiteQueue()
         waiting = 0

@@ -34,7 +34,7 @@ from smartcrawler.store.topics import open_topic
 from smartcrawler.validation import validated
 
 _POLL = 0.05
-_BATCH, _SAVE_SECONDS = 12, 1.0
+_BATCH = 12
 _FRESH_SECONDS = 0.2
 
 
@@ -50,6 +50,7 @@ class PullSpider(Spider):
     """Asks next_request() whenever there is room, so each choice knows what the last replies showed."""
 
     arguments_model: ClassVar[type[Arguments]] = Arguments
+    save_seconds = 1.0
     window: ClassVar[int | None] = None
     """How many requests may be chosen without waiting for an answer, while answers come quickly."""
 
@@ -136,12 +137,8 @@ class PullSpider(Spider):
         """Why the crawl ends, if it does. Asked whenever nothing is in flight."""
         if self.budget.left > 0 and self.has_work(limits.WAIT_SECONDS):
             return None
-        if self._unreached and self.budget.left > 0:
-            tried = "; ".join(f"{name}: {problem}" for name, problem in list(self._unreached.items())[:8])
-            advice = (
-                "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
-            )
-            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
+        if self.budget.left > 0:
+            self.check_contact()
         if not self.has_work(float("inf")):
             return "finished"
         return "waiting" if self.budget.left > 0 else "max_requests"
@@ -156,14 +153,14 @@ class PullSpider(Spider):
         self.budget.limit = self.run.budget
         self.robots.on_fetched = self.recorder.robots
         self._archive = self.crawler.get_downloader_middleware(WarcMiddleware)
-        self._concurrency = self.settings.getint("CONCURRENT_REQUESTS") or 100
+        self.concurrency = self.settings.getint("CONCURRENT_REQUESTS") or 100
         self._saver = asyncio.create_task(self._keep_saving())
 
     async def start(self) -> AsyncIterator[Request]:
         try:
             self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
             self.guard.trusted.update(seed.address.site for seed in self.arguments.seeds)
-            for origin, text, fetched_at in recall.robots_files(self.database, self.run.chain):
+            for origin, text, fetched_at in recall.robots_files(self.database, self.run.journal):
                 self.robots.remember(origin, text, fetched_at)
             await self.prepare()
             while not (self.failure or self._is_closing):
@@ -200,6 +197,17 @@ class PullSpider(Spider):
         elif self._unreached is not None:
             self._unreached[name] = problem
 
+    def check_contact(self) -> None:
+        if self._unreached:
+            tried = "; ".join(f"{name}: {problem}" for name, problem in list(self._unreached.items())[:8])
+            advice = (
+                "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
+            )
+            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
+
+    def is_idle(self, slot: str) -> bool:
+        return not self._busy.get(slot)
+
     def is_open(self, site: str, within: float | None = None) -> bool:
         """Whether the site's domain can take another request now, or within so many seconds."""
         slot = self.pacing.slot_of(site)
@@ -212,8 +220,8 @@ class PullSpider(Spider):
         flying = len(self.in_flight)
         if (
             self.budget.left <= 0
-            or flying >= self._concurrency
-            or flying + self.recorder.unsaved >= self._concurrency + _BATCH
+            or flying >= self.concurrency
+            or flying + self.recorder.unsaved >= self.concurrency + _BATCH
         ):
             return False
         since = time.monotonic() - _FRESH_SECONDS
@@ -254,7 +262,7 @@ class PullSpider(Spider):
 
     async def _keep_saving(self) -> None:
         while not self._is_closing:
-            await _wait(self._save_now, _SAVE_SECONDS)
+            await _wait(self._save_now, self.save_seconds)
             self._save_now.clear()
             await self.save()
 

@@ -1,10 +1,12 @@
 """Exploring sites for their forms and best pages."""
 
 import asyncio
-from typing import Any
+import time
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
 
+from smartcrawler.cluster.turns import Turn
 from smartcrawler.inputs import with_other_scheme
 from smartcrawler.items import Reading
 from smartcrawler.pages.links import Link
@@ -13,25 +15,39 @@ from smartcrawler.providers.base import Query
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import Scope
+from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.steps import Lead, Step, Visit
 from smartcrawler.spiders.base import Stop
-from smartcrawler.spiders.reading import ReadingSpider
+from smartcrawler.spiders.shared import TeamSpider
 from smartcrawler.store import runs
 from smartcrawler.store.journal import JournalReader
 from smartcrawler.store.recall import RetiredPages
 from smartcrawler.store.topics import learned_for
 
+if TYPE_CHECKING:
+    from smartcrawler.cluster.team import Team
+
+_LOCATOR_EXPECTED_SECONDS = 10
 _SITEMAPS = 3
 _REPLAYED_AT_ONCE = 500
 
 
-class InSiteSpider(ReadingSpider):
+class InSiteSpider(TeamSpider):
     """Explores the seeds, or without seeds the sites that site_locator has found."""
 
     name = "in_site"
 
     def begin_run(self, run: runs.Run) -> runs.Run:
-        located = None if self.arguments.seeds else runs.latest_journal(self.database, self.topic.id)
+        if self.arguments.seeds:
+            return super().begin_run(run)
+        # A worker may be started a moment before its locator.
+        deadline = time.monotonic() + _LOCATOR_EXPECTED_SECONDS * self.database.is_shared
+        while (
+            located := runs.latest_journal(self.database, self.topic.id)
+        ) is None and time.monotonic() < deadline:
+            time.sleep(0.2)
+        if self.database.is_shared and "max_requests" not in self.arguments.model_fields_set:
+            run.max_requests = runs.shared_budget(self.database, self.topic.id, located) or run.max_requests
         return runs.begin(self.database, run, self.arguments.resume, located)
 
     def open(self) -> None:
@@ -41,6 +57,8 @@ class InSiteSpider(ReadingSpider):
             self.matcher, Bounds(arguments.max_pages, arguments.max_depth, arguments.file_types), self.scope()
         )
         self.journal = JournalReader(self.database, self.run)
+        self._requests_before_turn: dict[str, int] = {}
+        self._replayed_requests = 0
         self._schemeless = {seed.address.url for seed in arguments.seeds if not seed.has_scheme}
 
     def scope(self) -> Scope:
@@ -57,9 +75,11 @@ class InSiteSpider(ReadingSpider):
             self.frontier.add_start(seed.address, thorough=True)
         await self.restore()
         if not self.arguments.seeds:
-            located = set(self.frontier.sites)
+            located = self.frontier.sites if self.database.is_shared else set(self.frontier.sites)
             self.frontier.admits = lambda site: site.name in located and not site.centre_only
             self.frontier.rerank()
+            if self.database.is_shared:
+                await self.join_team(as_worker=True)
 
     async def restore(self) -> None:
         """Replay the journal. A new crawl starts from what was learned on a similar keyword instead."""
@@ -80,7 +100,17 @@ class InSiteSpider(ReadingSpider):
 
     def choose(self, within: float | None = None) -> Lead | Query | None:
         """The best work that can be done now, or within so many seconds."""
-        best = self.frontier.best(lambda site: self.is_open(site.name, within))
+        if self.team:
+            options = (
+                self._best_of_turn(turn)
+                for turn in self.team.held.values()
+                if self.is_open(turn.site, within)
+            )
+            best: tuple[float, Lead | Query] | None = max(
+                filter(None, options), key=lambda option: option[0], default=None
+            )
+        else:
+            best = self.frontier.best(lambda site: self.is_open(site.name, within))
         return best[1] if best else None
 
     def next_request(self) -> Request | None:
@@ -95,7 +125,7 @@ class InSiteSpider(ReadingSpider):
         return self.request_for(work)
 
     def has_work(self, within: float) -> bool:
-        if self.choose(within) is None:
+        if self.choose(within) is None and self.frontier.has_news:
             self.frontier.rerank()
         return self.choose(within) is not None
 
@@ -135,6 +165,47 @@ class InSiteSpider(ReadingSpider):
     def put_back(self, lead: Lead) -> None:
         self.frontier.put_back(lead)
 
+    # In a team.
+
+    def is_free(self, site: Site, within: float | None = None) -> bool:
+        """Whether the site is open, and no worker has its domain."""
+        is_taken = self.team and not self.team.is_free(
+            self.pacing.slot_of(site.name), site.name, site.requests
+        )
+        return not is_taken and self.is_open(site.name, within)
+
+    def offer_turns(self, team: "Team") -> None:
+        while team.wants_offers and (best := self.frontier.best(self.is_free)) and isinstance(best[1], Lead):
+            self.offer_turn(team, best[0], self.frontier.sites[best[1].address.site])
+
+    def offer_turn(self, team: "Team", worth: float, site: Site) -> None:
+        """It lasts while the site's work is about as good as the best elsewhere."""
+        rival = self.frontier.best(lambda other: other is not site and self.is_free(other))
+        team.offer(
+            Turn(site.name, self.pacing.slot_of(site.name), worth, min(worth, rival[0] if rival else 0) / 2),
+            site.requests,
+        )
+
+    def is_done_with(self, turn: Turn) -> bool:
+        return self._best_of_turn(turn) is None
+
+    async def catch_up(self, taken: list[Turn]) -> None:
+        for step in await asyncio.to_thread(lambda: list(self.journal.new_steps())):
+            self.replay(step)
+            self._replayed_requests += 1
+        for turn in taken:
+            self._requests_before_turn[turn.site] = (
+                site.requests if (site := self.frontier.sites.get(turn.site)) else 0
+            )
+
+    def _best_of_turn(self, turn: Turn) -> tuple[float, Lead] | None:
+        site = self.frontier.sites.get(turn.site)
+        best = self.frontier.best_in(site) if site else None
+        is_first = site is not None and site.requests == self._requests_before_turn[turn.site]
+        return best if best and (best[0] >= turn.floor or is_first) else None
+
+    # Progress.
+
     def tally(self) -> dict[str, int]:
         sites = [site for site in self.frontier.sites.values() if site.pages and not site.centre_only]
         return {
@@ -148,7 +219,7 @@ class InSiteSpider(ReadingSpider):
             if not site.centre_only:
                 self.recorder.site(site, self.arguments.max_pages)
                 if site.is_deep:
-                    self.recorder.harvest(site.name, self.run.requests)
+                    self.recorder.harvest(site.name, self.run.requests + self._replayed_requests)
         self.frontier.changed.clear()
 
     async def closed(self, reason: str) -> None:

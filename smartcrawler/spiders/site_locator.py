@@ -1,11 +1,12 @@
 """Locating the sites on a topic."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from scrapy import Request
 from scrapy.http import Response
 
+from smartcrawler import limits
 from smartcrawler.arguments import LocatorArguments
 from smartcrawler.middlewares.refusals import NotNow, explain
 from smartcrawler.pages.urls import locate
@@ -16,6 +17,9 @@ from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
 from smartcrawler.spiders.provider_calls import ProviderCalls
 from smartcrawler.store import recall, runs
+
+if TYPE_CHECKING:
+    from smartcrawler.cluster.team import Team
 
 _RENDERING_SHARE = 5
 
@@ -29,7 +33,10 @@ class SiteLocatorSpider(in_site.InSiteSpider):
     window = 4
 
     def begin_run(self, run: runs.Run) -> runs.Run:
-        return runs.begin(self.database, run, self.arguments.resume)
+        return runs.begin(self.database, run, self.arguments.resume, shares_budget=self._leads_workers())
+
+    def _leads_workers(self) -> bool:
+        return self.database.is_shared and not self.arguments.explore
 
     def open(self) -> None:
         self.providers = ProviderCalls(self.config)
@@ -55,12 +62,49 @@ class SiteLocatorSpider(in_site.InSiteSpider):
                 "nothing_to_do",
                 "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS",
             )
+        if self._leads_workers():
+            await self.join_team(as_worker=False)
 
     def choose(self, within: float | None = None) -> Lead | Query | None:
-        best = self.frontier.best(
-            lambda site: self.is_open(site.name, within), lambda name: self.providers.can_ask(name, within)
+        """With workers, it hands them the links that come up, and waits while they are behind."""
+        team = self.team
+        while best := self.frontier.best(
+            lambda site: self.is_free(site, within), lambda name: self.providers.can_ask(name, within)
+        ):
+            worth, work = best
+            if team is None or within or isinstance(work, Query) or work.kind == "entry":
+                return work
+            site = self.frontier.sites[work.address.site]
+            if not (team.wants_offers and self.is_idle(self.pacing.slot_of(site.name))):
+                break
+            self.offer_turn(team, worth, site)
+        return None
+
+    def offer_turns(self, team: "Team") -> None:
+        if self.frontier.follows_links != team.expects_workers:
+            self.frontier.follows_links = team.expects_workers
+            self.frontier.rerank()
+
+    def next_request(self) -> Request | None:
+        return None if self._has_spent_its_half() else super().next_request()
+
+    def stop_reason(self) -> str | None:
+        if (
+            self.team
+            and not self.team.expects_workers
+            and (self._has_spent_its_half() or not self.has_work(limits.WAIT_SECONDS))
+        ):
+            self.check_contact()
+            return "handed_over"
+        return super().stop_reason()
+
+    def _has_spent_its_half(self) -> bool:
+        """While no worker has come, half of the shared budget is kept for them."""
+        return (
+            self.team is not None
+            and not self.team.expects_workers
+            and 2 * self.budget.spent >= self.run.budget
         )
-        return best[1] if best else None
 
     def request_for_work(self, work: Any) -> Request:
         if isinstance(work, Query):

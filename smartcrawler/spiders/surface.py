@@ -1,60 +1,46 @@
 """Surfacing the records behind forms."""
 
+import asyncio
 import re
+import shlex
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
 from scrapy.http import Response
 
 from smartcrawler.arguments import SurfaceArguments
+from smartcrawler.cluster.turns import Turn
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import is_shell
 from smartcrawler.items import Kind, Reading, RecordItem, timestamp
 from smartcrawler.middlewares.refusals import Blocked, NotNow, explain
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate, with_route
 from smartcrawler.providers.base import Query
+from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
 from smartcrawler.spiders.provider_calls import ProviderCalls
 from smartcrawler.spiders.querying import ReplyReader, task_request
-from smartcrawler.spiders.replies import page_in
-from smartcrawler.store import recall, runs, schema, surfaced
-from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.details import adds_little, read_details
+from smartcrawler.spiders.replies import failure_of_status, page_in
+from smartcrawler.store import recall, runs, surfaced
+from smartcrawler.surfacing.collection import AFTER_LISTS, Collection
 from smartcrawler.surfacing.planner import URGENT, Wishes
 from smartcrawler.surfacing.results import Result
 from smartcrawler.surfacing.source import Source, Task
 
-_LAST = 0.001
-_WALL_TEXT = 500
-_SAMPLED_DETAILS = 3
+if TYPE_CHECKING:
+    from smartcrawler.cluster.team import Team
+
 _PAGES_AFTER_A_SEARCH_BOX = 10
 
 
-@dataclass(eq=False)
-class Unread:
-    """A source's records whose own pages are still to be read."""
-
-    source: Source
-    records: deque[RecordItem] = field(default_factory=deque)
-    read: int = 0
-    redundant: int = 0
-
-    @property
-    def are_listed_in_full(self) -> bool:
-        return self.redundant == self.read >= _SAMPLED_DETAILS
-
-
 class SurfaceSpider(in_site.InSiteSpider):
-    """Queries the keyword's stored forms, or those that it finds on the seeds."""
+    """Queries the keyword's stored forms, or those that InSiteSpider finds on the seeds."""
 
     name = "surface"
     arguments_model = SurfaceArguments
@@ -65,48 +51,55 @@ class SurfaceSpider(in_site.InSiteSpider):
         return [*super().kinds_made(), "record"] if self.arguments.seeds else ["form", "record"]
 
     def begin_run(self, run: runs.Run) -> runs.Run:
-        return runs.begin(self.database, run, "false" if self.arguments.resume == "false" else "true")
+        resume = "false" if self.arguments.resume == "false" else "true"
+        return runs.begin(
+            self.database, run, resume, shares_budget=self.database.is_shared and not self.arguments.seeds
+        )
 
     def open(self) -> None:
         super().open()
-        self.sources: dict[str, Source] = {}
-        self._unread: dict[Source, Unread] = {}
-        self._offers: dict[Source, tuple[float, Task | Unread]] = {}
-        self._changed: set[Source] = set()
+        self.collections: dict[str, Collection] = {}
+        self._changed: set[Collection] = set()
         self._known: set[str] = set()
+        self._open_sites: list[Turn] = []
         self._replies = ReplyReader(self.renderer, self.arguments.render)
         self._wishes = Wishes(
             self.keyword, self.arguments.queries, only_topic=self.arguments.scope == "topic"
         )
 
     async def prepare(self) -> None:
-        arguments = self.arguments
+        seeds = self.arguments.seeds
         self._wishes.searches = surfaced.past_searches(self.database)
-        stored = [
-            entry
-            for entry in recall.stored_forms(self.database, self.topic.id)
-            if entry.form.searchable and entry.is_live
-        ]
-        self._progress = {entry.key: entry.progress for entry in stored}
-        self.frontier.admits = lambda site: (
-            site.thorough and (bool(site.entries) or _may_hide_a_form(site.role, site.pages))
-        )
-        for seed in arguments.seeds:
+        self.frontier.admits = _may_hide_a_form
+        for seed in seeds:
             if not seed.template:
                 self.frontier.add_start(seed.address, thorough=True)
         await self.restore()
-        for form in arguments.template_forms():
-            self.keep_form(form)
         explored = {name for name, site in self.frontier.sites.items() if site.pages}
-        for entry in stored:
-            if locate(entry.form.url).site in explored if arguments.seeds else entry.is_on_topic:
-                self.keep_form(entry.form)
-        if not (arguments.seeds or self.sources):
-            advice = (
-                f"find some with: scrapy crawl site_locator -a keyword={self.keyword!r}, or give -a seeds=..."
+        forms = [
+            e.form
+            for e in self._stored()
+            if (locate(e.form.url).site in explored if seeds else e.is_on_topic)
+        ]
+        if not (seeds or forms):
+            command = f"scrapy crawl site_locator -a {shlex.quote(f'keyword={self.keyword}')}"
+            raise Stop(
+                "nothing_to_do",
+                f"no searchable form is stored for {self.keyword!r}; run {command} first, or give -a seeds=...",
             )
-            raise Stop("nothing_to_do", f"no searchable form is stored for {self.keyword!r}; {advice}")
         await self._ask_for_entities()
+        if self.database.is_shared and not seeds:
+            await self.join_team(as_worker=True)
+        else:
+            for form in (*self.arguments.template_forms(), *forms):
+                self.keep_form(form)
+
+    def _stored(self, site: str | None = None) -> list[recall.StoredForm]:
+        return [
+            entry
+            for entry in recall.stored_forms(self.database, self.topic.id, site)
+            if entry.form.searchable and entry.is_live
+        ]
 
     async def _ask_for_entities(self) -> None:
         providers = ProviderCalls(self.config)
@@ -126,103 +119,85 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def keep_form(self, form: Form) -> str:
         key = super().keep_form(form)
-        if form.searchable and key not in self.sources:
-            self.sources[key] = source = Source(key, form, self._wishes, self._known)
-            self._unread[source] = Unread(source)
-            if self.arguments.resume != "false" and (progress := self._progress.get(key)):
-                self._restore_source(source, progress)
-            self._update(source)
+        if form.searchable and key not in self.collections:
+            collection = Collection(Source(key, form, self._wishes, self._known), self.arguments.details)
+            if self.arguments.resume != "false":
+                surfaced.restore(self.recorder, self.topic, collection)
+            self.collections[key] = collection
+            self._plan(collection)
         return key
-
-    def _restore_source(self, source: Source, progress: dict[str, Any]) -> None:
-        for item in surfaced.records_of(self.database, self.topic, source.id):
-            source.remember(item.id, f"{item.title} {item.text}", is_structured=bool(item.data))
-            self.recorder.include("record", item.id)
-            if not item.is_whole:
-                self._unread[source].records.append(item)
-        for listing in surfaced.listings_of(self.database, self.topic.id, source.id):
-            source.planner.restore(listing)
-        source.restore(progress)
 
     def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
         """A form that has just been found needs no second visit for its tokens."""
         for form in reading.forms if reading else ():
+            collection = self.collections.get(form.id)
             if (
                 reading
-                and (source := self.sources.get(form.id))
-                and not source.requests
-                and source in self._offers
+                and collection
+                and collection not in self.in_flight
+                and not collection.source.session.is_fresh
             ):
-                source.see_form_page(reading.page)
-                self._update(source)
+                collection.source.see_form_page(reading.page)
+                self._plan(collection)
         super().visited(lead, visit, reading)
 
     # Choosing.
 
-    def _update(self, source: Source) -> None:
-        """Work out what the source would do next. It has one request at a time."""
-        self._changed.add(source)
-        unread, details = self._unread[source], self.arguments.details
-        offers: list[tuple[float, Task | Unread]] = [task] if (task := source.next_task()) else []
-        is_walled = source.stop_reason in ("captcha", "login")
-        if (
-            unread.records
-            and not is_walled
-            and (details == "true" or (details == "auto" and not unread.are_listed_in_full))
-        ):
-            offers.append((2 * URGENT if details == "true" else _LAST / (1 + unread.read), unread))
-        self._offers.pop(source, None)
-        if offers:
-            self._offers[source] = max(offers, key=lambda offer: offer[0])
+    def _plan(self, collection: Collection) -> None:
+        collection.plan()
+        self._changed.add(collection)
 
-    def _best_offer(self, within: float | None = None) -> Task | Unread | None:
-        offers = sorted(self._offers.values(), key=lambda offer: -offer[0])
-        # Pages of records wait until every list is read, or they would take the lists' budget.
-        is_listing = any(
-            isinstance(work, Task) for work in (*self.in_flight, *(work for _, work in offers[:1]))
+    def _best(self, within: float | None = None) -> Collection | None:
+        """A source has one request at a time. Records' own pages wait for all lists, or they would take their budget."""
+        busy = sorted(
+            (c for c in self.collections.values() if c.worth is not None), key=lambda c: -(c.worth or 0)
         )
-        usable = (work for worth, work in offers if worth > _LAST or not is_listing or within)
-        return next((work for work in usable if self.is_open(locate(_url_of(work)).site, within)), None)
+        floor = AFTER_LISTS if busy and busy[0].task and not within else 0.0
+        ready = (c for c in busy if c not in self.in_flight and (c.task or (c.worth or 0) > floor))
+        return next(
+            (collection for collection in ready if self.is_open(locate(collection.url).site, within)), None
+        )
 
     def next_request(self) -> Request | None:
-        if request := super().next_request():
+        if self.arguments.seeds and (request := super().next_request()):
             return request
-        work = self._best_offer()
-        if work is None:
+        collection = self._best()
+        if collection is None:
             return None
-        del self._offers[work.source]
-        if isinstance(work, Task):
-            request = task_request(work, self.parse_results)
+        if collection.task:
+            request = task_request(collection.task, self.parse_results)
         else:
             request = Request(
-                _url_of(work).partition("#")[0],
+                collection.url.partition("#")[0],
                 self.parse_record,
                 meta={"verbatim_url": True, "html_only": True},
             )
-        return self.send(work, self.pacing.slot_of(locate(request.url).site), request)
+        return self.send(collection, self.pacing.slot_of(locate(request.url).site), request)
 
     def has_work(self, within: float) -> bool:
-        return self._best_offer(within) is not None or super().has_work(within)
+        return self._best(within) is not None or (bool(self.arguments.seeds) and super().has_work(within))
 
     # Replies.
 
     async def parse_results(self, response: Response) -> AsyncIterator[RecordItem]:
-        task: Task = response.meta["work"]
-        self.note_contact(task.source.site)
-        for key, result in await self._replies.read(task, response):
-            for item in self._records(task, key, result, response.url):
+        collection: Collection = response.meta["work"]
+        assert collection.task
+        self.note_contact(collection.source.site)
+        for key, result in await self._replies.read(collection.task, response):
+            for item in self._take_record(collection, collection.task, key, result, response.url):
                 yield item
-        self._done(task)
+        self._done(collection)
 
-    def _records(self, task: Task, key: str, result: Result, listed_at: str) -> Iterator[RecordItem]:
-        """The record if it is final. One whose page is still to be read is only stored for now."""
-        source, address = task.source, result.address
+    def _take_record(
+        self, collection: Collection, task: Task, key: str, result: Result, listed_at: str
+    ) -> Iterator[RecordItem]:
+        """Give the record if it is final. One whose own page is still to be read is only stored for now."""
         item = RecordItem(
             keyword=self.keyword,
-            url=address.url if address else listed_at,
-            site=source.site,
+            url=result.address.url if result.address else listed_at,
+            site=task.source.site,
             id=key,
-            form_id=source.id,
+            form_id=task.source.id,
             score=self.matcher.score(result.title, result.text),
             title=result.title,
             text=result.text,
@@ -235,62 +210,78 @@ class SurfaceSpider(in_site.InSiteSpider):
             item.score or was_asked_for or self.matcher.count(task.query)
         ):
             return
-        item.is_whole = address is None or reason_to_skip(Link(address)) is not None
+        item.is_whole = result.address is None or reason_to_skip(Link(result.address)) is not None
+        self.recorder.record(item)
         if item.is_whole or self.arguments.details == "false":
             yield item
         else:
-            self.recorder.record(item)
-            self._unread[source].records.append(item)
+            collection.unread.append(item)
 
     async def parse_record(self, response: Response) -> AsyncIterator[RecordItem]:
-        unread: Unread = response.meta["work"]
-        item = unread.records[0]
+        collection: Collection = response.meta["work"]
+        item = collection.unread[0]
         if response.status < 300 and (page := page_in(response, with_route(locate(item.url), item.url))):
             if (
-                unread.source.is_rendered
+                collection.source.is_rendered
                 and is_shell(page)
                 and (rendering := await self.renderer.render(page, response))
             ):
                 page = rendering.page
-            if not signs.wall(page) or len(page.text) > len(item.text) + _WALL_TEXT:
-                self._complete(item, page, unread)
-        item.is_whole = response.status < 500
-        yield unread.records.popleft()
-        self._done(unread)
-
-    def _complete(self, item: RecordItem, page: Page, unread: Unread) -> None:
-        listed = Result(page.address, item.title, item.text, item.data)
-        detailed = read_details(page, listed, unread.source.frame_lines)
-        unread.read += 1
-        unread.redundant += adds_little(detailed, listed)
-        unread.source.structured += bool(detailed.data and not item.data)
-        item.title, item.data, item.fetched_at = detailed.title, detailed.data, timestamp(time.time())
-        item.text = item.text if adds_little(detailed, listed) else detailed.text
+            collection.complete(item, page)
+            item.fetched_at = timestamp(time.time())
+        item.is_whole = failure_of_status(response.status) != "failed"
+        yield collection.unread.popleft()
+        self._done(collection)
 
     def fail(self, work: Any, error: BaseException) -> None:
-        if not isinstance(work, (Task, Unread)):
+        if not isinstance(work, Collection):
             super().fail(work, error)
             return
-        if isinstance(error, NotNow):
-            pass
-        elif isinstance(work, Unread):
-            work.records.popleft()
-        else:
-            self._replies.fail(work, error)
+        if work.task and not isinstance(error, NotNow):
+            self._replies.fail(work.task, error)
             self.note_contact(work.source.site, None if isinstance(error, Blocked) else explain(error))
+        elif not isinstance(error, NotNow):
+            work.unread.popleft()
         self._done(work)
 
-    def _done(self, work: Task | Unread) -> None:
-        if isinstance(work, Task) and (listing := work.listing) and listing.pages:
-            self.recorder.writer.put(
-                schema.queries, form=work.source.id, key=schema.digest(listing.key), listing=listing.to_dict()
-            )
+    def _done(self, collection: Collection) -> None:
+        if collection.task and (listing := collection.task.listing) and listing.pages:
+            self.recorder.listing(collection.source.id, listing)
         self.recorder.unsaved += 1
-        self._update(work.source)
-        self.release(work)
+        self._plan(collection)
+        self.release(collection)
+
+    # In a team.
+
+    def offer_turns(self, team: "Team") -> None:
+        for turn in self._open_sites:
+            slot = self.pacing.slot_of(turn.site)
+            if team.wants_offers and team.is_free(slot, turn.site, hash(turn.worth)):
+                team.offer(turn._replace(slot=slot), hash(turn.worth))
+
+    def is_done_with(self, turn: Turn) -> bool:
+        own = {
+            key: collection
+            for key, collection in self.collections.items()
+            if collection.source.site == turn.site
+        }
+        if any(collection.worth is not None or collection in self._changed for collection in own.values()):
+            return False
+        for key in own:
+            del self.collections[key]
+        return True
+
+    async def catch_up(self, taken: list[Turn]) -> None:
+        unsettled = await asyncio.to_thread(surfaced.unsettled_sites, self.database, self.run)
+        self._open_sites = [Turn(site, "", min(worth, URGENT)) for site, worth in unsettled.items()]
+        for turn in taken:
+            for entry in self._stored(turn.site):
+                self.keep_form(entry.form)
+
+    # Progress.
 
     def tally(self) -> dict[str, int]:
-        return {"sources": len(self.sources), "records": len(self._known)}
+        return {"sources": len(self.collections), "records": len(self._known)}
 
     def save_rankings(self) -> None:
         super().save_rankings()
@@ -298,16 +289,16 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def before_save(self) -> None:
         super().before_save()
-        for source in self._changed:
-            allowed = self.robots.allows(source.session.submit("query", {}).url)
-            known = {} if allowed is None else {"allowed": allowed}
-            self.recorder.writer.change(schema.forms, key=source.id, progress=source.progress(), **known)
+        for collection in self._changed:
+            self.recorder.progress(
+                collection, self.robots.allows(collection.source.session.submit("query", {}).url)
+            )
         self._changed.clear()
 
 
-def _may_hide_a_form(role: str | None, pages: int) -> bool:
-    return role is None or (role == "site_search" and pages < _PAGES_AFTER_A_SEARCH_BOX)
-
-
-def _url_of(work: Task | Unread) -> str:
-    return work.submission.url if isinstance(work, Task) else work.records[0].url
+def _may_hide_a_form(site: Site) -> bool:
+    """A site search box still leaves a database to look for, for a while."""
+    is_settled = site.role == "database" or (
+        site.role is not None and site.pages >= _PAGES_AFTER_A_SEARCH_BOX
+    )
+    return site.thorough and (bool(site.entries) or not is_settled)

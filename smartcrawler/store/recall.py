@@ -38,20 +38,27 @@ class StoredForm(NamedTuple):
     progress: dict[str, Any] | None
 
 
-def stored_forms(database: Database, topic: int) -> list[StoredForm]:
+def stored_forms(database: Database, topic: int, site: str | None = None) -> list[StoredForm]:
     """A form counts as on the topic if its site is relevant or was given as a seed."""
     on_topic = or_(sites.c.relevant, sites.c.found_by == "seed")
     joined = forms.outerjoin(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
     found = select(forms.c.key, forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(
         joined
     )
+    if site:
+        found = found.where(forms.c.site == site)
     with database.reading() as connection:
         rows = connection.execute(found.where(forms.c.topic == topic).order_by(forms.c.role, forms.c.key))
         return [StoredForm(row[0], Form.from_dict(row[1]), row[2], bool(row[3]), row[4]) for row in rows]
 
 
-def robots_files(database: Database, chain: int) -> list[tuple[str, str, float]]:
-    found = select(robots.c.origin, robots.c.rules, robots.c.fetched_at).where(robots.c.chain == chain)
+def robots_files(
+    database: Database, journal: int, only: list[str] | None = None
+) -> list[tuple[str, str, float]]:
+    """The origin, text and time of each that the crawl has read, optionally only for some sites."""
+    found = select(robots.c.origin, robots.c.rules, robots.c.fetched_at).where(robots.c.journal == journal)
+    if only:
+        found = found.where(robots.c.site.in_(only))
     with database.reading() as connection:
         return [tuple(row) for row in connection.execute(found)]
 

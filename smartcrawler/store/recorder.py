@@ -17,6 +17,8 @@ from smartcrawler.store.journal import encode_links, encode_step
 from smartcrawler.store.runs import Run
 from smartcrawler.store.schema import digest
 from smartcrawler.store.writer import Writer
+from smartcrawler.surfacing.collection import Collection
+from smartcrawler.surfacing.listing import Listing
 
 
 class Recorder:
@@ -139,10 +141,17 @@ class Recorder:
         self.include("record", item.id)
         return item.id
 
+    def listing(self, form: str, listing: Listing) -> None:
+        self.writer.put(schema.queries, form=form, key=digest(listing.key), listing=listing.to_dict())
+
+    def progress(self, collection: Collection, allowed: bool | None) -> None:
+        progress = collection.source.progress() | {"run": self.run.id, "worth": collection.worth}
+        verdict = {} if allowed is None else {"allowed": allowed}
+        self.writer.change(schema.forms, key=collection.source.id, progress=progress, **verdict)
+
     def robots(self, origin: str, rules: str, fetched_at: float) -> None:
-        self.writer.put(
-            schema.robots, chain=self.run.chain, origin=origin, rules=rules, fetched_at=fetched_at
-        )
+        where = {"journal": self.run.journal, "origin": origin, "site": locate(origin).site}
+        self.writer.put(schema.robots, **where, rules=rules, fetched_at=fetched_at)
 
     def learned(self, model: dict[str, Any]) -> None:
         self.writer.change(schema.topics, id=self.run.topic, learned=model)

@@ -1,19 +1,20 @@
 """Runs: how each began and ended, and which earlier one it continues."""
 
+import math
 import os
 import socket
 import time
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from smartcrawler.store.database import Database
 from smartcrawler.store.schema import runs
 
 _SILENCE_SECONDS = 20
 _FUTILE = ("unreachable", "nothing_to_do", "bad_input")
-_COMPLETE = ("finished", "max_requests", *_FUTILE)
+_COMPLETE = ("finished", "max_requests", "handed_over", *_FUTILE)
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Run:
 def runs_of(database: Database, topic: int) -> list[Run]:
     """Newest first."""
     with database.reading() as connection:
-        return _runs(connection, topic)
+        return _runs(connection, runs.c.topic == topic)
 
 
 def latest_journal(database: Database, topic: int) -> int | None:
@@ -67,21 +68,29 @@ def latest_journal(database: Database, topic: int) -> int | None:
     return next((run.journal for run in (*located, *seeded)), None)
 
 
-def begin(database: Database, run: Run, resume: str, journal: int | None = None) -> Run:
-    """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal."""
+def begin(
+    database: Database, run: Run, resume: str, journal: int | None = None, *, shares_budget: bool = False
+) -> Run:
+    """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal.
+
+    A shared budget becomes a pool. Of the surface runs that share one, the first brings it and the others join.
+    """
     run.started_at = run.seen_at = time.time()
     run.host, run.pid, run.budget = socket.gethostname(), os.getpid(), run.max_requests
     with database.writing(run.topic) as connection:
-        alike = (
-            r for r in _runs(connection, run.topic) if (r.spider, r.arguments) == (run.spider, run.arguments)
-        )
+        earlier = _runs(connection, runs.c.topic == run.topic)
+        alike = (other for other in earlier if (other.spider, other.arguments) == (run.spider, run.arguments))
         last = next(alike, None)
         if last and not last.is_alive and resume != "false" and journal in (None, last.journal):
             was_interrupted = last.outcome not in _COMPLETE
-            if was_interrupted or (resume == "true" and last.outcome in ("max_requests", "finished")):
+            if was_interrupted or (resume == "true" and last.outcome not in _FUTILE):
                 run.chain, run.journal = last.chain, last.journal
             if was_interrupted and last.max_requests == run.max_requests:
                 run.budget = max(last.budget - last.requests, 0) if last.pool is None else last.pool
+        if shares_budget:
+            mates = (other for other in earlier if other.is_alive and other.spider == run.spider == "surface")
+            journal = next((other.journal for other in mates if not other.arguments["seeds"]), None)
+            run.journal, run.pool = (run.journal, run.budget) if journal is None else (journal, None)
         values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
         run.id = connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
@@ -91,8 +100,37 @@ def begin(database: Database, run: Run, resume: str, journal: int | None = None)
     return run
 
 
-def _runs(connection: Connection, topic: int) -> list[Run]:
-    rows = connection.execute(select(runs).where(runs.c.topic == topic).order_by(runs.c.id.desc()))
+def shared_budget(database: Database, topic: int, journal: int | None) -> int | None:
+    return next(
+        (run.budget for run in runs_of(database, topic) if run.journal == journal and run.pool is not None),
+        None,
+    )
+
+
+def teammates(database: Database, run: Run) -> list[Run]:
+    """The other living runs of its journal."""
+    with database.reading() as connection:
+        others = _runs(
+            connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None)
+        )
+    return [other for other in others if other.is_alive]
+
+
+def draw_from_pool(database: Database, run: Run, wanted: int) -> tuple[int, int | None]:
+    """Take requests from the journal's shared budget, or give some back. Tells how many, and what is left if it has one."""
+    newest = select(runs.c.id, runs.c.pool).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
+    with database.writing(run.topic) if wanted else database.reading() as connection:
+        owner = connection.execute(newest.order_by(runs.c.id.desc()).limit(1)).first()
+        if owner is None:
+            return 0, None
+        # Near the end the portions shrink, so that little is left with an idle worker.
+        if granted := min(wanted, math.ceil(owner.pool / 8)):
+            connection.execute(update(runs).where(runs.c.id == owner.id).values(pool=owner.pool - granted))
+        return granted, owner.pool - granted
+
+
+def _runs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Run]:
+    rows = connection.execute(select(runs).where(*conditions).order_by(runs.c.id.desc()))
     return [Run(**row) for row in rows.mappings()]
 
 

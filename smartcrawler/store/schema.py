@@ -65,8 +65,8 @@ members = Table("members", metadata, *_key(chain=Integer, kind=Text, key=Text))
 robots = Table(
     "robots",
     metadata,
-    *_key(chain=Integer, origin=Text),
-    *_required(Text, "rules"),
+    *_key(journal=Integer, origin=Text),
+    *_required(Text, "site", "rules"),
     *_required(Double, "fetched_at"),
 )
 

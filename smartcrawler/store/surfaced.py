@@ -2,43 +2,72 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from smartcrawler.items import RecordItem, timestamp
 from smartcrawler.ranking.agreement import rank_sources, title_key
 from smartcrawler.store.database import Database
-from smartcrawler.store.schema import forms, queries, records, searches
+from smartcrawler.store.recorder import Recorder
+from smartcrawler.store.runs import Run
+from smartcrawler.store.schema import forms, queries, records, runs, searches, sites
 from smartcrawler.store.topics import Topic
+from smartcrawler.surfacing.collection import Collection
 from smartcrawler.surfacing.listing import Listing
 
 _SEARCHES = 200
 
 
-def listings_of(database: Database, topic: int, form: str) -> list[Listing]:
-    with database.reading() as connection:
-        stored = connection.scalars(
-            select(queries.c.listing).where(queries.c.topic == topic, queries.c.form == form)
+def restore(recorder: Recorder, topic: Topic, collection: Collection) -> None:
+    """Give a source back its queries and records, which become part of this run's feed."""
+    source = collection.source
+    with recorder.writer.database.reading() as connection:
+        progress = connection.scalar(
+            select(forms.c.progress).where(forms.c.topic == topic.id, forms.c.key == source.id)
         )
-        return [Listing.from_dict(listing) for listing in stored]
-
-
-def records_of(database: Database, topic: Topic, form: str) -> Iterator[RecordItem]:
-    found = (
-        select(records).where(records.c.topic == topic.id, records.c.form == form).order_by(records.c.number)
-    )
-    with database.reading() as connection:
+        if progress is None:
+            return
+        found = (
+            select(records)
+            .where(records.c.topic == topic.id, records.c.form == source.id)
+            .order_by(records.c.number)
+        )
         for row in connection.execute(found):
-            shown = {
-                name: getattr(row, name)
-                for name in ("url", "site", "score", "title", "text", "data", "query")
-            }
-            item = RecordItem(
-                keyword=topic.keyword, id=row.key, form_id=form, fetched_at=timestamp(row.fetched_at), **shown
-            )
-            item.is_whole = row.is_whole
-            yield item
+            source.remember(row.key, f"{row.title} {row.text}", is_structured=bool(row.data))
+            recorder.include("record", row.key)
+            if not row.is_whole:
+                shown = {
+                    name: getattr(row, name)
+                    for name in ("url", "site", "score", "title", "text", "data", "query")
+                }
+                fetched_at = timestamp(row.fetched_at)
+                collection.unread.append(
+                    RecordItem(
+                        keyword=topic.keyword, id=row.key, form_id=source.id, fetched_at=fetched_at, **shown
+                    )
+                )
+        for listing in connection.scalars(
+            select(queries.c.listing).where(queries.c.topic == topic.id, queries.c.form == source.id)
+        ):
+            source.planner.restore(Listing.from_dict(listing))
+    source.restore(progress)
+
+
+def unsettled_sites(database: Database, run: Run) -> dict[str, float]:
+    """The sites where this run's team has forms left to query, with the worth of their next request."""
+    joined = forms.join(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
+    found = select(forms.c.site, forms.c.progress).select_from(joined).where(forms.c.topic == run.topic)
+    found = found.where(forms.c.searchable, forms.c.live, sites.c.relevant | (sites.c.found_by == "seed"))
+    worths: dict[str, float] = {}
+    with database.reading() as connection:
+        first = connection.scalar(
+            select(func.max(runs.c.id)).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
+        )
+        for site, progress in connection.execute(found):
+            worth = progress["worth"] if progress and progress["run"] >= first else float("inf")
+            if worth is not None:
+                worths[site] = max(worth, worths.get(site, 0.0))
+    return dict(sorted(worths.items(), key=lambda item: -item[1]))
 
 
 def save_standings(database: Database, topic: int) -> None:

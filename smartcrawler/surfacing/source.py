@@ -1,6 +1,7 @@
 """One form's surfacing, from its first nonsense query to the reason it stops."""
 
 import hashlib
+import random
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -21,7 +22,7 @@ from smartcrawler.surfacing.planner import URGENT, Planner, Wishes
 from smartcrawler.surfacing.results import Result, ResultReader
 from smartcrawler.surfacing.session import FormSession
 
-_NONSENSE = ("zqxjvkwp", "wvqzjxkfy")
+_NONSENSE_QUERIES, _ODD_LETTERS = 2, "jkqvwxz"
 _FALLBACK_STARTERS = ("the", "a", "de", "new", "*", "e")
 _ERRORS, _RENDER_TRIALS = 4, 3
 _SAME_PAGES, _EMPTY_QUERIES = 4, 16
@@ -61,7 +62,9 @@ class Source:
         self.exports: list[str] = []
         self._known = known
         self._sightings: Counter[str] = Counter()
-        self._nonsense = list(_NONSENSE) if form.query_field else []
+        self._nonsense = [
+            "".join(random.choices(_ODD_LETTERS, k=9)) for _ in range(_NONSENSE_QUERIES) if form.query_field
+        ]
         self._usual_wall: str | None = None
         self._errors = self._barren = self._unchanged = self._render_trials = 0
         self._has_retried = False

@@ -1,6 +1,5 @@
 """A keyword's report and a crawl's summary, for reading."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ _SUMMARY_ROWS, _RUNS = 15, 20
 _STOPS = {
     "finished": "nothing was left to do.",
     "max_requests": "the budget was spent. To go on, run it again with -a resume=true.",
+    "handed_over": "the rest is left to in_site workers.",
     "shutdown": "it was interrupted. The same command goes on from here.",
     "waiting": "all that is left has asked for a long pause. The same command goes on from here.",
 }
@@ -51,7 +51,7 @@ def show_report(screen: Screen, report: Data) -> None:
     screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_RUNS])
 
 
-def show_summary(screen: Screen, report: Data, run: Run, program: str) -> None:
+def show_summary(screen: Screen, report: Data, run: Run) -> None:
     if run.spider == "surface":
         _show_sources(screen, report["sources"], _SUMMARY_ROWS)
     else:
@@ -60,7 +60,6 @@ def show_summary(screen: Screen, report: Data, run: Run, program: str) -> None:
     screen.line(f"{report['keyword']}: {_totals(report)}", style="bold")
     why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
     screen.line(f"Stopped after {counted(run.requests, 'request')} because {why}")
-    screen.line(f"For everything: {program} report {shlex.quote(report['keyword'])}", style="dim")
 
 
 def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
@@ -73,7 +72,9 @@ def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
             shown = [site for site in shown if site["found_by"] == "seed"]
         screen.table(title, ["Site", "Role", "Search"], [row for site in shown for row in _form_rows(site)])
         if shown and len(report[key]) > len(shown):
-            screen.line(f"  and {len(report[key]) - len(shown)} more", style="dim")
+            screen.line(
+                f"  and {len(report[key]) - len(shown)} more, which the report command lists", style="dim"
+            )
     _show_sources(screen, report["sources"], limit)
     top = [
         (f"{p['score']:.2f}", p["similarity_count"], p["title"][:50], p["url"]) for p in report["top_pages"]
@@ -109,7 +110,7 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
         for url in source["exports"]:
             screen.line(f"    offers an export: {url}")
     if limit and len(sources) > limit:
-        screen.line(f"  and {len(sources) - limit} more", style="dim")
+        screen.line(f"  and {len(sources) - limit} more, which the report command lists", style="dim")
 
 
 def _totals(report: Data) -> str:

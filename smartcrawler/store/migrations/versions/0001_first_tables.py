@@ -50,8 +50,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "robots",
-        sa.Column("chain", sa.Integer, primary_key=True),
+        sa.Column("journal", sa.Integer, primary_key=True),
         sa.Column("origin", sa.Text, primary_key=True),
+        sa.Column("site", sa.Text, nullable=False),
         sa.Column("rules", sa.Text, nullable=False),
         sa.Column("fetched_at", sa.Double, nullable=False),
     )

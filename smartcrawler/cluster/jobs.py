@@ -1,0 +1,101 @@
+"""Turns at sites, as jobs in a Procrastinate queue."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import psycopg
+from procrastinate import App, PsycopgConnector, exceptions
+from procrastinate.jobs import Job, Status
+from procrastinate.schema import SchemaManager
+from sqlalchemy import inspect
+
+from smartcrawler.cluster.turns import Turn
+from smartcrawler.errors import StoreError
+from smartcrawler.store.database import Database
+
+STALLED_SECONDS = 15
+
+
+class Jobs:
+    """A job only grants a turn. What is left to do follows from the database, so a lost job loses nothing."""
+
+    def __init__(self, database: Database, queue: str) -> None:
+        self._database, self._queue = database, queue
+        url = database.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        self._app = App(connector=PsycopgConnector(conninfo=url, min_size=1, max_size=2, timeout=15))
+        self._manager = self._app.job_manager
+        self._worker = 0
+        self._taken: dict[str, Job] = {}
+
+    async def open(self) -> None:
+        with self._database.writing() as connection:
+            if not inspect(connection).has_table("procrastinate_jobs"):
+                connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
+        async with self._explained():
+            await self._app.open_async()
+            self._worker = await self._manager.register_worker()
+
+    async def close(self, *, is_last: bool) -> None:
+        async with self._explained():
+            for site in list(self._taken):
+                await self.finish(site)
+            for job in (
+                await self._manager.list_jobs_async(queue=self._queue, status="todo") if is_last else ()
+            ):
+                await self._manager.cancel_job_by_id_async(job.id or 0, delete_job=True)
+            await self._manager.unregister_worker(self._worker)
+            await self._app.close_async()
+
+    async def offer(self, turn: Turn, priority: int) -> None:
+        locks = {"lock": f"{self._queue} {turn.slot}", "queueing_lock": f"{self._queue} {turn.site}"}
+        deferrer = self._app.configure_task(
+            "turn", allow_unknown=True, queue=self._queue, priority=priority, **locks
+        )  # type: ignore[arg-type]
+        async with self._explained():
+            with suppress(exceptions.AlreadyEnqueued):
+                await deferrer.defer_async(**turn._asdict())
+
+    async def take(self) -> Turn | None:
+        async with self._explained():
+            # Two workers can pick jobs with one lock at the same moment. The index lets only one through.
+            with suppress(exceptions.UniqueViolation):
+                if job := await self._manager.fetch_job([self._queue], self._worker):
+                    turn = _turn_of(job)
+                    self._taken[turn.site] = job
+                    return turn
+        return None
+
+    async def finish(self, site: str) -> None:
+        async with self._explained():
+            await self._manager.finish_job(self._taken.pop(site), Status.SUCCEEDED, delete_job=True)
+
+    async def survey(self) -> tuple[list[Turn], int]:
+        """Show that this worker lives, free the sites of dead ones, and give all turns and how many of them wait."""
+        async with self._explained():
+            await self._manager.update_heartbeat(self._worker)
+            for job in await self._manager.get_stalled_jobs(
+                queue=self._queue, seconds_since_heartbeat=STALLED_SECONDS
+            ):
+                with suppress(exceptions.ConnectorException):  # another worker was quicker
+                    await self._manager.finish_job(job, Status.FAILED, delete_job=True)
+            jobs = list(await self._manager.list_jobs_async(queue=self._queue))
+        if not {job.id for job in self._taken.values()} <= {job.id for job in jobs}:
+            self._taken.clear()
+            raise StoreError(
+                f"this worker was silent for over {STALLED_SECONDS} seconds, and others have its sites now"
+            )
+        return [_turn_of(job) for job in jobs], sum(job.status == "todo" for job in jobs)
+
+    @asynccontextmanager
+    async def _explained(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except (exceptions.ProcrastinateException, psycopg.Error) as error:
+            cause = str(error.__cause__ or error).strip().partition("\n")[0]
+            raise StoreError(
+                f"cannot use the queue in the database {self._database.name}: {cause}"
+            ) from error
+
+
+def _turn_of(job: Job) -> Turn:
+    return Turn(**job.task_kwargs)  # type: ignore[arg-type]

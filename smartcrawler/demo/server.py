@@ -1,0 +1,48 @@
+"""Serves the demo's web on loopback, each site on a port of its own."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from smartcrawler.demo.sites import DemoWeb, Site
+
+
+@contextmanager
+def serving() -> Iterator[dict[str, str]]:
+    """Gives each site's URL by its name."""
+    web = DemoWeb()
+    with ExitStack() as stack:
+        for name, site in web.sites.items():
+            server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, site)))
+            Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+            stack.callback(server.shutdown)
+            web.urls[name] = f"http://127.0.0.1:{server.server_port}/"
+        yield web.urls
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def __init__(self, site: Site, *arguments: Any) -> None:
+        self._site = site
+        super().__init__(*arguments)
+
+    def do_GET(self) -> None:
+        target, sent = (
+            urlsplit(self.path),
+            self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(),
+        )
+        page = self._site(target.path, dict(parse_qsl(sent or target.query)))
+        body = (page or "Not found").encode()
+        self.send_response(200 if page else 404)
+        self.send_header("Content-Type", "application/json" if body.startswith(b"{") else "text/html")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+    def log_message(self, format: str, *arguments: Any) -> None:
+        """The crawler's output is the one to watch."""

@@ -1,0 +1,77 @@
+"""Taking part in a crawl that several processes share."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+from smartcrawler.cluster.turns import Turn
+from smartcrawler.errors import StoreError
+from smartcrawler.spiders.reading import ReadingSpider
+from smartcrawler.store import recall
+
+if TYPE_CHECKING:
+    from smartcrawler.cluster.team import Team
+
+
+class TeamSpider(ReadingSpider):
+    """Works alone unless it joins a team, which takes PostgreSQL."""
+
+    team: "Team | None" = None
+
+    @abstractmethod
+    def offer_turns(self, team: "Team") -> None:
+        """Offer the best free sites to the workers, while the team wants offers."""
+
+    @abstractmethod
+    def is_done_with(self, turn: Turn) -> bool: ...
+
+    @abstractmethod
+    async def catch_up(self, taken: list[Turn]) -> None:
+        """Read what the others have saved."""
+
+    async def join_team(self, *, as_worker: bool) -> None:
+        try:
+            from smartcrawler.cluster.team import SYNC_SECONDS, Team
+        except ImportError:
+            raise StoreError("workers need an extra: pip install 'smartcrawler[postgres]'") from None
+        team = Team(self.database, self.run, self.budget, self.concurrency * as_worker)
+        await team.join()
+        await team.sync(self._begin_turns)
+        self.team, self.save_seconds = team, SYNC_SECONDS
+
+    async def after_save(self) -> None:
+        if team := self.team:
+            await team.sync(self._begin_turns)
+            for turn in list(team.held.values()):
+                # The next worker does not know when the site was last asked, so it is handed over rested.
+                if self.is_idle(turn.slot) and self.is_open(turn.site) and self.is_done_with(turn):
+                    team.end_turn(turn.site)
+            self.offer_turns(team)
+
+    def stop_reason(self) -> str | None:
+        team = self.team
+        if team is None:
+            return super().stop_reason()
+        has_work = self.has_work(float("inf"))
+        if team.is_out_of_budget(has_work=has_work):
+            return "max_requests"
+        self.offer_turns(team)
+        if has_work or team.is_busy or team.has_locator:
+            return None
+        self.check_contact()
+        return "finished"
+
+    async def closed(self, reason: str) -> None:
+        await self.wrap_up()
+        try:
+            if self.team and not isinstance(self.failure, StoreError):
+                await self.team.leave()
+        except StoreError as error:
+            self.failure = error
+        await super().closed(reason)
+
+    async def _begin_turns(self, taken: list[Turn]) -> None:
+        if taken:
+            self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
+            for stored in recall.robots_files(self.database, self.run.journal, [turn.site for turn in taken]):
+                self.robots.remember(*stored)
+        await self.catch_up(taken)
