@@ -18,9 +18,7 @@ def main() -> None:
     with lzma.open(SHARED / "forms/pagination.jsonl.xz", "rt") as file:
         for row in map(json.loads, file):
             page = Page(
-                locate(row["url"]),
-                row["html"].encode(errors="replace"),
-                {"content-type": "text/html; charset=utf-8"},
+                locate(row["url"]), row["html"].encode(errors="replace"), {"content-type": "text/html; charset=utf-8"}
             )
             following = next_page(page)
             found = locate(following.url).key if following else None
@@ -31,9 +29,8 @@ def main() -> None:
             unlabelled_pages += not wanted and found in {locate(url).key for url in row["pages"]}
             if show_errors and found not in (wanted or {None}):
                 print(row["url"], "found", found, "wanted", *wanted)
-    print(
-        f"{right} right of {answered} answers and {labelled} labelled pages: F1 {2 * right / (answered + labelled):.3f}"
-    )
+    score = 2 * right / (answered + labelled)
+    print(f"{right} right of {answered} answers and {labelled} labelled pages: F1 {score:.3f}")
     print(f"{unlabelled_pages} of the wrong answers are numbered pages where no link is labelled as next")
 
 

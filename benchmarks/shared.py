@@ -14,19 +14,13 @@ NO_DELAYS = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
 
 def command_line(*parts: str) -> str:
     """A command for the simulated web's scorer, whose {placeholders} stay as they are."""
-    return " ".join(
-        [shlex.join(SCRAPY), *parts, *NO_DELAYS, "-s", "SMARTCRAWLER_DATABASE_URL=sqlite:///{out}.db"]
-    )
+    return " ".join([shlex.join(SCRAPY), *parts, *NO_DELAYS, "-s", "SMARTCRAWLER_DATABASE_URL=sqlite:///{out}.db"])
 
 
 def measured(command: list[str], environment: dict[str, str] | None = None) -> tuple[float, float]:
     """Run a command and give its CPU seconds and its peak memory in MiB."""
     process = subprocess.Popen(
-        command,
-        cwd=ROOT,
-        env=os.environ | (environment or {}),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        command, cwd=ROOT, env=os.environ | (environment or {}), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -36,9 +36,7 @@ class Arguments(BaseModel, frozen=True):
         given = self.model_dump(exclude={"keyword", "max_requests", "kinds", "resume", "seeds", "file_types"})
         lists = {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
         return (
-            given
-            | lists
-            | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
+            given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
         )
 
     @field_validator("keyword")

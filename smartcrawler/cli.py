@@ -98,9 +98,7 @@ def stored_topic(database: Database, keyword: str) -> Topic:
     if topic := find_topic(database, keyword):
         return topic
     stored = ", ".join(topic.keyword for topic in all_topics(database)[:20]) or "none"
-    raise SmartCrawlerError(
-        f"{keyword!r} has not been crawled (crawled: {stored}); run {crawl_command(keyword)}"
-    )
+    raise SmartCrawlerError(f"{keyword!r} has not been crawled (crawled: {stored}); run {crawl_command(keyword)}")
 
 
 def crawl_command(keyword: str) -> str:

@@ -72,14 +72,10 @@ class Config(BaseModel, frozen=True):
         _check_scrapy_settings(settings)
         given: dict[str, Any] = {name: os.environ.get(_spell(name)) for name in cls.model_fields}
         given = {name: value for name, value in given.items() if value}
-        given |= {
-            name.removeprefix(PREFIX).lower(): settings[name] for name in settings if name.startswith(PREFIX)
-        }
+        given |= {name.removeprefix(PREFIX).lower(): settings[name] for name in settings if name.startswith(PREFIX)}
         # An empty value means unset, except where it can mean an empty list.
         given = {
-            n: v
-            for n, v in given.items()
-            if v not in (None, "") or (v == "" and n in ("providers", "skip_sites"))
+            n: v for n, v in given.items() if v not in (None, "") or (v == "" and n in ("providers", "skip_sites"))
         }
         return validated(cls, given, "setting", _spell)
 
@@ -90,17 +86,11 @@ class Config(BaseModel, frozen=True):
     @property
     def secrets(self) -> list[str]:
         """What must never be shown, in each form that it could take."""
-        passwords = [
-            make_url(url).password for url in (self.database_url, self.searxng_url) if url and "@" in url
-        ]
+        passwords = [make_url(url).password for url in (self.database_url, self.searxng_url) if url and "@" in url]
         found = [
-            secret
-            for secret in (self.brave_key, self.marginalia_key, *passwords)
-            if secret and secret != "public"
+            secret for secret in (self.brave_key, self.marginalia_key, *passwords) if secret and secret != "public"
         ]
-        return sorted(
-            {form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))}
-        )
+        return sorted({form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))})
 
     def build_providers(self) -> list[Provider]:
         available = [
@@ -123,9 +113,7 @@ class Config(BaseModel, frozen=True):
             parsed = None
         if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
             raise ValueError("must be like sqlite:///smartcrawler.db or postgresql://user@host/name")
-        if parsed.get_backend_name() == "sqlite" and (
-            parsed.host or parsed.database in (None, "", ":memory:")
-        ):
+        if parsed.get_backend_name() == "sqlite" and (parsed.host or parsed.database in (None, "", ":memory:")):
             raise ValueError("must name a file, as in sqlite:///smartcrawler.db")
         return url
 
@@ -166,9 +154,5 @@ def _check_scrapy_settings(settings: BaseSettings) -> None:
             except ValueError:
                 is_valid = False
             if not is_valid:
-                wanted = (
-                    "true or false"
-                    if is_switch
-                    else f"a {'' if is_measure else 'whole '}number, not negative"
-                )
+                wanted = "true or false" if is_switch else f"a {'' if is_measure else 'whole '}number, not negative"
                 raise BadInputError(f"bad setting {name}: must be {wanted} (got {value!r})")

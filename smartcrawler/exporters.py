@@ -32,9 +32,7 @@ class CsvRowExporter(CsvItemExporter):
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: BytesIO, **options: Any) -> Self:
         kinds = getattr(crawler.spider, "feed_kinds", ITEM_CLASSES)
-        return cls(
-            file, **{**options, "fields_to_export": options.get("fields_to_export") or columns_of(kinds)}
-        )
+        return cls(file, **{**options, "fields_to_export": options.get("fields_to_export") or columns_of(kinds)})
 
     def start_exporting(self) -> None:
         # A feed with no rows still has its header, and one that is appended to gets no second.

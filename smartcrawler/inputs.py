@@ -13,17 +13,13 @@ from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address, host_of, resolve
 
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*://", re.I)
-_HOST = (
-    r"(?:(?:[\w-]+\.)+(?:[^\W\d][\w-]+)\.?|\d+(?:\.\d+){3}|localhost|\[[\da-f:]+\]|[\w-]+(?=:\d))(?::\d+)?"
-)
+_HOST = r"(?:(?:[\w-]+\.)+(?:[^\W\d][\w-]+)\.?|\d+(?:\.\d+){3}|localhost|\[[\da-f:]+\]|[\w-]+(?=:\d))(?::\d+)?"
 _LIKE_URL = re.compile(rf"https?://\S|{_HOST}(?:[/?#]|$)", re.I)
 # A comma separates seeds only where a new URL, or nothing, follows it.
 _BETWEEN_SEEDS = re.compile(
     rf"[,;]*\s[\s,;]*|[,;]+(?=https?://|$)|,+(?={_HOST}(?:[/,]|$))(?![^/,]*\.(?:html?|php|aspx?)\b)", re.I
 )
-_LIST_FILE = re.compile(
-    r"[^\s,?]*\.(?:txt|csv|tsv|lst|list|log|xlsx?|ods)|(?:[.~]{0,2}[/\\]|[a-z]:\\).*", re.I
-)
+_LIST_FILE = re.compile(r"[^\s,?]*\.(?:txt|csv|tsv|lst|list|log|xlsx?|ods)|(?:[.~]{0,2}[/\\]|[a-z]:\\).*", re.I)
 _URL_HEADER = re.compile(
     r"(?:(?:seed|web|site|home|start)[ _]?)?(?:urls?|seeds?|sites?|links?|page|address|domain|host)", re.I
 )
@@ -68,9 +64,7 @@ def read_seeds(given: str) -> list[Seed]:
     typed = [part.strip("\"'<>") for cell in cells for part in _BETWEEN_SEEDS.split(cell.strip(" ,")) if part]
     if text is not None and not typed:
         raise ValueError(f"the file {given!r} holds no URL")
-    seeds = [
-        Seed(as_address(url), bool(_SCHEME.match(url)), url if PLACEHOLDER in url else None) for url in typed
-    ]
+    seeds = [Seed(as_address(url), bool(_SCHEME.match(url)), url if PLACEHOLDER in url else None) for url in typed]
     return list({seed.address.key: seed for seed in seeds}.values())
 
 
@@ -79,9 +73,7 @@ def read_queries(given: str) -> list[str]:
     if text is None:
         return _distinct(re.split(r"[,\n]", given))
     rows = _table(text, is_table=given.lower().endswith((".csv", ".tsv")))
-    named = (
-        next((n for n, cell in enumerate(rows[0]) if _QUERY_HEADER.fullmatch(cell)), None) if rows else None
-    )
+    named = next((n for n, cell in enumerate(rows[0]) if _QUERY_HEADER.fullmatch(cell)), None) if rows else None
     worded = (n for n, cell in enumerate(rows[-1] if rows else ()) if re.search(r"[^\W\d]{2}", cell))
     column = next(worded, 0) if named is None else named
     if queries := _distinct([row[column] for row in rows[named is not None :] if len(row) > column]):
@@ -118,9 +110,7 @@ def _file_text(given: str) -> str | None:
 
 
 def _table(text: str, *, is_table: bool | None = None) -> list[list[str]]:
-    lines = [
-        line for line in re.split(r"\r\n?|\n", text) if line.strip() and not line.lstrip().startswith("#")
-    ]
+    lines = [line for line in re.split(r"\r\n?|\n", text) if line.strip() and not line.lstrip().startswith("#")]
     delimiter = lines.pop(0)[4] if lines and re.fullmatch(r"sep=.", lines[0].strip()) else None
     if is_table is None:
         is_table = bool(lines) and not _LIKE_URL.match(re.split(r"[\s,;]", lines[0].strip())[0])

@@ -20,16 +20,12 @@ Listed = BeforeValidator(_split)
 """Marks a collection that may be given as names between commas."""
 
 
-def validated(
-    model: type[Model], given: Mapping[str, Any], noun: str, spell: Callable[[str], str] = str
-) -> Model:
+def validated(model: type[Model], given: Mapping[str, Any], noun: str, spell: Callable[[str], str] = str) -> Model:
     """Check `given` against the model. `spell` gives a field's name as the user writes it."""
     for name in given.keys() - model.model_fields.keys():
         known = get_close_matches(name, model.model_fields, 1)
         hint = (
-            f"did you mean {spell(known[0])}?"
-            if known
-            else f"choose from {', '.join(map(spell, model.model_fields))}"
+            f"did you mean {spell(known[0])}?" if known else f"choose from {', '.join(map(spell, model.model_fields))}"
         )
         raise BadInputError(f"unknown {noun} {spell(name)}; {hint}")
     try:

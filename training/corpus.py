@@ -49,9 +49,7 @@ def examples(path: Path) -> Iterator[Example]:
         for label in row["forms"]:
             if label["type"] and (index := _find(label, owned)) is not None:
                 queries = {name for name, kind in (label["fields"] or {}).items() if kind == "search query"}
-                yield Example(
-                    page, row["html"], index, read_form(page, *owned[index]), label["type"], queries
-                )
+                yield Example(page, row["html"], index, read_form(page, *owned[index]), label["type"], queries)
 
 
 def _find(label: dict[str, Any], owned: list[Any]) -> int | None:
@@ -61,8 +59,7 @@ def _find(label: dict[str, Any], owned: list[Any]) -> int | None:
         index
         for index, (node, _) in enumerate(owned)
         if all(
-            (node.attrs.get(name) or "").strip() == attributes.get(name, "").strip()
-            for name in ("id", "name", "class")
+            (node.attrs.get(name) or "").strip() == attributes.get(name, "").strip() for name in ("id", "name", "class")
         )
     ]
     return min(same, key=lambda index: abs(index - label["index"]), default=None)

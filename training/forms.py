@@ -36,13 +36,9 @@ def _fit(samples: list[tuple[set[str], bool, str]]) -> dict[str, float]:
     # A form counts once, however many pages repeat it.
     samples = list({(frozenset(sample[0]), *sample[1:]): sample for sample in samples}.values())
     # A feature seen on one domain only describes that site, not forms.
-    domains = Counter(
-        feature for feature, _ in {(f, domain) for features, _, domain in samples for f in features}
-    )
+    domains = Counter(feature for feature, _ in {(f, domain) for features, _, domain in samples for f in features})
     vectoriser = DictVectorizer()
-    matrix = vectoriser.fit_transform(
-        {f: 1 for f in features if domains[f] > 1} for features, _, _ in samples
-    )
+    matrix = vectoriser.fit_transform({f: 1 for f in features if domains[f] > 1} for features, _, _ in samples)
     model = LogisticRegression(C=3, max_iter=2000, class_weight="balanced")
     model.fit(matrix, [label for _, label, _ in samples])
     weights = zip([BIAS, *vectoriser.feature_names_], [*model.intercept_, *model.coef_[0]], strict=True)

@@ -12,14 +12,7 @@ from smartcrawler.config import Config
 
 HOW_TO_INSTALL = "run 'playwright install chromium', or set SMARTCRAWLER_BROWSER to a Chromium or Chrome"
 
-_PROGRAMS = (
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "chrome",
-    "microsoft-edge",
-)
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 # What a page may load is fetched by Scrapy and handed in.
 NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",

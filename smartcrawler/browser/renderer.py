@@ -5,6 +5,7 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
 from playwright.async_api import Error as BrowserError
@@ -66,9 +67,7 @@ class Renderer:
         async with self._tabs:
             if not (self.is_available and self._crawler.engine.running):
                 return None
-            document = response.replace(
-                status=200, headers={"Content-Type": f"text/html; charset={page.encoding}"}
-            )
+            document = response.replace(status=200, headers={"Content-Type": f"text/html; charset={page.encoding}"})
             traffic = Traffic(self._crawler, document, self._cache, self.allowance)
             opened: list[Tab] = []
             try:
@@ -77,15 +76,11 @@ class Renderer:
                     return await self._read(opened[0], page, traffic, probe=probe, as_list=as_list)
             except NoBrowserError as error:
                 if self.is_available:
-                    logger.warning(
-                        "Some pages need a browser, but %s. To read them, %s.", error, HOW_TO_INSTALL
-                    )
+                    logger.warning("Some pages need a browser, but %s. To read them, %s.", error, HOW_TO_INSTALL)
                 self.problem = str(error)
             except Exception as error:  # noqa: BLE001 - Playwright raises plain exceptions when its driver dies
                 self._crawler.stats.inc_value("render/failed")
-                logger.info(
-                    "Could not render %s: %s", page.address.url, str(error).partition("\n")[0] or "timed out"
-                )
+                logger.info("Could not render %s: %s", page.address.url, str(error).partition("\n")[0] or "timed out")
             finally:
                 with suppress(Exception):
                     await asyncio.wait_for(asyncio.gather(*(tab.close() for tab in opened)), _STUCK_SECONDS)
@@ -111,15 +106,11 @@ class Renderer:
             **dict.fromkeys(("dont_obey_robotstxt", "dont_retry", "dont_cache", "verbatim_url"), True),
         }
         # Shielded, because closing the tab is what ends a download that hangs.
-        download = asyncio.ensure_future(
-            self._crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta))
-        )
+        download = asyncio.ensure_future(self._crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta)))
         download.add_done_callback(lambda task: task.cancelled() or task.exception())
         await asyncio.wait_for(asyncio.shield(download), 3 * _STUCK_SECONDS)
 
-    async def _read(
-        self, tab: Tab, source: Page, traffic: Traffic, *, probe: bool, as_list: bool
-    ) -> Rendering:
+    async def _read(self, tab: Tab, source: Page, traffic: Traffic, *, probe: bool, as_list: bool) -> Rendering:
         await _settle(tab, traffic, as_list=as_list)
         headers = {**source.headers, "content-type": "text/html; charset=utf-8"}
         page = Page(source.address, (await tab.content()).encode(errors="replace"), headers, rendered=True)
@@ -159,14 +150,9 @@ async def _probe(tab: Tab, traffic: Traffic) -> str | None:
     if box is None:
         return None
     await box.fill(PROBE_WORD, timeout=2000)
-    button = box.locator(
-        "xpath=following::*[self::button or self::input[@type='button' or @type='submit']][1]"
-    )
-    for act in (
-        lambda: box.press("Enter", timeout=2000, no_wait_after=True),
-        lambda: button.click(timeout=1000, no_wait_after=True),
-    ):
-        await act()
+    button = box.locator("xpath=following::*[self::button or self::input[@type='button' or @type='submit']][1]")
+    for submit in (partial(box.press, "Enter"), button.click):
+        await submit(timeout=2000, no_wait_after=True)
         await _settle(tab, traffic)
         if found := [url for url in (*traffic.navigations, tab.url, *traffic.probes) if PROBE_WORD in url]:
             return found[0]

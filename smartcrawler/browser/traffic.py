@@ -22,13 +22,7 @@ logger = logging.getLogger(__name__)
 PROBE_WORD = "smartcrawlerprobe"
 
 _DATA_TYPES = ("xhr", "fetch")
-_TRACKERS = {
-    "google-analytics.com",
-    "googletagmanager.com",
-    "googlesyndication.com",
-    "doubleclick.net",
-    "facebook.net",
-}
+_TRACKERS = {"google-analytics.com", "googletagmanager.com", "googlesyndication.com", "doubleclick.net", "facebook.net"}
 _OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent"}
 _CACHE_BYTES = 32 * 2**20
 
@@ -84,12 +78,7 @@ class Traffic:
         if self._document:
             document, self._document = self._document, None
             return document
-        if (
-            address is None
-            or request.method != "GET"
-            or acts(address)
-            or domain_of(address.site) in _TRACKERS
-        ):
+        if address is None or request.method != "GET" or acts(address) or domain_of(address.site) in _TRACKERS:
             return None
         if request.is_navigation_request():
             if request.frame.parent_frame is None:
@@ -100,9 +89,7 @@ class Traffic:
             return None
         if not (is_data or request.resource_type == "script"):
             return None
-        return self._cache.get(address.url) or await self._download(
-            address.url, request.headers, is_data=is_data
-        )
+        return self._cache.get(address.url) or await self._download(address.url, request.headers, is_data=is_data)
 
     async def _download(self, url: str, headers: dict[str, str], *, is_data: bool) -> Response | None:
         self._sent += 1
@@ -113,9 +100,7 @@ class Traffic:
         passed = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
         meta = {"allowance": self._allowance, "verbatim_url": True}
         try:
-            reply = await self._crawler.engine.download_async(
-                Request(url, NO_CALLBACK, headers=passed, meta=meta)
-            )
+            reply = await self._crawler.engine.download_async(Request(url, NO_CALLBACK, headers=passed, meta=meta))
         except Exception as error:  # noqa: BLE001 - the page is rendered without it
             self.was_cut_short |= isinstance(error, NotNow)
             logger.debug("A page goes without %s: %s", url, error)

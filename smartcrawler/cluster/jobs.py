@@ -39,18 +39,16 @@ class Jobs:
         async with self._explained():
             for site in list(self._taken):
                 await self.finish(site)
-            for job in (
-                await self._manager.list_jobs_async(queue=self._queue, status="todo") if is_last else ()
-            ):
+            for job in await self._manager.list_jobs_async(queue=self._queue, status="todo") if is_last else ():
                 await self._manager.cancel_job_by_id_async(job.id or 0, delete_job=True)
             await self._manager.unregister_worker(self._worker)
             await self._app.close_async()
 
     async def offer(self, turn: Turn, priority: int) -> None:
-        locks = {"lock": f"{self._queue} {turn.slot}", "queueing_lock": f"{self._queue} {turn.site}"}
+        lock, once = f"{self._queue} {turn.slot}", f"{self._queue} {turn.site}"
         deferrer = self._app.configure_task(
-            "turn", allow_unknown=True, queue=self._queue, priority=priority, **locks
-        )  # type: ignore[arg-type]
+            "turn", allow_unknown=True, queue=self._queue, priority=priority, lock=lock, queueing_lock=once
+        )
         async with self._explained():
             with suppress(exceptions.AlreadyEnqueued):
                 await deferrer.defer_async(**turn._asdict())
@@ -73,9 +71,7 @@ class Jobs:
         """Show that this worker lives, free the sites of dead ones, and give all turns and how many of them wait."""
         async with self._explained():
             await self._manager.update_heartbeat(self._worker)
-            for job in await self._manager.get_stalled_jobs(
-                queue=self._queue, seconds_since_heartbeat=STALLED_SECONDS
-            ):
+            for job in await self._manager.get_stalled_jobs(queue=self._queue, seconds_since_heartbeat=STALLED_SECONDS):
                 with suppress(exceptions.ConnectorException):  # another worker was quicker
                     await self._manager.finish_job(job, Status.FAILED, delete_job=True)
             jobs = list(await self._manager.list_jobs_async(queue=self._queue))
@@ -92,9 +88,7 @@ class Jobs:
             yield
         except (exceptions.ProcrastinateException, psycopg.Error) as error:
             cause = str(error.__cause__ or error).strip().partition("\n")[0]
-            raise StoreError(
-                f"cannot use the queue in the database {self._database.name}: {cause}"
-            ) from error
+            raise StoreError(f"cannot use the queue in the database {self._database.name}: {cause}") from error
 
 
 def _turn_of(job: Job) -> Turn:

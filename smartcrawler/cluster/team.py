@@ -96,9 +96,7 @@ class Team:
         await self._jobs.close(is_last=self._is_alone)
 
     def is_out_of_budget(self, *, has_work: bool) -> bool:
-        return self._budget.spent >= self._own_limit or (
-            self.pool == 0 and not (has_work and self._budget.left > 0)
-        )
+        return self._budget.spent >= self._own_limit or (self.pool == 0 and not (has_work and self._budget.left > 0))
 
     def _meet_others(self) -> list[runs.Run]:
         others = runs.teammates(self._database, self._run)

@@ -26,9 +26,7 @@ class Command(cli.OwnCommand):
             Config, {"database_url": self.words(args, "database URL")}, "argument", lambda _: "TARGET_URL"
         ).database_url
         if url == config.database_url:
-            raise BadInputError(
-                "the target is the database itself; SMARTCRAWLER_DATABASE_URL names the source"
-            )
+            raise BadInputError("the target is the database itself; SMARTCRAWLER_DATABASE_URL names the source")
         source = cli.open_existing(config)
         target = Database.open(url)
         counts = copy(source, target)
@@ -36,6 +34,4 @@ class Command(cli.OwnCommand):
         if opts.json:
             cli.print_json(counts)
         else:
-            print(
-                f"Copied {counted(sum(counts.values()), 'row')} to {target.name}. Set SMARTCRAWLER_DATABASE_URL to use it."
-            )
+            print(f"Copied {counted(sum(counts.values()), 'row')} to {target.name}.")

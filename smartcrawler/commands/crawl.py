@@ -46,11 +46,7 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         crawler = self._create_crawler(spider_class)
         crawl = process.crawl(crawler, *checked, **opts.spargs)
         process.start()
-        if (
-            crawl.done()
-            and not crawl.cancelled()
-            and isinstance(failure := crawl.exception(), SmartCrawlerError)
-        ):
+        if crawl.done() and not crawl.cancelled() and isinstance(failure := crawl.exception(), SmartCrawlerError):
             raise failure
         if process.bootstrap_failed:
             self.exitcode = 1
@@ -69,9 +65,7 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
             show_summary(screen, report(spider.database, spider.topic), spider.run)
             if spider.name == "refresh":
-                screen.line(
-                    "Pages: " + ", ".join(f"{count:,} {name}" for name, count in spider.tally().items())
-                )
+                screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in spider.tally().items()))
             if errors := stats.get("log_count/ERROR"):
                 screen.line(f"Errors in the log: {errors}")
         spider.database.close()

@@ -37,8 +37,7 @@ class Command(cli.OwnCommand):
             screen = Screen()
             for result in found:
                 screen.line(
-                    f"{result.status:8}{result.name:12}{result.detail}",
-                    "" if result.status == "ok" else "bold",
+                    f"{result.status:8}{result.name:12}{result.detail}", "" if result.status == "ok" else "bold"
                 )
                 if result.fix:
                     screen.line(f"{'':20}{result.fix}")

@@ -17,9 +17,7 @@ class Command(cli.OwnCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "--by", choices=("score", "count"), default="score", help="the order of the top pages"
-        )
+        parser.add_argument("--by", choices=("score", "count"), default="score", help="the order of the top pages")
         cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:

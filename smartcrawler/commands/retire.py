@@ -34,9 +34,7 @@ class Command(cli.OwnCommand):
             "--older-than", type=age, metavar="AGE", help="pages and records older than, say, 12h, 90d or 1y"
         )
         parser.add_argument("--irrelevant", action="store_true", help="pages that are not on their keyword")
-        parser.add_argument(
-            "--max-size", type=size, metavar="SIZE", help="the least valuable, down to, say, 500MB"
-        )
+        parser.add_argument("--max-size", type=size, metavar="SIZE", help="the least valuable, down to, say, 500MB")
         parser.add_argument("--dry-run", action="store_true", help="only say what would go")
         cli.add_json_option(parser)
 

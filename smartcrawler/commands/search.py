@@ -24,13 +24,9 @@ class Command(cli.OwnCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "--live", action="store_true", help="also send the query to the databases that were found"
-        )
+        parser.add_argument("--live", action="store_true", help="also send the query to the databases that were found")
         parser.add_argument("--site", type=cli.site_name, help="only this site's results")
-        parser.add_argument(
-            "--limit", type=cli.positive, default=10, help="results in each list (default: 10)"
-        )
+        parser.add_argument("--limit", type=cli.positive, default=10, help="results in each list (default: 10)")
         cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
@@ -42,10 +38,7 @@ class Command(cli.OwnCommand):
 
         query = self.words([clean(word) for word in args], "query")
         database, screen = Database.open(config.database_url), Screen()
-        found: dict[str, Any] = stored_results(database, query, opts.site, opts.limit) | {
-            "web": [],
-            "providers": {},
-        }
+        found: dict[str, Any] = stored_results(database, query, opts.site, opts.limit) | {"web": [], "providers": {}}
         if not opts.json:
             results.show_stored(screen, found, cli.crawl_command(query))
 

@@ -18,9 +18,7 @@ class Command(cli.OwnCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--port", type=int, default=8700, help="default: 8700; 0 takes a free one")
-        parser.add_argument(
-            "--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)"
-        )
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
         parser.add_argument(
             "--allow-host", action="append", default=[], metavar="NAME", help="a further name for the server"
         )
@@ -46,7 +44,5 @@ class Command(cli.OwnCommand):
         print(f"Search at http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
         names = [opts.host, *opts.allow_host]
         run_beside_engine(
-            self.settings,
-            config,
-            lambda crawler: serve(crawler, config, database, listener, names, cli.program()),
+            self.settings, config, lambda crawler: serve(crawler, config, database, listener, names, cli.program())
         )

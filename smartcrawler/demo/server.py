@@ -30,10 +30,7 @@ class _Handler(BaseHTTPRequestHandler):
         super().__init__(*arguments)
 
     def do_GET(self) -> None:
-        target, sent = (
-            urlsplit(self.path),
-            self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(),
-        )
+        target, sent = (urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0))).decode())
         page = self._site(target.path, dict(parse_qsl(sent or target.query)))
         body = (page or "Not found").encode()
         self.send_response(200 if page else 404)

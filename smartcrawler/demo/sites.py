@@ -24,7 +24,7 @@ _CLUB = (
     "The bird club walks the estuary every month to count waders and wildfowl. New bird watchers are "
     "welcome, and members report each rare bird species that they see."
 )
-_DIRECTORY = "Places to look up a bird species, chosen by bird watchers: every bird collection, archive and club that we use."
+_DIRECTORY = "Places to look up a bird species: each bird collection, archive and club that bird watchers use."
 _BAKERY = "Sourdough loaves, rye bread and cinnamon buns, baked every morning. Early bird prices apply before eight."
 
 
@@ -42,26 +42,17 @@ class DemoWeb:
 
     def _engine(self, path: str, given: Parameters) -> str | None:
         """It speaks SearXNG's API. The directory turns up only in a search for pages that link to a site."""
-        hits = [
-            ("museum", "Harbour Museum bird collection", _MUSEUM),
-            ("bakery", "Early Bird Bakery", _BAKERY),
-        ]
+        hits = [("museum", "Harbour Museum bird collection", _MUSEUM), ("bakery", "Early Bird Bakery", _BAKERY)]
         if given.get("q", "").startswith('"'):
             hits = [("directory", "Bird links", _DIRECTORY)]
         results = [{"url": self.urls[name], "title": title, "content": text} for name, title, text in hits]
         return json.dumps({"results": results if given.get("pageno") == "1" else []})
 
     def _directory(self, path: str, given: Parameters) -> str | None:
-        names = {
-            "museum": "Harbour Museum birds",
-            "sounds": "Bird sound archive",
-            "club": "Estuary Bird Club",
-        }
+        names = {"museum": "Harbour Museum birds", "sounds": "Bird sound archive", "club": "Estuary Bird Club"}
         links = "".join(f'<li><a href="{self.urls[name]}">{label}</a>' for name, label in names.items())
         return (
-            _page(
-                "Bird links", f'<p>{_DIRECTORY}<ul>{links}</ul><a href="{self.urls["museum"]}">Start here</a>'
-            )
+            _page("Bird links", f'<p>{_DIRECTORY}<ul>{links}</ul><a href="{self.urls["museum"]}">Start here</a>')
             if path == "/"
             else None
         )
@@ -69,24 +60,20 @@ class DemoWeb:
 
 def _museum(path: str, given: Parameters) -> str | None:
     menu = '<a href="/visit">Visit</a> <a href="/collection/">Collection</a>'
-    form = '<form action="/collection/find"><label>Species <input name="species"></label><button>Search the catalogue</button></form>'
+    form = _form("get", "/collection/find", "species", "Search the catalogue")
     pages = {
         "/": _page("Harbour Museum bird collection", f"<p>{_MUSEUM}", menu),
         "/visit": _page(
             "Visit the museum", "<p>We open from ten to five. The bird gallery is on the first floor.", menu
         ),
-        "/collection/": _page(
-            "Bird specimen catalogue", f"<p>Look up any bird in the collection.{form}", menu
-        ),
-        "/collection/find": _page(
-            "Catalogue results", form + _results(BIRDS, "/specimen", "species", given), menu
-        ),
+        "/collection/": _page("Bird specimen catalogue", f"<p>Look up any bird in the collection.{form}", menu),
+        "/collection/find": _page("Catalogue results", form + _results(BIRDS, "/specimen", "species", given), menu),
     }
     return pages.get(path) or _record(BIRDS, "/specimen", path, menu)
 
 
 def _sounds(path: str, given: Parameters) -> str | None:
-    form = '<form method="post" action="/search"><label>Recordings of <input name="name"></label><button>Search</button></form>'
+    form = _form("post", "/search", "name", "Search the recordings")
     menu, birds = '<a href="/database">Recordings database</a>', BIRDS[::2]
     pages = {
         "/": _page("Bird sound archive", f"<p>{_SOUNDS}", menu),
@@ -97,8 +84,8 @@ def _sounds(path: str, given: Parameters) -> str | None:
 
 
 def _club(path: str, given: Parameters) -> str | None:
-    menu = '<a href="/members">Members</a><form action="/search"><input type="search" name="q"><button>Search this site</button></form>'
-    login = '<form method="post"><input name="user"><input type="password" name="password"><button>Log in</button></form>'
+    menu = '<a href="/members">Members</a>' + _form("get", "/search", "q", "Search this site")
+    login = '<form method="post"><input name="user"><input type="password" name="word"><button>Log in</button></form>'
     birds = [bird for bird in BIRDS if bird.family in ("Waders", "Wildfowl")]
     pages = {
         "/": _page("Estuary Bird Club", f"<p>{_CLUB}", menu),
@@ -113,7 +100,12 @@ def _bakery(path: str, given: Parameters) -> str | None:
 
 
 def _page(title: str, content: str, menu: str = "") -> str:
-    return f'<!doctype html><meta charset="utf-8"><title>{title}</title><nav>{menu}</nav><main><h1>{title}</h1>{content}</main>'
+    head = f'<!doctype html><meta charset="utf-8"><title>{title}</title>'
+    return f"{head}<nav>{menu}</nav><main><h1>{title}</h1>{content}</main>"
+
+
+def _form(method: str, action: str, field: str, button: str) -> str:
+    return f'<form method="{method}" action="{action}"><input name="{field}"><button>{button}</button></form>'
 
 
 def _summary(bird: Bird) -> str:
@@ -121,20 +113,12 @@ def _summary(bird: Bird) -> str:
 
 
 def _results(birds: list[Bird], folder: str, field: str, given: Parameters) -> str:
-    query, start = (
-        given.get(field, "").lower(),
-        int(given["from"]) if given.get("from", "").isdecimal() else 0,
-    )
-    found = [
-        (n, bird)
-        for n, bird in enumerate(birds, 1)
-        if query and query in f"{bird.name} {_summary(bird)}".lower()
-    ]
+    query, start = (given.get(field, "").lower(), int(given["from"]) if given.get("from", "").isdecimal() else 0)
+    found = [(n, bird) for n, bird in enumerate(birds, 1) if query and query in f"{bird.name} {_summary(bird)}".lower()]
     if not found:
         return f"<p>No records match {escape(query)}."
     rows = "".join(
-        f'<li><a href="{folder}/{n}">{bird.name}</a> {_summary(bird)}'
-        for n, bird in found[start : start + _PAGE_SIZE]
+        f'<li><a href="{folder}/{n}">{bird.name}</a> {_summary(bird)}' for n, bird in found[start : start + _PAGE_SIZE]
     )
     following = f'<a href="?{escape(urlencode({field: query, "from": start + _PAGE_SIZE}))}">Next</a>'
     return f"<p>{len(found)} records<ul>{rows}</ul>{following if start + _PAGE_SIZE < len(found) else ''}"
@@ -143,7 +127,5 @@ def _results(birds: list[Bird], folder: str, field: str, given: Parameters) -> s
 def _record(birds: list[Bird], folder: str, path: str, menu: str) -> str | None:
     bird = next((bird for n, bird in enumerate(birds, 1) if path == f"{folder}/{n}"), None)
     return bird and _page(
-        bird.name,
-        f"<p>{_summary(bird)}<dl><dt>Family<dd>{bird.family}<dt>Habitat<dd>{bird.habitat}</dl>",
-        menu,
+        bird.name, f"<p>{_summary(bird)}<dl><dt>Family<dd>{bird.family}<dt>Habitat<dd>{bird.habitat}</dl>", menu
     )

@@ -38,9 +38,7 @@ class Progress:
     def _start(self) -> None:
         spider = self._spider
         verb = "Resuming" if spider.run.is_resumed else "Starting"
-        logger.info(
-            "%s %s for %r with %d requests to spend", verb, spider.name, spider.keyword, spider.run.budget
-        )
+        logger.info("%s %s for %r with %d requests to spend", verb, spider.name, spider.keyword, spider.run.budget)
         if self._is_live:
             from smartcrawler.terminal.live import LiveLine
 

@@ -38,9 +38,7 @@ class FormClassifier:
         chance = _chance(self.form_weights, features) if can_ask else 0.0
         form.searchable, form.confidence = chance >= 0.5, round(max(chance, 1 - chance), 3)
         if form.searchable and boxes:
-            form.query_field = max(
-                boxes[:25], key=lambda box: _chance(self.box_weights, box_features(form, box))
-            ).name
+            form.query_field = max(boxes[:25], key=lambda box: _chance(self.box_weights, box_features(form, box))).name
         return None
 
 

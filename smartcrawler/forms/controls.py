@@ -63,10 +63,7 @@ def read_field(node: LexborNode, labels: Mapping[str, str], encoding: str) -> Fi
             field.value = encoding.upper() if encoding == "utf-8" else encoding
         field.sent = [field.value]
     if kind != "hidden":
-        names = (
-            labels.get(attributes.get("id", "")),
-            *map(attributes.get, ("aria-label", "placeholder", "title")),
-        )
+        names = (labels.get(attributes.get("id", "")), *map(attributes.get, ("aria-label", "placeholder", "title")))
         field.label = clean(next(filter(None, names), None) or _text_before(node))[:_LABEL_LENGTH]
         field.hints += f" {attributes.get('placeholder', '')[:_LABEL_LENGTH]}"
     return field
@@ -88,11 +85,7 @@ def _sanitised(kind: str, attributes: Mapping[str, str]) -> str:
         return value.lower() if re.fullmatch("#[0-9a-fA-F]{6}", value) else "#000000"
     if kind == "range" and not value:
         bounds = (attributes.get("min", "0"), attributes.get("max", "100"))
-        return (
-            str((sum(map(int, bounds)) + 1) // 2)
-            if all(re.fullmatch(r"-?\d{1,15}", b) for b in bounds)
-            else "50"
-        )
+        return str((sum(map(int, bounds)) + 1) // 2) if all(re.fullmatch(r"-?\d{1,15}", b) for b in bounds) else "50"
     if kind != "hidden":
         value = value.replace("\r", "").replace("\n", "")
     return "" if kind == "file" else value.strip() if kind in ("url", "email") else value
@@ -109,9 +102,7 @@ def _read_options(select: LexborNode, field: Field) -> None:
             if "value" in attributes
             else re.sub("[ \t\n\f\r]+", " ", option.text()).strip(" ")
         )
-        enabled = "disabled" not in attributes and not (
-            group and group.tag == "optgroup" and "disabled" in group.attrs
-        )
+        enabled = "disabled" not in attributes and not (group and group.tag == "optgroup" and "disabled" in group.attrs)
         if enabled:
             field.options.append(text)
         if "selected" in attributes:

@@ -20,11 +20,7 @@ class KnownForms:
         exact, anywhere, target = (form.id,), (site, form.method, *form.asks_for), (site, form.target)
         # A box in the frame, or a form that wraps the page, may post to whichever page it stands on.
         travels = (form.in_frame or form.wraps_page) and not form.pattern
-        wanted = [
-            exact,
-            *([anywhere] * (travels and form.posts_to_own_page)),
-            *([target] * bool(form.pattern)),
-        ]
+        wanted = [exact, *([anywhere] * (travels and form.posts_to_own_page)), *([target] * bool(form.pattern))]
         found = next((self._ids[mark] for mark in wanted if mark in self._ids), form.id)
         for mark in (exact, *([anywhere] * travels), *([target] * form.searchable)):
             self._ids.setdefault(mark, found)

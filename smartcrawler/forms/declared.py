@@ -56,10 +56,7 @@ def _search_targets(page: Page) -> Iterator[str]:
             targets = thing.get("target")
             for target in targets if isinstance(targets, list) else [targets]:
                 entry = target if isinstance(target, dict) else {"urlTemplate": target}
-                if (
-                    isinstance(url := entry.get("urlTemplate"), str)
-                    and entry.get("httpMethod", "GET") == "GET"
-                ):
+                if isinstance(url := entry.get("urlTemplate"), str) and entry.get("httpMethod", "GET") == "GET":
                     yield url
     for node in page.document.css("[itemtype$=SearchAction] :is([itemprop=target],[itemprop=urlTemplate])"):
         yield attribute(node, "content") or attribute(node, "href")
@@ -68,10 +65,7 @@ def _search_targets(page: Page) -> Iterator[str]:
 def _attributes(source: str) -> dict[str, str]:
     # Not html.unescape() alone: it would read "&copy=" in a sloppy template as a sign.
     found = _ATTRIBUTE.findall(source)
-    return {
-        name.lower(): re.sub(r"&#?\w{1,9};", lambda m: html.unescape(m[0]), value[1:-1])
-        for name, value in found
-    }
+    return {name.lower(): re.sub(r"&#?\w{1,9};", lambda m: html.unescape(m[0]), value[1:-1]) for name, value in found}
 
 
 def _forms(page_url: str, base: str, pattern: str, encoding: str) -> list[Form]:

@@ -10,24 +10,16 @@ from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import name_words, words
 
 _FIELDS_SEEN = 25
-_QUERY_NAMES = frozenset(
-    "q s k kw qs qt query term terms keys keyword keywords text word words phrase".split()
-)
+_QUERY_NAMES = frozenset("q s k kw qs qt query term terms keys keyword keywords text word words phrase".split())
 
 
 def form_features(form: Form) -> set[str]:
     fields = part_to_judge(form)
     counts = Counter(field.type if field.type != "search" else "text" for field in fields)
     found = {f"method:{form.method}", f"method+boxes:{form.method}{min(counts['text'], 3)}"}
-    found.update(
-        f"count:{kind}{min(counts[kind], 3)}" for kind in ("text", "select", "radio", "checkbox", "hidden")
-    )
+    found.update(f"count:{kind}{min(counts[kind], 3)}" for kind in ("text", "select", "radio", "checkbox", "hidden"))
     path = "" if form.posts_to_own_page else unquote(locate(form.action).path)
-    for place, text in (
-        ("action", path),
-        ("form", form.hints),
-        ("text", "" if form.wraps_page else form.text),
-    ):
+    for place, text in (("action", path), ("form", form.hints), ("text", "" if form.wraps_page else form.text)):
         found.update(f"{place}:{word}" for word in _spelled(text)[:30])
         if SEARCH_WORDS.search(text):
             found.update((f"says-search:{place}", "says-search"))

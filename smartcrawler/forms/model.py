@@ -76,9 +76,7 @@ class Form:
             raise ValueError(f"{PLACEHOLDER} must be in the path or the query of {pattern!r}")
         named = re.search(rf"[?&]([^=&?]+)=[^&]*{_STAND_IN}", url)
         name, pattern = named[1] if named else "query", url.replace(_STAND_IN, PLACEHOLDER)
-        form = cls(
-            page_url, "GET", pattern.partition("?")[0], [Field(name, "search")], encoding, pattern=pattern
-        )
+        form = cls(page_url, "GET", pattern.partition("?")[0], [Field(name, "search")], encoding, pattern=pattern)
         form.query_field, form.searchable, form.confidence, form.role = name, True, 1.0, "site_search"
         return form
 
@@ -104,9 +102,7 @@ class Form:
         """The names of the fields that a person fills in."""
         if self.wraps_page and self.query_field:
             return [self.query_field]
-        return sorted(
-            {f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)}
-        )
+        return sorted({f.name for f in self.fields if f.name and f.type not in ("hidden", "button", *SUBMIT_TYPES)})
 
     @property
     def id(self) -> str:
@@ -136,9 +132,7 @@ class Form:
             return None
         return self.submit(_STAND_IN).url.replace(_STAND_IN, PLACEHOLDER)
 
-    def submit(
-        self, query: str, values: Mapping[str, str] | None = None, button: Field | None = None
-    ) -> Submission:
+    def submit(self, query: str, values: Mapping[str, str] | None = None, button: Field | None = None) -> Submission:
         """The request for this query, with some fields set, by Enter or by a given button."""
         if self.pattern is not None:
             in_query = "?" in self.pattern.partition(PLACEHOLDER)[0]
@@ -147,9 +141,7 @@ class Form:
         typed = {self.query_field: query} if self.query_field else {}
         entries = list(self._entries({**typed, **(values or {})}, button or self._search_button()))
         if self.method == "POST" and self.multipart:
-            return Submission(
-                "POST", self.action, self._parts(entries), f"multipart/form-data; boundary={_BOUNDARY}"
-            )
+            return Submission("POST", self.action, self._parts(entries), f"multipart/form-data; boundary={_BOUNDARY}")
         encoded = "&".join(f"{self._escape(name)}={self._escape(value)}" for name, value in entries)
         if self.method == "POST":
             return Submission("POST", self.action, encoded.encode(), "application/x-www-form-urlencoded")

@@ -69,9 +69,7 @@ def read_form(page: Page, node: LexborNode, controls: list[LexborNode]) -> Form 
         encoding=encoding,
         multipart=setting("enctype").lower() == "multipart/form-data",
         text=_own_words(node),
-        hints=clean(
-            " ".join(attribute(node, name) for name in ("id", "name", "class", "role", "aria-label"))
-        )[:200],
+        hints=clean(" ".join(attribute(node, name) for name in ("id", "name", "class", "role", "aria-label")))[:200],
         in_frame=region == "frame",
         in_main=region == "main",
     )

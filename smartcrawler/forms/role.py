@@ -21,9 +21,7 @@ def role_of(form: Form, page: Page) -> Role:
     """Add up the signs for each role: what the form asks for, what it says and where it sits."""
     fields = [field for field in part_to_judge(form) if field.type != "hidden"]
     boxes = [field for field in fields if field.is_text_box or field.type in ("number", "date")]
-    criteria = len(boxes) + (
-        0 if form.wraps_page else sum(len(values) > 2 for values in form.choices.values())
-    )
+    criteria = len(boxes) + (0 if form.wraps_page else sum(len(values) > 2 for values in form.choices.values()))
     action = "" if form.posts_to_own_page else unquote(locate(form.action).path)
     says = " ".join([*map(describe, fields), *name_words(f"{action} {'' if form.wraps_page else form.text}")])
     in_content = not form.in_frame and page.address.path != "/"

@@ -35,9 +35,7 @@ _WEB_SEARCH_ENGINES = re.compile(
 def part_to_judge(form: Form) -> list[Field]:
     """The controls that a person would take for this form: of a page-wide one, those at the search box."""
     visible = [field for field in form.fields if field.type != "hidden"]
-    boxes = (
-        n for n, field in enumerate(visible) if field.is_text_box and SEARCH_WORDS.search(describe(field))
-    )
+    boxes = (n for n, field in enumerate(visible) if field.is_text_box and SEARCH_WORDS.search(describe(field)))
     start = next(boxes, None) if form.wraps_page else None
     if start is None:
         return form.fields
@@ -57,9 +55,7 @@ def objection(form: Form) -> str | None:
     if _WEB_SEARCH_ENGINES.fullmatch(action.site) and domain_of(action.site) != domain_of(page.site):
         return "web_search_engine"
     fields = part_to_judge(form)
-    typed = [
-        field for field in fields if field.editable and field.type in ("text", "search", "email", "number")
-    ]
+    typed = [field for field in fields if field.editable and field.type in ("text", "search", "email", "number")]
     if any(field.type == "textarea" for field in fields):
         return "message"
     if any(f.type == "email" or _PERSONAL.search(" ".join(name_words(f"{f.name} {f.label}"))) for f in typed):

@@ -13,7 +13,5 @@ def required(crawler: Crawler, kind: type[Middleware]) -> Middleware:
     """The running crawler's middleware of this class."""
     middleware = crawler.get_downloader_middleware(kind)
     if middleware is None:
-        raise BadInputError(
-            f"bad setting DOWNLOADER_MIDDLEWARES: it must keep {kind.__module__}.{kind.__name__}"
-        )
+        raise BadInputError(f"bad setting DOWNLOADER_MIDDLEWARES: it must keep {kind.__module__}.{kind.__name__}")
     return middleware

@@ -83,8 +83,8 @@ class _PublicResolver:
     def install(cls) -> Self:
         from twisted.internet import reactor
 
-        resolver = cls(reactor.nameResolver)  # type: ignore[attr-defined]
-        reactor.installNameResolver(resolver)  # type: ignore[attr-defined]
+        resolver = cls(reactor.nameResolver)
+        reactor.installNameResolver(resolver)
         return resolver
 
     def resolveHostName(

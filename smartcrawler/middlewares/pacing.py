@@ -57,10 +57,7 @@ class PacingMiddleware:
         if domain is None or domain.refusals >= _REFUSALS:
             return 0.0
         downloads = self._crawler.engine.downloader.slots.get(slot)
-        return (
-            max(domain.ready_at, downloads.lastseen + downloads.delay if downloads else 0.0)
-            - time.monotonic()
-        )
+        return max(domain.ready_at, downloads.lastseen + downloads.delay if downloads else 0.0) - time.monotonic()
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("playwright"):
@@ -69,9 +66,7 @@ class PacingMiddleware:
         if slot not in self._domains:
             self._domains[slot] = _Domain(asyncio.Semaphore(self.concurrency(slot)))
         domain = self._domains[slot]
-        domain.crawl_delay = max(
-            domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _LONGEST_PAUSE)
-        )
+        domain.crawl_delay = max(domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _LONGEST_PAUSE))
         await domain.turns.acquire()
         request.meta["_has_turn"] = True
         if domain.refusals >= _REFUSALS:
@@ -114,9 +109,7 @@ def retry_after(response: Response) -> float | None:
     """The seconds that Retry-After asks for, given as a number or a date (RFC 9110, 10.2.3)."""
     value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
     try:
-        seconds = (
-            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-        )
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None
     return min(max(seconds, 0.0), _LONGEST_PAUSE)

@@ -61,9 +61,7 @@ class RobotsMiddleware:
         origin = locate(request.url).origin
         if origin not in self._known or self._known[origin].expires_at < time.time():
             if origin not in self._fetching:
-                self._fetching[origin] = asyncio.create_task(
-                    self._fetch(origin, request.meta.get("allowance"))
-                )
+                self._fetching[origin] = asyncio.create_task(self._fetch(origin, request.meta.get("allowance")))
             await self._fetching[origin]
         known = self._known[origin]
         if known.rules is None:
@@ -94,12 +92,7 @@ class RobotsMiddleware:
         """Tried again as any request is, but briefly, so that a dead site is soon known as one."""
         settings = self._crawler.settings
         timeout = min(_TIMEOUT, settings.getfloat("DOWNLOAD_TIMEOUT"))
-        meta = {
-            "dont_obey_robotstxt": True,
-            "dont_retry": True,
-            "download_timeout": timeout,
-            "allowance": allowance,
-        }
+        meta = {"dont_obey_robotstxt": True, "dont_retry": True, "download_timeout": timeout, "allowance": allowance}
         request = Request(url, NO_CALLBACK, meta=meta, headers={"Accept": "text/plain,*/*"})
         deadline = time.monotonic() + _RETRY_SECONDS
         retries = settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED")

@@ -43,15 +43,11 @@ class WarcMiddleware:
         return middleware
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if not (
-            request.meta.get("playwright") or request.meta.get("is_api_call") or "cached" in response.flags
-        ):
+        if not (request.meta.get("playwright") or request.meta.get("is_api_call") or "cached" in response.flags):
             try:
                 self._write(request, response)
             except OSError as error:
-                self.failure = SmartCrawlerError(
-                    f"cannot write WARC files to {self._folder}: {error.strerror}"
-                )
+                self.failure = SmartCrawlerError(f"cannot write WARC files to {self._folder}: {error.strerror}")
                 raise NotNow(str(self.failure)) from error
         return response
 
@@ -63,9 +59,7 @@ class WarcMiddleware:
     def _write(self, request: Request, response: Response) -> None:
         writer, address = self._open(), locate(request.url)
         phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
-        answered = StatusAndHeaders(
-            f"{response.status} {phrase}", _pairs(response.headers), protocol="HTTP/1.1"
-        )
+        answered = StatusAndHeaders(f"{response.status} {phrase}", _pairs(response.headers), protocol="HTTP/1.1")
         line = f"{request.method} {address.url.removeprefix(address.origin)} HTTP/1.1"
         host = ("Host", address.origin.partition("//")[2])
         asked = StatusAndHeaders(line, [host, *_pairs(request.headers)], is_http_request=True)

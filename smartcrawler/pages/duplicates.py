@@ -30,7 +30,7 @@ class IdleParameters:
         if not address.query:
             return
         given = parameters(address.key)
-        equal = set()
+        equal: set[str] = set()
         for other, other_fingerprint in self._recent[address.path]:
             names = {name for name, _ in given.items() ^ other.items()}
             if len(names) == 1:
@@ -59,9 +59,7 @@ class SeenPages:
         return hash(address.key) in self._marks
 
     def add(self, address: Address, fingerprint: str) -> None:
-        self._marks.update(
-            map(hash, (address.key, (address.site, fingerprint), (_place(address), fingerprint)))
-        )
+        self._marks.update(map(hash, (address.key, (address.site, fingerprint), (_place(address), fingerprint))))
 
     def admit(self, page: Page) -> bool:
         """Remember the page, and tell whether it is the first of its kind."""

@@ -13,19 +13,8 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w:.-]+)""", re.I)
 _META = re.compile(r"<!--.*?(?:-->|\Z)|<script\b.*?(?:</script|\Z)|<meta[\s/]([^>]{0,1000})", re.I | re.S)
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s"']+)""")
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["']([\w:.-]+)""")
-_HTML_START = re.compile(
-    r"\s*<(?:!doctype\s+html|!--|\?xml[^>]*>\s*<(?:!doctype\s+)?html|[a-z]\w*[\s>/])", re.I
-)
-_FILE_SIGNATURES = (
-    b"%PDF-",
-    b"%!PS",
-    b"\x89PNG",
-    b"GIF8",
-    b"\xff\xd8\xff",
-    b"PK\x03\x04",
-    b"\x1f\x8b",
-    b"RIFF",
-)
+_HTML_START = re.compile(r"\s*<(?:!doctype\s+html|!--|\?xml[^>]*>\s*<(?:!doctype\s+)?html|[a-z]\w*[\s>/])", re.I)
+_FILE_SIGNATURES = (b"%PDF-", b"%!PS", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"RIFF")
 _UNKNOWN_TYPES = ("", "unknown/unknown", "application/unknown", "*/*")
 _PRESCAN_BYTES = 65_536  # browsers prescan 1,024 bytes, but start again on meeting a later <meta>
 

@@ -12,9 +12,7 @@ from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address, resolve, with_route
 
-LinkKind = Literal[
-    "body", "menu", "nofollow", "frame", "refresh", "opensearch", "sitemap", "listed", "parent"
-]
+LinkKind = Literal["body", "menu", "nofollow", "frame", "refresh", "opensearch", "sitemap", "listed", "parent"]
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.I | re.S)
 _MENUS = "nav,header,footer,aside,[role=navigation]"
@@ -43,9 +41,7 @@ def anchors(document: LexborHTMLParser, base: str, encoding: str, *, routes: boo
             kind: LinkKind = "menu" if node.mem_id in in_menus else "body"
             if "nofollow" in (attributes.get("rel") or "").lower():
                 kind = "nofollow"
-            link = Link(
-                with_route(address, href) if routes else address, label_of(node), _context(node), kind
-            )
+            link = Link(with_route(address, href) if routes else address, label_of(node), _context(node), kind)
             links.append(link)
             if link.anchor and kind != "nofollow":
                 described[target] = link
@@ -63,9 +59,7 @@ def label_of(node: LexborNode) -> str:
 
 def embedded(document: LexborHTMLParser, base: str, encoding: str) -> Iterator[Link]:
     """Frames and OpenSearch descriptions."""
-    for node in document.css("frame[src],iframe[src],link[rel~=search i][type*=opensearch i]")[
-        : limits.FORMS
-    ]:
+    for node in document.css("frame[src],iframe[src],link[rel~=search i][type*=opensearch i]")[: limits.FORMS]:
         is_frame = node.tag != "link"
         target = attribute(node, "src" if is_frame else "href").strip()
         if target and (address := resolve(target, base, encoding)):

@@ -63,7 +63,8 @@ def _looks_costly(html: str) -> bool:
 
 def _tame(html: str, cut: set[str]) -> str:
     """Drop the tags and attributes on which lexbor takes quadratic time, and keep the text."""
-    pieces, kept_to = [], 0
+    pieces: list[str] = []
+    kept_to = 0
     opened: Counter[str] = Counter()
     depth = formatting = 0
     in_definition = False

@@ -27,12 +27,7 @@ class Page:
     """
 
     def __init__(
-        self,
-        address: Address,
-        content: bytes,
-        headers: Mapping[str, str] | None = None,
-        *,
-        rendered: bool = False,
+        self, address: Address, content: bytes, headers: Mapping[str, str] | None = None, *, rendered: bool = False
     ) -> None:
         self.address = address
         self.rendered = rendered
@@ -144,7 +139,5 @@ class Page:
         return [
             attribute(tag, "content")
             for tag in self._head_tags
-            if attribute(tag, selector).strip().lower() == name
-            and tag.parent
-            and tag.parent.tag != "noscript"
+            if attribute(tag, selector).strip().lower() == name and tag.parent and tag.parent.tag != "noscript"
         ]

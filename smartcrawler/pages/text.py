@@ -16,9 +16,7 @@ _BLOCKS = frozenset(
     nav ol optgroup option p pre rt search section select summary table td th tr ul xmp""".split()
 )
 _NOTABLE = _BLOCKS | _NOT_RENDERED
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]")
 
 
 def clean(text: str) -> str:

@@ -19,9 +19,7 @@ _TRACKING = re.compile(
     r"|mc_[ce]id|_g[al]|_hs(?:enc|mi)|mkt_tok|vero_id|_openstat",
     re.I,
 )
-_SESSION = re.compile(
-    r"(?:j|php|asp|bv_)?sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I
-)
+_SESSION = re.compile(r"(?:j|php|asp|bv_)?sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I)
 # These names mean other things too, so the value has to look like a token.
 _MAYBE_SESSION = re.compile(r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{20,}", re.I)
 _PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
@@ -96,8 +94,7 @@ def _resolve(href: str, base: str, encoding: str) -> Address | None:
 
 def _escape(text: str, encoding: str) -> str:
     return "".join(
-        chr(byte) if chr(byte).isalnum() and byte < 0x80 else f"%{byte:02X}"
-        for byte in encode_text(text, encoding)
+        chr(byte) if chr(byte).isalnum() and byte < 0x80 else f"%{byte:02X}" for byte in encode_text(text, encoding)
     )
 
 

@@ -60,9 +60,7 @@ def name_words(identifier: str) -> list[str]:
 
 
 def content_words(text: str) -> list[str]:
-    return [
-        word for word in words(text) if len(word) > 1 and word not in STOP_WORDS and not word[0].isdigit()
-    ]
+    return [word for word in words(text) if len(word) > 1 and word not in STOP_WORDS and not word[0].isdigit()]
 
 
 def terms(text: str) -> Counter[str]:

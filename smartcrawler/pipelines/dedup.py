@@ -26,10 +26,7 @@ class UrlDedupPipeline(Pipeline):
             links = distinct(page.links)
             item.links_total, item.links_distinct = len(page.links), len(links)
             if "nofollow" in page.directives:
-                links = [
-                    link._replace(kind="nofollow") if link.kind in ("body", "menu") else link
-                    for link in links
-                ]
+                links = [link._replace(kind="nofollow") if link.kind in ("body", "menu") else link for link in links]
             visit.links = reading.links = links + reading.links
             visit.fingerprint = page.fingerprint
             if not self.spider.seen.admit(page):

@@ -34,9 +34,7 @@ class PersistencePipeline(Pipeline):
         spider = self.spider
         await spider.wrap_up()
         try:
-            for key, row in stored_rows(
-                spider.database, spider.topic, spider.feed_kinds, chain=spider.run.chain
-            ):
+            for key, row in stored_rows(spider.database, spider.topic, spider.feed_kinds, chain=spider.run.chain):
                 if key not in self._streamed[row.kind]:
                     await spider.crawler.signals.send_catch_log_async(
                         signals.item_scraped, item=row, response=None, spider=spider

@@ -77,9 +77,7 @@ class Brave(Provider):
         found = hits_in((reply.get("web") or {}).get("results", []), "description")
         hits = [Hit(hit.url, without_tags(hit.title), without_tags(hit.snippet)) for hit in found]
         offset = int(query.cursor or 0)
-        has_more = (
-            hits and offset < self._LAST_OFFSET and reply.get("query", {}).get("more_results_available", True)
-        )
+        has_more = hits and offset < self._LAST_OFFSET and reply.get("query", {}).get("more_results_available", True)
         return Answer(query, hits, str(offset + 1) if has_more else None)
 
 

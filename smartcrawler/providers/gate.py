@@ -45,6 +45,4 @@ class Gate:
         # Once a provider has answered, its faults are likelier to pass.
         self._has_answered = error is None or self._has_answered
         patience = _FAILURES * (2 if self._has_answered else 1)
-        self.is_dropped = (
-            isinstance(error, RefusedError) or self._failures >= patience or self._throttles >= _THROTTLES
-        )
+        self.is_dropped = isinstance(error, RefusedError) or self._failures >= patience or self._throttles >= _THROTTLES

@@ -5,15 +5,7 @@ from urllib.parse import quote
 
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import host_of, locate
-from smartcrawler.providers.base import (
-    Answer,
-    Hit,
-    Provider,
-    ProviderError,
-    Query,
-    ThrottledError,
-    as_plain_words,
-)
+from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, ThrottledError, as_plain_words
 from smartcrawler.providers.engines import without_tags
 
 INTERVAL_WITH_CONTACT = 0.3
@@ -29,7 +21,7 @@ class Wikipedia(Provider):
     def _parameters(self, query: Query) -> dict[str, str | int]:
         common: dict[str, str | int] = {"action": "query", "format": "json", "formatversion": 2}
         if query.kind == "backlink":
-            wanted = {
+            wanted: dict[str, str | int] = {
                 "list": "exturlusage",
                 "euquery": f"*.{host_of(query.text)}",
                 "eunamespace": 0,
@@ -42,9 +34,7 @@ class Wikipedia(Provider):
     def _answer(self, query: Query, reply: Any) -> Answer:
         if error := reply.get("error"):
             code = clean(str(error.get("code")))
-            raise (ThrottledError if code in ("ratelimited", "maxlag") else ProviderError)(
-                f"API error {code}"
-            )
+            raise (ThrottledError if code in ("ratelimited", "maxlag") else ProviderError)(f"API error {code}")
         listed, cursor = ("exturlusage", "eucontinue") if query.kind == "backlink" else ("search", "sroffset")
         snippets = {clean(found["title"]): found.get("snippet", "") for found in reply["query"][listed]}
         articles = f"{locate(self.url).origin}/wiki/"

@@ -22,9 +22,7 @@ def title_key(title: str) -> str:
 def rank_sources(answers: Mapping[str, Set[str]]) -> dict[str, float]:
     """Each source's share of a random walk over endorsements. Mirrors count as one source and split its share."""
     families = _mirror_families(answers)
-    merged = {
-        name: set().union(*(answers[member] for member in members)) for name, members in families.items()
-    }
+    merged = {name: set().union(*(answers[member] for member in members)) for name, members in families.items()}
     # A source endorses another by the share of the other's answers that it gives too, so padding does not pay.
     links: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for (first, second), shared in _overlaps(merged).items():
@@ -40,11 +38,7 @@ def rank_sources(answers: Mapping[str, Set[str]]) -> dict[str, float]:
                 passed[other] += scale * weight
         rest = 1 - sum(passed.values())
         shares = {name: share + rest / len(merged) for name, share in passed.items()}
-    return {
-        member: round(shares[name] / len(members), 6)
-        for name, members in families.items()
-        for member in members
-    }
+    return {member: round(shares[name] / len(members), 6) for name, members in families.items() for member in members}
 
 
 def _mirror_families(answers: Mapping[str, Set[str]]) -> dict[str, list[str]]:

@@ -109,10 +109,9 @@ class Explorer:
         while best := exploration.tree.best():
             worth, lead = best
             if exploration.is_stale(lead.address):
-                reason = exploration.left_by = "nothing_new"
-            elif (
-                key := exploration.parameters.key(lead.address)
-            ) != lead.address.key and key in exploration.known:
+                exploration.left_by = "nothing_new"
+                reason = "nothing_new"
+            elif (key := exploration.parameters.key(lead.address)) != lead.address.key and key in exploration.known:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.

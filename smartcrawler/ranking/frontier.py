@@ -130,12 +130,11 @@ class Frontier:
 
     def export(self) -> dict[str, Any]:
         """What has been learned, as plain data."""
-        learners = {
-            "vocabulary": self.locator.vocabulary,
-            "sites": self.locator.ranker,
-            "links": self.explorer.ranker,
+        return {
+            "vocabulary": self.locator.vocabulary.export(),
+            "sites": self.locator.ranker.export(),
+            "links": self.explorer.ranker.export(),
         }
-        return {name: learner.export() for name, learner in learners.items()}
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         self.locator.vocabulary.adopt(learned["vocabulary"])
@@ -168,9 +167,7 @@ class Frontier:
 
     def _follow_redirect(self, site: Site, lead: Lead, final: Address) -> Site:
         """The page belongs to the site that served it, which takes the place of one that has moved."""
-        site.note(
-            Visit(lead.address.url, final.url, lead.kind, failure="skipped", detail=f"moved to {final.site}")
-        )
+        site.note(Visit(lead.address.url, final.url, lead.kind, failure="skipped", detail=f"moved to {final.site}"))
         self.locator.touched.add(site)
         is_entry = lead.kind == "entry"
         target = self.locator.site(final, site.found_by if is_entry else "link", lead.address.url)

@@ -36,9 +36,7 @@ class Learner:
         low, high = -spread, spread
         for _ in range(14):
             shift = (low + high) / 2
-            low, high = (
-                (shift, high) if shift < spread * (outcome - logistic(logit + shift)) else (low, shift)
-            )
+            low, high = (shift, high) if shift < spread * (outcome - logistic(logit + shift)) else (low, shift)
         chance = logistic(logit + shift)
         curvature = chance * (1 - chance)
         for feature, variance in zip(features, variances, strict=True):

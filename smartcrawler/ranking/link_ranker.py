@@ -24,9 +24,7 @@ _CUES = {
         r"contact|kontakt|privacy|datenschutz|impressum|terms|legal|cookie|log ?in|sign ?(?:in|up)|account|about"
         r"|donat|career|newsletter|subscri|copyright|accessib"
     ),
-    "directory": re.compile(
-        r"\blinks?\b|\bliens\b|enlaces|ссылки|resources|partners|directory|web ?sites|blogroll"
-    ),
+    "directory": re.compile(r"\blinks?\b|\bliens\b|enlaces|ссылки|resources|partners|directory|web ?sites|blogroll"),
 }
 _DATED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _FORM_PRIORS = {
@@ -89,9 +87,7 @@ class LinkRanker:
         }
         found.add(f"anchor-words:{min(len(anchor), 5)}")
         found.update(f"word:{word}" for word in (said if len(anchor) < 5 else ()))
-        found.update(
-            f"folder:{stem(word)}" for word in name_words(" ".join(segments[-3:-1]))[:4] if word.isalpha()
-        )
+        found.update(f"folder:{stem(word)}" for word in name_words(" ".join(segments[-3:-1]))[:4] if word.isalpha())
         found.update(f"near:{stem(word)}" for word in content_words(link.context)[:4])
         found.update(f"cue:{name}" for name in cues_in(anchor, last))
         flags = {

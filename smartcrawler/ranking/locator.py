@@ -133,9 +133,7 @@ class Locator:
             return
         site.relevance = self.vocabulary.relevance(site.text)
         if site.relevant_pages >= _FEWEST_RELEVANT_PAGES:
-            site.relevance = max(
-                site.relevance, min(site.relevant_pages / site.pages / _RELEVANT_PAGES_SHARE / 2, 1)
-            )
+            site.relevance = max(site.relevance, min(site.relevant_pages / site.pages / _RELEVANT_PAGES_SHARE / 2, 1))
         if site.is_relevant and site.exploration:
             self.search_back_from(site, urgent=site.is_deep)
             held, site.exploration.out_links = site.exploration.out_links, []

@@ -15,9 +15,7 @@ def closest_keyword(term: str, keywords: Iterable[str]) -> str | None:
     >>> [closest_keyword(term, ["bird", "music"]) for term in ("Birds", "bird watching", "brids", "bard")]
     ['bird', 'bird', 'bird', None]
     """
-    likeness, keyword = max(
-        ((_likeness(term, keyword), keyword) for keyword in keywords), default=(0.0, None)
-    )
+    likeness, keyword = max(((_likeness(term, keyword), keyword) for keyword in keywords), default=(0.0, None))
     return keyword if likeness > 0 else None
 
 

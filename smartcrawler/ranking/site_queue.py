@@ -26,7 +26,8 @@ class SiteQueue:
 
     def first(self, is_open: Callable[[Site], bool]) -> Site | None:
         """The best site of those that are open to a request now."""
-        passed, found = [], None
+        passed: list[tuple[float, int, Site]] = []
+        found = None
         while self._heap and found is None and len(passed) < _LOOKAHEAD:
             _, ticket, site = self._heap[0]
             if self._tickets.get(site) != ticket:

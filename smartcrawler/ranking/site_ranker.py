@@ -33,9 +33,7 @@ class SiteRanker:
             return self._learner.chance(self._features(site))
         # Search results and the high queue come before the low queue, each by resemblance and citations.
         evidence = site.evidence
-        citations = sum(citer.is_deep for citer in evidence.citers.values()) * (
-            0.3 if evidence.site_wide else 1
-        )
+        citations = sum(citer.is_deep for citer in evidence.citers.values()) * (0.3 if evidence.site_wide else 1)
         merit = math.tanh(self._vocabulary.likeness(evidence.text) + evidence.text.mentions + citations / 4)
         return 0.5 * (bool(citations) or site.found_by != "link") + 0.05 + 0.4 * merit
 
@@ -56,9 +54,7 @@ class SiteRanker:
         resemblance = self._vocabulary.likeness(evidence.text)
         endorsement = sum(citer.relevance for citer in citers)
         found = ["bias", source, f"by:{site.found_by}"]
-        found += [
-            f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step
-        ]
+        found += [f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step]
         found += [f"keyword>{n}" for n, step in enumerate(_KEYWORD_STEPS) if evidence.text.mentions > step]
         found += [f"citers>{n}" for n, step in enumerate((0.8, 1.5, 2.5, 4.5)) if endorsement > step]
         if citers:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from os.path import commonprefix
 from typing import Any
 
 from smartcrawler.pages.page import Page
@@ -30,9 +29,7 @@ _ENOUGH_TEXTS, _SURE_SCORE = 25, 0.6
 def words_of(page: Page) -> dict[str, int]:
     """The page's commonest content words in order of appearance, from its prose if it has any."""
     prose = " ".join(line for line in page.lines[:2000] if len(line) >= _PROSE_LINE)
-    counts = Counter(
-        content_words(f"{page.title} {(prose if len(prose) >= _ENOUGH_PROSE else page.text)[:20_000]}")
-    )
+    counts = Counter(content_words(f"{page.title} {(prose if len(prose) >= _ENOUGH_PROSE else page.text)[:20_000]}"))
     kept = {*islice(counts, _OPENING_WORDS), *dict(counts.most_common(_WORDS_PER_TEXT))}
     return {word: count for word, count in counts.items() if word in kept}
 
@@ -77,9 +74,7 @@ class Vocabulary:
         for wanted in self._keyword.stems:
             relatives = [term for term in counts if term[0] == wanted[0] and _are_related(term, wanted)]
             uses = sum(counts[term] for term in relatives)
-            mentions = min(
-                mentions, 0.7 * uses / (uses + 1) + 0.3 * any(term in opening for term in relatives)
-            )
+            mentions = min(mentions, 0.7 * uses / (uses + 1) + 0.3 * any(term in opening for term in relatives))
         mentions = max(mentions, score)
         weights = {term: 1 + math.log(count) for term, count in counts.items()}
         return Text(weights, mentions, score, belief=mentions)
@@ -101,9 +96,7 @@ class Vocabulary:
         if self._is_settled or sum(text.mentions > _ANCHOR_MENTIONS for text in texts) < self._anchors_needed:
             return
         self._is_settled = True
-        self._rarity = {
-            term: math.log((len(texts) + 2) / (n + 0.5)) for term, n in self._frequency.items() if n > 0
-        }
+        self._rarity = {term: math.log((len(texts) + 2) / (n + 0.5)) for term, n in self._frequency.items() if n > 0}
         self._rarity[""] = math.log((len(texts) + 2) / 1.5)
         units = [self._unit(text) for text in texts]
         self._refine(texts, units)
@@ -115,9 +108,7 @@ class Vocabulary:
 
     def relevance(self, text: Text) -> float:
         """The chance that a site with this text is on the topic."""
-        by_keyword = logistic(
-            20 * (text.score - (_SURE_SCORE if len(self._texts) > _ENOUGH_TEXTS else RELEVANT_SCORE))
-        )
+        by_keyword = logistic(20 * (text.score - (_SURE_SCORE if len(self._texts) > _ENOUGH_TEXTS else RELEVANT_SCORE)))
         if not self._centroid:
             return max(by_keyword, 0.45 * text.mentions)
         belief = _TETHER * text.mentions + (1 - _TETHER) * self.likeness(text)
@@ -150,9 +141,7 @@ class Vocabulary:
                 centroid[term] = centroid.get(term, 0.0) + pull * value
         own = [(text.belief - neutral) * _dot(unit, unit) for text, unit in zip(texts, units, strict=True)]
         likeness = [_dot(unit, centroid) - share for unit, share in zip(units, own, strict=True)]
-        anchors = sorted(
-            like for text, like in zip(texts, likeness, strict=True) if text.mentions > _ANCHOR_MENTIONS
-        )
+        anchors = sorted(like for text, like in zip(texts, likeness, strict=True) if text.mentions > _ANCHOR_MENTIONS)
         scale = max(anchors[int(_GOOD_ANCHOR_QUANTILE * (len(anchors) - 1))], 0.05)
         self._centroid = {term: value / scale for term, value in centroid.items()}
         for text, like, share in zip(texts, likeness, own, strict=True):
@@ -172,5 +161,5 @@ def _dot(unit: Mapping[str, float], other: Mapping[str, float]) -> float:
 
 def _are_related(term: str, wanted: str) -> bool:
     """Stems such as 'chemic' and 'chemistri' that a stemmer keeps apart."""
-    shared = len(commonprefix([term, wanted]))
-    return term == wanted or shared >= max(_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
+    shared = max(_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
+    return term == wanted or (len(term) >= shared and term[:shared] == wanted[:shared])

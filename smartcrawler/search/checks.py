@@ -35,23 +35,16 @@ def check_database(config: Config) -> Check:
         database = Database.open(config.database_url)
         with database.writing():
             pass
-        return Check(
-            "database", "ok", f"{database.name} holds {counted(len(all_topics(database)), 'keyword')}"
-        )
+        return Check("database", "ok", f"{database.name} holds {counted(len(all_topics(database)), 'keyword')}")
     except StoreError as error:
         return Check(
-            "database",
-            "failed",
-            str(error),
-            "Check SMARTCRAWLER_DATABASE_URL, and that its folder or server exists.",
+            "database", "failed", str(error), "Check SMARTCRAWLER_DATABASE_URL, and that its folder or server exists."
         )
 
 
 async def check_browser(crawler: Crawler) -> Check:
     address, renderer = locate("http://doctor.invalid/"), Renderer(crawler)
-    rendering = await renderer.render(
-        Page(address, _SCRIPTED_PAGE), Response(address.url, body=_SCRIPTED_PAGE)
-    )
+    rendering = await renderer.render(Page(address, _SCRIPTED_PAGE), Response(address.url, body=_SCRIPTED_PAGE))
     if rendering and rendering.page.text == "42":
         return Check("browser", "ok", "it runs scripts")
     return Check(
@@ -67,15 +60,11 @@ async def check_providers(crawler: Crawler, config: Config, keyword: str) -> lis
     for name, call in Engines(crawler, config).ask(keyword).items():
         outcome = await call
         if isinstance(outcome, str):
-            fix = f"Check the network, the proxy and SMARTCRAWLER_{name.upper()}_URL, or drop it from SMARTCRAWLER_PROVIDERS."
-            checks.append(
-                Check(name, "failed", outcome, "Try again later." if "throttled" in outcome else fix)
-            )
+            fix = f"Check the network and SMARTCRAWLER_{name.upper()}_URL, or drop it from SMARTCRAWLER_PROVIDERS."
+            checks.append(Check(name, "failed", outcome, "Try again later." if "throttled" in outcome else fix))
         else:
             checks.append(
-                Check(
-                    name, "ok" if outcome else "warning", f"{counted(len(outcome), 'result')} for {keyword!r}"
-                )
+                Check(name, "ok" if outcome else "warning", f"{counted(len(outcome), 'result')} for {keyword!r}")
             )
     if "wikipedia" in config.providers and not config.contact:
         fix = "Set SMARTCRAWLER_CONTACT to a URL or an e-mail address."

@@ -52,13 +52,11 @@ class Engines:
         merged = (_merged(copies) for copies in fuse(lists, key=lambda hit: locate(hit.url).key))
         return {
             "web": [hit for hit in merged if site in (None, hit["site"])][:limit],
-            "providers": {
-                name: "answered" if name in lists else outcome for name, outcome in outcomes.items()
-            },
+            "providers": {name: "answered" if name in lists else outcome for name, outcome in outcomes.items()},
         }
 
     def _begin_period(self) -> None:
-        self._calls = ProviderCalls(self._config)
+        self._calls = ProviderCalls(self._config, DEADLINE_SECONDS)
         self._tasks: dict[Query, asyncio.Task[_Outcome]] = {}
         self._period_ends = time.monotonic() + _KEPT_SECONDS
 

@@ -46,9 +46,9 @@ class LiveSearch:
 
     async def run(self, query: str, sources: list[StoredSource], limit: int) -> AsyncIterator[Data]:
         """The merged answers so far, once for each that arrives. The last one is final."""
-        chosen = [
-            source for source in sources if (source.progress or {}).get("stop_reason") not in _HOPELESS
-        ][:_SOURCES]
+        chosen = [source for source in sources if (source.progress or {}).get("stop_reason") not in _HOPELESS][
+            :_SOURCES
+        ]
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
         tasks = {source.site: asyncio.create_task(self._ask(source, query, deadline)) for source in chosen}
         for task in tasks.values():
@@ -109,11 +109,7 @@ def _state(tasks: dict[str, asyncio.Task[list[Data] | str]], query: str, limit: 
         also_at = [{"site": other["site"], "url": other["url"]} for other in others]
         results.append(shown | {"snippet": matcher.snippet(first["text"]), "also_at": also_at})
     sources = [
-        {
-            "site": site,
-            "status": "answered" if site in lists else outcome,
-            "records": len(lists.get(site, ())),
-        }
+        {"site": site, "status": "answered" if site in lists else outcome, "records": len(lists.get(site, ()))}
         for site, outcome in outcomes.items()
     ]
     return {"results": results, "sources": sources}

@@ -35,8 +35,7 @@ def stored_results(database: Database, query: str, site: str | None = None, limi
     top = top_ten(database, topic.id, site=site)[:limit] if topic else []
     shown = {locate(page["url"]).key for page in top}
     matching = {
-        locate(page["url"]).key: page
-        for page in fulltext.matches(database, pages, query, site, 2 * limit + len(top))
+        locate(page["url"]).key: page for page in fulltext.matches(database, pages, query, site, 2 * limit + len(top))
     }
     found = fulltext.matches(database, records, query, site, 4 * limit)
     return {
@@ -50,9 +49,7 @@ def stored_results(database: Database, query: str, site: str | None = None, limi
     }
 
 
-def sources_for(
-    database: Database, query: str, site: str | None = None, *, or_all: bool = False
-) -> list[StoredSource]:
+def sources_for(database: Database, query: str, site: str | None = None, *, or_all: bool = False) -> list[StoredSource]:
     """Each site's best form, the most trusted first.
 
     They are those of the crawl that the term names, or else of the crawls whose pages or records match it,
@@ -65,13 +62,7 @@ def sources_for(
     joined = forms.join(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
     is_seed = sites.c.found_by == "seed"
     found = select(
-        forms.c.key,
-        forms.c.site,
-        sites.c.title,
-        forms.c.definition,
-        forms.c.standing,
-        forms.c.progress,
-        is_seed,
+        forms.c.key, forms.c.site, sites.c.title, forms.c.definition, forms.c.standing, forms.c.progress, is_seed
     )
     found = found.select_from(joined).where(
         forms.c.searchable, forms.c.live, sites.c.relevant | is_seed, forms.c.topic.in_(topics)
@@ -111,11 +102,7 @@ def _is_copy(record: Data, other: Data) -> bool:
 
 
 def _topics_with(database: Database, query: str) -> set[int]:
-    return {
-        row["topic"]
-        for source in (pages, records)
-        for row in fulltext.matches(database, source, query, None, 10)
-    }
+    return {row["topic"] for source in (pages, records) for row in fulltext.matches(database, source, query, None, 10)}
 
 
 def _offer(source: StoredSource, query: str) -> Data:

@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Self
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
-from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from smartcrawler import limits
@@ -62,9 +61,7 @@ class PullSpider(Spider):
         self.keyword = self.topic.keyword
         self.matcher = Keyword(self.keyword)
         self.feed_kinds = [kind for kind in self.kinds_made() if kind in (arguments.kinds or ITEM_CLASSES)]
-        self.run = self.begin_run(
-            runs.Run(self.topic.id, self.name, arguments.signature, arguments.max_requests, job)
-        )
+        self.run = self.begin_run(runs.Run(self.topic.id, self.name, arguments.signature, arguments.max_requests, job))
         self.recorder = Recorder(self.database, self.run)
         self.failure: SmartCrawlerError | None = None
         self.in_flight: dict[object, tuple[str, float]] = {}
@@ -76,9 +73,7 @@ class PullSpider(Spider):
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Arguments:
-        return validated(
-            cls.arguments_model, {n: value for n, value in given.items() if n != "_job"}, "argument"
-        )
+        return validated(cls.arguments_model, {n: value for n, value in given.items() if n != "_job"}, "argument")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -200,9 +195,7 @@ class PullSpider(Spider):
     def check_contact(self) -> None:
         if self._unreached:
             tried = "; ".join(f"{name}: {problem}" for name, problem in list(self._unreached.items())[:8])
-            advice = (
-                "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
-            )
+            advice = "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
             raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
 
     def is_idle(self, slot: str) -> bool:
@@ -211,9 +204,7 @@ class PullSpider(Spider):
     def is_open(self, site: str, within: float | None = None) -> bool:
         """Whether the site's domain can take another request now, or within so many seconds."""
         slot = self.pacing.slot_of(site)
-        return self._busy.get(slot, 0) < self.pacing.concurrency(slot) and self.pacing.wait(slot) <= (
-            within or _POLL
-        )
+        return self._busy.get(slot, 0) < self.pacing.concurrency(slot) and self.pacing.wait(slot) <= (within or _POLL)
 
     def _has_room(self) -> bool:
         # What is in flight or unsaved is what a crash would repeat.
@@ -231,14 +222,11 @@ class PullSpider(Spider):
         assert failure.value
         self.fail(failure.request.meta["work"], failure.value)  # type: ignore[attr-defined]
 
-    def _callback_failed(self, failure: Failure, response: Response | Failure | None) -> None:
+    def _callback_failed(self, failure: Failure, response: Any) -> None:
+        assert failure.value
         if response is None:
             self.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
-        elif (
-            failure.value
-            and response.request
-            and (work := response.request.meta.get("work")) in self.in_flight
-        ):  # type: ignore[union-attr]
+        elif (work := response.request.meta.get("work")) in self.in_flight:
             self.fail(work, failure.value)
 
     # Saving and closing.
@@ -252,9 +240,7 @@ class PullSpider(Spider):
             if not self._is_closing:
                 await self.after_save()
         except Exception as error:  # noqa: BLE001 - a crawl that cannot save must stop, whatever the cause
-            self.failure = (
-                error if isinstance(error, StoreError) else StoreError(f"cannot save the crawl: {error!r}")
-            )
+            self.failure = error if isinstance(error, StoreError) else StoreError(f"cannot save the crawl: {error!r}")
         self.failure = self.failure or (self._archive.failure if self._archive else None)
         if self.failure:
             self.budget.limit = self.budget.spent

@@ -42,9 +42,7 @@ class InSiteSpider(TeamSpider):
             return super().begin_run(run)
         # A worker may be started a moment before its locator.
         deadline = time.monotonic() + _LOCATOR_EXPECTED_SECONDS * self.database.is_shared
-        while (
-            located := runs.latest_journal(self.database, self.topic.id)
-        ) is None and time.monotonic() < deadline:
+        while (located := runs.latest_journal(self.database, self.topic.id)) is None and time.monotonic() < deadline:
             time.sleep(0.2)
         if self.database.is_shared and "max_requests" not in self.arguments.model_fields_set:
             run.max_requests = runs.shared_budget(self.database, self.topic.id, located) or run.max_requests
@@ -101,11 +99,7 @@ class InSiteSpider(TeamSpider):
     def choose(self, within: float | None = None) -> Lead | Query | None:
         """The best work that can be done now, or within so many seconds."""
         if self.team:
-            options = (
-                self._best_of_turn(turn)
-                for turn in self.team.held.values()
-                if self.is_open(turn.site, within)
-            )
+            options = (self._best_of_turn(turn) for turn in self.team.held.values() if self.is_open(turn.site, within))
             best: tuple[float, Lead | Query] | None = max(
                 filter(None, options), key=lambda option: option[0], default=None
             )
@@ -139,15 +133,11 @@ class InSiteSpider(TeamSpider):
         site = self.frontier.sites.get(address.site)
         reading.is_centre_only = site is not None and site.centre_only
         reading.is_judged = site is None or site.is_undecided or lead.kind == "entry"
-        if (
-            lead.kind == "entry"
-            and not reading.is_centre_only
-            and (rules := self.robots.rules_for(address.url))
-        ):
+        if lead.kind == "entry" and not reading.is_centre_only and (rules := self.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
-            reading.links += [
-                Link(found, kind="sitemap") for found in declared if found.site == address.site
-            ][:_SITEMAPS]
+            reading.links += [Link(found, kind="sitemap") for found in declared if found.site == address.site][
+                :_SITEMAPS
+            ]
 
     def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
         if visit.failure == "failed" and visit.url in self._schemeless:
@@ -169,9 +159,7 @@ class InSiteSpider(TeamSpider):
 
     def is_free(self, site: Site, within: float | None = None) -> bool:
         """Whether the site is open, and no worker has its domain."""
-        is_taken = self.team and not self.team.is_free(
-            self.pacing.slot_of(site.name), site.name, site.requests
-        )
+        is_taken = self.team and not self.team.is_free(self.pacing.slot_of(site.name), site.name, site.requests)
         return not is_taken and self.is_open(site.name, within)
 
     def offer_turns(self, team: "Team") -> None:
@@ -194,9 +182,7 @@ class InSiteSpider(TeamSpider):
             self.replay(step)
             self._replayed_requests += 1
         for turn in taken:
-            self._requests_before_turn[turn.site] = (
-                site.requests if (site := self.frontier.sites.get(turn.site)) else 0
-            )
+            self._requests_before_turn[turn.site] = site.requests if (site := self.frontier.sites.get(turn.site)) else 0
 
     def _best_of_turn(self, turn: Turn) -> tuple[float, Lead] | None:
         site = self.frontier.sites.get(turn.site)
@@ -225,9 +211,7 @@ class InSiteSpider(TeamSpider):
     async def closed(self, reason: str) -> None:
         for rule, count in (self.frontier.explorer.skipped + self.frontier.locator.skipped).items():
             self.crawler.stats.set_value(f"links/skipped/{rule}", count)
-        has_learned = self.name == "site_locator" and any(
-            site.is_deep for site in self.frontier.sites.values()
-        )
+        has_learned = self.name == "site_locator" and any(site.is_deep for site in self.frontier.sites.values())
         if has_learned and reason in ("finished", "max_requests"):
             self.recorder.learned(self.frontier.export())
         await super().closed(reason)

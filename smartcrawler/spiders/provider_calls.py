@@ -22,25 +22,22 @@ logger = logging.getLogger(__name__)
 _TIMEOUT = 15
 
 
-def api_request(provider: Provider, query: Query, callback: Callable[..., Any] = NO_CALLBACK) -> Request:
+def _api_request(provider: Provider, query: Query, callback: Callable[..., Any], timeout: float) -> Request:
     """An API call is no crawl: it skips robots.txt and follows no redirect, so a key cannot leak."""
     headers: dict[str, str | bytes] = dict(provider.headers)
     if (parts := urlsplit(provider.url)).username:
-        headers["Authorization"] = basic_auth_header(
-            unquote(parts.username or ""), unquote(parts.password or "")
-        )
+        headers["Authorization"] = basic_auth_header(unquote(parts.username or ""), unquote(parts.password or ""))
     switches = ("is_api_call", "dont_obey_robotstxt", "dont_redirect", "dont_retry", "dont_merge_cookies")
-    meta = {"download_timeout": _TIMEOUT, **dict.fromkeys(switches, True)}
+    meta = {"download_timeout": timeout, **dict.fromkeys(switches, True)}
     return Request(locate(provider.url_for(query)).url, callback, headers=headers, meta=meta)
 
 
 class ProviderCalls:
     """Keeps each provider's pace and cap, and gives up one that keeps failing."""
 
-    def __init__(self, config: Config) -> None:
-        self.gates = {
-            provider.name: Gate(provider, config.provider_calls) for provider in config.build_providers()
-        }
+    def __init__(self, config: Config, timeout: float = _TIMEOUT) -> None:
+        self._timeout = timeout
+        self.gates = {provider.name: Gate(provider, config.provider_calls) for provider in config.build_providers()}
         self.sites = {name: locate(gate.provider.url).site for name, gate in self.gates.items()}
 
     def can_ask(self, name: str, within: float | None = None) -> bool:
@@ -49,7 +46,7 @@ class ProviderCalls:
     def request(self, query: Query, callback: Callable[..., Any] = NO_CALLBACK) -> Request:
         gate = self.gates[query.provider]
         gate.begin()
-        return api_request(gate.provider, query, callback)
+        return _api_request(gate.provider, query, callback, self._timeout)
 
     def answer(self, query: Query, response: Response) -> Answer | None:
         """None if the reply is no answer; the gate then knows the problem."""

@@ -27,12 +27,7 @@ def task_request(task: Task, callback: Callable[..., Any] = NO_CALLBACK) -> Requ
     if method == "POST":
         headers |= {"Content-Type": content_type, "Origin": page.origin}
     return Request(
-        url.partition("#")[0],
-        callback,
-        method,
-        headers,
-        body,
-        meta={"verbatim_url": True, "dont_cache": True},
+        url.partition("#")[0], callback, method, headers, body, meta={"verbatim_url": True, "dont_cache": True}
     )
 
 
@@ -62,8 +57,7 @@ class ReplyReader:
     def fail(self, task: Task, error: BaseException) -> None:
         if isinstance(error, Blocked) and not (task.listing and task.source.planner.lexicon.records):
             task.source.stop(
-                "robots" if "robots.txt" in str(error) else "errors",
-                "" if "forbids" in str(error) else str(error),
+                "robots" if "robots.txt" in str(error) else "errors", "" if "forbids" in str(error) else str(error)
             )
         else:
             task.source.fail(task, explain(error))
@@ -81,9 +75,7 @@ class ReplyReader:
         if self._mode == "always" or source.is_rendered:
             rendered = await self._rendered(page, response)
             if rendered is None and source.is_rendered:
-                source.stop(
-                    "unfinished" if self._renderer.is_available and self._mode != "never" else "needs_browser"
-                )
+                source.stop("unfinished" if self._renderer.is_available and self._mode != "never" else "needs_browser")
             return rendered or page
         if task.kind == "nonsense":
             self._nonsense[source] = (task, page, response)
@@ -106,7 +98,5 @@ class ReplyReader:
         return page
 
     async def _rendered(self, page: Page, response: Response) -> Page | None:
-        rendering = (
-            None if self._mode == "never" else await self._renderer.render(page, response, as_list=True)
-        )
+        rendering = None if self._mode == "never" else await self._renderer.render(page, response, as_list=True)
         return rendering.page if rendering and not rendering.was_cut_short else None

@@ -42,13 +42,9 @@ class RefreshSpider(ReadingSpider):
         stored = revisits.stored_pages(self.database, self.topic.id)
         self._known = {page.key for page in stored}
         sites = {seed.address.site for seed in self.arguments.seeds}
-        live = [
-            page for page in stored if page.state == "live" and (not sites or locate(page.url).site in sites)
-        ]
+        live = [page for page in stored if page.state == "live" and (not sites or locate(page.url).site in sites)]
         if not live:
-            raise Stop(
-                "nothing_to_do", f"no page is stored for {self.keyword!r}; run site_locator or in_site first"
-            )
+            raise Stop("nothing_to_do", f"no page is stored for {self.keyword!r}; run site_locator or in_site first")
         for entry in recall.stored_forms(self.database, self.topic.id):
             if entry.is_live:
                 self._forms_on[schema.digest(locate(entry.form.url).key)].append(entry)
@@ -61,12 +57,7 @@ class RefreshSpider(ReadingSpider):
                     page.score, has_form=has_form
                 )
                 lead = Lead(
-                    with_route(locate(page.url), page.url),
-                    "body",
-                    page.depth,
-                    page.via,
-                    page.centre,
-                    promise=gain,
+                    with_route(locate(page.url), page.url), "body", page.depth, page.via, page.centre, promise=gain
                 )
                 self._stored[lead] = page
                 self._order.add(lead)
@@ -126,9 +117,7 @@ class RefreshSpider(ReadingSpider):
 
     def _bury(self, page: StoredPage) -> None:
         self.counts["dead"] += 1
-        self.recorder.writer.change(
-            schema.pages, key=page.key, state="dead", listed=False, text="", snippet=""
-        )
+        self.recorder.writer.change(schema.pages, key=page.key, state="dead", listed=False, text="", snippet="")
         self.recorder.include("page", page.key)
         self._drop_forms(page, kept=None)
 
@@ -145,11 +134,7 @@ class RefreshSpider(ReadingSpider):
         site = lead.address.site
         for link in visit.links if lead.depth < self.arguments.max_depth else ():
             is_wanted = link.address.site == site and link.kind in ("body", "menu", "frame", "refresh")
-            if (
-                is_wanted
-                and link.address.key not in old_links
-                and self._added[site] < self.arguments.max_pages
-            ):
+            if is_wanted and link.address.key not in old_links and self._added[site] < self.arguments.max_pages:
                 key = schema.digest(link.address.key)
                 if key not in self._known and not reason_to_skip(link):
                     self._known.add(key)
@@ -157,9 +142,7 @@ class RefreshSpider(ReadingSpider):
                     gain = NEW_LINK_CHANCE * (
                         importance(visit.score, has_form=False) if old_links else lead.promise / 2
                     )
-                    self._order.add(
-                        Lead(link.address, link.kind, lead.depth + 1, visit.final_url, promise=gain)
-                    )
+                    self._order.add(Lead(link.address, link.kind, lead.depth + 1, visit.final_url, promise=gain))
 
     def tally(self) -> dict[str, int]:
         return dict(self.counts)

@@ -34,7 +34,5 @@ def failure_of_status(status: int) -> Failure | None:
 def failure_of_error(error: BaseException) -> Failure:
     if isinstance(error, Blocked):
         return "blocked"
-    is_by_choice = isinstance(error, (IgnoreRequest, DownloadCancelledError)) and not isinstance(
-        error, Unreachable
-    )
+    is_by_choice = isinstance(error, (IgnoreRequest, DownloadCancelledError)) and not isinstance(error, Unreachable)
     return "skipped" if is_by_choice else "failed"

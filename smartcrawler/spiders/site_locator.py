@@ -59,8 +59,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
                 self.frontier.add_start(locate(url), cast(FoundBy, found_by), via)
         if not (self.providers.gates or self.frontier.sites):
             raise Stop(
-                "nothing_to_do",
-                "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS",
+                "nothing_to_do", "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS"
             )
         if self._leads_workers():
             await self.join_team(as_worker=False)
@@ -100,11 +99,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
 
     def _has_spent_its_half(self) -> bool:
         """While no worker has come, half of the shared budget is kept for them."""
-        return (
-            self.team is not None
-            and not self.team.expects_workers
-            and 2 * self.budget.spent >= self.run.budget
-        )
+        return self.team is not None and not self.team.expects_workers and 2 * self.budget.spent >= self.run.budget
 
     def request_for_work(self, work: Any) -> Request:
         if isinstance(work, Query):
@@ -119,9 +114,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             return
         self.note_contact(query.provider)
         may_store_text = self.providers.gates[query.provider].provider.may_store_text
-        self.recorder.step(
-            answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits])
-        )
+        self.recorder.step(answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits]))
         self.frontier.apply(answer)
         self.crawler.stats.inc_value(f"providers/{query.provider}/{query.kind}")
         self.release(query)

@@ -63,9 +63,7 @@ class SurfaceSpider(in_site.InSiteSpider):
         self._known: set[str] = set()
         self._open_sites: list[Turn] = []
         self._replies = ReplyReader(self.renderer, self.arguments.render)
-        self._wishes = Wishes(
-            self.keyword, self.arguments.queries, only_topic=self.arguments.scope == "topic"
-        )
+        self._wishes = Wishes(self.keyword, self.arguments.queries, only_topic=self.arguments.scope == "topic")
 
     async def prepare(self) -> None:
         seeds = self.arguments.seeds
@@ -76,11 +74,7 @@ class SurfaceSpider(in_site.InSiteSpider):
                 self.frontier.add_start(seed.address, thorough=True)
         await self.restore()
         explored = {name for name, site in self.frontier.sites.items() if site.pages}
-        forms = [
-            e.form
-            for e in self._stored()
-            if (locate(e.form.url).site in explored if seeds else e.is_on_topic)
-        ]
+        forms = [e.form for e in self._stored() if (locate(e.form.url).site in explored if seeds else e.is_on_topic)]
         if not (seeds or forms):
             command = f"scrapy crawl site_locator -a {shlex.quote(f'keyword={self.keyword}')}"
             raise Stop(
@@ -107,15 +101,11 @@ class SurfaceSpider(in_site.InSiteSpider):
             self.guard.trusted.add(providers.sites["wikipedia"])
             query = Query("wikipedia", "keyword", self.keyword)
             try:
-                answer = providers.answer(
-                    query, await self.crawler.engine.download_async(providers.request(query))
-                )
+                answer = providers.answer(query, await self.crawler.engine.download_async(providers.request(query)))
             except Exception as error:  # noqa: BLE001 - the names are a help, not a need
                 self.logger.info("Going on without names from Wikipedia: %s", explain(error))
             else:
-                self._wishes.entities += (
-                    [re.sub(r" \(.*\)$", "", hit.title) for hit in answer.hits] if answer else []
-                )
+                self._wishes.entities += [re.sub(r" \(.*\)$", "", hit.title) for hit in answer.hits] if answer else []
 
     def keep_form(self, form: Form) -> str:
         key = super().keep_form(form)
@@ -131,12 +121,7 @@ class SurfaceSpider(in_site.InSiteSpider):
         """A form that has just been found needs no second visit for its tokens."""
         for form in reading.forms if reading else ():
             collection = self.collections.get(form.id)
-            if (
-                reading
-                and collection
-                and collection not in self.in_flight
-                and not collection.source.session.is_fresh
-            ):
+            if reading and collection and collection not in self.in_flight and not collection.source.session.is_fresh:
                 collection.source.see_form_page(reading.page)
                 self._plan(collection)
         super().visited(lead, visit, reading)
@@ -148,15 +133,11 @@ class SurfaceSpider(in_site.InSiteSpider):
         self._changed.add(collection)
 
     def _best(self, within: float | None = None) -> Collection | None:
-        """A source has one request at a time. Records' own pages wait for all lists, or they would take their budget."""
-        busy = sorted(
-            (c for c in self.collections.values() if c.worth is not None), key=lambda c: -(c.worth or 0)
-        )
+        """Records' own pages wait for all lists, or they would take the lists' budget."""
+        busy = sorted((c for c in self.collections.values() if c.worth is not None), key=lambda c: -(c.worth or 0))
         floor = AFTER_LISTS if busy and busy[0].task and not within else 0.0
         ready = (c for c in busy if c not in self.in_flight and (c.task or (c.worth or 0) > floor))
-        return next(
-            (collection for collection in ready if self.is_open(locate(collection.url).site, within)), None
-        )
+        return next((collection for collection in ready if self.is_open(locate(collection.url).site, within)), None)
 
     def next_request(self) -> Request | None:
         if self.arguments.seeds and (request := super().next_request()):
@@ -168,9 +149,7 @@ class SurfaceSpider(in_site.InSiteSpider):
             request = task_request(collection.task, self.parse_results)
         else:
             request = Request(
-                collection.url.partition("#")[0],
-                self.parse_record,
-                meta={"verbatim_url": True, "html_only": True},
+                collection.url.partition("#")[0], self.parse_record, meta={"verbatim_url": True, "html_only": True}
             )
         return self.send(collection, self.pacing.slot_of(locate(request.url).site), request)
 
@@ -206,9 +185,7 @@ class SurfaceSpider(in_site.InSiteSpider):
             fetched_at=timestamp(time.time()),
         )
         was_asked_for = task.listing is not None and task.listing.origin in ("keyword", "given", "entity")
-        if self.arguments.scope == "topic" and not (
-            item.score or was_asked_for or self.matcher.count(task.query)
-        ):
+        if self.arguments.scope == "topic" and not (item.score or was_asked_for or self.matcher.count(task.query)):
             return
         item.is_whole = result.address is None or reason_to_skip(Link(result.address)) is not None
         self.recorder.record(item)
@@ -260,11 +237,7 @@ class SurfaceSpider(in_site.InSiteSpider):
                 team.offer(turn._replace(slot=slot), hash(turn.worth))
 
     def is_done_with(self, turn: Turn) -> bool:
-        own = {
-            key: collection
-            for key, collection in self.collections.items()
-            if collection.source.site == turn.site
-        }
+        own = {key: collection for key, collection in self.collections.items() if collection.source.site == turn.site}
         if any(collection.worth is not None or collection in self._changed for collection in own.values()):
             return False
         for key in own:
@@ -290,15 +263,11 @@ class SurfaceSpider(in_site.InSiteSpider):
     def before_save(self) -> None:
         super().before_save()
         for collection in self._changed:
-            self.recorder.progress(
-                collection, self.robots.allows(collection.source.session.submit("query", {}).url)
-            )
+            self.recorder.progress(collection, self.robots.allows(collection.source.session.submit("query", {}).url))
         self._changed.clear()
 
 
 def _may_hide_a_form(site: Site) -> bool:
     """A site search box still leaves a database to look for, for a while."""
-    is_settled = site.role == "database" or (
-        site.role is not None and site.pages >= _PAGES_AFTER_A_SEARCH_BOX
-    )
+    is_settled = site.role == "database" or (site.role is not None and site.pages >= _PAGES_AFTER_A_SEARCH_BOX)
     return site.thorough and (bool(site.entries) or not is_settled)

@@ -14,8 +14,7 @@ from smartcrawler.store.topics import Topic
 
 _SITES, _MAPPED_PAGES, _CHAIN = 500, 1000, 20
 _SITE = [
-    sites.c[name]
-    for name in ("site", "url", "title", "score", "relevant", "found_by", "status", "stop_rule", "detail")
+    sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "status", "stop_rule", "detail")
 ]
 _PAGE = [pages.c[name] for name in ("url", "title", "score", "via", "links_total", "links_distinct")]
 
@@ -43,27 +42,21 @@ def visited_sites(database: Database, topic: Topic) -> list[Data]:
     found = select(*_SITE, is_searchable.label("searchable"), page_count.label("pages"))
     found = found.where(sites.c.topic == topic.id, sites.c.status != "queued")
     with database.reading() as connection:
-        best_first = found.order_by(
-            (sites.c.relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site
-        )
+        best_first = found.order_by((sites.c.relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site)
         return [dict(row) for row in connection.execute(best_first.limit(_SITES)).mappings()]
 
 
 def site_map(database: Database, topic: Topic, name: str) -> Data | None:
     with database.reading() as connection:
         site = (
-            connection.execute(
-                select(*_SITE, sites.c.via).where(sites.c.topic == topic.id, sites.c.site == name)
-            )
+            connection.execute(select(*_SITE, sites.c.via).where(sites.c.topic == topic.id, sites.c.site == name))
             .mappings()
             .first()
         )
         if site is None:
             return None
-        mapped = select(*_PAGE).where(
-            pages.c.topic == topic.id, pages.c.site == name, pages.c.state != "dead"
-        )
-        forms = next(
+        mapped = select(*_PAGE).where(pages.c.topic == topic.id, pages.c.site == name, pages.c.state != "dead")
+        forms: list[Data] = next(
             (found["forms"] for found in searchable_sites(connection, topic) if found["site"] == name), []
         )
         return {
@@ -72,8 +65,7 @@ def site_map(database: Database, topic: Topic, name: str) -> Data | None:
             "forms": forms,
             "chain": _chain(connection, topic, forms[0]["url"] if forms else site["url"], site["via"]),
             "pages": [
-                dict(row)
-                for row in connection.execute(mapped.order_by(pages.c.number).limit(_MAPPED_PAGES)).mappings()
+                dict(row) for row in connection.execute(mapped.order_by(pages.c.number).limit(_MAPPED_PAGES)).mappings()
             ],
         }
 

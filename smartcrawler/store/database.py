@@ -29,11 +29,7 @@ class Database:
         options: dict[str, Any] = {"timeout": _LOCK_SECONDS, "isolation_level": None}
         if self.is_shared:
             parsed = parsed.set(drivername="postgresql+psycopg")
-            options = {
-                "connect_timeout": 10,
-                "tcp_user_timeout": 1000 * _LOCK_SECONDS,
-                "client_encoding": "utf8",
-            }
+            options = {"connect_timeout": 10, "tcp_user_timeout": 1000 * _LOCK_SECONDS, "client_encoding": "utf8"}
         self.name = str(self.path or parsed.set(drivername="postgresql", query={}))
         try:
             self.engine = create_engine(
@@ -104,9 +100,7 @@ class Database:
 
     def compact(self) -> None:
         """Give free space back to the file system."""
-        merge_indexes = [
-            f"INSERT INTO {t}_index({t}_index) VALUES ('optimize')" for t in ("pages", "records")
-        ]
+        merge_indexes = [f"INSERT INTO {t}_index({t}_index) VALUES ('optimize')" for t in ("pages", "records")]
         on_sqlite = [*merge_indexes, "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
         with self._explained("compact"), self.engine.connect() as connection:
             if self.is_shared:

@@ -17,9 +17,7 @@ _TITLE_WEIGHT = 5.0
 _Ranked = Select[int, float]
 
 
-def matches(
-    database: Database, source: Table, query: str, site: str | None, limit: int
-) -> list[dict[str, Any]]:
+def matches(database: Database, source: Table, query: str, site: str | None, limit: int) -> list[dict[str, Any]]:
     """The best pages or records that have every word of the query, which is never read as an expression."""
     typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))]
     words = ([word for word in typed if word.lower() not in STOP_WORDS] or typed)[:_WORDS]
@@ -37,15 +35,9 @@ def matches(
 
 
 def _rows(connection: Connection, source: Table, numbers: list[int]) -> list[dict[str, Any]]:
-    shown = [
-        source.c[name] for name in ("number", "topic", "url", "site", "title", "data") if name in source.c
-    ]
-    found = select(*shown, func.substr(source.c.text, 1, 50_000).label("text")).where(
-        source.c.number.in_(numbers)
-    )
-    return sorted(
-        map(dict, connection.execute(found).mappings()), key=lambda row: numbers.index(row["number"])
-    )
+    shown = [source.c[name] for name in ("number", "topic", "url", "site", "title", "data") if name in source.c]
+    found = select(*shown, func.substr(source.c.text, 1, 50_000).label("text")).where(source.c.number.in_(numbers))
+    return sorted(map(dict, connection.execute(found).mappings()), key=lambda row: numbers.index(row["number"]))
 
 
 def _on_sqlite(source: Table, words: list[str]) -> list[_Ranked]:
@@ -66,11 +58,7 @@ def _on_sqlite(source: Table, words: list[str]) -> list[_Ranked]:
 def _on_postgresql(source: Table, words: list[str]) -> list[_Ranked]:
     vector: ColumnElement[Any] = literal_column("words")
     wanted = func.plainto_tsquery(literal_column("'english'"), " ".join(words))
-    return [
-        select(source.c.number, func.ts_rank(vector, wanted, 1))
-        .where(vector.op("@@")(wanted))
-        .limit(_CANDIDATES)
-    ]
+    return [select(source.c.number, func.ts_rank(vector, wanted, 1)).where(vector.op("@@")(wanted)).limit(_CANDIDATES)]
 
 
 def _by_substring(source: Table, words: list[str]) -> list[_Ranked]:

@@ -44,10 +44,7 @@ class JournalReader:
     def new_steps(self) -> Iterator[Step]:
         others = select(runs.c.id).where(runs.c.journal == self._run.journal, runs.c.id != self._run.id)
         with self._database.reading() as connection:
-            unread = [
-                (steps.c.run == n) & (steps.c.number > self._read.get(n, 0))
-                for n in connection.scalars(others)
-            ]
+            unread = [(steps.c.run == n) & (steps.c.number > self._read.get(n, 0)) for n in connection.scalars(others)]
             if not unread:
                 return
             found = select(steps).where(or_(*unread)).order_by(steps.c.at, steps.c.number)
@@ -60,7 +57,5 @@ class JournalReader:
             return Answer(Query(*stored["query"]), [Hit(*hit) for hit in stored["hits"]], stored["next"])
         links = stored.pop("links", None)
         if key := stored.pop("page", None):
-            links = connection.scalar(
-                select(pages.c.links).where(pages.c.topic == self._run.topic, pages.c.key == key)
-            )
+            links = connection.scalar(select(pages.c.links).where(pages.c.topic == self._run.topic, pages.c.key == key))
         return Visit(**stored, links=decode_links(links or ()))

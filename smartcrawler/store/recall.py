@@ -25,9 +25,7 @@ def deep_sites(database: Database, topic: int) -> list[tuple[str, str, str | Non
 
 def seed_sites(database: Database, topic: int) -> list[str]:
     with database.reading() as connection:
-        return list(
-            connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed"))
-        )
+        return list(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed")))
 
 
 class StoredForm(NamedTuple):
@@ -42,9 +40,7 @@ def stored_forms(database: Database, topic: int, site: str | None = None) -> lis
     """A form counts as on the topic if its site is relevant or was given as a seed."""
     on_topic = or_(sites.c.relevant, sites.c.found_by == "seed")
     joined = forms.outerjoin(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
-    found = select(forms.c.key, forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(
-        joined
-    )
+    found = select(forms.c.key, forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(joined)
     if site:
         found = found.where(forms.c.site == site)
     with database.reading() as connection:
@@ -52,9 +48,7 @@ def stored_forms(database: Database, topic: int, site: str | None = None) -> lis
         return [StoredForm(row[0], Form.from_dict(row[1]), row[2], bool(row[3]), row[4]) for row in rows]
 
 
-def robots_files(
-    database: Database, journal: int, only: list[str] | None = None
-) -> list[tuple[str, str, float]]:
+def robots_files(database: Database, journal: int, only: list[str] | None = None) -> list[tuple[str, str, float]]:
     """The origin, text and time of each that the crawl has read, optionally only for some sites."""
     found = select(robots.c.origin, robots.c.rules, robots.c.fetched_at).where(robots.c.journal == journal)
     if only:
@@ -70,9 +64,7 @@ class RetiredPages:
         self._database, self._topic = database, topic
         with database.reading() as connection:
             self._keys = set(
-                connection.scalars(
-                    select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "retired")
-                )
+                connection.scalars(select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "retired"))
             )
 
     def visit(self, lead: Lead) -> Visit | None:
@@ -82,9 +74,7 @@ class RetiredPages:
             forms.c.topic == self._topic, forms.c.page == key, forms.c.searchable, forms.c.live
         )
         with self._database.reading() as connection:
-            page = connection.execute(
-                select(pages).where(pages.c.topic == self._topic, pages.c.key == key)
-            ).one()
+            page = connection.execute(select(pages).where(pages.c.topic == self._topic, pages.c.key == key)).one()
             visit = Visit.of(lead)
             visit.roles = list(connection.scalars(roles))
         visit.title, visit.score, visit.fingerprint = page.title, page.score, page.fingerprint

@@ -31,9 +31,7 @@ class Recorder:
         self._last_step_at = 0.0
         self._harvested: set[str] = set()
         self._forms: set[str] = set()
-        self._known_forms = KnownForms(
-            (stored.key, stored.form) for stored in recall.stored_forms(database, run.topic)
-        )
+        self._known_forms = KnownForms((stored.key, stored.form) for stored in recall.stored_forms(database, run.topic))
 
     async def flush(self, prepare: Callable[[], None]) -> None:
         saved = 0
@@ -57,9 +55,7 @@ class Recorder:
         self.unsaved += 1
         self._last_step_at = max(self._last_step_at, time.time())
         encoded = encode_step(step, page_key)
-        self.writer.add(
-            schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded
-        )
+        self.writer.add(schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded)
 
     def site(self, site: Site, max_pages: int) -> None:
         self.writer.put(
@@ -87,10 +83,7 @@ class Recorder:
 
     def page(self, item: PageItem, reading: Reading) -> str:
         page = reading.page
-        key, is_listed = (
-            digest(page.address.key),
-            not reading.is_centre_only and "noindex" not in page.directives,
-        )
+        key, is_listed = (digest(page.address.key), not reading.is_centre_only and "noindex" not in page.directives)
         row = {name: value for name, value in vars(item).items() if name in schema.pages.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
         self.writer.put(

@@ -16,8 +16,7 @@ from smartcrawler.store.topics import Topic
 Data = dict[str, Any]
 
 _SITE = [
-    sites.c[name]
-    for name in ("site", "url", "title", "score", "relevant", "found_by", "via", "status", "stop_rule")
+    sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "via", "status", "stop_rule")
 ]
 _SOURCE_PROGRESS = ("queries", "requests", "structured", "exports", "detail")
 
@@ -33,9 +32,7 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
             "other_searchable_sites": [site for site in found if not site["relevant"]],
             "sources": [form for site in found for form in site["forms"] if form["stop_reason"]],
             "top_pages": top_ten(database, topic.id, by),
-            "documents": _rows(
-                connection, listed.where(documents.c.topic == topic.id).order_by(documents.c.url)
-            ),
+            "documents": _rows(connection, listed.where(documents.c.topic == topic.id).order_by(documents.c.url)),
             "centre_pages": centre_pages(connection, topic),
             "unread_seeds": _unread_seeds(connection, topic),
             "runs": run_rows(database, topic),
@@ -51,17 +48,11 @@ def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:
     for row in connection.execute(searchable.order_by(forms.c.role, forms.c.key)).mappings():
         progress = row["progress"] or {}
         forms_of[row["site"]].append(
-            form_values(row)
-            | {"standing": row["standing"]}
-            | {name: progress.get(name) for name in _SOURCE_PROGRESS}
+            form_values(row) | {"standing": row["standing"]} | {name: progress.get(name) for name in _SOURCE_PROGRESS}
         )
-    found = _rows(
-        connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable)
-    )
+    found = _rows(connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable))
     with_forms = [site | {"forms": forms_of[site["site"]]} for site in found if site["site"] in forms_of]
-    return sorted(
-        with_forms, key=lambda site: (site["forms"][0]["role"] != "database", -site["score"], site["site"])
-    )
+    return sorted(with_forms, key=lambda site: (site["forms"][0]["role"] != "database", -site["score"], site["site"]))
 
 
 def centre_pages(connection: Connection, topic: Topic) -> list[Data]:
@@ -73,27 +64,15 @@ def centre_pages(connection: Connection, topic: Topic) -> list[Data]:
 
 def run_rows(database: Database, topic: Topic) -> list[Data]:
     return [
-        {
-            "spider": run.spider,
-            "job": run.job,
-            "started_at": timestamp(run.started_at),
-            "requests": run.requests,
-        }
+        {"spider": run.spider, "job": run.job, "started_at": timestamp(run.started_at), "requests": run.requests}
         | {"outcome": run.status, "detail": run.detail}
         for run in runs_of(database, topic.id)
     ]
 
 
 def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
-    unread = (
-        sites.c.topic == topic.id,
-        sites.c.found_by == "seed",
-        sites.c.detail != "",
-        sites.c.status != "queued",
-    )
-    return _rows(
-        connection, select(sites.c.url, sites.c.status, sites.c.detail).where(*unread).order_by(sites.c.url)
-    )
+    unread = (sites.c.topic == topic.id, sites.c.found_by == "seed", sites.c.detail != "", sites.c.status != "queued")
+    return _rows(connection, select(sites.c.url, sites.c.status, sites.c.detail).where(*unread).order_by(sites.c.url))
 
 
 def _totals(connection: Connection, topic: Topic) -> Data:

@@ -56,23 +56,15 @@ class Retirement:
         for table in _EMPTIED:
             is_page = table is pages
             size = func.length(table.c.text) + (0 if is_page else func.length(cast(records.c.data, Text)))
-            found = select(table.c.number, size).where(
-                pages.c.state == "live" if is_page else records.c.text != ""
-            )
+            found = select(table.c.number, size).where(pages.c.state == "live" if is_page else records.c.text != "")
             if self.topic:
                 found = found.where(table.c.topic == self.topic)
             if by_rule:
                 rules: list[ColumnElement[bool]] = [~pages.c.relevant] if self.irrelevant and is_page else []
-                rules += (
-                    [table.c.fetched_at < time.time() - self.older_than]
-                    if self.older_than is not None
-                    else []
-                )
+                rules += [table.c.fetched_at < time.time() - self.older_than] if self.older_than is not None else []
                 found = found.where(or_(false(), *rules))
             with self.database.reading() as connection:
-                rows = connection.execute(
-                    found.order_by(*[pages.c.score] * is_page, table.c.fetched_at)
-                ).all()
+                rows = connection.execute(found.order_by(*[pages.c.score] * is_page, table.c.fetched_at)).all()
             yield from (_Candidate(table, *row) for row in rows)
 
     def _enough_to_shrink(self, size: int, taken: set[tuple[Table, int]]) -> list[_Candidate]:

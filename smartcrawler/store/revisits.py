@@ -33,23 +33,15 @@ class StoredPage(NamedTuple):
 
 def stored_pages(database: Database, topic: int) -> list[StoredPage]:
     found = (
-        select(*(pages.c[name] for name in StoredPage._fields))
-        .where(pages.c.topic == topic)
-        .order_by(pages.c.number)
+        select(*(pages.c[name] for name in StoredPage._fields)).where(pages.c.topic == topic).order_by(pages.c.number)
     )
     with database.reading() as connection:
-        return [
-            StoredPage._make([*row[:-1], History(*row.history or ())]) for row in connection.execute(found)
-        ]
+        return [StoredPage._make([*row[:-1], History(*row.history or ())]) for row in connection.execute(found)]
 
 
 def pages_of_chain(database: Database, chain: int) -> set[str]:
     with database.reading() as connection:
-        return set(
-            connection.scalars(
-                select(members.c.key).where(members.c.chain == chain, members.c.kind == "page")
-            )
-        )
+        return set(connection.scalars(select(members.c.key).where(members.c.chain == chain, members.c.kind == "page")))
 
 
 def linked_keys(database: Database, topic: int, key: str) -> set[str]:

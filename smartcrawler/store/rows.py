@@ -12,13 +12,7 @@ from smartcrawler.store.database import Database
 from smartcrawler.store.schema import documents, forms, members, pages, records, sites
 from smartcrawler.store.topics import Topic
 
-_TABLES: dict[Kind, Table] = {
-    "site": sites,
-    "page": pages,
-    "form": forms,
-    "document": documents,
-    "record": records,
-}
+_TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
 _FIELD_PARTS = ("name", "type", "label", "value", "options")
 
 is_searchable = exists().where(
@@ -30,19 +24,12 @@ page_count = (
     .scalar_subquery()
 )
 record_count = (
-    select(func.count())
-    .where(records.c.topic == forms.c.topic, records.c.form == forms.c.key)
-    .scalar_subquery()
+    select(func.count()).where(records.c.topic == forms.c.topic, records.c.form == forms.c.key).scalar_subquery()
 )
 
 
 def stored_rows(
-    database: Database,
-    topic: Topic,
-    kinds: Collection[Kind],
-    *,
-    chain: int | None = None,
-    site: str | None = None,
+    database: Database, topic: Topic, kinds: Collection[Kind], *, chain: int | None = None, site: str | None = None
 ) -> Iterator[tuple[str, Row]]:
     """The topic's rows with their keys, optionally only those of one crawl or one site."""
     with database.reading() as connection:
@@ -85,9 +72,7 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
 
 def _selection(kind: Kind) -> Select[Any]:
     table = _TABLES[kind]
-    shown: list[ColumnElement[Any]] = [
-        table.c[f.name] for f in fields(ITEM_CLASSES[kind]) if f.name in table.c
-    ]
+    shown: list[ColumnElement[Any]] = [table.c[f.name] for f in fields(ITEM_CLASSES[kind]) if f.name in table.c]
     match kind:
         case "site":
             derived = (is_searchable.label("searchable"), page_count.label("pages"))
@@ -97,23 +82,15 @@ def _selection(kind: Kind) -> Select[Any]:
         case "page":
             return select(*shown).where(pages.c.state != "dead").order_by(pages.c.number)
         case "form":
-            return (
-                select(forms, record_count.label("records"))
-                .where(forms.c.live)
-                .order_by(forms.c.site, forms.c.key)
-            )
+            return select(forms, record_count.label("records")).where(forms.c.live).order_by(forms.c.site, forms.c.key)
         case "document":
             return select(*shown).order_by(documents.c.url)
         case "record":
-            return select(*shown, records.c.key.label("id"), records.c.form.label("form_id")).order_by(
-                records.c.number
-            )
+            return select(*shown, records.c.key.label("id"), records.c.form.label("form_id")).order_by(records.c.number)
 
 
 def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
     del values["row_key"]
     if "fetched_at" in values:
         values["fetched_at"] = timestamp(values["fetched_at"])
-    return ITEM_CLASSES[kind](
-        kind=kind, keyword=topic.keyword, **(form_values(values) if kind == "form" else values)
-    )
+    return ITEM_CLASSES[kind](kind=kind, keyword=topic.keyword, **(form_values(values) if kind == "form" else values))

@@ -68,9 +68,7 @@ def latest_journal(database: Database, topic: int) -> int | None:
     return next((run.journal for run in (*located, *seeded)), None)
 
 
-def begin(
-    database: Database, run: Run, resume: str, journal: int | None = None, *, shares_budget: bool = False
-) -> Run:
+def begin(database: Database, run: Run, resume: str, journal: int | None = None, *, shares_budget: bool = False) -> Run:
     """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal.
 
     A shared budget becomes a pool. Of the surface runs that share one, the first brings it and the others join.
@@ -94,30 +92,25 @@ def begin(
         values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
         run.id = connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
-        connection.execute(
-            update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal)
-        )
+        connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))
     return run
 
 
 def shared_budget(database: Database, topic: int, journal: int | None) -> int | None:
     return next(
-        (run.budget for run in runs_of(database, topic) if run.journal == journal and run.pool is not None),
-        None,
+        (run.budget for run in runs_of(database, topic) if run.journal == journal and run.pool is not None), None
     )
 
 
 def teammates(database: Database, run: Run) -> list[Run]:
     """The other living runs of its journal."""
     with database.reading() as connection:
-        others = _runs(
-            connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None)
-        )
+        others = _runs(connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None))
     return [other for other in others if other.is_alive]
 
 
 def draw_from_pool(database: Database, run: Run, wanted: int) -> tuple[int, int | None]:
-    """Take requests from the journal's shared budget, or give some back. Tells how many, and what is left if it has one."""
+    """Take requests from the shared budget, or give some back. Tells how many, and what is left if there is one."""
     newest = select(runs.c.id, runs.c.pool).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
     with database.writing(run.topic) if wanted else database.reading() as connection:
         owner = connection.execute(newest.order_by(runs.c.id.desc()).limit(1)).first()

@@ -53,11 +53,7 @@ runs = Table(
 )
 
 steps = Table(
-    "steps",
-    metadata,
-    *_key(run=Integer, number=Integer),
-    *_required(Double, "at"),
-    *_required(_Json, "step"),
+    "steps", metadata, *_key(run=Integer, number=Integer), *_required(Double, "at"), *_required(_Json, "step")
 )
 
 members = Table("members", metadata, *_key(chain=Integer, kind=Text, key=Text))
@@ -120,19 +116,11 @@ forms = Table(
 )
 
 documents = Table(
-    "documents",
-    metadata,
-    *_key(topic=Integer, key=Text),
-    *_required(Text, "url", "site", "file_type", "title", "via"),
+    "documents", metadata, *_key(topic=Integer, key=Text), *_required(Text, "url", "site", "file_type", "title", "via")
 )
 
 # The central URL repository: each query sent to a form, and the request for its next page.
-queries = Table(
-    "queries",
-    metadata,
-    *_key(topic=Integer, form=Text, key=Text),
-    *_required(_Json, "listing"),
-)
+queries = Table("queries", metadata, *_key(topic=Integer, form=Text, key=Text), *_required(_Json, "listing"))
 
 records = Table(
     "records",

@@ -28,23 +28,18 @@ def restore(recorder: Recorder, topic: Topic, collection: Collection) -> None:
         if progress is None:
             return
         found = (
-            select(records)
-            .where(records.c.topic == topic.id, records.c.form == source.id)
-            .order_by(records.c.number)
+            select(records).where(records.c.topic == topic.id, records.c.form == source.id).order_by(records.c.number)
         )
         for row in connection.execute(found):
             source.remember(row.key, f"{row.title} {row.text}", is_structured=bool(row.data))
             recorder.include("record", row.key)
             if not row.is_whole:
                 shown = {
-                    name: getattr(row, name)
-                    for name in ("url", "site", "score", "title", "text", "data", "query")
+                    name: getattr(row, name) for name in ("url", "site", "score", "title", "text", "data", "query")
                 }
                 fetched_at = timestamp(row.fetched_at)
                 collection.unread.append(
-                    RecordItem(
-                        keyword=topic.keyword, id=row.key, form_id=source.id, fetched_at=fetched_at, **shown
-                    )
+                    RecordItem(keyword=topic.keyword, id=row.key, form_id=source.id, fetched_at=fetched_at, **shown)
                 )
         for listing in connection.scalars(
             select(queries.c.listing).where(queries.c.topic == topic.id, queries.c.form == source.id)
@@ -88,14 +83,10 @@ def save_standings(database: Database, topic: int) -> None:
 def past_searches(database: Database) -> list[str]:
     """What people have searched for, latest first."""
     with database.reading() as connection:
-        return list(
-            connection.scalars(select(searches.c.text).order_by(searches.c.at.desc()).limit(_SEARCHES))
-        )
+        return list(connection.scalars(select(searches.c.text).order_by(searches.c.at.desc()).limit(_SEARCHES)))
 
 
 def remember_search(database: Database, text: str) -> None:
     insert = database.insert(searches).values(text=text[:200], at=time.time())
     with database.writing() as connection:
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["text"], set_={"at": insert.excluded.at})
-        )
+        connection.execute(insert.on_conflict_do_update(index_elements=["text"], set_={"at": insert.excluded.at}))

@@ -25,9 +25,7 @@ def rank_pages(
     best: list[dict[str, Any]] = []
     seen: list[frozenset[int]] = []
     for row in connection.execute(found.order_by(*order, pages.c.url).limit(_CANDIDATES)).mappings().all():
-        text = connection.scalar(
-            select(pages.c.text).where(pages.c.topic == topic, pages.c.key == row["key"])
-        )
+        text = connection.scalar(select(pages.c.text).where(pages.c.topic == topic, pages.c.key == row["key"]))
         mark = shingles(text or "")
         if not any(are_near(mark, other) for other in seen):
             seen.append(mark)
@@ -46,9 +44,7 @@ def save_top_ten(database: Database, topic: int) -> None:
             connection.execute(insert(top_pages).values(topic=topic, rank=rank, key=page["key"]))
 
 
-def top_ten(
-    database: Database, topic: int, by: Order = "score", site: str | None = None
-) -> list[dict[str, Any]]:
+def top_ten(database: Database, topic: int, by: Order = "score", site: str | None = None) -> list[dict[str, Any]]:
     """The stored top ten, or a fresh one for another order, one site or a crawl that has not saved its own yet."""
     joined = top_pages.join(pages, (pages.c.topic == top_pages.c.topic) & (pages.c.key == top_pages.c.key))
     stored = select(*_SHOWN).select_from(joined).where(top_pages.c.topic == topic, pages.c.listed)

@@ -20,8 +20,7 @@ class Topic(NamedTuple):
 def all_topics(database: Database) -> list[Topic]:
     with database.reading() as connection:
         return [
-            Topic(*row)
-            for row in connection.execute(select(topics.c.id, topics.c.keyword).order_by(topics.c.name))
+            Topic(*row) for row in connection.execute(select(topics.c.id, topics.c.keyword).order_by(topics.c.name))
         ]
 
 
@@ -47,9 +46,7 @@ def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:
     with database.reading() as connection:
         taught = connection.scalars(select(topics.c.keyword).where(topics.c.learned.is_not(None)))
         closest = closest_keyword(keyword, taught.all())
-        learned: dict[str, Any] | None = connection.scalar(
-            select(topics.c.learned).where(topics.c.keyword == closest)
-        )
+        learned: dict[str, Any] | None = connection.scalar(select(topics.c.learned).where(topics.c.keyword == closest))
     return learned
 
 

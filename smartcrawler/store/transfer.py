@@ -15,14 +15,10 @@ def copy(source: Database, target: Database) -> dict[str, int]:
     with source.reading() as reading, target.writing() as writing:
         if writing.scalar(select(func.count()).select_from(schema.topics)):
             raise StoreError(f"the database {target.name} holds crawls already; copy into an empty one")
-        reading.exec_driver_sql(
-            "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if source.is_shared else "BEGIN"
-        )
+        reading.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if source.is_shared else "BEGIN")
         writing.execute(schema.searches.delete())
         for name, table in schema.metadata.tables.items():
-            for rows in (
-                reading.execute(select(table), execution_options={"yield_per": 200}).mappings().partitions()
-            ):
+            for rows in reading.execute(select(table), execution_options={"yield_per": 200}).mappings().partitions():
                 writing.execute(insert(table), [dict(row) for row in rows])
                 counts[name] += len(rows)
         for column in _SERIALS if target.is_shared else ():

@@ -59,9 +59,7 @@ class Writer:
                     rows = [values for _, values in alike]
                     if mode == "change":
                         keys = schema.key_columns(table)
-                        rows = [
-                            {f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows
-                        ]
+                        rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
                     connection.execute(self._statement(mode, table, columns), rows)
 
     def _statement(self, mode: _Mode, table: Table, columns: list[str]) -> Executable:
@@ -77,8 +75,7 @@ class Writer:
             changes["centre"] = or_(table.c.centre, insert.excluded.centre)
         if table is schema.forms:
             changes |= {
-                name: case((table.c.live, table.c[name]), else_=insert.excluded[name])
-                for name in _FIRST_VALUES[table]
+                name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
             }
         condition = _knows_site_better(insert.excluded) if table is schema.sites else None
         return insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)

@@ -9,9 +9,9 @@ from smartcrawler.surfacing.layout import Signature, link_groups
 
 _TIMING = re.compile(r"\d+[.,:]\d[\d.,:]*|\d+ ?ms\b")
 _NOTHING_FOUND = re.compile(
-    r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)|nothing (?:was )?(?:found|match)"
-    r"|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucun résultat|(?:sin|ningún|nenhum) resultado|nessun risultato"
-    r"|geen resultaten|не найдено|見つかりません|没有找到"
+    r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)"
+    r"|nothing (?:was )?(?:found|match)|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucun résultat"
+    r"|(?:sin|ningún|nenhum) resultado|nessun risultato|geen resultaten|не найдено|見つかりません|没有找到"
 )
 
 

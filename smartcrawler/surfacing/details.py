@@ -23,11 +23,7 @@ def read_details(page: Page, listed: Result, frame_lines: Collection[str]) -> Re
     for node in reversed(main.css(_FRAME if main.tag != "body" else f"{_FRAME},body > header")):
         node.decompose()
     text = " ".join(line for line in lines_of(main) if fold(line) not in frame_lines)
-    titles = [
-        title
-        for title in (str(data.get("name", "")), *headings, page.title)
-        if fold(title) not in frame_lines
-    ]
+    titles = [title for title in (str(data.get("name", "")), *headings, page.title) if fold(title) not in frame_lines]
     return Result(listed.address, _best_title(titles, listed.title), text[:_TEXT_LENGTH] or listed.text, data)
 
 

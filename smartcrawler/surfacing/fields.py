@@ -28,9 +28,7 @@ _FIELDS, _NAME_LENGTH, _DEPTH = 200, 80, 4
 
 
 def page_fields(page: Page, main: LexborNode) -> Fields:
-    things = [
-        thing for thing in json_ld(page) if "@type" in thing and not _is_about_the_site(str(thing["@type"]))
-    ]
+    things = [thing for thing in json_ld(page) if "@type" in thing and not _is_about_the_site(str(thing["@type"]))]
     # An organisation beside another thing is its publisher.
     described = sorted(things, key=lambda thing: "Organization" in str(thing["@type"]))[:1]
     linked = (pair for thing in described for pair in flattened(thing).items())
@@ -46,9 +44,7 @@ def row_fields(row: list[LexborNode]) -> Fields:
 
 def flattened(thing: Fields) -> Fields:
     """JSON without its JSON-LD keywords, where an object that has a name is that name."""
-    return _gathered(
-        (name, _plain(value, _DEPTH)) for name, value in thing.items() if not name.startswith("@")
-    )
+    return _gathered((name, _plain(value, _DEPTH)) for name, value in thing.items() if not name.startswith("@"))
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -57,15 +53,9 @@ def _plain(value: Any, depth: int) -> Any:
     if isinstance(value, list) and depth:
         return [_plain(member, depth - 1) for member in value[:_FIELDS]]
     if isinstance(value, dict) and depth:
-        rest = {
-            clean(name): _plain(member, depth - 1)
-            for name, member in value.items()
-            if not name.startswith("@")
-        }
+        rest = {clean(name): _plain(member, depth - 1) for name, member in value.items() if not name.startswith("@")}
         return rest["name"] if "name" in rest and "value" not in rest else rest
-    return (
-        value if isinstance(value, int) or (isinstance(value, float) and abs(value) < float("inf")) else None
-    )
+    return value if isinstance(value, int) or (isinstance(value, float) and abs(value) < float("inf")) else None
 
 
 def _gathered(pairs: _Pairs) -> Fields:
@@ -84,17 +74,10 @@ def _is_about_the_site(kind: str) -> bool:
 def _microdata(root: LexborNode) -> _Pairs:
     for node in root.css("[itemprop]"):
         scope = next((parent for parent in ancestors(node) if "itemscope" in parent.attrs), None)
-        is_nested = scope is not None and attribute(scope, "itemprop") not in (
-            "",
-            "mainEntity",
-            "itemListElement",
-        )
+        is_nested = scope is not None and attribute(scope, "itemprop") not in ("", "mainEntity", "itemListElement")
         if not is_nested and not (scope and _is_about_the_site(attribute(scope, "itemtype"))):
             given = next(
-                filter(
-                    None, (attribute(node, name) for name in ("content", "datetime", "href", "src", "value"))
-                ),
-                "",
+                filter(None, (attribute(node, name) for name in ("content", "datetime", "href", "src", "value"))), ""
             )
             yield attribute(node, "itemprop"), clean(given) or text_of(node)
 

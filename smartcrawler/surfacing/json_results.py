@@ -21,11 +21,7 @@ def read_json(content: bytes, url: str) -> tuple[list[Result], int | None, Addre
     about = reply if isinstance(reply, dict) else {}
     total = _first(about, int, "total", "count", "total_count", "totalResults", "numFound")
     following = _first(about, str, "next_url", "next")
-    return (
-        results,
-        total,
-        resolve(following, url) if following and ("/" in following or "?" in following) else None,
-    )
+    return (results, total, resolve(following, url) if following and ("/" in following or "?" in following) else None)
 
 
 def _lists(value: Any, depth: int) -> Iterator[list[dict[str, Any]]]:
@@ -41,10 +37,7 @@ def _result(data: dict[str, Any], base: str) -> Result:
     link = _first(data, str, "url", "link", "href", "permalink", "uri")
     title = _first(data, str, "title", "name", "label") or next(iter(texts), "")
     return Result(
-        resolve(link, base) if link else None,
-        title[:300],
-        " ".join(text for text in texts if text != link),
-        data,
+        resolve(link, base) if link else None, title[:300], " ".join(text for text in texts if text != link), data
     )
 
 

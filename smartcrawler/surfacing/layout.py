@@ -47,9 +47,7 @@ class Signatures:
 def is_in_frame(signature: Signature) -> bool:
     """A header or footer inside a row belongs to the row."""
     outer = takewhile(lambda label: label not in (*ROW_TAGS, "main"), signature)
-    return any(label in _FRAME_TAGS for label in signature) or any(
-        label in ("header", "footer") for label in outer
-    )
+    return any(label in _FRAME_TAGS for label in signature) or any(label in ("header", "footer") for label in outer)
 
 
 def link_groups(page: Page) -> dict[Signature, list[Anchor]]:
@@ -58,9 +56,7 @@ def link_groups(page: Page) -> dict[Signature, list[Anchor]]:
         href = attribute(node, "href").strip()
         is_route = page.rendered and href.startswith(("#/", "#!"))
         if (is_route or href.partition("#")[0]) and (address := resolve(href, page.base, page.encoding)):
-            groups[signatures.of(node)].append(
-                Anchor(node, with_route(address, href) if page.rendered else address)
-            )
+            groups[signatures.of(node)].append(Anchor(node, with_route(address, href) if page.rendered else address))
     return groups
 
 
@@ -73,15 +69,8 @@ def rows_around(anchors: list[Anchor]) -> list[tuple[Anchor, Row]]:
     is_alone = len({anchor.address.key for anchor in anchors}) == 1
     tops: dict[int, tuple[Anchor, LexborNode]] = {}
     for anchor in anchors:
-        own = [
-            anchor.node,
-            *takewhile(lambda parent: len(targets[parent.mem_id]) == 1, ancestors(anchor.node)),
-        ]
-        top = (
-            _lone_row(own)
-            if is_alone
-            else next((node for node in reversed(own) if node.tag in ROW_TAGS), own[-1])
-        )
+        own = [anchor.node, *takewhile(lambda parent: len(targets[parent.mem_id]) == 1, ancestors(anchor.node))]
+        top = _lone_row(own) if is_alone else next((node for node in reversed(own) if node.tag in ROW_TAGS), own[-1])
         tops.setdefault(top.mem_id, (anchor, top))
     return [(anchor, _with_followers(top, tops)) for anchor, top in tops.values()]
 
@@ -110,11 +99,7 @@ def _label(node: LexborNode) -> str:
     tag = node.tag or ""
     if tag == "td":
         return f"td{sum(sibling.tag == 'td' for sibling in islice(_before(node), 60))}"
-    names = (
-        _VARYING.sub("", attribute(node, "class") or attribute(node, "id")).split()
-        if tag in _NAMED_TAGS
-        else ()
-    )
+    names = _VARYING.sub("", attribute(node, "class") or attribute(node, "id")).split() if tag in _NAMED_TAGS else ()
     return f"{tag}.{names[0]}" if names else tag
 
 
@@ -128,23 +113,16 @@ def _before(node: LexborNode) -> Iterator[LexborNode]:
 def _lone_row(chain: list[LexborNode]) -> LexborNode:
     """With a single result there is no neighbour to show where its row ends."""
     inner = list(
-        takewhile(
-            lambda node: node.tag not in ("body", "main", "form") and not node.css_first("form,h1"), chain
-        )
+        takewhile(lambda node: node.tag not in ("body", "main", "form") and not node.css_first("form,h1"), chain)
     )[:5]
     marked = next((node for node in inner if node.tag in (*ROW_TAGS, "dt")), None)
-    return marked or next(
-        (node for node in inner if node.tag in ("div", "p")), inner[-1] if inner else chain[0]
-    )
+    return marked or next((node for node in inner if node.tag in ("div", "p")), inner[-1] if inner else chain[0])
 
 
 def _with_followers(top: LexborNode, tops: dict[int, tuple[Anchor, LexborNode]]) -> Row:
     row, sibling = [top], top.next if top.tag in _LEADING_TAGS else None
     while (
-        sibling
-        and sibling.mem_id not in tops
-        and sibling.tag not in (top.tag, "nav", "form", "hr")
-        and len(row) < 30
+        sibling and sibling.mem_id not in tops and sibling.tag not in (top.tag, "nav", "form", "hr") and len(row) < 30
     ):
         row.append(sibling)
         sibling = sibling.next

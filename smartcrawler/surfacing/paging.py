@@ -24,7 +24,10 @@ _NEXT = (
     r"|след(?:ующ\w+)?|далее|дальше|впер[её]д|наступна|далі|напред|berikutnya|selanjutnya|tiếp|sau|التالي|بعدی|הבא|अगला|ถัดไป"
     r"|下一?[页頁]|后一?页|次(?:へ|の?ページへ?|の\d+件)?|다음"
 )
-_PAGE_WORDS = r"(?:go|to|the|page|results?|posts|entries|items|records|seite|p[áa]gina|страница|strona|sayfa|trang|페이지|\d+|\W)*"
+_PAGE_WORDS = (
+    r"(?:go|to|the|page|results?|posts|entries|items|records"
+    r"|seite|p[áa]gina|страница|strona|sayfa|trang|페이지|[\d\W])*"
+)
 _NEXT_LABEL = re.compile(rf"{_PAGE_WORDS}(?:{_NEXT}){_PAGE_WORDS}")
 _MORE_LABEL = re.compile(r"\W*(?:(?:load|show) more(?: \w+)?|more results|показать ещ[её]|mehr laden)\W*")
 _OTHER_LABEL = re.compile(
@@ -32,9 +35,7 @@ _OTHER_LABEL = re.compile(
 )
 _ARROW, _DOUBLE_ARROW = re.compile(r"[>›→▶►▸❯〉⟩＞⇒]|-+>"), re.compile(r"»|>>|››|≫")
 _PAGER_NAME = re.compile(r"pag(?:e[rs]|in|enav|e-?n|e_n)", re.I)
-_NOT_A_PAGER = re.compile(
-    r"carousel|slide|gallery|calendar|month|photo|image|post\b|article|topic|thread|story", re.I
-)
+_NOT_A_PAGER = re.compile(r"carousel|slide|gallery|calendar|month|photo|image|post\b|article|topic|thread|story", re.I)
 _POSTBACK = re.compile(r"""__doPostBack\(\s*['"]([^'"]*)['"]\s*,\s*['"]([^'"]*)""")
 _LONGEST_LABEL = 40
 _ENOUGH = 2.0
@@ -52,9 +53,7 @@ def is_pager_label(text: str) -> bool:
     [True, True, True, False]
     """
     text = fold(text)
-    return 0 < len(text) < _LONGEST_LABEL and bool(
-        _NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text)
-    )
+    return 0 < len(text) < _LONGEST_LABEL and bool(_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
 
 
 def next_page(page: Page, number: int | None = None, search: Form | None = None) -> Submission | None:
@@ -68,31 +67,25 @@ def next_page(page: Page, number: int | None = None, search: Form | None = None)
     for merit, _, control in sorted(merits, reverse=True):
         if merit < _ENOUGH:
             break
-        if (
-            submission := Submission("GET", control.address.url)
-            if control.address
-            else _press(control, page, search)
-        ):
+        if submission := Submission("GET", control.address.url) if control.address else _press(control, page, search):
             return submission
     return None
 
 
 def _controls(page: Page) -> Iterator[_Control]:
-    for node in page.document.css(
-        "a[href],link[rel~=next i][href],button,input[type=submit i],input[type=image i]"
-    )[:5000]:
+    for node in page.document.css("a[href],link[rel~=next i][href],button,input[type=submit i],input[type=image i]")[
+        :5000
+    ]:
         href = attribute(node, "href").strip()
         image = node.css_first("img")
-        label = fold(
-            clean(node.text()[:200] or attribute(node, "value")) or clean(attribute(image or node, "alt"))
-        )
+        label = fold(clean(node.text()[:200] or attribute(node, "value")) or clean(attribute(image or node, "alt")))
         if "disabled" in node.attrs or len(label) > _LONGEST_LABEL:
             continue
         if node.tag in ("button", "input") or _POSTBACK.search(href):
             yield _Control(node, label, None)
         elif address := resolve(href, page.base, page.encoding):
             address = with_route(address, href) if page.rendered else address
-            is_elsewhere = address.key != page.address.key and not href.startswith("#") or "#" in address.key
+            is_elsewhere = (address.key != page.address.key and not href.startswith("#")) or "#" in address.key
             if is_elsewhere and not acts(address):
                 yield _Control(node, label, address)
 
@@ -114,9 +107,7 @@ def _following_number(controls: list[_Control], current: int | None) -> _Control
     return None
 
 
-def _follows_current(
-    control: _Control, number: int, numbered: list[tuple[int, _Control]], current: int | None
-) -> bool:
+def _follows_current(control: _Control, number: int, numbered: list[tuple[int, _Control]], current: int | None) -> bool:
     for holder in islice(ancestors(control.node), 4):
         text = holder.text(separator=" ")
         if len(text) > 600 and holder.css_first("p,h2,h3,table"):
@@ -129,8 +120,7 @@ def _follows_current(
             linked = [
                 other
                 for n, other in numbered
-                if n == number - 1
-                and any(p.mem_id == holder.mem_id for p in islice(ancestors(other.node), 4))
+                if n == number - 1 and any(p.mem_id == holder.mem_id for p in islice(ancestors(other.node), 4))
             ]
             is_pager = len(re.findall(r"[^\W\d]{3,}", text)) <= 12
             return is_pager and (current is not None or not linked or _is_marked_current(linked[0].node))
@@ -147,9 +137,7 @@ def _merit(control: _Control, numbered: _Control | None) -> float:
     if control is not numbered and label.isdigit():
         return 0.0
     image = node.css_first("img,i,span")
-    own = " ".join(
-        attribute(part, name) for part in (node, image) if part for name in ("class", "id", "src", "name")
-    )
+    own = " ".join(attribute(part, name) for part in (node, image) if part for name in ("class", "id", "src", "name"))
     around = " ".join(
         f"{attribute(parent, 'class')} {attribute(parent, 'id')}" for parent in islice(ancestors(node), 3)
     )
@@ -176,7 +164,7 @@ def _merit(control: _Control, numbered: _Control | None) -> float:
         (2.0, agrees),
         (0.9, in_pager),
         (-3.0, "last" in names and "next" not in names and not says_next and control is not numbered),
-        (-4.0, "disabled" in names or "prev" in names and not says_next and control is not numbered),
+        (-4.0, "disabled" in names or ("prev" in names and not says_next and control is not numbered)),
         (-1.5, not in_pager and _NOT_A_PAGER.search(f"{own} {around}")),
     )
     return sum(weight for weight, holds in signs if holds)
@@ -186,18 +174,12 @@ def _press(control: _Control, page: Page, search: Form | None) -> Submission | N
     postback = _POSTBACK.search(attribute(control.node, "href"))
     name, value = attribute(control.node, "name"), attribute(control.node, "value")
     for form in read_forms(page):
-        is_the_search = (
-            search is not None and form.target == search.target and (form.wraps_page or not objection(form))
-        )
-        is_bare_pager = form.method == "GET" and not (
-            objection(form) or any(f.is_text_box for f in form.fields)
-        )
+        is_the_search = search is not None and form.target == search.target and (form.wraps_page or not objection(form))
+        is_bare_pager = form.method == "GET" and not (objection(form) or any(f.is_text_box for f in form.fields))
         if not (is_the_search or is_bare_pager):
             continue
         if postback and form.wraps_page:
-            unpressed = replace(
-                form, fields=[field for field in form.fields if field.type not in SUBMIT_TYPES]
-            )
+            unpressed = replace(form, fields=[field for field in form.fields if field.type not in SUBMIT_TYPES])
             return unpressed.submit("", {"__EVENTTARGET": postback[1], "__EVENTARGUMENT": postback[2]})
         for field in () if postback else form.fields:
             is_same = (field.name, field.value) == (name, value) and (

@@ -20,7 +20,7 @@ _BASES = 12
 _HOPE = 20.0
 _PAGING, _DEEPER = 0.8, 0.8
 _SMOOTHING, _MEMORY = 0.15, 0.97
-_UNTRIED, _FIT, _OFF, _TRUST = 1.05, 1.0, 0.25, 20.0
+_UNTRIED, _FIT, _OFF, _TRUST = 1.05, 0.7, 0.25, 20.0
 _first = itemgetter(0)
 
 
@@ -71,9 +71,7 @@ class Planner:
     def best(self) -> tuple[float, Listing] | None:
         """The next listing to ask for or to page. Its worth is the source's, so that sources can be compared."""
         worth = self._lately + _HOPE / (1 + self._requests)
-        paging, listing = max(
-            ((self._worth_of_paging(x), x) for x in self._open), key=_first, default=(0.0, None)
-        )
+        paging, listing = max(((self._worth_of_paging(x), x) for x in self._open), key=_first, default=(0.0, None))
         if listing and paging >= 1 and listing.origin == "given":
             return URGENT, listing
         if listing and paging >= _PAGING * self._lately and listing.needs_session:
@@ -132,9 +130,7 @@ class Planner:
 
     def _worth_of_paging(self, listing: Listing) -> float:
         left = (
-            self._page_size
-            if listing.total is None
-            else min(listing.total, self.cap or listing.total) - listing.rows
+            self._page_size if listing.total is None else min(listing.total, self.cap or listing.total) - listing.rows
         )
         # The first page of any list holds the records that many lists hold, so the next one tends to be newer.
         share = listing.recent + _DEEPER * self._lately / self._page_size / listing.pages
@@ -154,11 +150,7 @@ class Planner:
     def _scout(self, longest: Listing) -> Listing | None:
         """A word that most records have may list the whole source, which is worth knowing before paging a part."""
         pages_left = ((longest.total or 0) - longest.rows) / self._page_size
-        is_long = (
-            longest.rows > _USUAL_CAP
-            and longest.query
-            and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
-        )
+        is_long = longest.rows > _USUAL_CAP and longest.query and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
         if is_long and not self._wishes.only_topic and (word := self.lexicon.commonest()):
             return Listing(word, "scout") if self.lexicon.share(word) >= _COMMON_SHARE else None
         return None
@@ -201,32 +193,22 @@ class Planner:
         if listing.origin.startswith("band:"):
             # Under a cap, the best word is about as common as the cap is long. Without one, the commoner the better.
             band = int(listing.origin.removeprefix("band:"))
-            fitting = (
-                math.log2(self.cap * _FIT) + self._shown if self.cap else math.log2(self.lexicon.records)
-            )
+            fitting = math.log2(self.cap * _FIT) + self._shown if self.cap else math.log2(self.lexicon.records)
             guess = 1 / (1 + _OFF * abs(band - fitting))
         weight = _TRUST * (self._lately + 0.1)
         return (self._gained[listing.origin] + weight * guess) / (self._expected[listing.origin] + weight)
 
     def _bases(self) -> list[Listing]:
         """The listings that a select may narrow: the longest ones, and of those already narrowed only the cut."""
-        usable = (
-            x for x in self.listings.values() if (x.rows >= self.cap if self.cap else False) or not x.values
-        )
+        usable = (x for x in self.listings.values() if (x.rows >= self.cap if self.cap else False) or not x.values)
         listed = (
-            x
-            for x in usable
-            if x.rows or not self._has_box or (not self.lexicon.records and x.origin == "keyword")
+            x for x in usable if x.rows or not self._has_box or (not self.lexicon.records and x.origin == "keyword")
         )
-        return sorted(listed, key=lambda x: (len(x.values), -(x.total or x.rows)))[
-            : _BASES if self._has_box else None
-        ]
+        return sorted(listed, key=lambda x: (len(x.values), -(x.total or x.rows)))[: _BASES if self._has_box else None]
 
     def _base_of(self, variant: Listing) -> Listing | None:
         name = variant.origin.removeprefix("select:")
-        return self.listings.get(
-            replace(variant, values={n: v for n, v in variant.values.items() if n != name}).key
-        )
+        return self.listings.get(replace(variant, values={n: v for n, v in variant.values.items() if n != name}).key)
 
     def _next_given(self) -> Listing | None:
         waiting = self._given

@@ -24,14 +24,8 @@ class RecordLinks:
         idle = set(self._idle)
         for name in sorted({name for pairs in given for name in pairs} - self._needed - idle):
             values = [pairs.get(name, "") for pairs in given]
-            echoes = (
-                bool(query)
-                and len(set(values)) == 1
-                and fold(values[0]) in (fold(query), *fold(query).split())
-            )
-            counts = len(values) > 2 and values in (
-                [str(n + first) for n in range(len(values))] for first in (0, 1)
-            )
+            echoes = bool(query) and len(set(values)) == 1 and fold(values[0]) in (fold(query), *fold(query).split())
+            counts = len(values) > 2 and values in ([str(n + first) for n in range(len(values))] for first in (0, 1))
             if len({without_parameters(address.key, idle | {name}) for address in addresses}) < distinct:
                 self._needed.add(name)
             elif (echoes or counts or _CONTEXT.fullmatch(name)) and (
@@ -41,8 +35,7 @@ class RecordLinks:
         if distinct > 1:
             self._idle = idle
         return [
-            locate(without_parameters(a.url, idle)) if idle and a.query and "#" not in a.url else a
-            for a in addresses
+            locate(without_parameters(a.url, idle)) if idle and a.query and "#" not in a.url else a for a in addresses
         ]
 
 

@@ -19,8 +19,7 @@ from smartcrawler.surfacing.paging import is_pager_label
 from smartcrawler.surfacing.record_links import RecordLinks
 
 _NO_TITLE = re.compile(
-    r"[\W\d]*|(?:https?://|/)\S*|(?:view|show|read|see|full|more|details?|open|link|here|record|pdf|\W)+",
-    re.I,
+    r"[\W\d]*|(?:https?://|/)\S*|(?:view|show|read|see|full|more|details?|open|link|here|record|pdf|\W)+", re.I
 )
 _TITLE_TAGS = {"h1", "h2", "h3", "h4", "h5", "b", "strong", "dt"}
 _TEXT_CREDIT, _TELLING_ROW = 300, 50
@@ -58,14 +57,10 @@ class ResultReader:
         seems_empty = blank.is_within(page, query)
         if seems_empty and (blank.says_nothing_found or blank.is_all_of(page, query)):
             return []
-        linked = (
-            self._linked(page, query, *group, seems_empty) for group in layout.link_groups(page).items()
-        )
+        linked = (self._linked(page, query, *group, seems_empty) for group in layout.link_groups(page).items())
         best = max(filter(None, linked), key=lambda candidate: candidate.merit, default=None)
         if not (best and best.signature in self._wins):
-            plain = filter(
-                None, (self._unlinked(query, *group) for group in layout.sibling_groups(page).items())
-            )
+            plain = filter(None, (self._unlinked(query, *group) for group in layout.sibling_groups(page).items()))
             rival = max(plain, key=lambda candidate: candidate.merit, default=None)
             best = rival if rival and (best is None or _outnumbers(rival, best)) else best
         if best is None:
@@ -107,25 +102,17 @@ class ResultReader:
 
     def _unlinked(self, query: str, signature: Signature, nodes: list[Any]) -> _Candidate | None:
         is_known = signature in self._wins
-        if layout.is_in_frame(signature) or not (
-            is_known or len(nodes) > 1 or nodes[0].tag in layout.ROW_TAGS
-        ):
+        if layout.is_in_frame(signature) or not (is_known or len(nodes) > 1 or nodes[0].tag in layout.ROW_TAGS):
             return None
-        rows = [
-            (node, text) for node in nodes if (text := _text([node])) and self._is_content(node, text, query)
-        ]
+        rows = [(node, text) for node in nodes if (text := _text([node])) and self._is_content(node, text, query)]
         texts = [text for _, text in rows]
         matching = _share_with(query, texts)
         is_list = bool(rows) and (nodes[0].tag in layout.ROW_TAGS or len(rows) > 2 or matching == 1)
         if not (rows and (is_known or (is_list and (matching >= 0.5 or (not self._wins and len(rows) > 1))))):
             return None
-        merit = (
-            sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching) * (4 if is_known else 1)
-        )
+        merit = sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching) * (4 if is_known else 1)
         return _Candidate(
-            signature,
-            [(None, [node]) for node, _ in rows],
-            merit * (1.5 if nodes[0].tag in layout.ROW_TAGS else 1),
+            signature, [(None, [node]) for node, _ in rows], merit * (1.5 if nodes[0].tag in layout.ROW_TAGS else 1)
         )
 
     def _is_content(self, node: Any, text: str, query: str) -> bool:
@@ -135,8 +122,7 @@ class ResultReader:
             return False
         linked = sum(len(clean(link.text())) for link in node.css("a[href]"))
         is_on_blank = all(
-            fold(line) in self.blank.lines
-            or " ".join(fold(line).replace(fold(query), "").split()) in self.blank.lines
+            fold(line) in self.blank.lines or " ".join(fold(line).replace(fold(query), "").split()) in self.blank.lines
             for line in lines_of(node)
         )
         return not is_on_blank and linked < 0.7 * len(text) and not is_pager_label(text)
@@ -158,9 +144,7 @@ class ResultReader:
 
 
 def _result(anchor: Anchor | None, address: Address | None, row: Row) -> Result:
-    headings = (
-        clean(node.text()) for part in row for node in part.css("h2,h3,h4,h5") if part.is_element_node
-    )
+    headings = (clean(node.text()) for part in row for node in part.css("h2,h3,h4,h5") if part.is_element_node)
     lines = [line for part in row for line in lines_of(part)]
     titles = (label_of(anchor.node) if anchor else "", *headings, *lines)
     title = next((title for title in titles if not _NO_TITLE.fullmatch(title)), titles[0])

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from smartcrawler.forms.model import Form
 from smartcrawler.surfacing.listing import Listing
 
-_SIZE_NAME = re.compile(
-    r"per.?page|page.?size|size|limit|rows|rpp|count|num|max|hits|results|show|anzahl", re.I
-)
+_SIZE_NAME = re.compile(r"per.?page|page.?size|size|limit|rows|rpp|count|num|max|hits|results|show|anzahl", re.I)
 _USUAL_SIZES = {10, 20, 25, 50, 100}
 _SAME_ANSWERS = 2
 
@@ -17,14 +15,8 @@ def largest_page(form: Form) -> dict[str, str]:
     """The choice that puts most results on a page, if the form has one."""
     for name, values in form.choices.items():
         sizes = {int(value): value for value in values if value.isdecimal() and len(value) < 5}
-        is_round = len(sizes) >= max(2, len(values) - 1) and all(
-            size % 5 == 0 or size % 12 == 0 for size in sizes
-        )
-        if (
-            is_round
-            and max(sizes) <= 1000
-            and (_SIZE_NAME.search(name) or len(_USUAL_SIZES & sizes.keys()) > 1)
-        ):
+        is_round = len(sizes) >= max(2, len(values) - 1) and all(size % 5 == 0 or size % 12 == 0 for size in sizes)
+        if is_round and max(sizes) <= 1000 and (_SIZE_NAME.search(name) or len(_USUAL_SIZES & sizes.keys()) > 1):
             return {name: sizes[max(sizes)]}
     return {}
 
@@ -36,8 +28,7 @@ class Selects:
         defaults = {(field.name, value) for field in form.fields for value in field.sent}
         varied = {name: values for name, values in form.choices.items() if name not in largest_page(form)}
         self._values = {
-            name: [v for v in dict.fromkeys(values) if (name, v) not in defaults]
-            for name, values in varied.items()
+            name: [v for v in dict.fromkeys(values) if (name, v) not in defaults] for name, values in varied.items()
         }
         self._same = dict.fromkeys(varied, 0)
         self._differs: set[str] = set()

@@ -47,24 +47,13 @@ class FormSession:
 
     def _copy_on(self, page: Page) -> Form | None:
         form = self.form
-        copies = [
-            copy for copy in read_forms(page) if (copy.method, copy.target) == (form.method, form.target)
-        ]
-        named = [
-            copy for copy in copies if form.query_field in (None, *(field.name for field in copy.fields))
-        ]
-        harmless = (
-            copy for copy in named if not any(field.type in ("password", "file") for field in copy.fields)
-        )
-        return next(
-            (copy for copy in harmless if form.wraps_page or set(form.asks_for) >= set(copy.asks_for)), None
-        )
+        copies = [copy for copy in read_forms(page) if (copy.method, copy.target) == (form.method, form.target)]
+        named = [copy for copy in copies if form.query_field in (None, *(field.name for field in copy.fields))]
+        harmless = (copy for copy in named if not any(field.type in ("password", "file") for field in copy.fields))
+        return next((copy for copy in harmless if form.wraps_page or set(form.asks_for) >= set(copy.asks_for)), None)
 
 
 def _is_token(value: str) -> bool:
-    return (
-        len(value) >= _TOKEN_LENGTH
-        and " " not in value
-        and not value.replace("_", "").isalpha()
-        or len(value) > 20
-    )
+    return (len(value) >= _TOKEN_LENGTH and " " not in value and not value.replace("_", "").isalpha()) or len(
+        value
+    ) > 20

@@ -20,7 +20,7 @@ _COUNTED = re.compile(
 _PER_PAGE = re.compile(r"per page|pro seite|par page|por página", re.I)
 _EXPORT_TYPES = ("csv", "tsv", "json", "jsonl", "xlsx")
 _EXPORT_PARAMETER = re.compile(rf"(?:format|export|output|type|wt)=(?:{'|'.join(_EXPORT_TYPES)})\b", re.I)
-_CAPTCHA = "[class*=captcha i],[id*=captcha i],[name*=captcha i],[src*=captcha i]:not(script),.cf-turnstile,#challenge-form"
+_CAPTCHA = "[class*=captcha i],[id*=captcha i],[name*=captcha i],[src*=captcha i]:not(script),.cf-turnstile"
 
 
 def stated_total(lines: Iterable[str]) -> int | None:

@@ -95,9 +95,7 @@ class Source:
             is_deaf = self._unchanged >= _SAME_PAGES and not self.reader.blank.says_nothing_found
             has_tried_all = self._barren >= _EMPTY_QUERIES and not self.planner.has_wishes
             return self._verdict() if is_deaf or has_tried_all else None
-        patience = (
-            _PATIENCE_WHEN_COMPLETE if self._is_complete() or not records else _PATIENCE + records // 200
-        )
+        patience = _PATIENCE_WHEN_COMPLETE if self._is_complete() or not records else _PATIENCE + records // 200
         is_dry = self._barren >= patience and not (self.planner.has_wishes or self.planner.has_open_list)
         return self._verdict() if is_dry else None
 
@@ -108,9 +106,7 @@ class Source:
             return "same_records"
         if self.may_need_browser:
             return "needs_browser"
-        return (
-            "ignores_query" if self._unchanged and not self.reader.blank.says_nothing_found else "no_results"
-        )
+        return "ignores_query" if self._unchanged and not self.reader.blank.says_nothing_found else "no_results"
 
     def _is_complete(self) -> bool:
         """Whether the empty query stated a total, and that many records are in."""
@@ -124,9 +120,7 @@ class Source:
         self._usual_wall = signs.wall(page)
         common = Counter(content_words(page.text[:20_000])).most_common(8)
         self.planner.starters = [
-            text
-            for pair in zip((word for word, _ in common), _FALLBACK_STARTERS, strict=False)
-            for text in pair
+            text for pair in zip((word for word, _ in common), _FALLBACK_STARTERS, strict=False) for text in pair
         ]
         self.planner.starters += _FALLBACK_STARTERS
         return self.session.renew(page)
@@ -178,10 +172,7 @@ class Source:
             and self._render_trials < _RENDER_TRIALS
         )
         wanted = (
-            is_open
-            and bool(task.listing and task.query)
-            and has_scripts(page)
-            and blank.is_all_of(page, task.query)
+            is_open and bool(task.listing and task.query) and has_scripts(page) and blank.is_all_of(page, task.query)
         )
         self._render_trials += wanted
         return wanted
@@ -204,9 +195,7 @@ class Source:
             and not reader.has_known_list(page)
             and not signs.wall(page)
         ):
-            return Sheet(
-                [read_details(page, Result(page.address, "", ""), self.frame_lines)] if task.query else []
-            )
+            return Sheet([read_details(page, Result(page.address, "", ""), self.frame_lines)] if task.query else [])
         results = reader.read(page, task.query)
         if not results:
             self._unchanged += reader.blank.is_all_of(page, task.query)
@@ -258,9 +247,7 @@ class Source:
     # Records and progress.
 
     def id_of(self, result: Result) -> str:
-        return _digest(
-            self.site, result.address.key if result.address else fold(result.text).lstrip("0123456789.) ")
-        )
+        return _digest(self.site, result.address.key if result.address else fold(result.text).lstrip("0123456789.) "))
 
     def remember(self, key: str, text: str, *, is_structured: bool) -> None:
         self._known.add(key)
@@ -294,11 +281,7 @@ class Source:
         """The largest total that the source stated, or more if the overlap of its lists says so (Chao, 1984)."""
         records, listings = self.planner.lexicon.records, self.planner.listings.values()
         stated = max((listing.total or 0 for listing in listings), default=0)
-        if (
-            self._is_complete()
-            or self.stop_reason == "exhausted"
-            or (stated >= records and self.planner.cap is None)
-        ):
+        if self._is_complete() or self.stop_reason == "exhausted" or (stated >= records and self.planner.cap is None):
             return max(stated, records)
         times = Counter(self._sightings.values())
         return (

@@ -17,9 +17,7 @@ _SCRAPY = {
         logging.WARNING,
     ),
     # The spiders report what these warn of, once and with a count.
-    **dict.fromkeys(
-        ("core.downloader.handlers.http11", "downloadermiddlewares.httpcompression"), logging.ERROR
-    ),
+    **dict.fromkeys(("core.downloader.handlers.http11", "downloadermiddlewares.httpcompression"), logging.ERROR),
 }
 
 

@@ -36,18 +36,11 @@ def show_report(screen: Screen, report: Data) -> None:
     screen.line(f"{report['keyword']}: {_totals(report)}", style="bold")
     _show_findings(screen, report, None)
     screen.table(
-        "Documents",
-        ["Type", "Title", "URL"],
-        [(d["file_type"], d["title"], d["url"]) for d in report["documents"]],
+        "Documents", ["Type", "Title", "URL"], [(d["file_type"], d["title"], d["url"]) for d in report["documents"]]
     )
-    counts = [
-        (p["links_total"], p["links_distinct"], p["links_repeated"], p["url"]) for p in report["centre_pages"]
-    ]
+    counts = [(p["links_total"], p["links_distinct"], p["links_repeated"], p["url"]) for p in report["centre_pages"]]
     screen.table("Links on centre pages", ["Total", "Distinct", "Repeated", "Page"], counts)
-    runs = [
-        (r["started_at"][:16].replace("T", " "), r["spider"], r["requests"], _outcome(r))
-        for r in report["runs"]
-    ]
+    runs = [(r["started_at"][:16].replace("T", " "), r["spider"], r["requests"], _outcome(r)) for r in report["runs"]]
     screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_RUNS])
 
 
@@ -63,27 +56,18 @@ def show_summary(screen: Screen, report: Data, run: Run) -> None:
 
 
 def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
-    for title, key in (
-        ("Deep sites", "deep_sites"),
-        ("Searchable, but not on the topic", "other_searchable_sites"),
-    ):
+    for title, key in (("Deep sites", "deep_sites"), ("Searchable, but not on the topic", "other_searchable_sites")):
         shown = report[key][:limit]
         if key == "other_searchable_sites" and limit:
             shown = [site for site in shown if site["found_by"] == "seed"]
         screen.table(title, ["Site", "Role", "Search"], [row for site in shown for row in _form_rows(site)])
         if shown and len(report[key]) > len(shown):
-            screen.line(
-                f"  and {len(report[key]) - len(shown)} more, which the report command lists", style="dim"
-            )
+            screen.line(f"  and {len(report[key]) - len(shown)} more, which the report command lists", style="dim")
     _show_sources(screen, report["sources"], limit)
-    top = [
-        (f"{p['score']:.2f}", p["similarity_count"], p["title"][:50], p["url"]) for p in report["top_pages"]
-    ]
+    top = [(f"{p['score']:.2f}", p["similarity_count"], p["title"][:50], p["url"]) for p in report["top_pages"]]
     screen.table("Top pages", ["Score", "Count", "Title", "URL"], top)
     screen.table(
-        "Seeds that gave no page",
-        ["Seed", "Why"],
-        [(s["url"], s["detail"]) for s in report["unread_seeds"][:limit]],
+        "Seeds that gave no page", ["Seed", "Why"], [(s["url"], s["detail"]) for s in report["unread_seeds"][:limit]]
     )
 
 
@@ -99,14 +83,11 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
         screen.heading("Sources")
     for source in sorted(sources, key=lambda source: -source["records"])[:limit]:
         estimate = f" of about {source['estimated_total']:,}" if source["estimated_total"] else ""
-        shape = (
-            "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
-        )
+        shape = "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
+        records, queries = counted(source["records"], "record"), counted(source["queries"], "query", "queries")
         why = SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
         screen.line(f"  {source['action']}")
-        screen.line(
-            f"    {counted(source['records'], 'record')}{estimate} from {counted(source['queries'], 'query', 'queries')}{shape}: {why}"
-        )
+        screen.line(f"    {records}{estimate} from {queries}{shape}: {why}")
         for url in source["exports"]:
             screen.line(f"    offers an export: {url}")
     if limit and len(sources) > limit:
@@ -123,8 +104,5 @@ def _totals(report: Data) -> str:
 
 
 def _outcome(run: Data) -> str:
-    return (
-        run["outcome"]
-        + (f": {run['detail']}" if run["detail"] else "")
-        + (f" (job {run['job']})" if run["job"] else "")
-    )
+    told = ": ".join(filter(None, (run["outcome"], run["detail"])))
+    return f"{told} (job {run['job']})" if run["job"] else told

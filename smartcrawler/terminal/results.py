@@ -12,9 +12,7 @@ def show_stored(screen: Screen, found: Data, crawl_command: str) -> None:
     if found["keyword"] is None:
         screen.line(f"No crawl matches {found['query']!r}. To make one: {crawl_command}")
     _entries(screen, f"Top pages of the crawl for {found['keyword']!r}", found["top_pages"])
-    screen.table(
-        "Databases", ["Site", "Search"], [(offer["site"], offer["url"]) for offer in found["databases"]]
-    )
+    screen.table("Databases", ["Site", "Search"], [(offer["site"], offer["url"]) for offer in found["databases"]])
     _entries(screen, "Hidden records", found["records"])
     _entries(screen, "Matching pages", found["pages"])
 
@@ -42,13 +40,8 @@ def _entries(screen: Screen, title: str, entries: list[Data]) -> None:
         screen.heading(title)
     for number, entry in enumerate(entries, 1):
         notes = [f"score {entry['score']:.2f}, count {entry['similarity_count']}"] if "score" in entry else []
-        notes += [
-            *entry.get("providers", ()),
-            *(f"also at {copy['site']}" for copy in entry.get("also_at", ())),
-        ]
-        screen.line(
-            f"{number:3}. {entry['title'] or entry['url']}" + (f"  ({', '.join(notes)})" if notes else "")
-        )
+        notes += [*entry.get("providers", ()), *(f"also at {copy['site']}" for copy in entry.get("also_at", ()))]
+        screen.line(f"{number:3}. {entry['title'] or entry['url']}" + (f"  ({', '.join(notes)})" if notes else ""))
         screen.line(f"     {entry['url']}", "cyan")
         if entry["snippet"]:
             screen.line(f"     {entry['snippet'][:160]}", "dim")

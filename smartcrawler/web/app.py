@@ -24,18 +24,14 @@ def build_app(database: Database, engines: Engines, live: LiveSearch, program: s
     def static(request: Request) -> Response:
         if (name := request.path_params["name"]) not in _ASSETS:
             raise HTTPException(404)
-        return Response(
-            asset(f"static/{name}"), media_type=_ASSETS[name], headers={"Cache-Control": "max-age=3600"}
-        )
+        return Response(asset(f"static/{name}"), media_type=_ASSETS[name], headers={"Cache-Control": "max-age=3600"})
 
     def description(request: Request) -> Response:
         text = pages.get_template("opensearch.xml").render(origin=str(request.base_url).rstrip("/"))
         return Response(text, media_type="application/opensearchdescription+xml")
 
     def explain(request: Request, error: Exception) -> Response:
-        status, message = (
-            (error.status_code, error.detail) if isinstance(error, HTTPException) else (503, str(error))
-        )
+        status, message = (error.status_code, error.detail) if isinstance(error, HTTPException) else (503, str(error))
         if request.url.path.startswith("/api/"):
             return JSONResponse({"error": message}, status)
         return HTMLResponse(pages.get_template("error.html").render(message=message), status)

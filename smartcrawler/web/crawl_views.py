@@ -33,16 +33,11 @@ class CrawlViews:
 
     def crawl(self, request: Request) -> Response:
         database, topic = self._database, self._topic(request)
-        more = {
-            "harvest": atlas.harvest_curve(database, topic),
-            "sites": atlas.visited_sites(database, topic),
-        }
+        more = {"harvest": atlas.harvest_curve(database, topic), "sites": atlas.visited_sites(database, topic)}
         return self._answer(request, "crawl.html", report(database, topic) | more)
 
     def site(self, request: Request) -> Response:
-        found = atlas.site_map(
-            self._database, self._topic(request), clean(request.query_params.get("site", ""))
-        )
+        found = atlas.site_map(self._database, self._topic(request), clean(request.query_params.get("site", "")))
         if found is None:
             raise HTTPException(404, "This crawl has no such site.")
         return self._answer(request, "site.html", found)
@@ -51,9 +46,7 @@ class CrawlViews:
         topic, given = self._topic(request), request.query_params
         ending, named = given.get("format", "csv"), set(filter(None, given.get("kinds", "").split(",")))
         if ending not in _FORMATS or not named <= set(ITEM_CLASSES):
-            raise HTTPException(
-                400, f"The format must be csv or json, and the kinds among {', '.join(ITEM_CLASSES)}."
-            )
+            raise HTTPException(400, f"The format must be csv or json, and the kinds among {', '.join(ITEM_CLASSES)}.")
         exporter, media_type = _FORMATS[ending]
         export = Export(
             self._database,
@@ -69,9 +62,7 @@ class CrawlViews:
                 yield from iter(lambda: file.read(2**16), b"")
 
         disposition = f"attachment; filename*=UTF-8''{quote(topic.keyword, safe='')}.{ending}"
-        return StreamingResponse(
-            chunks(), media_type=media_type, headers={"Content-Disposition": disposition}
-        )
+        return StreamingResponse(chunks(), media_type=media_type, headers={"Content-Disposition": disposition})
 
     def _topic(self, request: Request) -> Topic:
         if topic := find_topic(self._database, request.query_params.get("keyword", "")):

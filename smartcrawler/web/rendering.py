@@ -69,7 +69,7 @@ def marked(text: str, query: str) -> Markup:
 def as_tree(pages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Each page under the earlier one through which it was found."""
     depths: dict[str, int] = {}
-    children = defaultdict(list)
+    children: defaultdict[str | None, list[dict[str, Any]]] = defaultdict(list)
     for page in pages:
         parent = page["via"] if depths.get(page["via"], _DEEPEST_BRANCH) < _DEEPEST_BRANCH else None
         depths[page["url"]] = depths.get(parent or "", 0) + 1

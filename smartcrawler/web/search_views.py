@@ -44,17 +44,13 @@ class SearchViews:
             topics = await asyncio.to_thread(all_topics, self._database)
             return HTMLResponse(self._render("home.html", {"crawled": [topic.keyword for topic in topics]}))
         search = _search_in(request)
-        start, _, end = self._render("results.html", await self._stored(request, search), search).partition(
-            _LATER
-        )
+        start, _, end = self._render("results.html", await self._stored(request, search), search).partition(_LATER)
 
         async def parts() -> AsyncIterator[str]:
             yield start
             yield (
                 self._render(
-                    "web.html",
-                    await self._engines.results(*search, _BRIEF_WAIT) | {"is_final": False},
-                    search,
+                    "web.html", await self._engines.results(*search, _BRIEF_WAIT) | {"is_final": False}, search
                 )
                 + end
             )
@@ -63,9 +59,7 @@ class SearchViews:
 
     async def web_part(self, request: Request) -> Response:
         search = _search_in(request)
-        return HTMLResponse(
-            self._render("web.html", await self._engines.results(*search) | {"is_final": True}, search)
-        )
+        return HTMLResponse(self._render("web.html", await self._engines.results(*search) | {"is_final": True}, search))
 
     async def live_page(self, request: Request) -> Response:
         """Each state of the merged list is sent as it comes, and the style sheet shows only the last."""
@@ -83,9 +77,7 @@ class SearchViews:
 
     async def as_json(self, request: Request) -> Response:
         search = _search_in(request)
-        return JSONResponse(
-            await self._stored(request, search) | await self._engines.results(*search, _BRIEF_WAIT)
-        )
+        return JSONResponse(await self._stored(request, search) | await self._engines.results(*search, _BRIEF_WAIT))
 
     async def web_as_json(self, request: Request) -> Response:
         return JSONResponse(await self._engines.results(*_search_in(request)))

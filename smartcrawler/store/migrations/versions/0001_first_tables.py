@@ -167,9 +167,7 @@ def upgrade() -> None:
     op.create_index("records_by_form", "records", ["topic", "form"])
     op.create_index("records_by_key", "records", ["topic", "key"], unique=True)
     op.create_table(
-        "searches",
-        sa.Column("text", sa.Text, primary_key=True),
-        sa.Column("at", sa.Double, nullable=False),
+        "searches", sa.Column("text", sa.Text, primary_key=True), sa.Column("at", sa.Double, nullable=False)
     )
     index_text = _index_on_sqlite if op.get_bind().dialect.name == "sqlite" else _index_on_postgresql
     index_text("pages")
