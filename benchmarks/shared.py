@@ -4,7 +4,11 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("BENCHMARK_DATA", ROOT.parent / "shared"))
@@ -26,3 +30,13 @@ def measured(command: list[str], environment: dict[str, str] | None = None) -> t
     if status:
         raise SystemExit(f"failed: {shlex.join(command)}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+@contextmanager
+def serving(handler, host: str = "127.0.0.1") -> Iterator[str]:
+    """Serve on a free port, and give the URL."""
+    ThreadingHTTPServer.request_queue_size = 256
+    with ThreadingHTTPServer((host, 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://{host}:{server.server_port}/"
+        server.shutdown()

@@ -77,4 +77,4 @@ DOWNLOAD_HANDLERS = {
     "https": "smartcrawler.browser.handler.DownloadHandler",
     **dict.fromkeys(("data", "file", "ftp", "s3")),
 }
-PLAYWRIGHT_BROWSER_PROVIDER = "smartcrawler.browser.handler.LazyBrowserProvider"
+PLAYWRIGHT_BROWSER_PROVIDER = "smartcrawler.browser.chromium.ChromiumProvider"

@@ -1,14 +1,16 @@
-"""scrapy-playwright's download handler, with a browser that starts on first use and has no network of its own."""
+"""The download handler: Scrapy's own, and scrapy-playwright's from the first page that is rendered."""
 
-from pathlib import Path
+import asyncio
 from shutil import which
-from typing import Any
+from typing import TYPE_CHECKING
 
+from scrapy import Request
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
-from scrapy_playwright.provider import PlaywrightBrowserProvider
+from scrapy.http import Response
 
-from smartcrawler.config import Config
+if TYPE_CHECKING:
+    from smartcrawler.browser.chromium import ChromiumHandler
 
 HOW_TO_INSTALL = "run 'playwright install chromium', or set SMARTCRAWLER_BROWSER to a Chromium or Chrome"
 
@@ -29,39 +31,23 @@ def browser_on_path() -> str | None:
     return next(filter(None, map(which, _PROGRAMS)), None)
 
 
-class DownloadHandler(ScrapyPlaywrightDownloadHandler):
+class DownloadHandler(HTTP11DownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         # Twisted would repeat a request on a dropped connection, unseen by the budget.
         self._pool.retryAutomatically = False
-        self.config.target_closed_max_retries = 0
-        options = self.config.launch_options
-        self.config.launch_options = {
-            "handle_sigint": False,
-            **options,
-            "args": [*options.get("args", ()), *NO_NETWORK],
-        }
-        if program := Config.read(crawler.settings).browser:
-            self.config.launch_options["executable_path"] = program
+        self._browser: asyncio.Task[ChromiumHandler] | None = None
 
+    async def download_request(self, request: Request) -> Response:
+        if not request.meta.get("playwright"):
+            return await super().download_request(request)
+        from smartcrawler.browser.chromium import ChromiumHandler
 
-class LazyBrowserProvider(PlaywrightBrowserProvider):
-    async def start(self) -> None:
-        """Nothing starts until a page has to be rendered."""
+        self._browser = self._browser or asyncio.create_task(ChromiumHandler.start(self._crawler))
+        response: Response = await (await self._browser).download_request(request)
+        return response
 
-    async def launch_browser(self) -> Any:
-        if self.browser_type is None:
-            await super().start()
-        options = self.config.launch_options
-        if (
-            self.browser_type
-            and "executable_path" not in options
-            and not Path(self.browser_type.executable_path).exists()
-        ):
-            options["executable_path"] = browser_on_path()
-            if options["executable_path"] is None:
-                raise NoBrowserError("none is installed")
-        try:
-            return await super().launch_browser()
-        except Exception as error:
-            raise NoBrowserError(f"it does not start: {str(error).splitlines()[0]}") from error
+    async def close(self) -> None:
+        await super().close()
+        if self._browser and self._browser.done() and not self._browser.exception():
+            await self._browser.result().close()

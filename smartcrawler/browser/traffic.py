@@ -2,10 +2,8 @@
 
 import logging
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from playwright.async_api import Error as BrowserError
-from playwright.async_api import Request as BrowserRequest
-from playwright.async_api import Route
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -16,6 +14,10 @@ from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow
 from smartcrawler.pages.traps import acts
 from smartcrawler.pages.urls import domain_of, resolve
+
+if TYPE_CHECKING:
+    from playwright.async_api import Request as BrowserRequest
+    from playwright.async_api import Route
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +63,9 @@ class Traffic:
         self._document: Response | None = document
         self._sent = self._sent_for_data = 0
 
-    async def answer(self, route: Route, request: BrowserRequest) -> None:
+    async def answer(self, route: "Route", request: "BrowserRequest") -> None:
+        from playwright.async_api import Error as BrowserError
+
         self.pending += 1
         try:
             with suppress(BrowserError):  # the page has been closed
@@ -73,7 +77,7 @@ class Traffic:
         finally:
             self.pending -= 1
 
-    async def _reply(self, request: BrowserRequest) -> Response | None:
+    async def _reply(self, request: "BrowserRequest") -> Response | None:
         address, is_data = resolve(request.url, "about:blank"), request.resource_type in _DATA_TYPES
         if self._document:
             document, self._document = self._document, None

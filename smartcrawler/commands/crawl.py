@@ -1,6 +1,7 @@
 """scrapy crawl, with checked input, a summary and a true exit status."""
 
 import argparse
+import gc
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,6 +20,8 @@ from smartcrawler.store.report import report
 from smartcrawler.store.topics import open_topic
 from smartcrawler.terminal.report import show_summary
 from smartcrawler.terminal.screen import Screen
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Command(cli.OwnCommand, BaseRunSpiderCommand):
@@ -45,6 +48,9 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         self.crawler_process = process = AsyncCrawlerProcess(self.settings)
         crawler = self._create_crawler(spider_class)
         crawl = process.crawl(crawler, *checked, **opts.spargs)
+        # A crawl makes many short-lived objects, and looking for cycles among them this seldom saves much time.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         process.start()
         if crawl.done() and not crawl.cancelled() and isinstance(failure := crawl.exception(), SmartCrawlerError):
             raise failure

@@ -46,6 +46,8 @@ def from_opensearch(content: bytes, description_url: str, page_url: str) -> list
 
 
 def from_search_actions(page: Page) -> list[Form]:
+    if "SearchAction" not in page.source:
+        return []
     patterns = (re.sub(r"\{\w+\}", PLACEHOLDER, target) for target in _search_targets(page))
     return [form for pattern in patterns for form in _forms(page.address.url, page.base, pattern, "utf-8")]
 

@@ -27,7 +27,7 @@ _NEVER_NESTED = frozenset(
 )
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
 _OPEN_FORMATTING = 24  # the parser reopens every one of these in each new paragraph
-_HARMLESS_TAGS, _HARMLESS_UNCLOSED, _HARMLESS_TAG_LENGTH = 16_000, 1_500, 20_000
+_HARMLESS_TAGS, _HARMLESS_UNCLOSED, _HARMLESS_TAG_LENGTH = 30_000, 1_500, 20_000
 
 
 def parse(html: str) -> tuple[LexborHTMLParser, set[str]]:

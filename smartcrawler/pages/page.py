@@ -33,6 +33,7 @@ class Page:
         self.rendered = rendered
         self.headers = headers or {}
         html, encoding = decode(content, self.headers.get("content-type", ""))
+        self.source = html
         self.encoding = output_encoding(encoding)
         self.document, self.cut_by = markup.parse(html)
         self._head_tags = self.document.css("meta,base[href],link[rel~=canonical i]")

@@ -64,10 +64,9 @@ class Frontier:
         return max(options, key=lambda option: option[0], default=None)
 
     def best_in(self, site: Site) -> tuple[float, Lead] | None:
-        options = [(self.locator.entry_worth(site, lead), lead) for lead in site.entries.values()]
-        stop_rule = site.stop_rule(self.explorer.bounds.max_pages)
-        if stop_rule == "failures" or not self.admits(site):
+        if not self.admits(site) or (stop_rule := site.stop_rule(self.explorer.bounds.max_pages)) == "failures":
             return None
+        options = [(self.locator.entry_worth(site, lead), lead) for lead in site.entries.values()]
         if stop_rule == "max_pages":
             options = [option for option in options if option[1].is_urgent]
         elif self.follows_links and (link := self.explorer.best(site)):

@@ -1,0 +1,39 @@
+"""scrapy-playwright, set up with a Chromium that has no network of its own."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.provider import PlaywrightBrowserProvider
+
+from smartcrawler.browser.handler import NO_NETWORK, NoBrowserError, browser_on_path
+from smartcrawler.config import Config
+
+
+class ChromiumHandler(ScrapyPlaywrightDownloadHandler):
+    @classmethod
+    async def start(cls, crawler: Crawler) -> Self:
+        handler = cls(crawler)
+        config, given = handler.config, handler.config.launch_options
+        config.target_closed_max_retries = 0
+        config.launch_options = {"handle_sigint": False, **given, "args": [*given.get("args", ()), *NO_NETWORK]}
+        if program := Config.read(crawler.settings).browser:
+            config.launch_options["executable_path"] = program
+        # It would do this when the engine starts, which is long past.
+        await handler._launch()
+        return handler
+
+
+class ChromiumProvider(PlaywrightBrowserProvider):
+    async def launch_browser(self) -> Any:
+        options = self.config.launch_options
+        has_its_own = self.browser_type is not None and Path(self.browser_type.executable_path).exists()
+        if not (has_its_own or options.get("executable_path")):
+            options["executable_path"] = browser_on_path()
+            if options["executable_path"] is None:
+                raise NoBrowserError("none is installed")
+        try:
+            return await super().launch_browser()
+        except Exception as error:
+            raise NoBrowserError(f"it does not start: {str(error).splitlines()[0]}") from error
