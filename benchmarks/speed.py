@@ -49,11 +49,8 @@ def main() -> None:
                 (start_up, _), (seconds, pages) = ours(url, 1), ours(url, 5000)
                 per_page = 1000 * (seconds - start_up) / pages
                 ratios.append(per_page / stock["cpu_ms_per_page"])
-                print(
-                    f"stock {stock['cpu_ms_per_page']:.1f} ms, SmartCrawler {per_page:.1f} ms a page on {pages} pages",
-                    end="",
-                )
-                print(f" (and {start_up:.1f} s to start): ratio {ratios[-1]:.2f}", flush=True)
+                times = f"stock {stock['cpu_ms_per_page']:.1f} ms, SmartCrawler {per_page:.1f} ms a page"
+                print(f"{times} on {pages} pages ({start_up:.1f} s to start): ratio {ratios[-1]:.2f}", flush=True)
     print(f"median ratio {median(ratios):.2f}")
 
 

@@ -35,7 +35,6 @@ REMOTE_CONTROL_ENABLED = False
 METAREFRESH_ENABLED = False  # a refresh is a link to the frontier, so the page it stands on is kept
 SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"  # the frontier has chosen already
 CONCURRENT_ITEMS = 1
-HTTPERROR_ALLOW_ALL = True
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 LOG_LEVEL = "INFO"
@@ -56,6 +55,7 @@ DOWNLOADER_MIDDLEWARES = {
     "smartcrawler.middlewares.warc.WarcMiddleware": 960,
 }
 SPIDER_MIDDLEWARES = {
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,  # the spiders read every status
     # The frontier bounds depth and length itself, and these would drop its requests without a word.
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,

@@ -15,7 +15,8 @@ _SKIPPED = rf"!--.*?(?:--!?>|\Z)|(?P<raw>{_RAW_TEXT})(?=[\s/>]).*?(?:</(?P=raw)|
 _TAG_REST = r"""(?P<rest>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+>?)"""
 _TAG = re.compile(rf"<(?:{_SKIPPED}|(?P<end>/?)(?P<name>[a-z][^\s/>]*+){_TAG_REST})", re.I | re.S)
 _FORM_TAG = re.compile(
-    rf"<(?:{_SKIPPED}|(?P<end>/?)(?P<name>form|input|button|select|textarea|template)(?=[\s/>]){_TAG_REST})",
+    rf"<(?=!-|/?(?:s[cte]|t[ie]|[xinfb]))"  # passes over most tags at once
+    rf"(?:{_SKIPPED}|(?P<end>/?)(?P<name>form|input|button|select|textarea|template)(?=[\s/>]){_TAG_REST})",
     re.I | re.S,
 )
 _FORM_START = re.compile(r"<form[\s/>]", re.I)

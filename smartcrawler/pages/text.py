@@ -43,7 +43,7 @@ def lay_out(root: LexborNode) -> None:
 
 
 def lines_of(node: LexborNode) -> list[str]:
-    return [line for block in node.text().split(_BREAK) if block and (line := clean(block))]
+    return [line for block in node.text().split(_BREAK) if block.strip() and (line := clean(block))]
 
 
 def text_of(node: LexborNode) -> str:

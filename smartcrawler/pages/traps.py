@@ -40,7 +40,7 @@ _CALENDAR_WORDS = frozenset(
     for length in (3, None)
 )
 _NUMBER = re.compile(r"[^/]*\d[^/]*")
-_LINES_COMPARED = 40
+_LINES_COMPARED = 20
 _REMEMBERED_LINES = 300_000
 
 

@@ -1,6 +1,7 @@
 """How well a text matches the keyword. Nothing here depends on the rest of the crawl."""
 
 import re
+from functools import lru_cache
 from math import prod
 
 from smartcrawler.pages.words import LETTER, STOP_WORDS, UNSPACED, fold, is_unspaced, stem, unaccented, words
@@ -15,6 +16,8 @@ _K1, _B, _TYPICAL_WORDS, _SHORTEST_NORM = 2.0, 0.75, 200, 0.6
 _TITLE_SHARE = 0.3
 _CONTEXT = 12
 _SNIPPET_LENGTH = 240
+
+_folded = lru_cache(maxsize=1)(fold)  # a page is counted and then scored
 
 
 class Keyword:
@@ -34,12 +37,12 @@ class Keyword:
 
     def count(self, text: str) -> int:
         """The similarity count: the phrase's occurrences as whole words, in any case."""
-        folded = fold(text)
+        folded = _folded(text)
         return sum(_stands_alone(folded, *match.span()) for match in self._phrase.finditer(folded))
 
     def score(self, title: str, text: str, language: str = "") -> float:
         """Relevance from 0 to 1. A mention counts only in new surroundings, so repeating it gains nothing."""
-        title, text = unaccented(fold(title)), unaccented(fold(text))
+        title, text = unaccented(fold(title)), unaccented(_folded(text))
         length = len(text) / 2 if is_unspaced(self.text) else text.count(" ") + 1
         damping = _K1 * max(_SHORTEST_NORM, 1 - _B + _B * length / _TYPICAL_WORDS)
         shares = []

@@ -101,7 +101,7 @@ class Database:
     def compact(self) -> None:
         """Give free space back to the file system."""
         merge_indexes = [f"INSERT INTO {t}_index({t}_index) VALUES ('optimize')" for t in ("pages", "records")]
-        on_sqlite = [*merge_indexes, "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
+        on_sqlite = [*merge_indexes, "PRAGMA temp_store = FILE", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
         with self._explained("compact"), self.engine.connect() as connection:
             if self.is_shared:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
@@ -133,3 +133,4 @@ class Database:
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
     # With the write-ahead log, a power cut may then lose the last commits, but never the file.
     connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA temp_store = MEMORY")

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from itertools import groupby
 from typing import Any, Literal
 
@@ -27,6 +28,7 @@ class Writer:
         self._topic = topic
         self._batch: _Batch = defaultdict(list)
         self._lock = asyncio.Lock()
+        self._statement = cache(self._build_statement)
 
     def add(self, table: Table, **values: Any) -> None:
         """Insert a row, unless it is there."""
@@ -60,9 +62,9 @@ class Writer:
                     if mode == "change":
                         keys = schema.key_columns(table)
                         rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
-                    connection.execute(self._statement(mode, table, columns), rows)
+                    connection.execute(self._statement(mode, table, tuple(columns)), rows)
 
-    def _statement(self, mode: _Mode, table: Table, columns: list[str]) -> Executable:
+    def _build_statement(self, mode: _Mode, table: Table, columns: tuple[str, ...]) -> Executable:
         keys = schema.key_columns(table)
         if mode == "add":
             return self.database.insert_new(table)
@@ -78,7 +80,9 @@ class Writer:
                 name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
             }
         condition = _knows_site_better(insert.excluded) if table is schema.sites else None
-        return insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
+        upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
+        # RETURNING makes SQLAlchemy send many rows in one statement, and FTS5 writes a segment for each statement.
+        return upsert.returning(table.c.number) if "number" in table.c and not self.database.is_shared else upsert
 
 
 def _knows_site_better(new: Any) -> ColumnElement[bool]:
