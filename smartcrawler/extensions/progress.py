@@ -39,6 +39,7 @@ class Progress:
         spider = self._spider
         verb = "Resuming" if spider.run.is_resumed else "Starting"
         logger.info("%s %s for %r with %d requests to spend", verb, spider.name, spider.keyword, spider.run.budget)
+        logger.debug("Running from %s", __file__)
         if self._is_live:
             from smartcrawler.terminal.live import LiveLine
 

@@ -1,0 +1,139 @@
+import csv
+import secrets
+from html import escape
+
+from tests.support import django_site
+from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, redirect
+from tests.support.webs import KINDS, Catalogue
+
+
+def searches(site):
+    return [visit.target for visit in site.log if visit.path == "/search"]
+
+
+def test_stored_forms_give_records_with_their_details(on_each_database, project, web):
+    project.crawl("site_locator")
+
+    crawl = project.crawl("surface")
+
+    records = {row["url"]: row for row in crawl.rows("record")}
+    assert len(records) == len(crawl.rows("record")) == 70
+    heron = records[f"{web.museum.url}/record/5"]
+    assert (heron["title"], heron["data"]) == (Catalogue().title(5), {"Ring": "R5", "Kind": "heron"})
+    assert "Notes:" in heron["text"]
+    assert "Site menu" not in heron["text"]
+    assert [(row["records"], row["estimated_total"], row["stop_reason"]) for row in crawl.rows("form")] == [
+        (35, 35, "exhausted")
+    ] * 2
+    assert "35 records of about 35" in crawl.out
+    assert searches(web.bakery) == []
+
+    project.run("export", "bird", "--kinds", "record", "--site", web.museum.name, "-O", project.folder / "records.csv")
+    assert sorted(row["data.Ring"] for row in csv.DictReader((project.folder / "records.csv").open())) == sorted(
+        f"R{n}" for n in range(35)
+    )
+    assert project.run("retire", "--irrelevant", "--json").json["records"] == 0
+
+
+def test_rarer_words_get_past_a_cap_and_a_later_run_repeats_no_query(project, serve):
+    site = serve(Catalogue(size=150, cap=20).pages)
+
+    first = project.crawl("surface", seeds=site.url, details="false", max_requests=15, queries="plover")
+    second = project.crawl("surface", seeds=site.url, details="false")
+
+    assert searches(site)[2] == "/search?q=plover"
+    assert first.rows("form")[0]["stop_reason"] == "unfinished"
+    assert len(first.rows("record")) < 140 <= len(second.rows("record")) == len(set(second.urls("record")))
+    assert len(searches(site)) == len(set(searches(site)))
+    assert not any(path.startswith("/record") for path in site.paths)
+
+
+def test_django_with_a_csrf_token_and_paging_by_session(project):
+    with django_site.running() as url:
+        crawl = project.crawl("surface", seeds=url, details="false")
+
+    assert len(crawl.rows("record")) == django_site.CATALOGUE.size
+
+
+def test_tokens_that_work_only_once_are_fetched_anew(project, serve):
+    catalogue, tokens = Catalogue(size=8, form=""), set()
+
+    def home(visit):
+        tokens.add(token := f"1{secrets.token_hex(12)}")
+        return page(
+            body=SEARCH_FORM.replace(">", f' method="post"><input type="hidden" name="token" value="{token}">', 1)
+        )
+
+    def results(visit):
+        is_valid = visit.given.get("token") in tokens
+        tokens.discard(visit.given.get("token"))
+        return catalogue.results(visit) if is_valid else Reply("Expired", 403)
+
+    crawl = project.crawl("surface", seeds=serve({"/": home, "/search": results}).url, details="false")
+
+    assert len(crawl.rows("record")) == 8
+
+
+def test_a_form_of_selects_is_varied_one_at_a_time(project, serve):
+    def select(name, values):
+        return f'<select name="{name}">{"".join(f"<option>{value}" for value in values)}</select>'
+
+    def results(visit):
+        rows = "".join(f"<tr><td>{visit.given['kind']} {n}<td>ringed in {1990 + n}" for n in range(3))
+        return page("Results", f"<table><tr><th>Bird<th>Note{rows}</table>")
+
+    selects = (
+        select("kind", KINDS)
+        + select("colour", ["red", "green", "blue", "grey", "black"])
+        + select("size", [10, 50, 100])
+    )
+    site = serve(
+        {
+            "/": page(body=f'{BIRD_TEXT}<form action="/search">{selects}<button>Search</button></form>'),
+            "/search": results,
+        }
+    )
+
+    crawl = project.crawl("surface", seeds=site.url)
+
+    assert sorted(row["data"]["Bird"] for row in crawl.rows("record")) == sorted(
+        f"{kind} {n}" for kind in KINDS for n in range(3)
+    )
+    assert len(searches(site)) == 7
+    assert all("size=100" in target for target in searches(site))
+
+
+def test_a_template_seed_may_answer_in_json_and_scope_keeps_to_the_topic(project, serve):
+    things = [{"name": name, "url": f"/{n}"} for n, name in enumerate(["Bird of prey", "Sea bird", "Sea horse"])]
+    site = serve(
+        {"/api": lambda visit: as_json({"items": [t for t in things if visit.given["w"] in t["name"].lower()]})}
+    )
+
+    on_topic = project.crawl("surface", seeds=f"{site.url}/api?w={{query}}", details="false", scope="topic")
+    everything = project.crawl("surface", seeds=f"{site.url}/api?w={{query}}", details="false")
+
+    assert (len(on_topic.rows("record")), len(everything.rows("record"))) == (2, 3)
+
+
+def test_hopeless_forms_are_given_up_with_their_reason(project, serve):
+    login = page("Log in", '<form method="post"><input name="user"><input type="password" name="word"></form>')
+    home = page(
+        body=BIRD_TEXT + SEARCH_FORM + '<form action="/send" method="post"><textarea name="m"></textarea></form>'
+    )
+    faults = {
+        "errors": {"/search": Reply("", 500)},
+        "ignores_query": {"/search": page("All", f"<ul>{Catalogue().rows(range(5))}</ul>")},
+        "no_results": {"/search": lambda visit: page("Search", f"No results for {escape(visit.given['q'])}")},
+        "login": {"/search": redirect("/login"), "/login": login},
+        "captcha": {"/search": Reply('<div class="g-recaptcha"></div>', 403)},
+        "robots": {"/robots.txt": "User-agent: *\nDisallow: /search"},
+    }
+    sites = {reason: serve({"/": home} | pages) for reason, pages in faults.items()}
+
+    crawl = project.crawl("surface", seeds=" ".join(site.url for site in sites.values()))
+
+    reasons = {row["site"]: row["stop_reason"] for row in crawl.rows("form") if row["searchable"]}
+    assert reasons == {site.name: reason for reason, site in sites.items()}
+    assert crawl.rows("record") == []
+    assert max(len(searches(site)) for reason, site in sites.items() if reason != "no_results") <= 8
+    assert {visit.method for site in sites.values() for visit in site.log} == {"GET"}

@@ -1,0 +1,19 @@
+import subprocess
+import sys
+
+from tests.support.project import ROOT
+
+
+def test_the_demo_runs_from_any_folder(project):
+    environment = project.environment | {"PYTHONPATH": str(ROOT)}
+
+    demo = subprocess.run(
+        [sys.executable, "-m", "smartcrawler", "demo"],
+        cwd=project.folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+
+    assert demo.returncode == 0, demo.stderr
+    assert "3 deep sites among 5 sites, 9 pages, 43 records" in demo.stdout

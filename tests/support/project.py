@@ -1,0 +1,104 @@
+"""Runs the commands as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import text
+
+from smartcrawler.store.database import Database
+
+ROOT = Path(__file__).parents[2]
+NO_DELAYS = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": 0}
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+    feed: list
+
+    def rows(self, kind):
+        return [row for row in self.feed if row["kind"] == kind]
+
+    def urls(self, kind):
+        return sorted(row["url"] for row in self.rows(kind))
+
+    def site(self, site):
+        [row] = [row for row in self.rows("site") if row["site"] == site.name]
+        return row
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Project:
+    def __init__(self, folder, database_url=None):
+        self.folder = folder
+        self.database_url = database_url or f"sqlite:///{folder}/crawl.db"
+        inherited = {
+            n: v for n, v in os.environ.items() if "proxy" not in n.lower() and not n.startswith("SMARTCRAWLER_")
+        }
+        own = {"SMARTCRAWLER_DATABASE_URL": self.database_url, "SMARTCRAWLER_PROVIDERS": "none"}
+        self.environment = inherited | own | {"COLUMNS": "200"}
+        self.processes = []
+
+    def configure(self, **settings):
+        self.environment |= {f"SMARTCRAWLER_{name.upper()}": str(value) for name, value in settings.items()}
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        command = [sys.executable, "-m", "scrapy", *map(str, arguments)]
+        self.processes.append(subprocess.Popen(command, cwd=ROOT, env=self.environment, **pipes))
+        return self.processes[-1]
+
+    def finish(self, process, status=0):
+        out, err = process.communicate(timeout=240)
+        assert status is None or process.returncode == status, err + out
+        assert "Traceback" not in err, err
+        feed = next((Path(part) for part in process.args if part.endswith(".jsonl")), None)
+        rows = [json.loads(line) for line in feed.open()] if feed and feed.exists() else []
+        return Outcome(process.returncode, out, err, rows)
+
+    def run(self, *arguments, status=0):
+        return self.finish(self.start(*arguments), status)
+
+    def start_crawl(self, spider, *options, settings=None, **arguments):
+        given = [
+            part for name, value in ({"keyword": "bird"} | arguments).items() for part in ("-a", f"{name}={value}")
+        ]
+        given += [f"--set={name}={value}" for name, value in (NO_DELAYS | (settings or {})).items()]
+        return self.start("crawl", spider, *given, "-O", self.folder / f"feed-{len(self.processes)}.jsonl", *options)
+
+    def crawl(self, spider, *options, status=0, **arguments):
+        return self.finish(self.start_crawl(spider, *options, **arguments), status)
+
+    def report(self, keyword="bird"):
+        return self.run("report", keyword, "--json").json
+
+    def sql(self, statement):
+        database = Database.open(self.database_url)
+        with database.writing() as connection:
+            result = connection.execute(text(statement))
+            rows = [tuple(row) for row in result] if result.returns_rows else []
+        database.close()
+        return rows
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.communicate()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return result
