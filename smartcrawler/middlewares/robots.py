@@ -13,6 +13,7 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.middlewares.refusals import Blocked, Declined, NotNow, Unreachable, explain
+from smartcrawler.pages.encoding import is_garbled
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.urls import locate
 
@@ -99,7 +100,7 @@ class RobotsMiddleware:
         while True:
             try:
                 response = await self._crawler.engine.download_async(request.copy())
-                if not (_is_unavailable(response) and retries):
+                if not (retries and (_is_unavailable(response) or is_garbled(response.body))):
                     return response
             except (Blocked, Declined, NotNow, CannotResolveHostError):
                 raise

@@ -15,6 +15,8 @@ _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s"']+)""")
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["']([\w:.-]+)""")
 _HTML_START = re.compile(r"\s*<(?:!doctype\s+html|!--|\?xml[^>]*>\s*<(?:!doctype\s+)?html|[a-z]\w*[\s>/])", re.I)
 _FILE_SIGNATURES = (b"%PDF-", b"%!PS", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"RIFF")
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_UTF_16_STARTS = (b"\xff\xfe", b"\xfe\xff", b"<\0", b"\0<")
 _UNKNOWN_TYPES = ("", "unknown/unknown", "application/unknown", "*/*")
 _PRESCAN_BYTES = 65_536  # browsers prescan 1,024 bytes, but start again on meeting a later <meta>
 
@@ -26,6 +28,19 @@ def media_type(content_type: str) -> str:
 
 def may_be_html(content_type: str) -> bool:
     return media_type(content_type) in ("text/html", "application/xhtml+xml", *_UNKNOWN_TYPES)
+
+
+def is_garbled(body: bytes) -> bool:
+    """Whether what should be text is binary noise, by the MIME Sniffing Standard's binary bytes.
+
+    >>> is_garbled(bytes(range(256))), is_garbled("<p>héron".encode("utf-16"))
+    (True, False)
+    """
+    start = body[:1445]
+    noise = len(_BINARY_BYTE.findall(start))
+    return noise > len(start) / 20 and not start.startswith(
+        (b"\xff\xfe", b"\xfe\xff", b"<\0", b"\0<", *_FILE_SIGNATURES)
+    )
 
 
 def is_html(body: bytes, content_type: str) -> bool:

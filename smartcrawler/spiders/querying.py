@@ -26,9 +26,8 @@ def task_request(task: Task, callback: Callable[..., Any] = NO_CALLBACK) -> Requ
     headers = {} if task.kind == "form" else {"Referer": page.url}
     if method == "POST":
         headers |= {"Content-Type": content_type, "Origin": page.origin}
-    return Request(
-        url.partition("#")[0], callback, method, headers, body, meta={"verbatim_url": True, "dont_cache": True}
-    )
+    meta = {"verbatim_url": True, "dont_cache": True, "max_retry_times": 1}
+    return Request(url.partition("#")[0], callback, method, headers, body, meta=meta)
 
 
 class ReplyReader:

@@ -15,6 +15,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, NotNow, explain
 from smartcrawler.pages.duplicates import SeenPages
+from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import Link, distinct
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.sitemaps import read_sitemap
@@ -22,13 +23,14 @@ from smartcrawler.pages.urls import Address, extension, locate
 from smartcrawler.providers.wikipedia import Wikipedia
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import PullSpider
-from smartcrawler.spiders.replies import failure_of_error, failure_of_status, page_in
+from smartcrawler.spiders.replies import failure_of_error, failure_of_status, header, is_undecodable, page_in
 
 
 class ReadingSpider(PullSpider):
     def open(self) -> None:
         super().open()
         self.centre_sites = [locate(Wikipedia(self.config.wikipedia_url).url).site]
+        self._tried_again: set[Lead] = set()
         self.seen = SeenPages()
         self.renderer = Renderer(self.crawler)
         self._render_policy = RenderPolicy(self.arguments.render)
@@ -70,6 +72,10 @@ class ReadingSpider(PullSpider):
             visit.links = read_sitemap(address, response.body)
         elif lead.kind == "opensearch":
             self._take_description(visit, response)
+        elif is_garbled(response.body) and media_type(header(response, "content-type")) == "text/html":
+            if self._try_again(lead):
+                return
+            visit.failure, visit.detail = "skipped", "not a page"
         elif page := page_in(response, address):
             reading = await self._read(page, response, visit)
             self.annotate(lead, reading)
@@ -85,6 +91,8 @@ class ReadingSpider(PullSpider):
         if isinstance(error, NotNow):
             self.put_back(work)
             self.release(work)
+            return
+        if is_undecodable(error) and self._try_again(work):
             return
         visit = Visit.of(work)
         visit.failure, visit.detail = failure_of_error(error), explain(error)
@@ -102,6 +110,15 @@ class ReadingSpider(PullSpider):
     def note_limit(self, limit: str, url: str) -> None:
         self.crawler.stats.inc_value(f"limits/{limit}")
         self.logger.info("Limit reached (%s): %s", limit.replace("_", " "), url)
+
+    def _try_again(self, lead: Lead) -> bool:
+        """Scrapy retries what fails on the way, but not what arrives broken. That gets one more request here."""
+        if lead in self._tried_again or not self.settings.getbool("RETRY_ENABLED"):
+            return False
+        self._tried_again.add(lead)
+        self.put_back(lead)
+        self.release(lead)
+        return True
 
     async def _read(self, page: Page, response: Response, visit: Visit) -> Reading:
         policy = self._render_policy

@@ -1,5 +1,8 @@
 """From Scrapy's responses and errors to pages and failures."""
 
+import zlib
+from gzip import BadGzipFile
+
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
@@ -29,6 +32,11 @@ def failure_of_status(status: int) -> Failure | None:
     if status < 300:
         return None
     return "failed" if status >= 500 or status in (408, 429) else "missing"
+
+
+def is_undecodable(error: BaseException) -> bool:
+    """Whether a body's compression was broken, or hid more than the size limit."""
+    return isinstance(error, (BadGzipFile, EOFError, zlib.error)) or "DOWNLOAD_MAXSIZE" in str(error)
 
 
 def failure_of_error(error: BaseException) -> Failure:

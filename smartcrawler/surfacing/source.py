@@ -24,7 +24,7 @@ from smartcrawler.surfacing.session import FormSession
 
 _NONSENSE_QUERIES, _ODD_LETTERS = 2, "jkqvwxz"
 _FALLBACK_STARTERS = ("the", "a", "de", "new", "*", "e")
-_ERRORS, _RENDER_TRIALS = 4, 3
+_ERRORS, _RENDER_TRIALS = 3, 3
 _SAME_PAGES, _EMPTY_QUERIES = 4, 16
 _PATIENCE, _PATIENCE_WHEN_COMPLETE = 20, 2
 

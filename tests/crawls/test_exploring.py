@@ -80,7 +80,7 @@ def test_robots_directives_and_other_media(project, serve):
     site = serve(
         {
             "/": page("Home", BIRD_TEXT + '<a rel="nofollow" href="/unwanted">x</a>', "/closed", "/secret", "/picture"),
-            "/closed": Reply(page("Closed", "a bird", "/behind"), headers={"X-Robots-Tag": "nofollow"}),
+            "/closed": Reply(page("Closed", "<p>a bird</p>", "/behind"), headers={"X-Robots-Tag": "nofollow"}),
             "/secret": '<meta name="robots" content="noindex">' + page("Secret bird", "<p>a rare bird</p>"),
             "/picture": Reply(b'<a href="/in-picture">' * 5000, headers={"Content-Type": "image/png"}),
         }

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import time
+from itertools import pairwise
 
 from tests.support.project import wait_until
 from tests.support.webs import Catalogue, library, searxng
@@ -52,7 +53,7 @@ def test_workers_on_two_nodes_finish_the_sites_of_a_killed_one(on_postgres, proj
     for site in sites:
         # A shelf takes a tenth of a second, so an earlier request would have overlapped it.
         shelves = [visit for visit in site.log if visit.path.startswith("/shelf/") and visit.path != "/shelf/"]
-        assert all(later.at - earlier.at >= 0.1 for earlier, later in zip(shelves, shelves[1:], strict=False))
+        assert all(later.at - earlier.at >= 0.1 for earlier, later in pairwise(shelves))
     assert sorted(run["outcome"] for run in project.report()["runs"]) == ["died", "finished", "finished"]
 
 

@@ -8,7 +8,8 @@ from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Site, as_json, page, wor
 
 KINDS = ("heron", "owl", "tern", "finch", "plover")
 CAKE_TEXT = (
-    "<p>Recipes for cake, bread and pastry. Whisk the eggs, fold in the flour and bake until the crust is golden.</p>"
+    "<p>Recipes for cake, bread and pastry. Whisk the eggs, fold in the flour and bake until the crust is golden. "
+    "Serve warm slices with butter, honey, cream or plum jam.</p>"
 )
 
 
