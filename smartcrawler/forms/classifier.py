@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -9,10 +10,13 @@ from importlib.resources import files
 from typing import Self
 
 from smartcrawler.forms.features import box_features, form_features
-from smartcrawler.forms.model import Form
+from smartcrawler.forms.model import Field, Form
 from smartcrawler.forms.safety import objection, part_to_judge
+from smartcrawler.pages.words import name_words
 
 BIAS = "bias"
+
+_GENERAL_BOX = re.compile(r"\b(?:q|query|key ?words?|anywhere|(?:all|any) (?:fields?|words)|(?:full|free) ?text)\b")
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,13 @@ class FormClassifier:
         chance = _chance(self.form_weights, features) if can_ask else 0.0
         form.searchable, form.confidence = chance >= 0.5, round(max(chance, 1 - chance), 3)
         if form.searchable and boxes:
-            form.query_field = max(boxes[:25], key=lambda box: _chance(self.box_weights, box_features(form, box))).name
+            form.query_field = max(boxes[:25], key=lambda box: self._merit(form, box)).name
         return None
+
+    def _merit(self, form: Form, box: Field) -> float:
+        # The corpus labels an author or title box as a query box too, but a general one finds more.
+        is_general = _GENERAL_BOX.search(" ".join(name_words(f"{box.name} {box.label}"))) is not None
+        return _chance(self.box_weights, box_features(form, box)) + is_general / 2
 
 
 def _chance(weights: Mapping[str, float], features: Iterable[str]) -> float:

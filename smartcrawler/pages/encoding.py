@@ -38,9 +38,7 @@ def is_garbled(body: bytes) -> bool:
     """
     start = body[:1445]
     noise = len(_BINARY_BYTE.findall(start))
-    return noise > len(start) / 20 and not start.startswith(
-        (b"\xff\xfe", b"\xfe\xff", b"<\0", b"\0<", *_FILE_SIGNATURES)
-    )
+    return noise > len(start) / 20 and not start.startswith((*_UTF_16_STARTS, *_FILE_SIGNATURES))
 
 
 def is_html(body: bytes, content_type: str) -> bool:

@@ -21,7 +21,7 @@ _TRACKING = re.compile(
 )
 _SESSION = re.compile(r"(?:j|php|asp|bv_)?sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I)
 # These names mean other things too, so the value has to look like a token.
-_MAYBE_SESSION = re.compile(r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{20,}", re.I)
+_MAYBE_SESSION = re.compile(r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{16,}", re.I)
 _PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
 
 

@@ -13,7 +13,7 @@ from smartcrawler.ranking.steps import Lead, Visit
 
 # A site search box still leaves a database to look for.
 _NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}
-_REACH_WORTH, _TOPICAL_WORTH = 0.05, 0.002
+_REACH_WORTH, _TOPICAL_WORTH = 0.02, 0.002
 _DOUBT_PER_REQUEST = 0.15
 _SPARE_LINKS = 400
 
@@ -95,7 +95,7 @@ class Explorer:
         if visit.failure in ("blocked", "failed") or site.role == "database":
             return
         if visit.roles and (site.role is None or "database" in visit.roles):
-            self.ranker.learn_success(lead)
+            self.ranker.learn_success(lead, exploration.tree)
         elif site.role is None:
             self.ranker.learn_failure(lead)
 

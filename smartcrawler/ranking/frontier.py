@@ -191,7 +191,7 @@ class Frontier:
                 self.locator.nominate(link, "link", visit.final_url, site)
             elif len(held) < _HELD_LINKS:
                 held.append(link)
-        if visit.fingerprint:
+        if visit.failure in (None, "missing"):
             self.explorer.ranker.learn_reach(lead, len(self.sites) - known)
 
     def _extends(self, site: Site, link: Link) -> bool:

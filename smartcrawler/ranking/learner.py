@@ -23,22 +23,24 @@ class Learner:
         self._variances: dict[str, float] = {}
         self._prior_variance = variance
 
-    def chance(self, features: Iterable[str], offset: float = 0.0) -> float:
+    def chance(self, features: Iterable[str]) -> float:
         weight = self._weights.get
-        return logistic(offset + sum([weight(feature, 0.0) for feature in features]))
+        return logistic(sum([weight(feature, 0.0) for feature in features]))
 
-    def learn(self, features: tuple[str, ...], outcome: float, offset: float = 0.0) -> None:
+    def learn(self, features: tuple[str, ...], outcome: float, certainty: float = 1.0) -> None:
         """Take in one outcome, from 0 for a failure to 1 for a success."""
         variances = [self._variances.get(feature, self._prior_variance) for feature in features]
         spread = sum(variances)
-        logit = offset + sum(self._weights.get(feature, 0.0) for feature in features)
-        # The most likely shift solves shift = spread * (outcome - logistic(logit + shift)).
+        logit = sum(self._weights.get(feature, 0.0) for feature in features)
+        # The most likely shift solves shift = certainty * spread * (outcome - logistic(logit + shift)).
         low, high = -spread, spread
         for _ in range(14):
             shift = (low + high) / 2
-            low, high = (shift, high) if shift < spread * (outcome - logistic(logit + shift)) else (low, shift)
+            low, high = (
+                (shift, high) if shift < certainty * spread * (outcome - logistic(logit + shift)) else (low, shift)
+            )
         chance = logistic(logit + shift)
-        curvature = chance * (1 - chance)
+        curvature = certainty * chance * (1 - chance)
         for feature, variance in zip(features, variances, strict=True):
             self._weights[feature] = self._weights.get(feature, 0.0) + shift * variance / spread
             self._variances[feature] = variance - variance**2 * curvature / (1 + spread * curvature)

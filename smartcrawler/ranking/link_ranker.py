@@ -1,8 +1,11 @@
 """Ranking a site's links by their path, anchor and surrounding text."""
 
+import math
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -46,7 +49,10 @@ _FORM_PRIORS = {
 }
 _REACH_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7}
 # A link that leads to the form's page in two clicks earns this share of a direct one's credit.
-_CREDIT = 0.6
+_CREDIT, _CREDITED_LINKS = 0.6, 4
+_VARIANCE = 0.2
+_PASSED_OVER, _PASSED_OVER_CERTAINTY = 30, 0.5
+_ANCHORS_KEPT = 20_000
 
 
 def cues_in(*names: list[str]) -> list[str]:
@@ -66,9 +72,10 @@ class LinkRanker:
     def __init__(self, keyword: Keyword, *, learns: bool = True) -> None:
         self._keyword = keyword
         self._learns = learns
-        self._forms = Learner(_FORM_PRIORS, variance=0.5)
+        self._forms = Learner(_FORM_PRIORS, variance=_VARIANCE)
         self._reach = Learner(_REACH_PRIORS, variance=0.3)
-        self._tried: Counter[str] = Counter()
+        self._anchors: Counter[str] = Counter()
+        self._anchors_seen = 0
 
     def lead(self, link: Link, source: Lead, via: str, *extra: str) -> Lead:
         """The lead for a link on the page that `source` led to."""
@@ -98,7 +105,7 @@ class LinkRanker:
         }
         found.update(name for name, holds in flags.items() if holds)
         if 0 < len(anchor) < 5:
-            found.add(f"anchor:{' '.join(anchor)}")
+            found.update((f"anchor:{' '.join(anchor)}", f"rarity:{self._rarity(' '.join(anchor))}"))
         lead.features = tuple(map(sys.intern, sorted(found)))
         lead.topical = not self._keyword.stems.isdisjoint(said)
         self.rate(lead)
@@ -112,22 +119,35 @@ class LinkRanker:
         if self._learns and lead.features:
             self._forms.learn(lead.features, 0.0)
 
-    def learn_success(self, lead: Lead) -> None:
-        """Credit the link that led to a form, and the links that led to that link."""
-        credit, step = 1.0, lead
-        while self._learns and step.features and credit > 0.2:
-            self._forms.learn(step.features, credit)
-            if step.parent is None:
-                break
-            credit, step = credit * _CREDIT, step.parent
+    def learn_success(self, lead: Lead, waiting: Iterable[Lead]) -> None:
+        """Credit the links that led to a form. Those beside them that still wait would have been wasted."""
+        path = [lead]
+        while (parent := path[-1].parent) and parent.features and len(path) < _CREDITED_LINKS:
+            path.append(parent)
+        if self._learns and lead.features:
+            pages = {step.parent for step in path}
+            for other in islice((other for other in waiting if other.parent in pages), _PASSED_OVER):
+                self._forms.learn(other.features, 0.0, _PASSED_OVER_CERTAINTY)
+            for clicks, step in enumerate(path):
+                self._forms.learn(step.features, _CREDIT**clicks)
 
     def learn_reach(self, lead: Lead, new_sites: int) -> None:
         if self._learns and lead.features:
             self._reach.learn(lead.features, min(new_sites / 4, 1.0))
 
     def export(self) -> dict[str, Any]:
-        return {"forms": self._forms.export(), "reach": self._reach.export()}
+        anchors = {"counts": dict(self._anchors.most_common(_ANCHORS_KEPT // 10)), "seen": self._anchors_seen}
+        return {"forms": self._forms.export(), "reach": self._reach.export(), "anchors": anchors}
 
     def adopt(self, learned: dict[str, Any]) -> None:
         self._forms.adopt(learned["forms"])
         self._reach.adopt(learned["reach"])
+        self._anchors, self._anchors_seen = Counter(learned["anchors"]["counts"]), learned["anchors"]["seen"]
+
+    def _rarity(self, anchor: str) -> int:
+        """Count the anchor, and grade how unusual it is. One that every site has names no site's own collection."""
+        if len(self._anchors) > _ANCHORS_KEPT:
+            self._anchors = Counter(dict(self._anchors.most_common(_ANCHORS_KEPT // 2)))
+        self._anchors[anchor] += 1
+        self._anchors_seen += 1
+        return min(int(math.log(self._anchors_seen / self._anchors[anchor] + 1, 3)), 6)

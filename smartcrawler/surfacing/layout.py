@@ -99,8 +99,18 @@ def _label(node: LexborNode) -> str:
     tag = node.tag or ""
     if tag == "td":
         return f"td{sum(sibling.tag == 'td' for sibling in islice(_before(node), 60))}"
+    if tag == "a" and node.parent and _is_rowlike(node.parent):
+        return f"a{sum(sibling.tag == 'a' for sibling in islice(_before(node), 60))}"
     names = _VARYING.sub("", attribute(node, "class") or attribute(node, "id")).split() if tag in _NAMED_TAGS else ()
     return f"{tag}.{names[0]}" if names else tag
+
+
+def _is_rowlike(node: LexborNode) -> bool:
+    """In a row, each link has a role of its own. Elsewhere, links side by side may be the rows."""
+    if node.tag in ("li", "dt", "dd", "article") or (node.tag == "td" and len(node.css("br")) < 3):
+        return True
+    around = (node.prev, node.prev and node.prev.prev, node.next, node.next and node.next.next)
+    return node.tag in ("div", "p") and any(other and _label(other) == _label(node) != "div" for other in around)
 
 
 def _before(node: LexborNode) -> Iterator[LexborNode]:

@@ -1,0 +1,28 @@
+"""The share of hidden records that 600 requests bring up, by the simulated web's own scorer."""
+
+import os
+import subprocess
+import sys
+from statistics import mean
+
+from benchmarks.shared import SHARED, command_line
+from benchmarks.simulation import in_parallel
+
+SURFACE = command_line(
+    "crawl surface -a keyword={keyword} -a seeds={seeds} -a max_requests={budget} -a details=false --nolog",
+    "-s SMARTCRAWLER_PROVIDERS=none",
+)
+
+
+def score(seed: int) -> list[float]:
+    command = [sys.executable, SHARED / "simweb/surfacing.py", "--seed", str(seed), "--command", SURFACE]
+    environment = os.environ | {"PYTHONPATH": str(SHARED / "simweb")}
+    last_line = subprocess.run(
+        command, env=environment, capture_output=True, text=True, check=True
+    ).stdout.splitlines()[-1]
+    return [float(figure) for figure in last_line.split()[1::2]]
+
+
+if __name__ == "__main__":
+    ours, peer, faults = zip(*in_parallel(score, [(1,), (2,), (3,)]), strict=True)
+    print(f"coverage {mean(ours):.3f} {ours}, frequent words {mean(peer):.3f}, faults {sum(faults):.0f}")

@@ -1,0 +1,67 @@
+"""A locator with workers on PostgreSQL: its harvest beside one process, and three workers' speed beside one."""
+
+import argparse
+import asyncio
+import time
+from itertools import count
+
+import psycopg
+
+from benchmarks.shared import NO_DELAYS, SCRAPY
+from benchmarks.simulation import ENGINE, Conditions, found_at, run_through, score, serving, web_of
+from tests.support import postgres
+
+_numbers = count()
+
+
+def new_database(server: str) -> str:
+    name = f"benchmark_{next(_numbers)}"
+    with psycopg.connect(server + "postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return server + name
+
+
+def crawl(address: str, database: str, spider: str, keyword: str, *options: str):
+    command = [*SCRAPY, "crawl", spider, "-a", f"keyword={keyword}", "--nolog", *ENGINE, *NO_DELAYS, *options]
+    return run_through(address, command, SMARTCRAWLER_DATABASE_URL=database)
+
+
+async def harvest(server: str) -> None:
+    web, alone, together = web_of(1), 0, 0
+    for topic in web.profile.topics:
+        async with serving(web, Conditions()) as address:
+            await crawl(address, new_database(server), "site_locator", topic.keyword)
+            alone += len(found_at(web, topic))
+        async with serving(web, Conditions()) as address:
+            database = new_database(server)
+            workers = [crawl(address, database, "in_site", topic.keyword) for _ in range(3)]
+            await asyncio.gather(
+                crawl(address, database, "site_locator", topic.keyword, "-a", "explore=false"), *workers
+            )
+            together += len(found_at(web, topic))
+        print(f"to {topic.keyword}: one process {alone}, three workers {together}, {len(web.log)} requests", flush=True)
+    print(f"{together / alone:.0%}")
+
+
+async def speed(server: str) -> None:
+    """Each worker may have four requests in flight, and each reply takes a second."""
+    web, seconds = web_of(1), []
+    seeds = ",".join(f"http://{host}/" for host in sorted(score.targets(web, web.profile.topics[0]))[:36])
+    for workers in (1, 3):
+        database = new_database(server)
+        async with serving(web, conditions := Conditions()) as address:
+            await crawl(address, database, "in_site", "bird", "-a", f"seeds={seeds}", "-a", "max_pages=1")
+            conditions.latency, conditions.requests, started = 1.0, 0, time.monotonic()
+            options = ("-a", f"max_requests={480 // workers}", "-s", "CONCURRENT_REQUESTS=4")
+            await asyncio.gather(*(crawl(address, database, "in_site", "bird", *options) for _ in range(workers)))
+            seconds.append(time.monotonic() - started)
+        print(f"{workers} working: {conditions.requests} requests in {seconds[-1]:.0f} s", flush=True)
+    print(f"{seconds[0] / seconds[1]:.2f} times as fast")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trial", choices=("harvest", "speed"))
+    trial = globals()[parser.parse_args().trial]
+    with postgres.running(postgres.find_programs()) as url:
+        asyncio.run(trial(url))

@@ -1,0 +1,87 @@
+import pytest
+
+from smartcrawler.pages.encoding import is_html
+from tests.support.reading import read
+
+
+@pytest.mark.parametrize(
+    ("content", "content_type", "text"),
+    [
+        (b"\xef\xbb\xbf<p>h\xc3\xa9ron", "text/html; charset=iso-8859-1", "héron"),
+        ("<p>héron".encode("utf-16"), "text/html; charset=utf-8", "héron"),
+        (b"<meta charset=utf-8><p>h\xe9ron \x80", "text/html; charset=latin1", "héron €"),
+        (b"<meta charset=utf-16><p>h\xc3\xa9ron", "text/html", "héron"),
+        (b"<!-- <meta charset=koi8-r> --><meta charset=cp1251><p>\xef\xf2\xe8\xf6\xe0", "text/html", "птица"),
+        ("<p>鷺".encode("gbk"), "text/html; charset=gb2312", "鷺"),
+        ("<p>①鳥".encode("cp932"), 'text/html; charset="Shift_JIS"', "①鳥"),
+        (b"<p>h\xc3\xa9ron", "text/html; charset=no-such-thing", "héron"),
+    ],
+)
+def test_the_encoding_is_chosen_as_a_browser_does(content, content_type, text):
+    assert read(content, content_type=content_type).text == text
+
+
+@pytest.mark.parametrize(
+    ("content", "content_type", "verdict"),
+    [
+        (b" <!DOCTYPE html><p>x", "", True),
+        (b"just words", "", False),
+        (b"%PDF-1.7 <a href=x>", "text/html", False),
+        (b"<html>", "image/png", False),
+        (b"<html/>", "application/xhtml+xml", True),
+    ],
+)
+def test_only_html_is_a_page(content, content_type, verdict):
+    assert is_html(content, content_type) is verdict
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<title>t</title><script>s</script><style>s</style><template>t</template>seen", "seen"),
+        ('<p hidden>a</p><p style="color:red; display: none">b</p><dialog>c</dialog><!-- d -->seen', "seen"),
+        ("<b>he</b>ron<p>egret</p>owl<br>tern<table><td>a<td>b</table>", "heron egret owl tern a b"),
+        ("he&shy;ron&nbsp;&amp; owl", "heron & owl"),
+        ("<div>" * 5000 + "deep", "deep"),
+        ("</html>after the end", "after the end"),
+    ],
+)
+def test_text_is_what_a_person_sees(html, text):
+    assert read(html).text == text
+
+
+@pytest.mark.parametrize(
+    ("html", "urls"),
+    [
+        ('<a href="http://[bad">x</a><a href=good>y</a>', ["http://example.org/dir/good"]),
+        ('<a href=" \n../a\tb ">x</a><a href="\\c\\d">y</a>', ["http://example.org/ab", "http://example.org/c/d"]),
+        ('<base href="/other/"><base href="/no/"><a href=x>x</a>', ["http://example.org/other/x"]),
+        ('<a href="javascript:x()">a</a><a href="mailto:a@b">b</a><a href="#top">c</a>', []),
+        ('<a href="?a=1&copy=2">x</a>', ["http://example.org/dir/page?a=1&copy=2"]),
+        ('<map><area href="//Vögel.example:80/"></map>', ["http://xn--vgel-5qa.example/"]),
+        ('<frameset><frame src="menu"></frameset>', ["http://example.org/dir/menu"]),
+        ("""<meta http-equiv=Refresh content="5;URL='/new'">""", ["http://example.org/new"]),
+        ("<!-- <a href=a> --><script>'<a href=b>'</script><textarea><a href=c></textarea>", []),
+    ],
+)
+def test_links_resolve_by_the_url_standard(html, urls):
+    assert [link.address.url for link in read(html).links] == urls
+
+
+def test_a_links_query_is_encoded_as_its_page_is():
+    page = read('<meta charset=windows-1251><a href="/ю?q=ю">x</a>'.encode("cp1251"))
+
+    assert page.links[0].address.url == "http://example.org/%D1%8E?q=%FE"
+
+
+@pytest.mark.parametrize(
+    ("html", "header", "directives"),
+    [
+        ('<meta name=ROBOTS content="NONE">', "", {"noindex", "nofollow"}),
+        ('<meta name=smartcrawler content="nofollow"><meta name=otherbot content=noindex>', "", {"nofollow"}),
+        ("", "otherbot: noindex, nofollow\nsmartcrawler: noindex", {"noindex"}),
+        ('<meta name=robots content="max-image-preview: none">', "", set()),
+    ],
+)
+def test_robots_directives_count_when_they_address_this_crawler(html, header, directives):
+    assert read(html, x_robots_tag=header).directives & {"noindex", "nofollow"} == directives

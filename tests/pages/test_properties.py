@@ -1,0 +1,34 @@
+from urllib.parse import parse_qsl, urlsplit
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import domain_of, locate, parents, resolve
+from tests.support.exercise import PIECES, exercise
+from tests.support.reading import forms_in
+from tests.support.sites import SEARCH_FORM
+
+soup = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=60).map("".join)
+
+
+@settings(max_examples=600)
+@given(soup.map(str.encode) | st.binary())
+def test_no_reply_breaks_a_reader(content):
+    exercise(content)
+
+
+@given(soup, st.sampled_from(["utf-8", "windows-1251", "shift_jis"]))
+def test_a_resolved_url_is_ascii_and_stays_as_it_is(href, encoding):
+    if address := resolve(href, "http://example.org/a/b", encoding):
+        assert address.url.isascii()
+        assert locate(address.url) == address
+        assert domain_of(address.site)
+        assert all(parent.site == address.site for parent in parents(address))
+
+
+@given(st.text().map(clean).filter(bool))
+def test_any_query_arrives_as_typed(query):
+    [form] = forms_in(SEARCH_FORM)
+
+    assert parse_qsl(urlsplit(form.submit(query).url).query) == [("q", query)]

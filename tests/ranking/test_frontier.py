@@ -1,0 +1,101 @@
+import json
+import random
+from collections import Counter
+
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import locate
+from smartcrawler.providers.base import Answer, Hit, Query
+from smartcrawler.ranking.explorer import Bounds
+from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.ranking.locator import Scope
+from smartcrawler.ranking.steps import Visit
+from tests.support.sites import word
+
+TOPIC_WORDS, OTHER_WORDS = [word(n) for n in range(40)], [word(n) for n in range(100, 900)]
+
+
+def new_frontier(*providers):
+    return Frontier(Keyword("mammal"), Bounds(), Scope(providers, skipped_sites={"social.test"}))
+
+
+def visit(url, words=(), score=0.0, links=(), roles=(), kind="entry"):
+    anchors = [Link(locate(target), anchor) for target, anchor in links]
+    return Visit(
+        url,
+        url,
+        kind,
+        int(kind != "entry"),
+        score=score,
+        fingerprint=url,
+        terms=dict(Counter(words)),
+        roles=list(roles),
+        links=anchors,
+    )
+
+
+def waiting(frontier, site):
+    """The site's paths in the order in which they would be fetched."""
+    paths = []
+    while best := frontier.best(lambda candidate: candidate.name == site):
+        frontier.take(best[1])
+        paths.append(best[1].address.path)
+    return paths
+
+
+def test_a_site_on_the_topic_is_relevant_without_the_keyword():
+    frontier, chance = new_frontier(), random.Random(1)
+    for n in range(40):
+        words = ["mammal"] * 3 + chance.sample(TOPIC_WORDS, 20) if n % 2 else chance.sample(OTHER_WORDS, 23)
+        frontier.apply(visit(f"http://s{n}.test/", words, 0.7 * (n % 2)))
+
+    frontier.apply(visit("http://otters.test/", chance.sample(TOPIC_WORDS, 20)))
+    frontier.apply(visit("http://passing.test/", [*chance.sample(OTHER_WORDS, 40), "mammal"], 0.2))
+    frontier.rerank()
+
+    assert (frontier.sites["otters.test"].is_relevant, frontier.sites["passing.test"].is_relevant) == (True, False)
+    assert set(frontier.locator.vocabulary.best_words(10)) <= set(TOPIC_WORDS)
+
+
+def test_what_led_to_forms_is_tried_first_and_can_be_handed_on():
+    def open_site(frontier, name):
+        links = [(f"http://{name}/{anchor}", anchor) for anchor in ("uutiset", "tietoa", "kokoelmat")]
+        frontier.apply(visit(f"http://{name}/", TOPIC_WORDS, 0.9, links))
+
+    taught, untaught, heir = new_frontier(), new_frontier(), new_frontier()
+    for n in range(4):
+        open_site(taught, f"s{n}.test")
+        taught.apply(visit(f"http://s{n}.test/uutiset", kind="body"))
+        taught.apply(visit(f"http://s{n}.test/kokoelmat", roles=["database"], kind="body"))
+    heir.adopt(json.loads(json.dumps(taught.export())))
+    for frontier in (taught, untaught, heir):
+        open_site(frontier, "new.test")
+
+    assert [waiting(frontier, "new.test")[0] for frontier in (taught, untaught, heir)] == [
+        "/kokoelmat",
+        "/uutiset",
+        "/kokoelmat",
+    ]
+
+
+def test_one_archive_cannot_take_a_sites_budget():
+    frontier = new_frontier()
+    links = [
+        (f"http://a.test/{folder}/{word(n)}", "") for folder, size in (("old", 30), ("new", 2)) for n in range(size)
+    ]
+
+    frontier.apply(visit("http://a.test/", TOPIC_WORDS, 0.9, links))
+
+    assert sum(path.startswith("/new/") for path in waiting(frontier, "a.test")[:5]) == 2
+
+
+def test_only_relevant_sites_vouch_for_others_and_deep_ones_are_searched_backwards():
+    frontier = new_frontier("engine")
+    frontier.apply(Answer(Query("engine", "keyword", "mammal"), [Hit("http://deep.test/"), Hit("http://off.test/")]))
+    links = [("http://friend.test/", "otters"), ("http://www.social.test/", "follow us")]
+
+    frontier.apply(visit("http://deep.test/", TOPIC_WORDS, 0.9, links, ["database"]))
+    frontier.apply(visit("http://off.test/", OTHER_WORDS[:30], 0.0, [("http://stranger.test/", "cars")]))
+
+    assert sorted(frontier.sites) == ["deep.test", "friend.test", "off.test"]
+    assert frontier.best(lambda site: False, lambda name: True)[1] == Query("engine", "backlink", "deep.test")

@@ -1,0 +1,109 @@
+import asyncio
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from smartcrawler.errors import StoreError
+from smartcrawler.store import fulltext, schema
+from smartcrawler.store.database import Database
+from smartcrawler.store.top_ten import top_ten
+from smartcrawler.store.topics import open_topic
+from smartcrawler.store.writer import Writer
+from tests.support.postgres import free_port
+from tests.support.sites import word
+
+
+@pytest.fixture
+def database(on_each_database, project):
+    database = Database.open(project.database_url)
+    yield database
+    database.close()
+
+
+def store_pages(database, texts):
+    topic = open_topic(database, "bird")
+    writer = Writer(database, topic.id)
+    for number, text in enumerate(texts):
+        row = {column.name: column.type.python_type() for column in schema.pages.c[1:-1] if not column.nullable}
+        row |= {"key": str(number), "url": f"http://a.org/{number}", "text": text, "links": [], "listed": True}
+        writer.put(schema.pages, **row | {"score": 1 / (number + 1), "similarity_count": number})
+    asyncio.run(writer.flush())
+    return topic
+
+
+def test_the_migrations_build_the_schema(database):
+    def is_ours(name, kind, parents):
+        return not (name or "").startswith(("pages_index", "records_index", "words", "smartcrawler_version"))
+
+    with database.reading() as connection:
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts={"include_name": is_ours}), schema.metadata)
+            == []
+        )
+
+
+def test_workers_can_migrate_at_once(on_each_database, project):
+    processes = [project.start("search", "bird") for _ in range(4)]
+
+    assert all("No crawl matches" in project.finish(process).out for process in processes)
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("nested herons", [0]),
+        ("NOT heron", [0]),
+        ('heron" OR "owl', []),
+        ("owl* -(", [1]),
+        ("白鹭", [2]),
+        ("'", []),
+        ("%", []),
+    ],
+)
+def test_full_text_search_stems_and_reads_no_operators(database, query, found):
+    store_pages(database, ["A heron nests here", "An owl", "这是一只白鹭鸟"])
+
+    assert [row["url"] for row in fulltext.matches(database, schema.pages, query, None, 10)] == [
+        f"http://a.org/{n}" for n in found
+    ]
+
+
+def test_the_top_ten_has_near_duplicates_once_and_writes_can_repeat(database):
+    article = " ".join(map(word, range(100)))
+    texts = [article, f"{article} print", *map(word, range(12))]
+    store_pages(database, texts)
+    topic = store_pages(database, texts)
+
+    assert [page["similarity_count"] for page in top_ten(database, topic.id)] == [0, *range(2, 11)]
+    assert top_ten(database, topic.id, "count")[0]["similarity_count"] == 13
+
+
+def test_a_locked_database_is_named_as_the_cause(database, project, monkeypatch):
+    monkeypatch.setattr("smartcrawler.store.database._LOCK_SECONDS", 1)
+    other = Database.open(project.database_url)
+
+    with database.writing(), pytest.raises(StoreError, match=r"cannot write the database .*lock"):
+        open_topic(other, "bird")
+    other.close()
+
+
+def test_copy_moves_a_crawl_into_postgresql(project, web, postgres_url):
+    project.crawl("site_locator", max_requests=20)
+    before = project.report()
+
+    assert "s3cret-word" not in project.run("copy", postgres_url).out
+    assert "holds crawls already" in project.run("copy", postgres_url, status=1).err
+
+    project.configure(database_url=postgres_url)
+    assert project.report() == before
+    assert project.crawl("site_locator", resume="true").site(web.archive)["searchable"]
+
+
+def test_a_database_password_is_never_shown(postgres_server, project):
+    project.configure(database_url=f"postgresql://crawler:s3cret-word@127.0.0.1:{free_port()}/none")
+
+    crawl = project.crawl("site_locator", "-L", "DEBUG", status=1)
+
+    assert "cannot read the database" in crawl.err
+    assert "s3cret-word" not in crawl.err

@@ -1,0 +1,54 @@
+"""Everything that reads a reply, for property tests and the fuzzer."""
+
+import json
+from dataclasses import asdict
+
+from smartcrawler.forms.declared import from_opensearch
+from smartcrawler.forms.detection import detect_forms
+from smartcrawler.forms.model import Form
+from smartcrawler.forms.scripted import needs_rendering
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.robots import Rules, as_text
+from smartcrawler.pages.sitemaps import read_sitemap
+from smartcrawler.pages.traps import reason_to_skip
+from smartcrawler.pages.urls import locate
+from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.surfacing import signs
+from smartcrawler.surfacing.details import read_details
+from smartcrawler.surfacing.json_results import read_json
+from smartcrawler.surfacing.paging import next_page
+from smartcrawler.surfacing.results import Result, ResultReader
+
+ADDRESS = locate("http://example.org/a/b?q=bird")
+PIECES = [
+    *("<form>", '<form method=post action="', "</form>", "<input name=q", "<input type=", "submit", "hidden", "image"),
+    *("<select name=s>", "<option>", "<button>", "<textarea>", "<label for=q>", " id=q", " form=f", " formaction="),
+    *('<a href="', "</a>", '<base href="', '<link rel=canonical href="', '<iframe src="', "<frameset>", "<template>"),
+    *('<meta http-equiv=refresh content="0;url=', "<meta charset=", "utf-16", "<svg>", "<title>", "<noscript>", "<!--"),
+    *("<table>", "<tr>", "<td>", "<th>", "<ul><li>", "<li>", "<dl><dt>", "<dd>", "<div>", "</div>", "<main>", "<h2>"),
+    *('<script type="application/ld+json">', '{"@type":"SearchAction","target":"', '"}', "</script>", "{query}"),
+    *("http://", "//", "[", "]", "%", "%zz", "\\", "?", "#", ":", "@", "..", "xn--", "\0", "é", "鳥", "&#xD800;", "²"),
+    *('"', ">", " ", "bird", "Search", "Next", "2", "1-10 of 35", " itemprop=", " itemscope", " hidden"),
+]
+
+
+def exercise(content):
+    """Read the bytes in every way, and check what must hold for any input."""
+    page = Page(ADDRESS, content, {"content-type": "text/html"})
+    assert 0 <= Keyword("bird").score(page.title, page.text, page.language) <= 1
+    assert page.fingerprint
+    assert "\0" not in page.text + page.title
+    for link in page.links:
+        assert locate(link.address.url).key == link.address.key
+        reason_to_skip(link)
+    for form in detect_forms(page) + from_opensearch(content, ADDRESS.url, ADDRESS.url):
+        assert Form.from_dict(json.loads(json.dumps(form.to_dict()))).id == form.id
+        if form.searchable:
+            assert form.submit("héron & egret").url.startswith(("http://", "https://"))
+            assert not any(field.type in ("password", "file") for field in form.fields)
+    needs_rendering(page), page.canonical, page.directives, next_page(page, 1)
+    signs.wall(page), signs.exports(page), signs.stated_total(page.lines)
+    for result in [*ResultReader("q").read(page, "bird"), read_details(page, Result(None, "", ""), ())]:
+        json.dumps(asdict(result), allow_nan=False)
+    read_json(content, ADDRESS.url), read_sitemap(ADDRESS, content)
+    Rules(as_text(content), "SmartCrawler").allow(ADDRESS.url)
