@@ -1,0 +1,25 @@
+import re
+from dataclasses import fields
+
+import pytest
+
+from smartcrawler.arguments import LocatorArguments, SurfaceArguments
+from smartcrawler.config import Config
+from smartcrawler.items import ITEM_CLASSES
+from smartcrawler.terminal.report import SOURCE_STOPS
+from tests.support.project import ROOT
+
+PUBLIC = {
+    "settings": [f"SMARTCRAWLER_{name.upper()}" for name in Config.model_fields if name != "without"],
+    "arguments": [*LocatorArguments.model_fields, *SurfaceArguments.model_fields],
+    "fields": [field.name for row in ITEM_CLASSES.values() for field in fields(row)],
+    "commands": [file.stem for file in (ROOT / "smartcrawler/commands").glob("[a-z]*.py") if file.stem != "crawl"],
+    "stop reasons": list(SOURCE_STOPS),
+}
+
+
+@pytest.mark.parametrize("kind", PUBLIC)
+def test_the_reference_names_all_that_is_public(kind):
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs/reference.md").read_text()))
+
+    assert set(PUBLIC[kind]) - named == set()
