@@ -21,9 +21,9 @@ _FEWEST_ANCHORS = 3
 _TETHER = 0.3  # the share of each belief that comes from the keyword itself
 _ANCHOR_MENTIONS, _GOOD_ANCHOR_QUANTILE = 0.4, 0.7
 _HIGHEST_NEUTRAL = 0.3
-_EVEN_BELIEF, _STEEPNESS = 0.42, 14
+_EVEN_BELIEF, _STEEPNESS = 0.44, 14
 # With enough texts to compare, only a page that is plainly about the keyword passes on its score alone.
-_ENOUGH_TEXTS, _SURE_SCORE = 25, 0.6
+_ENOUGH_TEXTS, _SURE_SCORE = 25, 0.7
 
 
 def words_of(page: Page) -> dict[str, int]:
