@@ -6,7 +6,7 @@ import pytest
 from smartcrawler.arguments import LocatorArguments, SurfaceArguments
 from smartcrawler.config import Config
 from smartcrawler.items import ITEM_CLASSES
-from smartcrawler.terminal.report import SOURCE_STOPS
+from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from tests.support.project import ROOT
 
 PUBLIC = {

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _TABS = 4
-_STUCK_SECONDS = 10
 
 
 @dataclass
@@ -66,7 +65,7 @@ class Renderer:
             traffic = Traffic(self._crawler, document, self._cache, self.allowance)
             opened: list[Tab] = []
             try:
-                async with asyncio.timeout(limits.RENDER_SECONDS + 2 * _STUCK_SECONDS):
+                async with asyncio.timeout(limits.RENDER_SECONDS + 2 * limits.STUCK_SECONDS):
                     await self._open(page.address.url, traffic, opened)
                     return await self._read(opened[0], page, traffic, probe=probe, as_list=as_list)
             except NoBrowserError as error:
@@ -78,7 +77,7 @@ class Renderer:
                 logger.info("Could not render %s: %s", page.address.url, str(error).partition("\n")[0] or "timed out")
             finally:
                 with suppress(Exception):
-                    await asyncio.wait_for(asyncio.gather(*(tab.close() for tab in opened)), _STUCK_SECONDS)
+                    await asyncio.wait_for(asyncio.gather(*(tab.close() for tab in opened)), limits.STUCK_SECONDS)
         return None
 
     async def _open(self, url: str, traffic: Traffic, opened: list["Tab"]) -> None:
@@ -103,7 +102,7 @@ class Renderer:
         # Shielded, because closing the tab is what ends a download that hangs.
         download = asyncio.ensure_future(self._crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta)))
         download.add_done_callback(lambda task: task.cancelled() or task.exception())
-        await asyncio.wait_for(asyncio.shield(download), 3 * _STUCK_SECONDS)
+        await asyncio.wait_for(asyncio.shield(download), 3 * limits.STUCK_SECONDS)
 
     async def _read(self, tab: "Tab", source: Page, traffic: Traffic, *, probe: bool, as_list: bool) -> Rendering:
         # Playwright is slow to import, and most crawls never need it.

@@ -16,7 +16,6 @@ from smartcrawler.forms.safety import SEARCH_WORDS, objection
 from smartcrawler.pages.page import Page
 
 _POLL, _QUIET, _QUIET_LIST, _RESTLESS = 0.1, 0.5, 0.8, 5.0
-_STUCK_SECONDS = 10
 _BOXES = "input:is(:not([type]),[type=text i],[type=search i]):visible"
 _SIZE = "scroll => { if (scroll) scrollTo(0, 1e9); return document.readyState == 'loading' ? -1 : document.all.length }"
 
@@ -47,7 +46,7 @@ async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False) -> None:
         and now - started < limits.RENDER_SECONDS
     ):
         await asyncio.sleep(_POLL)
-        before, size = size, await asyncio.wait_for(tab.evaluate(_SIZE, as_list), _STUCK_SECONDS)
+        before, size = size, await asyncio.wait_for(tab.evaluate(_SIZE, as_list), limits.STUCK_SECONDS)
         if traffic.pending or size != before or size < 0:
             changed = time.monotonic()
         if traffic.pending or (as_list and size > before):

@@ -36,7 +36,7 @@ class Team:
         self._taken_slots: set[str] = set()
         self._offered: list[Turn] = []
         self._ended: list[str] = []
-        self._offers: Counter[tuple[str, int]] = Counter()
+        self._offers: Counter[tuple[str, float]] = Counter()
         self._workers_seen_at = time.monotonic()
         self._own_limit, self._is_alone = budget.limit, True
 
@@ -54,12 +54,12 @@ class Team:
         """Whether anyone has a turn or waits for one."""
         return bool(self._taken_slots)
 
-    def is_free(self, slot: str, site: str, progress: int) -> bool:
+    def is_free(self, slot: str, site: str, state: float) -> bool:
         """A site is offered only a few times in one state, in case no worker finds anything to do there."""
-        return slot not in self._taken_slots and self._offers.get((site, progress), 0) < _FRUITLESS_OFFERS
+        return slot not in self._taken_slots and self._offers.get((site, state), 0) < _FRUITLESS_OFFERS
 
-    def offer(self, turn: Turn, progress: int) -> None:
-        self._offers[turn.site, progress] += 1
+    def offer(self, turn: Turn, state: float) -> None:
+        self._offers[turn.site, state] += 1
         self._taken_slots.add(turn.slot)
         self._offered.append(turn)
 

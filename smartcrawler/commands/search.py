@@ -11,7 +11,7 @@ from smartcrawler.config import Config
 from smartcrawler.errors import StoreError
 from smartcrawler.pages.text import clean
 from smartcrawler.store.database import Database
-from smartcrawler.store.surfaced import remember_search
+from smartcrawler.store.searches import remember_search
 from smartcrawler.terminal import results
 from smartcrawler.terminal.screen import Screen
 

@@ -10,6 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from smartcrawler import limits
 from smartcrawler.middlewares.refusals import NotNow, Unreachable
 from smartcrawler.pages.urls import domain_of, host_of, locate
 
@@ -69,14 +70,14 @@ class PacingMiddleware:
         domain.crawl_delay = max(domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _LONGEST_PAUSE))
         await domain.turns.acquire()
         request.meta["_has_turn"] = True
-        if domain.refusals >= _REFUSALS:
+        if domain.refusals >= _REFUSALS and domain.paused_until > time.monotonic():
             raise Unreachable("it keeps asking the crawler to stay away")
-        # A redirect or a retry has been paid for already, and giving it up would only repeat that.
-        is_follow_up = "redirect_times" in request.meta or "retry_times" in request.meta
-        longest = _LONGEST_HOLD + (domain.crawl_delay if is_follow_up else 0)
+        # What follows from an earlier request waits, because giving it up would repeat that one.
+        is_follow_up = not request.meta.keys().isdisjoint(("redirect_times", "retry_times", "dont_obey_robotstxt"))
+        longest = _LONGEST_HOLD + (min(domain.crawl_delay, limits.WAIT_SECONDS) if is_follow_up else 0)
         while (wait := domain.ready_at - time.monotonic()) > 0:
             if wait > longest or not self._crawler.engine.running:
-                raise NotNow(f"{slot} asks for a pause", slot)
+                raise NotNow(f"{slot} asks for a pause")
             await asyncio.sleep(min(wait, _POLL))
         domain.last_contact = time.monotonic()
 

@@ -4,7 +4,11 @@ from scrapy.exceptions import IgnoreRequest
 
 
 class Blocked(IgnoreRequest):
-    """A rule forbids it: robots.txt or the address guard."""
+    """It may not be sent: by the address guard, or for want of a robots.txt that allows it."""
+
+
+class Forbidden(Blocked):
+    """A rule of robots.txt forbids it."""
 
 
 class Unreachable(IgnoreRequest):
@@ -21,10 +25,6 @@ class Declined(IgnoreRequest):
 
 class NotNow(IgnoreRequest):
     """It may be sent later: its site asked for a pause, or this run may send no more."""
-
-    def __init__(self, reason: str, slot: str | None = None) -> None:
-        super().__init__(reason)
-        self.slot = slot
 
 
 def explain(error: BaseException) -> str:

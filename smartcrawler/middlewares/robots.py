@@ -12,10 +12,10 @@ from scrapy.exceptions import CannotResolveHostError
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from smartcrawler.middlewares.refusals import Blocked, Declined, NotNow, Unreachable, explain
+from smartcrawler.middlewares.refusals import Blocked, Declined, Forbidden, NotNow, Unreachable, explain
 from smartcrawler.pages.encoding import is_garbled
 from smartcrawler.pages.robots import Rules, as_text
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import locate, resolve
 
 _KEPT_SECONDS, _FAILURE_KEPT_SECONDS = 86_400, 60
 _TIMEOUT, _RETRY_SECONDS = 13, 20
@@ -48,7 +48,8 @@ class RobotsMiddleware:
         self._known[origin] = _Outcome(fetched_at + _KEPT_SECONDS, Rules(text, self._agent))
 
     def rules_for(self, url: str) -> Rules | None:
-        known = self._known.get(locate(url).origin)
+        address = resolve(url, "about:blank")
+        known = self._known.get(address.origin) if address else None
         return known.rules if known else None
 
     def allows(self, url: str) -> bool | None:
@@ -69,7 +70,7 @@ class RobotsMiddleware:
             raise known.refusal(known.reason)
         if not known.rules.allow(request.url):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise Blocked("robots.txt forbids it")
+            raise Forbidden("robots.txt forbids it")
         request.meta["crawl_delay"] = known.rules.crawl_delay
 
     async def _fetch(self, origin: str, allowance: object) -> None:

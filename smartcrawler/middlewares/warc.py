@@ -16,7 +16,6 @@ from warcio.warcwriter import WARCWriter
 
 from smartcrawler.config import Config
 from smartcrawler.errors import SmartCrawlerError
-from smartcrawler.middlewares.refusals import NotNow
 from smartcrawler.pages.urls import locate
 
 _FILE_BYTES = 2**30
@@ -48,7 +47,6 @@ class WarcMiddleware:
                 self._write(request, response)
             except OSError as error:
                 self.failure = SmartCrawlerError(f"cannot write WARC files to {self._folder}: {error.strerror}")
-                raise NotNow(str(self.failure)) from error
         return response
 
     def close(self) -> None:

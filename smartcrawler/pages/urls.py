@@ -65,6 +65,10 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
     return _resolve(href, base, encoding) if len(href) <= limits.URL_LENGTH else None
 
 
+def locate_with_route(url: str) -> Address:
+    return with_route(locate(url), url)
+
+
 def with_route(address: Address, href: str) -> Address:
     """Keep a fragment such as '#/birds', which names a page of a single-page application."""
     route = href.partition("#")[2].strip()

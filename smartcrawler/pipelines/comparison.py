@@ -3,10 +3,13 @@
 from typing import Any
 
 from smartcrawler.items import RecordItem
+from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import Novelty
 from smartcrawler.pipelines.base import Pipeline, reading_of
-from smartcrawler.ranking.keyword import RELEVANT_SCORE
+from smartcrawler.ranking.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.ranking.vocabulary import words_of
+
+_PROSE_LINE, _LINES = 50, 20
 
 
 class TextComparisonPipeline(Pipeline):
@@ -24,9 +27,19 @@ class TextComparisonPipeline(Pipeline):
             item.similarity_count = keyword.count(page.text)
             item.score = visit.score = keyword.score(page.title, page.text, page.language)
             item.relevant = item.score >= RELEVANT_SCORE
-            item.snippet = "" if page.directives & {"noindex", "nosnippet"} else keyword.snippet(page.text)
+            item.snippet = (
+                ""
+                if page.directives & {"noindex", "nosnippet"}
+                else keyword.snippet(_from_first_prose(page, keyword) if item.similarity_count else page.text)
+            )
             visit.title = page.title
             visit.is_new = self._novelty.is_new(page.address, page.lines)
             if reading.is_judged:
                 visit.terms = words_of(page)
         return item
+
+
+def _from_first_prose(page: Page, keyword: Keyword) -> str:
+    """The text from the first sentence with the keyword, since the very first mention is often in a menu."""
+    starts = (n for n, line in enumerate(page.lines[:2000]) if len(line) >= _PROSE_LINE and keyword.count(line))
+    return page.text if (start := next(starts, None)) is None else " ".join(page.lines[start : start + _LINES])

@@ -60,6 +60,7 @@ class Explorer:
                 exploration.known.add(key)
             return
         lead = self.ranker.lead(link, source, via, *features)
+        lead.centre = key in site.entries and site.entries[key].centre
         if lead.depth > self.bounds.max_depth:
             self.skipped["max_depth"] += 1
             exploration.left_by = "max_depth"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.urls import Address, is_within, locate
+from smartcrawler.pages.urls import Address, is_within, locate_with_route
 from smartcrawler.providers.base import Answer, Query
 from smartcrawler.ranking.explorer import Bounds, Explorer
 from smartcrawler.ranking.keyword import RELEVANT_SCORE, Keyword
@@ -141,7 +141,7 @@ class Frontier:
         self.explorer.ranker.adopt(learned["links"])
 
     def _apply_visit(self, visit: Visit) -> None:
-        address, final = locate(visit.url), locate(visit.final_url)
+        address, final = locate_with_route(visit.url), locate_with_route(visit.final_url)
         site = self.locator.site(address, "link", visit.via)
         if lead := self._taken.pop(address.key, None):
             site.in_flight -= 1

@@ -56,7 +56,7 @@ class Keyword:
     def snippet(self, text: str) -> str:
         """The words around the first mention."""
         lowered = text.lower()
-        match = self._phrase.search(lowered)
+        match = next((m for m in self._phrase.finditer(lowered) if _stands_alone(lowered, *m.span())), None)
         position = match.start() if match else max(lowered.find(stem(self._words[0])), 0)
         start = max(position - _SNIPPET_LENGTH // 3, 0)
         if start:

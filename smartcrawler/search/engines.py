@@ -6,6 +6,7 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
+from smartcrawler.calls.providers import ProviderCalls
 from smartcrawler.config import Config
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
@@ -13,7 +14,6 @@ from smartcrawler.middlewares.refusals import explain
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Hit, ProviderError, Query
 from smartcrawler.search.fusion import fuse
-from smartcrawler.spiders.provider_calls import ProviderCalls
 
 DEADLINE_SECONDS = 8.0
 

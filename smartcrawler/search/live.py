@@ -9,6 +9,7 @@ from typing import Any
 from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
+from smartcrawler.calls.sources import ReplyReader, task_request
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.refusals import explain
@@ -16,11 +17,10 @@ from smartcrawler.ranking.agreement import title_key
 from smartcrawler.ranking.keyword import Keyword
 from smartcrawler.search.fusion import fuse
 from smartcrawler.search.stored import Data, StoredSource
-from smartcrawler.spiders.querying import ReplyReader, task_request
 from smartcrawler.surfacing.listing import Listing
+from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from smartcrawler.surfacing.planner import Wishes
 from smartcrawler.surfacing.source import Source
-from smartcrawler.terminal.report import SOURCE_STOPS
 
 DEADLINE_SECONDS = 15.0
 
@@ -65,27 +65,30 @@ class LiveSearch:
         """The records on its first result page, or what went wrong."""
         line = self._line(stored)
         async with line.turn:
-            source, listing = line.source, Listing(query, "given")
-            line.seen.clear()
-            while not (source.stop_reason or listing.pages) and asyncio.get_running_loop().time() < deadline:
-                task = source.task_for(listing)
-                try:
-                    response = await self._crawler.engine.download_async(task_request(task))
-                except Exception as error:  # noqa: BLE001 - a source's failure is shown, and the search goes on
-                    return explain(error)
-                found = await self._replies.read(task, response)
-                if listing.pages and (response.status < 300 or response.status == 404):
-                    return [
-                        {
-                            "url": r.address.url if r.address else response.url,
-                            "title": r.title,
-                            "text": r.text,
-                            "site": stored.site,
-                        }
-                        for _, r in found
-                    ]
-            self._lines.pop(stored.key, None)
-            return SOURCE_STOPS[source.stop_reason or "errors"]
+            try:
+                return await self._query(line, query, deadline)
+            except Exception as error:  # noqa: BLE001 - a source's failure is shown, and the search goes on
+                return explain(error)
+
+    async def _query(self, line: _Line, query: str, deadline: float) -> list[Data] | str:
+        source, listing = line.source, Listing(query, "given")
+        line.seen.clear()
+        while not (source.stop_reason or listing.pages) and asyncio.get_running_loop().time() < deadline:
+            task = source.task_for(listing)
+            response = await self._crawler.engine.download_async(task_request(task))
+            found = await self._replies.read(task, response)
+            if listing.pages:
+                return [
+                    {
+                        "url": r.address.url if r.address else response.url,
+                        "title": r.title,
+                        "text": r.text,
+                        "site": source.site,
+                    }
+                    for _, r in found
+                ]
+        self._lines.pop(source.id, None)
+        return SOURCE_STOPS[source.stop_reason or "errors"]
 
     def _line(self, stored: StoredSource) -> _Line:
         if stored.key not in self._lines:

@@ -10,7 +10,7 @@ from smartcrawler.cluster.turns import Turn
 from smartcrawler.inputs import with_other_scheme
 from smartcrawler.items import Reading
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.urls import Address, locate, resolve
+from smartcrawler.pages.urls import Address, locate_with_route, resolve
 from smartcrawler.providers.base import Query
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
@@ -94,7 +94,7 @@ class InSiteSpider(TeamSpider):
         if not isinstance(step, Visit) or step.failure != "failed":
             self.note_contact("")
         if isinstance(step, Visit) and step.fingerprint:
-            self.seen.add(locate(step.final_url), step.fingerprint)
+            self.seen.add(locate_with_route(step.final_url), step.fingerprint)
 
     def choose(self, within: float | None = None) -> Lead | Query | None:
         """The best work that can be done now, or within so many seconds."""
@@ -128,7 +128,7 @@ class InSiteSpider(TeamSpider):
             return not (self.frontier.locator.is_skipped(target.site) or self.seen.has(target))
         return super().may_follow(lead, target)
 
-    def annotate(self, lead: Lead, reading: Reading) -> None:
+    def admit(self, lead: Lead, reading: Reading) -> bool:
         address = reading.page.address
         site = self.frontier.sites.get(address.site)
         reading.is_centre_only = site is not None and site.centre_only
@@ -138,6 +138,7 @@ class InSiteSpider(TeamSpider):
             reading.links += [Link(found, kind="sitemap") for found in declared if found.site == address.site][
                 :_SITEMAPS
             ]
+        return True
 
     def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
         if visit.failure == "failed" and visit.url in self._schemeless:
@@ -211,7 +212,4 @@ class InSiteSpider(TeamSpider):
     async def closed(self, reason: str) -> None:
         for rule, count in (self.frontier.explorer.skipped + self.frontier.locator.skipped).items():
             self.crawler.stats.set_value(f"links/skipped/{rule}", count)
-        has_learned = self.name == "site_locator" and any(site.is_deep for site in self.frontier.sites.values())
-        if has_learned and reason in ("finished", "max_requests"):
-            self.recorder.learned(self.frontier.export())
         await super().closed(reason)

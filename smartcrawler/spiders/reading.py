@@ -10,6 +10,7 @@ from scrapy.http import Response
 
 from smartcrawler.browser.policy import RenderPolicy
 from smartcrawler.browser.renderer import Renderer
+from smartcrawler.calls.replies import failure_of_error, failure_of_status, header, is_undecodable, page_in
 from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.model import Form
 from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
@@ -23,7 +24,6 @@ from smartcrawler.pages.urls import Address, extension, locate
 from smartcrawler.providers.wikipedia import Wikipedia
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import PullSpider
-from smartcrawler.spiders.replies import failure_of_error, failure_of_status, header, is_undecodable, page_in
 
 
 class ReadingSpider(PullSpider):
@@ -46,8 +46,9 @@ class ReadingSpider(PullSpider):
     def put_back(self, lead: Lead) -> None:
         """Take back a lead whose request could not leave."""
 
-    def annotate(self, lead: Lead, reading: Reading) -> None:
-        """Add what the pipelines should know of the page's site."""
+    @abstractmethod
+    def admit(self, lead: Lead, reading: Reading) -> bool:
+        """Add what the pipelines should know of the page's site, and tell whether they should have it."""
 
     def may_follow(self, lead: Lead, target: Address) -> bool:
         """Whether a redirect is worth its request."""
@@ -78,11 +79,12 @@ class ReadingSpider(PullSpider):
             visit.failure, visit.detail = "skipped", "not a page"
         elif page := page_in(response, address):
             reading = await self._read(page, response, visit)
-            self.annotate(lead, reading)
-            for document in self._documents(reading.page):
-                yield document
-            yield self._page_item(lead, reading)
-            return
+            if self.admit(lead, reading):
+                for document in self._documents(reading.page):
+                    yield document
+                yield self._page_item(lead, reading)
+                return
+            visit.failure, visit.detail = "skipped", "not worth storing"
         else:
             visit.failure, visit.detail = "skipped", "not a page"
         self._finish(lead, visit)

@@ -7,9 +7,10 @@ from statistics import median
 from scrapy import Request
 
 from smartcrawler.forms.model import Form
+from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.items import Kind, Reading
 from smartcrawler.pages.traps import reason_to_skip
-from smartcrawler.pages.urls import Address, locate, with_route
+from smartcrawler.pages.urls import Address, locate, locate_with_route
 from smartcrawler.ranking.revisits import NEW_LINK_CHANCE, RevisitOrder, importance
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import Stop
@@ -56,9 +57,7 @@ class RefreshSpider(ReadingSpider):
                 gain = page.history.chance_of_change(now - page.fetched_at, usual_age) * importance(
                     page.score, has_form=has_form
                 )
-                lead = Lead(
-                    with_route(locate(page.url), page.url), "body", page.depth, page.via, page.centre, promise=gain
-                )
+                lead = Lead(locate_with_route(page.url), "body", page.depth, page.via, page.centre, promise=gain)
                 self._stored[lead] = page
                 self._order.add(lead)
 
@@ -78,10 +77,12 @@ class RefreshSpider(ReadingSpider):
     def may_follow(self, lead: Lead, target: Address) -> bool:
         return target.site == lead.address.site
 
-    def annotate(self, lead: Lead, reading: Reading) -> None:
+    def admit(self, lead: Lead, reading: Reading) -> bool:
         reading.is_centre_only = lead.address.site in self.centre_sites
         if page := self._stored.get(lead):
             self._old_links[lead] = revisits.linked_keys(self.database, self.topic.id, page.key)
+        # Without a browser, an application's empty shell would replace what was rendered.
+        return reading.page.rendered or not (page and page.rendered and has_scripts(reading.page))
 
     def keep_form(self, form: Form) -> str:
         key = super().keep_form(form)
@@ -107,9 +108,7 @@ class RefreshSpider(ReadingSpider):
         history = page.history.after(now - page.fetched_at, changed=changed)
         self.recorder.writer.change(schema.pages, key=page.key, fetched_at=now, history=list(history))
         self.recorder.include("page", page.key)
-        if reading and changed and reading.stored_as is None:
-            self._bury(page)  # it has become a copy of another, as an error page with status 200 is
-        elif reading and changed:
+        if reading and changed and reading.stored_as:
             self._drop_forms(page, kept={form.id for form in reading.forms})
         else:
             for entry in self._forms_on.get(page.key, ()):

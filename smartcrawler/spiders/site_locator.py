@@ -8,6 +8,7 @@ from scrapy.http import Response
 
 from smartcrawler import limits
 from smartcrawler.arguments import LocatorArguments
+from smartcrawler.calls.providers import ProviderCalls
 from smartcrawler.middlewares.refusals import NotNow, explain
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Hit, ProviderError, Query
@@ -15,7 +16,6 @@ from smartcrawler.ranking.locator import Scope
 from smartcrawler.ranking.steps import FoundBy, Lead
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
-from smartcrawler.spiders.provider_calls import ProviderCalls
 from smartcrawler.store import recall, runs
 
 if TYPE_CHECKING:
@@ -132,3 +132,9 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             self.note_contact(f"{query.provider} at {self.providers.sites[query.provider]}", problem)
         self.frontier.put_back(query)
         self.release(query)
+
+    async def closed(self, reason: str) -> None:
+        # An interrupted crawl's journal is replayed, which learns it all again.
+        if reason in ("finished", "max_requests") and any(site.is_deep for site in self.frontier.sites.values()):
+            self.recorder.learned(self.frontier.export())
+        await super().closed(reason)

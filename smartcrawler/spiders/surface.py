@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request
 from scrapy.http import Response
 
+from smartcrawler import limits
 from smartcrawler.arguments import SurfaceArguments
+from smartcrawler.calls.providers import ProviderCalls
+from smartcrawler.calls.replies import failure_of_status, page_in
+from smartcrawler.calls.sources import ReplyReader, task_request
 from smartcrawler.cluster.turns import Turn
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import is_shell
@@ -18,16 +22,13 @@ from smartcrawler.items import Kind, Reading, RecordItem, timestamp
 from smartcrawler.middlewares.refusals import Blocked, NotNow, explain
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import reason_to_skip
-from smartcrawler.pages.urls import locate, with_route
+from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Query
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
-from smartcrawler.spiders.provider_calls import ProviderCalls
-from smartcrawler.spiders.querying import ReplyReader, task_request
-from smartcrawler.spiders.replies import failure_of_status, page_in
-from smartcrawler.store import recall, runs, surfaced
+from smartcrawler.store import recall, runs, searches, standings, surfaced
 from smartcrawler.surfacing.collection import AFTER_LISTS, Collection
 from smartcrawler.surfacing.planner import URGENT, Wishes
 from smartcrawler.surfacing.results import Result
@@ -67,7 +68,7 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     async def prepare(self) -> None:
         seeds = self.arguments.seeds
-        self._wishes.searches = surfaced.past_searches(self.database)
+        self._wishes.searches = searches.past_searches(self.database)
         self.frontier.admits = _may_hide_a_form
         for seed in seeds:
             if not seed.template:
@@ -135,8 +136,9 @@ class SurfaceSpider(in_site.InSiteSpider):
     def _best(self, within: float | None = None) -> Collection | None:
         """Records' own pages wait for all lists, or they would take the lists' budget."""
         busy = sorted((c for c in self.collections.values() if c.worth is not None), key=lambda c: -(c.worth or 0))
-        floor = AFTER_LISTS if busy and busy[0].task and not within else 0.0
-        ready = (c for c in busy if c not in self.in_flight and (c.task or (c.worth or 0) > floor))
+        lists = (locate(c.url).site for c in busy if c.task)
+        floor = AFTER_LISTS * any(self.pacing.wait(self.pacing.slot_of(site)) <= limits.WAIT_SECONDS for site in lists)
+        ready = (c for c in busy if c not in self.in_flight and (c.task or within or (c.worth or 0) > floor))
         return next((collection for collection in ready if self.is_open(locate(collection.url).site, within)), None)
 
     def next_request(self) -> Request | None:
@@ -197,7 +199,7 @@ class SurfaceSpider(in_site.InSiteSpider):
     async def parse_record(self, response: Response) -> AsyncIterator[RecordItem]:
         collection: Collection = response.meta["work"]
         item = collection.unread[0]
-        if response.status < 300 and (page := page_in(response, with_route(locate(item.url), item.url))):
+        if response.status < 300 and (page := page_in(response, locate_with_route(item.url))):
             if (
                 collection.source.is_rendered
                 and is_shell(page)
@@ -232,9 +234,8 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def offer_turns(self, team: "Team") -> None:
         for turn in self._open_sites:
-            slot = self.pacing.slot_of(turn.site)
-            if team.wants_offers and team.is_free(slot, turn.site, hash(turn.worth)):
-                team.offer(turn._replace(slot=slot), hash(turn.worth))
+            if team.wants_offers and team.is_free(turn.slot, turn.site, turn.worth):
+                team.offer(turn, turn.worth)
 
     def is_done_with(self, turn: Turn) -> bool:
         own = {key: collection for key, collection in self.collections.items() if collection.source.site == turn.site}
@@ -245,8 +246,12 @@ class SurfaceSpider(in_site.InSiteSpider):
         return True
 
     async def catch_up(self, taken: list[Turn]) -> None:
-        unsettled = await asyncio.to_thread(surfaced.unsettled_sites, self.database, self.run)
-        self._open_sites = [Turn(site, "", min(worth, URGENT)) for site, worth in unsettled.items()]
+        unsettled = await asyncio.to_thread(surfaced.unsettled_forms, self.database, self.run)
+        # A turn holds the domain that gets the queries, which may be a vendor's that many sites share.
+        self._open_sites = [
+            Turn(site, self.pacing.slot_of(locate(action).site), min(worth, URGENT))
+            for worth, site, action in unsettled
+        ]
         for turn in taken:
             for entry in self._stored(turn.site):
                 self.keep_form(entry.form)
@@ -258,7 +263,7 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def save_rankings(self) -> None:
         super().save_rankings()
-        surfaced.save_standings(self.database, self.topic.id)
+        standings.save_standings(self.database, self.topic.id)
 
     def before_save(self) -> None:
         super().before_save()

@@ -9,7 +9,7 @@ from smartcrawler.pages.words import STOP_WORDS, is_unspaced
 from smartcrawler.store.database import Database
 from smartcrawler.store.schema import pages
 
-# Ranking every match of a common word would be slow, so the newest matches and title matches compete.
+# Ranking every match of a common word would be slow, so only so many compete: on SQLite, the newest.
 _CANDIDATES = 1000
 _WORDS = 12
 _TITLE_WEIGHT = 5.0

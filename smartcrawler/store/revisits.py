@@ -17,6 +17,7 @@ class StoredPage(NamedTuple):
     depth: int
     via: str | None
     centre: bool
+    rendered: bool
     score: float
     fingerprint: str
     fetched_at: float

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 from smartcrawler.store.database import Database
 from smartcrawler.store.schema import runs
 
+_LOADED_AT = time.time()
 _SILENCE_SECONDS = 20
 _FUTILE = ("unreachable", "nothing_to_do", "bad_input")
 _COMPLETE = ("finished", "max_requests", "handed_over", *_FUTILE)
@@ -47,7 +48,10 @@ class Run:
     def is_alive(self) -> bool:
         if self.outcome or time.time() - self.seen_at > _SILENCE_SECONDS:
             return False
-        return self.host != socket.gethostname() or _process_exists(self.pid)
+        if self.host != socket.gethostname():
+            return True
+        # A restarted container has the same name and the same process id.
+        return self.started_at >= _LOADED_AT if self.pid == os.getpid() else _process_exists(self.pid)
 
     @property
     def status(self) -> str:

@@ -79,13 +79,16 @@ class Writer:
             changes |= {
                 name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
             }
-        condition = _knows_site_better(insert.excluded) if table is schema.sites else None
+        condition = _is_no_loss(table, insert.excluded)
         upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
         # RETURNING makes SQLAlchemy send many rows in one statement, and FTS5 writes a segment for each statement.
         return upsert.returning(table.c.number) if "number" in table.c and not self.database.is_shared else upsert
 
 
-def _knows_site_better(new: Any) -> ColumnElement[bool]:
-    """A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known."""
-    old = schema.sites.c
-    return or_(new.visits >= old.visits, and_(new.journal != old.journal, new.status != "queued"))
+def _is_no_loss(table: Table, new: Any) -> ColumnElement[bool] | None:
+    old = table.c
+    if table is schema.sites:
+        # A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known.
+        return or_(new.visits >= old.visits, and_(new.journal != old.journal, new.status != "queued"))
+    # Nor may a row in a list replace what the record's own page said.
+    return or_(new.is_whole, ~old.is_whole) if table is schema.records else None

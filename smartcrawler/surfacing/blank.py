@@ -7,7 +7,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.words import fold
 from smartcrawler.surfacing.layout import Signature, link_groups
 
-_TIMING = re.compile(r"\d+[.,:]\d[\d.,:]*|\d+ ?ms\b")
+_TIMING = re.compile(r"(?<!\d)\d++(?:[.,:]\d[\d.,:]*| ?ms\b)")
 _NOTHING_FOUND = re.compile(
     r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)"
     r"|nothing (?:was )?(?:found|match)|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucun résultat"

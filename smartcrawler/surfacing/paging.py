@@ -38,7 +38,8 @@ _PAGER_NAME = re.compile(r"pag(?:e[rs]|in|enav|e-?n|e_n)", re.I)
 _NOT_A_PAGER = re.compile(r"carousel|slide|gallery|calendar|month|photo|image|post\b|article|topic|thread|story", re.I)
 _POSTBACK = re.compile(r"""__doPostBack\(\s*['"]([^'"]*)['"]\s*,\s*['"]([^'"]*)""")
 _LONGEST_LABEL = 40
-_ENOUGH = 2.0
+_NUMBERS = 300
+_ENOUGH, _TRIED = 2.0, 5
 
 
 class _Control(NamedTuple):
@@ -64,7 +65,7 @@ def next_page(page: Page, number: int | None = None, search: Form | None = None)
     controls = list(_controls(page))
     numbered = _following_number(controls, number)
     merits = [(_merit(control, numbered), -order, control) for order, control in enumerate(controls)]
-    for merit, _, control in sorted(merits, reverse=True):
+    for merit, _, control in sorted(merits, reverse=True)[:_TRIED]:
         if merit < _ENOUGH:
             break
         if submission := Submission("GET", control.address.url) if control.address else _press(control, page, search):
@@ -97,7 +98,7 @@ def _following_number(controls: list[_Control], current: int | None) -> _Control
         for control in controls
         if (digits := control.label.strip("[]() |")).isdecimal() and len(digits) < 6
     ]
-    for number, control in numbered:
+    for number, control in numbered[:_NUMBERS]:
         if (
             number > 1
             and (number == current + 1 if current else True)

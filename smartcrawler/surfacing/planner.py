@@ -45,7 +45,7 @@ class Planner:
         """Words to try while no record has been seen."""
         self.cap: int | None = None
         """How many results the source lists at most, once that shows."""
-        self._wishes = wishes
+        self.wishes = wishes
         self._has_box = form.query_field is not None
         self._selects = Selects(form)
         self._gained: defaultdict[str, float] = defaultdict(float)
@@ -88,6 +88,12 @@ class Planner:
     def restore(self, listing: Listing) -> None:
         self._register(listing)
         self._note_end(listing)
+
+    def set_aside(self, listing: Listing) -> None:
+        """Neither ask for it nor page it any more in this run."""
+        self.listings[listing.key] = listing
+        self.lexicon.mark_asked(listing.query)
+        self._open = [other for other in self._open if other is not listing]
 
     def note(self, listing: Listing, rows: int, new: int) -> None:
         """Take in a page of a listing, whose own counts are up to date."""
@@ -151,15 +157,15 @@ class Planner:
         """A word that most records have may list the whole source, which is worth knowing before paging a part."""
         pages_left = ((longest.total or 0) - longest.rows) / self._page_size
         is_long = longest.rows > _USUAL_CAP and longest.query and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
-        if is_long and not self._wishes.only_topic and (word := self.lexicon.commonest()):
+        if is_long and not self.wishes.only_topic and (word := self.lexicon.commonest()):
             return Listing(word, "scout") if self.lexicon.share(word) >= _COMMON_SHARE else None
         return None
 
     def _first_query(self) -> Listing | None:
         if self._has_box and (given := self._next_given()):
             return given
-        first = [Listing(self._wishes.keyword, "keyword")] * self._has_box
-        first += [Listing("", "empty")] * (not (self._wishes.only_topic and self._has_box))
+        first = [Listing(self.wishes.keyword, "keyword")] * self._has_box
+        first += [Listing("", "empty")] * (not (self.wishes.only_topic and self._has_box))
         return next((listing for listing in first if not self._is_asked(listing)), None)
 
     def _queries(self) -> Iterator[Listing]:
@@ -168,7 +174,7 @@ class Planner:
             yield from self._worded()
 
     def _worded(self) -> Iterator[Listing]:
-        wishes, lexicon = self._wishes, self.lexicon
+        wishes, lexicon = self.wishes, self.lexicon
         pools = {
             "entity": wishes.entities,
             "search": wishes.searches,

@@ -6,10 +6,11 @@ from smartcrawler.pages.urls import Address, locate, parameters, without_paramet
 from smartcrawler.pages.words import fold
 
 _CONTEXT = re.compile(
-    r"pos(?:ition)?|rank|index|idx|offset|start|page|from|ref(?:err?er)?|back|return\w*|sort\w*|order\w*|total"
+    r"pos(?:ition)?|rank|ref(?:err?er)?|back|return\w*|sort\w*|order\w*|total"
     r"|(?:search|query|result)_?(?:id|uuid|key|index)|qid|hl|highlight|hit|counter",
     re.I,
 )
+_PAGING = re.compile(r"offset|start|page|from", re.I)
 
 
 class RecordLinks:
@@ -21,19 +22,22 @@ class RecordLinks:
         """The links of one list. A parameter stays if two of them would be the same without it."""
         given = [parameters(address.key) for address in addresses]
         distinct = len({address.key for address in addresses})
-        idle = set(self._idle)
-        for name in sorted({name for pairs in given for name in pairs} - self._needed - idle):
+        idle: set[str] = set()
+        for name in sorted({name for pairs in given for name in pairs} - self._needed):
             values = [pairs.get(name, "") for pairs in given]
-            echoes = bool(query) and len(set(values)) == 1 and fold(values[0]) in (fold(query), *fold(query).split())
+            is_constant = len(set(values)) == 1
+            echoes = is_constant and bool(query) and fold(values[0]) in (fold(query), *fold(query).split())
             counts = len(values) > 2 and values in ([str(n + first) for n in range(len(values))] for first in (0, 1))
+            is_context = _CONTEXT.fullmatch(name) or (is_constant and distinct > 1 and _PAGING.fullmatch(name))
+            is_suspect = (echoes or counts or is_context) and (
+                distinct > 1 or _has_other_name(addresses[0], idle | {name})
+            )
             if len({without_parameters(address.key, idle | {name}) for address in addresses}) < distinct:
                 self._needed.add(name)
-            elif (echoes or counts or _CONTEXT.fullmatch(name)) and (
-                distinct > 1 or _has_other_name(addresses[0], idle | {name})
-            ):
+            elif is_suspect or name in self._idle:
                 idle.add(name)
         if distinct > 1:
-            self._idle = idle
+            self._idle |= idle
         return [
             locate(without_parameters(a.url, idle)) if idle and a.query and "#" not in a.url else a for a in addresses
         ]

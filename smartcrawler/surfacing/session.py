@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.model import SUBMIT_TYPES, Form, Submission
 from smartcrawler.forms.reader import read_forms
+from smartcrawler.forms.safety import objection
 from smartcrawler.pages.page import Page
 from smartcrawler.surfacing.selects import largest_page
 
@@ -46,11 +47,21 @@ class FormSession:
         self.is_fresh = self.tokens_last or bool(tokens)
 
     def _copy_on(self, page: Page) -> Form | None:
+        """The harmless form that is most like this one. A form that writes may share its action and its box."""
         form = self.form
-        copies = [copy for copy in read_forms(page) if (copy.method, copy.target) == (form.method, form.target)]
-        named = [copy for copy in copies if form.query_field in (None, *(field.name for field in copy.fields))]
-        harmless = (copy for copy in named if not any(field.type in ("password", "file") for field in copy.fields))
-        return next((copy for copy in harmless if form.wraps_page or set(form.asks_for) >= set(copy.asks_for)), None)
+        copies = [
+            copy
+            for copy in read_forms(page)
+            if (copy.method, copy.target) == (form.method, form.target)
+            and (form.query_field in copy.asks_for if form.query_field else copy.asks_for == form.asks_for)
+            and (form.wraps_page or set(form.asks_for) >= set(copy.asks_for))
+            and not objection(copy)
+        ]
+        return max(copies, key=lambda copy: len(_constants(copy) & _constants(form)), default=None)
+
+
+def _constants(form: Form) -> set[tuple[str, str, str]]:
+    return {(field.name, field.label, field.value) for field in form.fields if field.type in ("hidden", *SUBMIT_TYPES)}
 
 
 def _is_token(value: str) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -10,13 +11,14 @@ from urllib.parse import unquote_plus
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.words import content_words, fold
 from smartcrawler.surfacing import signs
 from smartcrawler.surfacing.blank import plain_lines
 from smartcrawler.surfacing.details import read_details
 from smartcrawler.surfacing.json_results import read_json
 from smartcrawler.surfacing.listing import Listing
+from smartcrawler.surfacing.outcome import estimate_total
 from smartcrawler.surfacing.paging import next_page
 from smartcrawler.surfacing.planner import URGENT, Planner, Wishes
 from smartcrawler.surfacing.results import Result, ResultReader
@@ -26,6 +28,7 @@ _NONSENSE_QUERIES, _ODD_LETTERS = 2, "jkqvwxz"
 _FALLBACK_STARTERS = ("the", "a", "de", "new", "*", "e")
 _ERRORS, _RENDER_TRIALS = 3, 3
 _SAME_PAGES, _EMPTY_QUERIES = 4, 16
+_ORDINAL = re.compile(r"^\d{1,4}[.)] ")
 _PATIENCE, _PATIENCE_WHEN_COMPLETE = 20, 2
 
 
@@ -67,17 +70,19 @@ class Source:
         ]
         self._usual_wall: str | None = None
         self._errors = self._barren = self._unchanged = self._render_trials = 0
-        self._has_retried = False
 
     # Choosing.
 
     def next_task(self) -> tuple[float, Task] | None:
-        best = None if self.stop_reason else self.planner.best()
-        if best is None or (reason := self._reason_to_stop()):
-            self.stop_reason = self.stop_reason or (reason if best else self._verdict())
-            return None
-        task = self.task_for(best[1])
-        return URGENT if task.kind == "nonsense" else best[0], task
+        while not self.stop_reason:
+            best = self.planner.best()
+            self.stop_reason = self._reason_to_stop() if best else self._verdict()
+            if best and not self.stop_reason:
+                task = self.task_for(best[1])
+                if resolve(task.submission.url, "about:blank"):
+                    return URGENT if task.kind == "nonsense" else best[0], task
+                self.fail(task, "its URL is too long")
+        return None
 
     def task_for(self, listing: Listing) -> Task:
         """The listing's next request, or the one that has to come before it."""
@@ -138,7 +143,7 @@ class Source:
         if page and not sheet.results and (wall := signs.wall(page)) and wall != self._usual_wall:
             self.stop(wall)
             return []
-        self._errors, self._has_retried = 0, False
+        self._errors = 0
         if page:
             self.session.follow(page)
         if task.listing is None:
@@ -147,17 +152,14 @@ class Source:
         return self._take_sheet(task.listing, sheet)
 
     def fail(self, task: Task, detail: str, *, may_be_stale: bool = False) -> None:
-        """A refusal may only mean a stale token, so the query is sent once more with a fresh one."""
+        """A refusal may only mean a stale token. A list that fails twice is left for a later run."""
         self._errors += 1
         if self._errors >= _ERRORS:
             self.stop("errors", detail)
-        elif may_be_stale and self.session.has_tokens and not self._has_retried and task.kind != "form":
-            self._has_retried = True
+        elif may_be_stale and self.session.has_tokens and self._errors == 1 and task.kind != "form":
             self.session.is_fresh = self.session.tokens_last = False
-            if task.listing and task.listing.pages:
-                self._take_sheet(task.listing, Sheet([]))
-        elif task.listing:
-            self._take_sheet(task.listing, Sheet([]))
+        elif task.listing and (self._errors > 1 or not task.listing.pages):
+            self.planner.set_aside(task.listing)
         elif task.kind == "nonsense":
             self._nonsense.pop(0)
 
@@ -247,21 +249,22 @@ class Source:
     # Records and progress.
 
     def id_of(self, result: Result) -> str:
-        return _digest(self.site, result.address.key if result.address else fold(result.text).lstrip("0123456789.) "))
+        return _digest(self.site, result.address.key if result.address else _ORDINAL.sub("", fold(result.text)))
 
     def remember(self, key: str, text: str, *, is_structured: bool) -> None:
         self._known.add(key)
         self.planner.lexicon.add(key, text)
         self.structured += is_structured
 
-    def restore(self, progress: dict[str, Any]) -> None:
-        """Go on from an earlier run, whose listings and records have been given back already."""
-        self.requests, self.exports, self.is_rendered = (
-            progress["requests"],
-            progress["exports"],
-            progress["rendered"],
-        )
-        self._barren = progress["barren"] if self.planner.lexicon.records else 0
+    def restore(self, progress: dict[str, Any], listings: list[Listing]) -> None:
+        """Go on from an earlier run, whose records have been given back already."""
+        self.requests, self.exports = progress["requests"], progress["exports"]
+        self.is_rendered = progress["rendered"]
+        # A run that kept to the topic dropped records from its lists, so a run for all has to read them again.
+        if self.planner.wishes.only_topic or not progress["only_topic"]:
+            self._barren = progress["barren"] if self.planner.lexicon.records else 0
+            for listing in listings:
+                self.planner.restore(listing)
 
     def progress(self) -> dict[str, Any]:
         records = self.planner.lexicon.records
@@ -275,20 +278,15 @@ class Source:
             "exports": self.exports,
             "rendered": self.is_rendered,
             "barren": self._barren,
+            "only_topic": self.planner.wishes.only_topic,
         }
 
     def _estimated_total(self) -> int | None:
-        """The largest total that the source stated, or more if the overlap of its lists says so (Chao, 1984)."""
         records, listings = self.planner.lexicon.records, self.planner.listings.values()
         stated = max((listing.total or 0 for listing in listings), default=0)
         if self._is_complete() or self.stop_reason == "exhausted" or (stated >= records and self.planner.cap is None):
             return max(stated, records)
-        times = Counter(self._sightings.values())
-        return (
-            max(stated, records + times[1] * (times[1] - 1) // (2 * times[2] + 2))
-            if times[2] >= 5
-            else (stated if stated >= records else None)
-        )
+        return estimate_total(records, stated, self._sightings.values())
 
 
 def _read_data(content: bytes, url: str) -> Sheet | None:

@@ -8,6 +8,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 _LIBRARIES = {
     "alembic": logging.ERROR,
     "protego": logging.ERROR,
+    "uvicorn": logging.WARNING,
     "scrapy-playwright": logging.ERROR,
     "procrastinate": logging.CRITICAL,
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 from smartcrawler.store.report import Data
 from smartcrawler.store.runs import Run
+from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from smartcrawler.terminal.screen import Screen
 from smartcrawler.terminal.text import counted
 
@@ -15,20 +16,6 @@ _STOPS = {
     "handed_over": "the rest is left to in_site workers.",
     "shutdown": "it was interrupted. The same command goes on from here.",
     "waiting": "all that is left has asked for a long pause. The same command goes on from here.",
-}
-SOURCE_STOPS = {
-    "complete": "all records are in",
-    "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
-    "unfinished": "the run ended first; run surface again to go on",
-    "robots": "robots.txt forbids its queries",
-    "errors": "it answers with errors",
-    "ignores_query": "it gives the same page for any query",
-    "no_results": "no query brought results; try your own with -a queries=...",
-    "needs_browser": "it needs a browser; see 'scrapy doctor'",
-    "login": "it asks for a login",
-    "captcha": "it asks for a CAPTCHA",
-    "form_gone": "its form is gone",
-    "same_records": "another form of its site gives the same records",
 }
 
 

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import content_words, stem
-from smartcrawler.terminal.report import SOURCE_STOPS
+from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from smartcrawler.terminal.text import counted
 
 _WORD = re.compile(r"(\w+)")

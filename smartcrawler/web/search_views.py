@@ -18,7 +18,7 @@ from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
 from smartcrawler.search.stored import Data, sources_for, stored_results
 from smartcrawler.store.database import Database
-from smartcrawler.store.surfaced import remember_search
+from smartcrawler.store.searches import remember_search
 from smartcrawler.store.topics import all_topics
 from smartcrawler.web.guard import is_from_another_site
 

@@ -25,6 +25,16 @@ def test_an_application_is_explored_and_its_template_learned(chromium, project, 
     assert site.paths == ["/", "/app.js", "/waders"]
 
 
+def test_refresh_without_a_browser_keeps_what_was_rendered(chromium, project, serve):
+    site = serve({"/app.js": script(APP.replace('"/waders"', '"#/waders"').replace("pathname", "hash")), "/": SHELL})
+    crawl = project.crawl("in_site", seeds=site.url, max_pages=3)
+    assert crawl.urls("page") == [f"{site.url}/", f"{site.url}/#/waders"]
+
+    project.crawl("refresh", render="never")
+
+    assert project.sql("SELECT state, similarity_count FROM pages") == [("live", 4), ("live", 4)]
+
+
 def test_a_pages_own_requests_obey_the_rules(chromium, project, serve):
     inner = serve({"*": page()})
     calls = [f"fetch('{url}')" for url in ("/private/data", "/hop", f"{inner.url}/x", "/logout", "/open")]

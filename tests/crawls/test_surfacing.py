@@ -48,6 +48,21 @@ def test_rarer_words_get_past_a_cap_and_a_later_run_repeats_no_query(project, se
     assert not any(path.startswith("/record") for path in site.paths)
 
 
+def test_a_list_that_fails_midway_is_read_on_by_a_later_run(project, serve):
+    catalogue = Catalogue()
+    site = serve(
+        catalogue.pages
+        | {"/search": lambda visit: Reply("", 502) if "start" in visit.given else catalogue.results(visit)}
+    )
+    project.crawl("surface", seeds=site.url, details="false", max_requests=11, queries="bird," + "long" * 600)
+    site.pages["/search"] = catalogue.results
+
+    project.crawl("surface", seeds=site.url, details="false")
+
+    assert searches(site).count("/search?q=bird") == 1
+    assert "/search?q=bird&start=30" in searches(site)
+
+
 def test_django_with_a_csrf_token_and_paging_by_session(project):
     with django_site.running() as url:
         crawl = project.crawl("surface", seeds=url, details="false")

@@ -3,6 +3,7 @@ import pytest
 from smartcrawler.surfacing.details import read_details
 from smartcrawler.surfacing.paging import next_page
 from smartcrawler.surfacing.results import Result, ResultReader
+from smartcrawler.surfacing.session import FormSession
 from tests.support.reading import forms_in, read
 
 NAMES = ["Grey heron", "Purple heron", "Night heron"]
@@ -73,6 +74,24 @@ def test_a_row_without_a_link_is_a_record_too(reader):
 )
 def test_the_next_page_is_found(pager):
     assert next_page(read(f"<div>{pager}</div>", "http://example.org/s?p=2"), 2).url == "http://example.org/s?p=3"
+
+
+def test_a_parameter_stays_once_records_differ_by_it_alone(reader):
+    def keys(*queries):
+        rows = "".join(f'<li><a href="/r?{query}">Grey heron</a> wades' for query in queries)
+        return [result.address.query for result in reader.read(result_page("heron", f"<ol>{rows}</ol>"), "heron")]
+
+    assert keys("book=a&page=7", "book=b&page=7") == ["book=a", "book=b"]
+    assert keys("book=a&page=1", "book=a&page=2") == ["book=a&page=1", "book=a&page=2"]
+
+
+def test_a_form_is_never_renewed_from_its_writing_twin():
+    form = "<form method=post><input type=hidden name=op value={}><input type=search name=q><button>{}</button></form>"
+    html = form.format("alert", "Subscribe") + form.format("watch", "Go") + form.format("search", "Search")
+    session = FormSession(forms_in(form.format("search", "Search"))[0])
+
+    assert session.renew(read(html))
+    assert session.submit("owl", {}).body == b"op=search&q=owl"
 
 
 def test_no_button_is_pressed_in_a_form_that_could_write():

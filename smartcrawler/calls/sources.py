@@ -8,10 +8,10 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.middlewares.refusals import Blocked, explain
+from smartcrawler.calls.replies import page_in
+from smartcrawler.middlewares.refusals import Forbidden, explain
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.urls import locate, with_route
-from smartcrawler.spiders.replies import page_in
+from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.surfacing import signs
 from smartcrawler.surfacing.results import Result
 from smartcrawler.surfacing.source import Source, Task
@@ -42,7 +42,7 @@ class ReplyReader:
         source = task.source
         source.requests += 1
         url = response.url if "redirect_times" in response.meta else task.submission.url
-        page = page_in(response, with_route(locate(url), url))
+        page = page_in(response, locate_with_route(url))
         # Some sites answer a search that matches nothing with 404.
         if response.status >= 300 and not (response.status == 404 and page and task.kind != "form"):
             self._take_refusal(task, response.status, page)
@@ -54,10 +54,8 @@ class ReplyReader:
         return [] if source.stop_reason else source.take(task, page, response.body)
 
     def fail(self, task: Task, error: BaseException) -> None:
-        if isinstance(error, Blocked) and not (task.listing and task.source.planner.lexicon.records):
-            task.source.stop(
-                "robots" if "robots.txt" in str(error) else "errors", "" if "forbids" in str(error) else str(error)
-            )
+        if isinstance(error, Forbidden) and not (task.listing and task.source.planner.lexicon.records):
+            task.source.stop("robots")
         else:
             task.source.fail(task, explain(error))
 

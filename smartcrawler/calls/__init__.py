@@ -1,0 +1,1 @@
+"""Requests to providers and to search forms, for the spiders and the search page alike."""

@@ -1,0 +1,33 @@
+"""The answer to "did I get everything?": why a source stopped, and how large it is."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+SOURCE_STOPS = {
+    "complete": "all records are in",
+    "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
+    "unfinished": "the run ended first; run surface again to go on",
+    "robots": "robots.txt forbids its queries",
+    "errors": "it answers with errors",
+    "ignores_query": "it gives the same page for any query",
+    "no_results": "no query brought results; try your own with -a queries=...",
+    "needs_browser": "it needs a browser; see 'scrapy doctor'",
+    "login": "it asks for a login",
+    "captcha": "it asks for a CAPTCHA",
+    "form_gone": "its form is gone",
+    "same_records": "another form of its site gives the same records",
+}
+
+_ENOUGH_OVERLAP = 5
+
+
+def estimate_total(records: int, stated: int, sightings: Iterable[int]) -> int | None:
+    """A source's size, from the most that it stated and how often each record was listed (Chao, 1984).
+
+    >>> estimate_total(30, 0, [1] * 20 + [2] * 10), estimate_total(30, 0, [1] * 30)
+    (47, None)
+    """
+    times = Counter(sightings)
+    if times[2] >= _ENOUGH_OVERLAP:
+        return max(stated, records + times[1] * (times[1] - 1) // (2 * times[2] + 2))
+    return stated if stated >= records else None
