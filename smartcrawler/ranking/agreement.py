@@ -6,7 +6,7 @@ from itertools import combinations
 
 from smartcrawler.pages.words import stem, words
 
-_MIRROR = 0.8
+_MIRROR = 0.9
 _DAMPING, _ROUNDS = 0.85, 50
 
 
@@ -20,7 +20,7 @@ def title_key(title: str) -> str:
 
 
 def rank_sources(answers: Mapping[str, Set[str]]) -> dict[str, float]:
-    """Each source's share of a random walk over endorsements. Mirrors count as one source and split its share."""
+    """Each source's share of a random walk over endorsements. Mirrors count as one, and only the first has a share."""
     families = _mirror_families(answers)
     merged = {name: set().union(*(answers[member] for member in members)) for name, members in families.items()}
     # A source endorses another by the share of the other's answers that it gives too, so padding does not pay.
@@ -38,7 +38,7 @@ def rank_sources(answers: Mapping[str, Set[str]]) -> dict[str, float]:
                 passed[other] += scale * weight
         rest = 1 - sum(passed.values())
         shares = {name: share + rest / len(merged) for name, share in passed.items()}
-    return {member: round(shares[name] / len(members), 6) for name, members in families.items() for member in members}
+    return {name: round(shares.get(name, 0.0), 6) for name in answers}
 
 
 def _mirror_families(answers: Mapping[str, Set[str]]) -> dict[str, list[str]]:

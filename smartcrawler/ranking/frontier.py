@@ -17,6 +17,8 @@ from smartcrawler.ranking.steps import FoundBy, Lead, Step, Visit
 _HELD_LINKS = 200
 # Re-ranking costs as much as there is waiting, so it comes the less often the more there is.
 _FEWEST_STEPS_BETWEEN_RERANKS, _RERANKED_PER_STEP, _LINKS_PER_SITE = 8, 150, 5
+# And the more has been learned, the less it changes.
+_STEPS_TO_SETTLE = 3000
 
 
 class Frontier:
@@ -36,7 +38,7 @@ class Frontier:
         """Whether steps have been applied since the last re-ranking."""
         self._queue = SiteQueue()
         self._taken: dict[str, Lead] = {}
-        self._steps_to_rerank = 0
+        self._steps = self._steps_to_rerank = 0
 
     def add_start(
         self, address: Address, found_by: FoundBy = "seed", via: str | None = None, *, thorough: bool = False
@@ -102,6 +104,7 @@ class Frontier:
         else:
             self._apply_visit(step)
         self.has_news = True
+        self._steps += 1
         self._steps_to_rerank -= 1
         if self._steps_to_rerank <= 0:
             self.rerank()
@@ -125,7 +128,8 @@ class Frontier:
             if best := self.best_in(site):
                 self._queue.place(site, best[0])
             waiting += _LINKS_PER_SITE + (len(site.exploration.tree) if site.exploration else 0)
-        self._steps_to_rerank = _FEWEST_STEPS_BETWEEN_RERANKS + waiting // _RERANKED_PER_STEP
+        slowing = 1 + self._steps // _STEPS_TO_SETTLE
+        self._steps_to_rerank = _FEWEST_STEPS_BETWEEN_RERANKS + waiting * slowing // _RERANKED_PER_STEP
 
     def export(self) -> dict[str, Any]:
         """What has been learned, as plain data."""
