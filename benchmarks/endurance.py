@@ -45,19 +45,21 @@ def politeness() -> None:
     print(f"{conditions.requests} requests in {time.monotonic() - started:.0f} s, {found} deep sites")
 
 
-def faulty_and_clean(number: int) -> tuple[int, int, int, float]:
-    web = web_of(1)
+def faulty_and_clean(seed: int, number: int) -> tuple[int, int, int, float]:
+    web = web_of(seed)
     topic = web.profile.topics[number]
     _, memory = locate(
-        topic.keyword, 2000, conditions := Conditions(fault_rate=0.2), *NO_DELAYS, "-s", "DOWNLOAD_TIMEOUT=3"
+        topic.keyword, 2000, conditions := Conditions(fault_rate=0.2), *NO_DELAYS, "-s", "DOWNLOAD_TIMEOUT=3", seed=seed
     )
     faulty, good_replies = len(found_at(web, topic)), len(web.log)
-    locate(topic.keyword, good_replies, Conditions(), *NO_DELAYS)
+    locate(topic.keyword, good_replies, Conditions(), *NO_DELAYS, seed=seed)
     return faulty, len(found_at(web, topic)), conditions.requests, memory
 
 
 def faults() -> None:
-    faulty, clean, requests, memory = zip(*in_parallel(faulty_and_clean, [(n,) for n in range(4)]), strict=True)
+    faulty, clean, requests, memory = zip(
+        *in_parallel(faulty_and_clean, [(seed, n) for seed in (1, 2, 3) for n in range(4)]), strict=True
+    )
     print(f"{sum(faulty)} deep sites with faults and {sum(clean)} without: {sum(faulty) / sum(clean):.0%}")
     print(f"at most {max(requests)} of 2000 requests and {max(memory):.0f} MiB")
 

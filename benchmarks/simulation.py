@@ -6,10 +6,11 @@ import os
 import random
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
@@ -45,6 +46,7 @@ class Conditions:
     fault_rate: float = 0.0
     requests: int = 0
     """All that arrived, including those that were made to fail. The web's log has the others."""
+    arrivals: list[float] = field(default_factory=list)
 
 
 @asynccontextmanager
@@ -88,6 +90,7 @@ async def _converse(web: Web, conditions: Conditions, chance: random.Random, rea
             head = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1")
             sent = await reader.readexactly(int(head.lower().partition("content-length:")[2].partition("\r")[0] or 0))
             conditions.requests += 1
+            conditions.arrivals.append(time.monotonic())
             await asyncio.sleep(conditions.latency)
             fault = chance.choice(FAULTS) if chance.random() < conditions.fault_rate else None
             if fault in ("reset", "stall"):

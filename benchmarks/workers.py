@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import time
 from itertools import count
 
 import psycopg
@@ -44,17 +43,17 @@ async def harvest(server: str) -> None:
 
 
 async def speed(server: str) -> None:
-    """Each worker may have four requests in flight, and each reply takes a second."""
+    """Each worker may have four requests in flight, and each reply takes a second. The server keeps the time."""
     web, seconds = web_of(1), []
     seeds = ",".join(f"http://{host}/" for host in sorted(score.targets(web, web.profile.topics[0]))[:36])
     for workers in (1, 3):
         database = new_database(server)
         async with serving(web, conditions := Conditions()) as address:
             await crawl(address, database, "in_site", "bird", "-a", f"seeds={seeds}", "-a", "max_pages=1")
-            conditions.latency, conditions.requests, started = 1.0, 0, time.monotonic()
+            conditions.latency, conditions.requests, conditions.arrivals = 1.0, 0, []
             options = ("-a", f"max_requests={480 // workers}", "-s", "CONCURRENT_REQUESTS=4")
             await asyncio.gather(*(crawl(address, database, "in_site", "bird", *options) for _ in range(workers)))
-            seconds.append(time.monotonic() - started)
+            seconds.append(conditions.arrivals[-1] - conditions.arrivals[0] + conditions.latency)
         print(f"{workers} working: {conditions.requests} requests in {seconds[-1]:.0f} s", flush=True)
     print(f"{seconds[0] / seconds[1]:.2f} times as fast")
 

@@ -32,8 +32,9 @@ class TeamSpider(ReadingSpider):
         try:
             from smartcrawler.cluster.team import SYNC_SECONDS, Team
         except ImportError:
-            raise StoreError("workers need an extra: pip install 'smartcrawler[postgres]'") from None
-        team = Team(self.database, self.run, self.budget, self.concurrency * as_worker)
+            raise StoreError("workers need their queue: pip install procrastinate") from None
+        # Spare sites keep a worker busy while it hands others over.
+        team = Team(self.database, self.run, self.budget, 3 * self.concurrency // 2 * as_worker)
         await team.join()
         await team.sync(self._begin_turns)
         self.team, self.save_seconds = team, SYNC_SECONDS

@@ -40,7 +40,7 @@ class Database:
                 json_serializer=partial(json.dumps, separators=(",", ":"), check_circular=False),
             )
         except ImportError:
-            raise StoreError("PostgreSQL needs an extra: pip install 'smartcrawler[postgres]'") from None
+            raise StoreError("PostgreSQL needs its driver: pip install 'psycopg[binary]' procrastinate") from None
         if self.path:
             event.listen(self.engine, "connect", _tune_sqlite)
         self._file_id: int | None = None

@@ -1,9 +1,10 @@
 """A keyword's feed, written from the database."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
 from smartcrawler.exporters import CsvRowExporter
@@ -32,10 +33,8 @@ class Export:
         exporter.start_exporting()
         count = 0
         for row in self._rows(kinds):
-            data = getattr(row, "data", {})
-            exporter.export_item(
-                asdict(row) | {spread[name]: data[name] for name in data if name in spread} if spread else row
-            )
+            cells = {spread[name]: value for name, value in getattr(row, "data", {}).items() if name in spread}
+            exporter.export_item(ItemAdapter(row).asdict() | cells if cells else row)
             count += 1
         exporter.finish_exporting()
         return count

@@ -12,7 +12,6 @@ from smartcrawler.store.schema import pages
 # Ranking every match of a common word would be slow, so only so many compete: on SQLite, the newest.
 _CANDIDATES = 1000
 _WORDS = 12
-_TITLE_WEIGHT = 5.0
 
 _Ranked = Select[int, float]
 
@@ -25,13 +24,13 @@ def matches(database: Database, source: Table, query: str, site: str | None, lim
     wanted += [source.c.site == site] if site else []
     search = _by_substring if is_unspaced(query) else _on_postgresql if database.is_shared else _on_sqlite
     with database.reading() as connection:
-        ranked = (
-            [row for found in search(source, words) for row in connection.execute(found.where(*wanted))]
-            if words
-            else []
-        )
-        best = list(dict.fromkeys(number for number, _ in sorted(ranked, key=lambda row: -row[1])))[:limit]
-        return _rows(connection, source, best)
+        best: dict[int, None] = {}
+        for tier in search(source, words) if words else ():
+            if len(best) < limit:
+                best |= dict.fromkeys(
+                    row[0] for row in sorted(connection.execute(tier.where(*wanted)), key=lambda row: -row[1])
+                )
+        return _rows(connection, source, list(best)[:limit])
 
 
 def _rows(connection: Connection, source: Table, numbers: list[int]) -> list[dict[str, Any]]:
@@ -45,13 +44,18 @@ def _on_sqlite(source: Table, words: list[str]) -> list[_Ranked]:
     itself: ColumnElement[Any] = literal_column(index.name)
     phrases = " ".join(f'"{word}"' for word in words)
     joined = index.join(source, source.c.number == index.c.rowid)
+    # BM25 reads all matches of a word, so a word that fills the list by titles alone goes without it.
+    tiers = (
+        (f"title: ({phrases})", source.c.score - func.length(source.c.title) / 100.0),
+        (phrases, -func.bm25(itself)),
+    )
     return [
-        select(index.c.rowid, bonus - func.bm25(itself, _TITLE_WEIGHT, 1.0))
+        select(index.c.rowid, rank)
         .select_from(joined)
         .where(itself.match(expression))
         .order_by(index.c.rowid.desc())
         .limit(_CANDIDATES)
-        for bonus, expression in ((1000, f"title: ({phrases})"), (0, phrases))
+        for expression, rank in tiers
     ]
 
 

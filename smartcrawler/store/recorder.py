@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
+
+from itemadapter import ItemAdapter
 
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form
@@ -84,7 +85,7 @@ class Recorder:
     def page(self, item: PageItem, reading: Reading) -> str:
         page = reading.page
         key, is_listed = (digest(page.address.key), not reading.is_centre_only and "noindex" not in page.directives)
-        row = {name: value for name, value in vars(item).items() if name in schema.pages.c}
+        row = {name: value for name, value in ItemAdapter(item).items() if name in schema.pages.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
         self.writer.put(
             schema.pages,
@@ -122,15 +123,15 @@ class Recorder:
 
     def document(self, item: DocumentItem) -> str:
         key = digest(locate(item.url).key)
-        row = {name: value for name, value in asdict(item).items() if name in schema.documents.c}
+        row = {name: value for name, value in ItemAdapter(item).items() if name in schema.documents.c}
         self.writer.add(schema.documents, key=key, **row)
         self.include("document", key)
         return key
 
     def record(self, item: RecordItem) -> str:
-        row = {name: value for name, value in vars(item).items() if name in schema.records.c}
+        row = {name: value for name, value in ItemAdapter(item).items() if name in schema.records.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
-        self.writer.put(schema.records, **row, key=item.id, form=item.form_id)
+        self.writer.put(schema.records, **row, key=item.id, form=item.form_id, is_whole=item.is_whole)
         self.include("record", item.id)
         return item.id
 
