@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -11,29 +11,38 @@ from smartcrawler.ranking.steps import Lead
 
 NEW_LINK_CHANCE = 0.9
 
-_PRIOR = 0.1
+# Changes per second, from one a second to one in thirty years. At first, all are equally likely.
+_RATES = [10 ** (-step / 2) for step in range(19)]
+_MEMORY = 0.95
+_MISREAD = 1e-3
+_GAIN_PER_ROUND_WAITED = 0.01
 
 
 class History(NamedTuple):
-    checks: int = 0
-    changes: int = 0
-    seconds: float = 0.0
+    """How well each rate of a Poisson process explains what the checks of a page found."""
+
+    log_likelihoods: Sequence[float] = (0.0,) * len(_RATES)
 
     def after(self, seconds: float, *, changed: bool) -> "History":
-        return History(self.checks + 1, self.changes + changed, self.seconds + max(seconds, 0.0))
+        odds = (max(chance if changed else 1 - chance, _MISREAD) for chance in _chances(seconds))
+        updated = zip(self.log_likelihoods, odds, strict=True)
+        return History([round(_MEMORY * earlier + math.log(odd), 2) for earlier, odd in updated])
 
-    def chance_of_change(self, age: float, usual_age: float) -> float:
-        """By a Poisson model whose rate allows for changes missed between checks (Cho and Garcia-Molina, 2003).
-
-        A page that was never checked has even odds at the usual age.
-
-        >>> round(History(4, 4, 400).chance_of_change(100, 1), 2), round(History(4, 0, 400).chance_of_change(100, 1), 2)
-        (0.98, 0.02)
+    def chance_of_change(self, age: float) -> float:
         """
-        if not self.checks:
-            return 1 - math.exp(-math.log(2) * age / max(usual_age, 1e-3))
-        unchanged = (self.checks - self.changes + _PRIOR) / (self.checks + 2 * _PRIOR)
-        return 1 - math.exp(math.log(unchanged) * age * self.checks / max(self.seconds, 1e-3))
+        >>> [round(History().after(3600, changed=changed).chance_of_change(3600), 1) for changed in (True, False)]
+        [0.9, 0.1]
+        """
+        beliefs = [math.exp(value) for value in self.log_likelihoods]
+        return sum(belief * chance for belief, chance in zip(beliefs, _chances(age), strict=True)) / sum(beliefs)
+
+    def gain(self, age: float, since_last_run: float) -> float:
+        """The chance of a change, and a little for each round waited, so that busy pages starve none for ever."""
+        return self.chance_of_change(age) + _GAIN_PER_ROUND_WAITED * min(age / max(since_last_run, 1.0), 200)
+
+
+def _chances(seconds: float) -> list[float]:
+    return [-math.expm1(-rate * max(seconds, 0.0)) for rate in _RATES]
 
 
 def importance(score: float, *, has_form: bool) -> float:

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter, defaultdict
-from statistics import median
 
 from scrapy import Request
 
@@ -50,11 +49,11 @@ class RefreshSpider(ReadingSpider):
             if entry.is_live:
                 self._forms_on[schema.digest(locate(entry.form.url).key)].append(entry)
         done, now = revisits.pages_of_chain(self.database, self.run.chain), time.time()
-        usual_age = median(now - page.fetched_at for page in live)
+        since_last_run = min((now - page.fetched_at for page in live if page.key not in done), default=0.0)
         for page in live:
             if page.key not in done:
                 has_form = any(entry.form.searchable for entry in self._forms_on.get(page.key, ()))
-                gain = page.history.chance_of_change(now - page.fetched_at, usual_age) * importance(
+                gain = page.history.gain(now - page.fetched_at, since_last_run) * importance(
                     page.score, has_form=has_form
                 )
                 lead = Lead(locate_with_route(page.url), "body", page.depth, page.via, page.centre, promise=gain)
@@ -106,7 +105,7 @@ class RefreshSpider(ReadingSpider):
         now, changed = time.time(), reading is not None and reading.page.fingerprint != page.fingerprint
         self.counts["changed" if changed else "unchanged"] += 1
         history = page.history.after(now - page.fetched_at, changed=changed)
-        self.recorder.writer.change(schema.pages, key=page.key, fetched_at=now, history=list(history))
+        self.recorder.writer.change(schema.pages, key=page.key, fetched_at=now, history=history.log_likelihoods)
         self.recorder.include("page", page.key)
         if reading and changed and reading.stored_as:
             self._drop_forms(page, kept={form.id for form in reading.forms})

@@ -37,7 +37,10 @@ def stored_pages(database: Database, topic: int) -> list[StoredPage]:
         select(*(pages.c[name] for name in StoredPage._fields)).where(pages.c.topic == topic).order_by(pages.c.number)
     )
     with database.reading() as connection:
-        return [StoredPage._make([*row[:-1], History(*row.history or ())]) for row in connection.execute(found)]
+        return [
+            StoredPage._make([*row[:-1], History(row.history) if row.history else History()])
+            for row in connection.execute(found)
+        ]
 
 
 def pages_of_chain(database: Database, chain: int) -> set[str]:
