@@ -41,7 +41,11 @@ class Command(cli.OwnCommand):
         kinds = validated(_Options, {"kinds": opts.kinds}, "option", "--{}".format).kinds
         target, exporter = self._target(opts.output or ("-:json" if opts.json else ""))
         database = cli.open_existing(config)
-        export = Export(database, cli.stored_topic(database, keyword), kinds, opts.site)
+        export = Export(
+            database, cli.stored_topic(database, keyword), kinds, opts.site, self.settings["FEED_EXPORT_ENCODING"]
+        )
+        if opts.site and not export.has_rows():
+            raise SmartCrawlerError(f"no row is stored for the site {opts.site}; a port is part of a site's name")
         if target == "-":
             export.write(exporter, sys.stdout.buffer)
             return

@@ -159,8 +159,6 @@ class Form:
             if control is button and control.type == "image":
                 prefix = f"{control.name}." if control.name else ""
                 yield from ((f"{prefix}x", "0"), (f"{prefix}y", "0"))
-                if control.name and control.value:
-                    yield control.name, control.value
             elif not control.name:
                 continue
             elif control is button:

@@ -22,6 +22,10 @@ class Export:
     topic: Topic
     kinds: Collection[Kind] = ()
     site: str | None = None
+    encoding: str = "utf-8"
+
+    def has_rows(self) -> bool:
+        return next(self._rows(ITEM_CLASSES), None) is not None
 
     def write(self, exporter_class: Any, file: Any) -> int:
         """Write the rows with one of Scrapy's exporters, and count them."""
@@ -29,7 +33,7 @@ class Export:
         is_csv = issubclass(exporter_class, CsvRowExporter)
         spread = self._data_columns() if is_csv and kinds == ["record"] else {}
         options = {"fields_to_export": [*columns_of(kinds), *spread.values()]} if is_csv else {"indent": 0}
-        exporter: BaseItemExporter = exporter_class(file, encoding="utf-8", **options)
+        exporter: BaseItemExporter = exporter_class(file, encoding=self.encoding, **options)
         exporter.start_exporting()
         count = 0
         for row in self._rows(kinds):

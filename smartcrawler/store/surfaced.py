@@ -5,6 +5,7 @@ import math
 from sqlalchemy import func, select
 
 from smartcrawler.items import RecordItem, timestamp
+from smartcrawler.pages.urls import locate_with_route
 from smartcrawler.store.database import Database
 from smartcrawler.store.recorder import Recorder
 from smartcrawler.store.runs import Run
@@ -28,6 +29,7 @@ def restore(recorder: Recorder, topic: Topic, collection: Collection) -> None:
         )
         for row in connection.execute(found):
             source.remember(row.key, f"{row.title} {row.text}", is_structured=bool(row.data))
+            source.reader.links.first_seen(locate_with_route(row.url), row.title)
             recorder.include("record", row.key)
             if not row.is_whole:
                 shown = {

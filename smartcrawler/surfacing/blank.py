@@ -10,7 +10,8 @@ from smartcrawler.surfacing.layout import Signature, link_groups
 _TIMING = re.compile(r"(?<!\d)\d++(?:[.,:]\d[\d.,:]*| ?ms\b)")
 _NOTHING_FOUND = re.compile(
     r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)"
-    r"|nothing (?:was )?(?:found|match)|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucun résultat"
+    r"|nothing (?:was )?(?:found|match)|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucune? \w+"
+    r"|(?:kein\w* (?:\w+ ){1,2}|nichts )gefunden|no se (?:han? )?encontr"
     r"|(?:sin|ningún|nenhum) resultado|nessun risultato|geen resultaten|не найдено|見つかりません|没有找到"
 )
 

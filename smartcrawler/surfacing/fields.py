@@ -24,6 +24,7 @@ _ABOUT_THE_SITE = (
     "WPHeader",
     "WPFooter",
 )
+_LABELS = 2000
 _FIELDS, _NAME_LENGTH, _DEPTH = 200, 80, 4
 
 
@@ -32,14 +33,24 @@ def page_fields(page: Page, main: LexborNode) -> Fields:
     # An organisation beside another thing is its publisher.
     described = sorted(things, key=lambda thing: "Organization" in str(thing["@type"]))[:1]
     linked = (pair for thing in described for pair in flattened(thing).items())
-    return _gathered(chain(linked, _microdata(main), _definitions(main), _tables(main)))
+    return _gathered(chain(linked, _microdata(main), _definitions(main), _tables(main), _labelled(main)))
 
 
 def row_fields(row: list[LexborNode]) -> Fields:
     elements = [node for node in row if node.is_element_node]
     if elements[0].tag == "tr":
-        return _gathered(_under_headers(elements[0]))
-    return _gathered(pair for node in elements for pair in chain(_microdata(node), _definitions(node)))
+        return _gathered(chain(_under_headers(elements[0]), _labelled(elements[0])))
+    return _gathered(pair for node in elements for pair in chain(_microdata(node), _definitions(node), _labelled(node)))
+
+
+def is_header(row: LexborNode) -> bool:
+    """Old tables have no <th>, but a first row of bold words."""
+    if row.tag != "tr" or not row.css_first("td"):
+        return row.tag == "tr"
+    is_first = row.parent is not None and next(row.parent.iter()).mem_id == row.mem_id
+    cells = [cell for cell in _cells(row) if text_of(cell)] if is_first else []
+    is_bold = all((bold := cell.css_first("b,strong")) and text_of(bold) == text_of(cell) for cell in cells)
+    return len(cells) > 1 and (is_bold or "head" in attribute(row, "class").lower())
 
 
 def flattened(thing: Fields) -> Fields:
@@ -93,10 +104,27 @@ def _definitions(root: LexborNode) -> _Pairs:
     yield name, "; ".join(values)
 
 
+def _labelled(root: LexborNode) -> _Pairs:
+    """A label that ends in a colon, and what follows it up to the next."""
+    labels = [node for node in root.css("b,strong,span,label,div")[:_LABELS] if _is_label(node)]
+    ends = {label.mem_id for label in labels}
+    for label in labels:
+        parts, sibling = [], label.next
+        while sibling and sibling.mem_id not in ends and sibling.tag != "br" and len(parts) < 10:
+            parts.append(sibling.text())
+            sibling = sibling.next
+        yield text_of(label), clean("".join(parts))[:1000]
+
+
+def _is_label(node: LexborNode) -> bool:
+    own = clean(node.text(deep=False)[:200])
+    return own.endswith((":", "：")) and own.count(" ") < 4 and not any(node.iter())
+
+
 def _tables(root: LexborNode) -> _Pairs:
     for table in root.css("table")[:20]:
         rows = [] if table.css_first("table table") else table.css("tr")
-        if len(rows) == 2 and not rows[0].css_first("td"):
+        if len(rows) == 2 and is_header(rows[0]):
             yield from _under_headers(rows[1])
             continue
         for cells in map(_cells, rows):
@@ -107,7 +135,7 @@ def _tables(root: LexborNode) -> _Pairs:
 def _under_headers(row: LexborNode) -> _Pairs:
     table = next((parent for parent in ancestors(row) if parent.tag == "table"), None)
     header = table.css_first("tr") if table else None
-    if header and not header.css_first("td") and len(_cells(header)) == len(_cells(row)):
+    if header and is_header(header) and len(_cells(header)) == len(_cells(row)):
         names = (text_of(cell).strip("▼▲↑↓ ") for cell in _cells(header))
         yield from zip(names, map(text_of, _cells(row)), strict=True)
 

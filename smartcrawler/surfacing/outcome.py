@@ -9,7 +9,7 @@ SOURCE_STOPS = {
     "unfinished": "the run ended first; run surface again to go on",
     "robots": "robots.txt forbids its queries",
     "errors": "it answers with errors",
-    "ignores_query": "it gives the same page for any query",
+    "ignores_query": "it gave the same page for every query; try your own with -a queries=...",
     "no_results": "no query brought results; try your own with -a queries=...",
     "needs_browser": "it needs a browser; see 'scrapy doctor'",
     "login": "it asks for a login",

@@ -144,13 +144,15 @@ class Planner:
 
     def _surely_new_share(self, listing: Listing) -> float:
         """However its last pages paid, an uncapped list that is longer than all that is known holds the difference."""
+        if listing.total is None and not (self.cap or listing.query or listing.values):
+            return 2 * listing.recent  # the empty query lists all, if it lists anything
         if self.cap or listing.total is None or listing.total <= listing.rows:
             return 0.0
         return min((listing.total - self.lexicon.records) / (listing.total - listing.rows), 1.0)
 
     def _longest_uncapped(self) -> Listing | None:
         """It has to be read to its end anyway, so other queries would only find its records twice."""
-        longest = max(self._open, key=lambda listing: listing.total or 0, default=None)
+        longest = max(self._open, key=lambda listing: (not listing.query, listing.total or 0), default=None)
         return longest if longest and self._surely_new_share(longest) > _WORTH_READING else None
 
     def _scout(self, longest: Listing) -> Listing | None:

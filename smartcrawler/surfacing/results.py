@@ -6,21 +6,29 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from smartcrawler.pages.links import Link, label_of
+from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.text import clean, lines_of
+from smartcrawler.pages.text import clean, lines_of, text_of
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, parameters
 from smartcrawler.pages.words import fold, words
 from smartcrawler.surfacing import layout
 from smartcrawler.surfacing.blank import Blank
-from smartcrawler.surfacing.fields import row_fields
+from smartcrawler.surfacing.fields import is_header, row_fields
 from smartcrawler.surfacing.layout import Anchor, Row, Signature
 from smartcrawler.surfacing.paging import is_pager_label
 from smartcrawler.surfacing.record_links import RecordLinks
 
 _NO_TITLE = re.compile(
-    r"[\W\d]*|(?:https?://|/)\S*|(?:view|show|read|see|full|more|details?|open|link|here|record|pdf|\W)+", re.I
+    r"[\W\d]*|(?:https?://|/)\S*|(?:view|show|read|see|select|full|more|details?|open|link|here|record|pdf|\W)+", re.I
 )
+_CONTROL = re.compile(
+    r"(?:select|edit|cite|share|save|print|bookmark|place hold|(?:add|save) to \w+|(?:view |more )?details|read more"
+    r"|continue reading|leave a comment)\W*",
+    re.I,
+)
+_TITLE_FIELD = re.compile(r"title|name|titel|titre|t[ií]tulo|nombre|nom|название", re.I)
+_ORDINAL = re.compile(r"^\d{1,4}[.)] ")
 _TITLE_TAGS = {"h1", "h2", "h3", "h4", "h5", "b", "strong", "dt"}
 _TEXT_CREDIT, _TELLING_ROW = 300, 50
 
@@ -46,7 +54,7 @@ class ResultReader:
     def __init__(self, query_field: str | None) -> None:
         self.blank = Blank()
         self._query_field = query_field
-        self._links = RecordLinks()
+        self.links = RecordLinks()
         self._wins: Counter[Signature] = Counter()
 
     def has_known_list(self, page: Page) -> bool:
@@ -116,9 +124,7 @@ class ResultReader:
         )
 
     def _is_content(self, node: Any, text: str, query: str) -> bool:
-        if node.css_first("form,select,input[type=text],input[type=search]") or (
-            node.tag == "tr" and not node.css_first("td")
-        ):
+        if node.css_first("form,select,input[type=text],input[type=search]") or (is_header(node)):
             return False
         linked = sum(len(clean(link.text())) for link in node.css("a[href]"))
         is_on_blank = all(
@@ -135,8 +141,10 @@ class ResultReader:
 
     def _results(self, best: _Candidate, query: str) -> list[Result]:
         anchors = [anchor for anchor, _ in best.rows if anchor]
-        addresses = iter(self._links.cleaned([anchor.address for anchor in anchors], query))
+        addresses = iter(self.links.cleaned([anchor.address for anchor in anchors], query))
         results = [_result(anchor, next(addresses) if anchor else None, row) for anchor, row in best.rows]
+        for result in results:
+            result.address = result.address and self.links.first_seen(result.address, result.title)
         for node in layout.like_siblings([row for _, row in best.rows]) if anchors else ():
             if (text := _text([node])) and self._is_content(node, text, query):
                 results.append(_result(None, None, [node]))
@@ -144,11 +152,22 @@ class ResultReader:
 
 
 def _result(anchor: Anchor | None, address: Address | None, row: Row) -> Result:
-    headings = (clean(node.text()) for part in row for node in part.css("h2,h3,h4,h5") if part.is_element_node)
-    lines = [line for part in row for line in lines_of(part)]
-    titles = (label_of(anchor.node) if anchor else "", *headings, *lines)
-    title = next((title for title in titles if not _NO_TITLE.fullmatch(title)), titles[0])
-    return Result(address, title[:300], _text(row), row_fields(row))
+    data = row_fields(row)
+    links = [link for part in row if part.is_element_node for link in part.css("a[href]")]
+    href = attribute(anchor.node, "href") if anchor else None
+    titles = (
+        *(text_of(link) for link in links if attribute(link, "href") == href),
+        *(str(value) for name, value in data.items() if _TITLE_FIELD.fullmatch(name)),
+        *(text_of(node) for part in row if part.is_element_node for node in part.css("h2,h3,h4,h5")),
+        *(line for part in row for line in lines_of(part)),
+        label_of(anchor.node) if anchor else "",
+    )
+    title = next((title for title in titles if not _NO_TITLE.fullmatch(title)), next(filter(None, titles), ""))
+    text = _ORDINAL.sub("", _text(row))
+    for label in (text_of(node) for part in row if part.is_element_node for node in part.css("a,button")):
+        if _CONTROL.fullmatch(label):
+            text = clean(" ".join(text.rsplit(label, 1)))
+    return Result(address, title[:300], text, data)
 
 
 def _text(row: Row) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -14,7 +13,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.words import content_words, fold
 from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.blank import plain_lines
+from smartcrawler.surfacing.blank import Blank, plain_lines
 from smartcrawler.surfacing.details import read_details
 from smartcrawler.surfacing.json_results import read_json
 from smartcrawler.surfacing.listing import Listing
@@ -28,7 +27,6 @@ _NONSENSE_QUERIES, _ODD_LETTERS = 2, "jkqvwxz"
 _FALLBACK_STARTERS = ("the", "a", "de", "new", "*", "e")
 _ERRORS, _RENDER_TRIALS = 3, 3
 _SAME_PAGES, _EMPTY_QUERIES = 4, 16
-_ORDINAL = re.compile(r"^\d{1,4}[.)] ")
 _PATIENCE, _PATIENCE_WHEN_COMPLETE = 20, 2
 
 
@@ -181,7 +179,7 @@ class Source:
 
     def use_rendering(self, blank: Page, nonsense: str) -> None:
         self.is_rendered, self._unchanged = True, 0
-        self.reader = ResultReader(self.session.form.query_field)
+        self.reader.blank = Blank()
         self.reader.blank.add(blank, nonsense)
 
     def _read_page(self, task: Task, page: Page) -> Sheet:
@@ -249,7 +247,7 @@ class Source:
     # Records and progress.
 
     def id_of(self, result: Result) -> str:
-        return _digest(self.site, result.address.key if result.address else _ORDINAL.sub("", fold(result.text)))
+        return _digest(self.site, result.address.key if result.address else fold(result.text))
 
     def remember(self, key: str, text: str, *, is_structured: bool) -> None:
         self._known.add(key)

@@ -33,12 +33,14 @@ def show_report(screen: Screen, report: Data) -> None:
 
 def show_summary(screen: Screen, report: Data, run: Run) -> None:
     if run.spider == "surface":
-        _show_sources(screen, report["sources"], _SUMMARY_ROWS)
+        _show_sources(screen, [source for source in report["sources"] if source["run"] == run.id], _SUMMARY_ROWS)
     else:
         _show_findings(screen, report | {"sources": []}, _SUMMARY_ROWS)
     screen.line()
-    screen.line(f"{report['keyword']}: {_totals(report)}", style="bold")
+    screen.line(f"Stored for {report['keyword']}: {_totals(report)}", style="bold")
     why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
+    if run.spider == "surface":
+        why = why.replace(" with -a resume=true", "")
     screen.line(f"Stopped after {counted(run.requests, 'request')} because {why}")
 
 

@@ -9,12 +9,18 @@ Data = dict[str, Any]
 
 
 def show_stored(screen: Screen, found: Data, crawl_command: str) -> None:
-    if found["keyword"] is None:
-        screen.line(f"No crawl matches {found['query']!r}. To make one: {crawl_command}")
     _entries(screen, f"Top pages of the crawl for {found['keyword']!r}", found["top_pages"])
     screen.table("Databases", ["Site", "Search"], [(offer["site"], offer["url"]) for offer in found["databases"]])
     _entries(screen, "Hidden records", found["records"])
     _entries(screen, "Matching pages", found["pages"])
+    if found["keyword"] is None:
+        lead = (
+            "There is no crawl for this term itself."
+            if found["pages"] or found["records"]
+            else "Nothing stored matches."
+        )
+        screen.line()
+        screen.line(f"{lead} To find its databases: {crawl_command}")
 
 
 def show_web(screen: Screen, found: Data) -> None:

@@ -46,7 +46,7 @@ def test_the_migrations_build_the_schema(database):
 def test_workers_can_migrate_at_once(on_each_database, project):
     processes = [project.start("search", "bird") for _ in range(4)]
 
-    assert all("No crawl matches" in project.finish(process).out for process in processes)
+    assert all("Nothing stored matches" in project.finish(process).out for process in processes)
 
 
 @pytest.mark.parametrize(

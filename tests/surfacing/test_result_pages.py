@@ -15,6 +15,11 @@ LAYOUTS = {
     ),
     "terms": ("<dl>{}</dl>", '<dt><a href="/r/{n}?hl=heron&pos={n}">{name}</a><dd>wades in water'),
     "table": ("<table><tr><th>No<th>Name<th>Habit{}</table>", '<tr><td><a href="/r/{n}">{n}</a><td>{name}<td>wades'),
+    "cover": ("<ul>{}</ul>", '<li><p><a href="/r/{n}"><img alt="Cover"></a><p><a href="/r/{n}">{name}</a> wades'),
+    "old table": (
+        "<table><tr><td><b>Art</b><td><b>Ort</b>{}</table>",
+        '<tr><td><a href="/r/{n}?d=kw:heron">{name}</a><td>wades',
+    ),
     "flat": ("<div>{}</div>", '<a href="/r/{n}">{name}</a><br>wades in water<br>'),
     "button": ("<div>{}</div>", '<article><h2>{name}</h2><p>wades</p><a href="/r/{n}">View details</a></article>'),
 }
@@ -82,6 +87,7 @@ def test_a_parameter_stays_once_records_differ_by_it_alone(reader):
         return [result.address.query for result in reader.read(result_page("heron", f"<ol>{rows}</ol>"), "heron")]
 
     assert keys("book=a&page=7", "book=b&page=7") == ["book=a", "book=b"]
+    assert keys("id=1&s=70", "id=2&s=70") == keys("id=1&s=71", "id=2&s=71")
     assert keys("book=a&page=1", "book=a&page=2") == ["book=a&page=1", "book=a&page=2"]
 
 
@@ -108,6 +114,7 @@ def test_no_button_is_pressed_in_a_form_that_could_write():
     [
         '<script type="application/ld+json">{"@type": "Thing", "Habitat": {"name": "marsh"}}</script>',
         '<div itemscope><meta itemprop="Habitat" content="marsh"></div>',
+        "<p><b>Habitat:</b> marsh<br>and more</p>",
         "<dl><dt>Habitat:<dd>marsh</dl>",
         "<table><tr><th>Habitat<td>marsh</table>",
     ],
