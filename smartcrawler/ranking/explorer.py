@@ -15,6 +15,7 @@ from smartcrawler.ranking.steps import Lead, Visit
 _NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}
 _REACH_WORTH, _TOPICAL_WORTH = 0.02, 0.002
 _DOUBT_PER_REQUEST = 0.15
+_SURENESS = 3  # a site that is only maybe on the topic is seldom so
 _SPARE_LINKS = 400
 
 
@@ -116,7 +117,7 @@ class Explorer:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.
-                return interest * worth / (1 + _DOUBT_PER_REQUEST * site.requests), lead
+                return interest**_SURENESS * worth / (1 + _DOUBT_PER_REQUEST * site.requests), lead
             self.skipped[reason] += 1
             exploration.tree.discard(lead.address.key)
         return None

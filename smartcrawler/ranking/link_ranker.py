@@ -43,11 +43,9 @@ _FORM_PRIORS = {
     "kind:opensearch": 4.0,
     "kind:listed": -0.5,
     "guessed": -1.5,
-    "depth:2": -0.3,
-    "depth:3": -0.8,
-    "depth:4": -1.2,
+    "depth:4": -1.0,
 }
-_REACH_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7}
+_REACH_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7, "guessed": -2.0}
 # A link that leads to the form's page in two clicks earns this share of a direct one's credit.
 _CREDIT, _CREDITED_LINKS = 0.6, 4
 _VARIANCE = 0.2

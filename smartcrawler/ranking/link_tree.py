@@ -9,7 +9,7 @@ from smartcrawler.pages.urls import Address
 from smartcrawler.ranking.steps import Lead
 
 _BRANCH_DEPTH = 2
-_CROWDING = 0.3
+_CROWDING = 0.1
 _HOME_BONUS = 1.5
 
 
