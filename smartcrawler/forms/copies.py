@@ -1,7 +1,5 @@
 """A form that is repeated on every page is one form."""
 
-from collections.abc import Iterable
-
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
 
@@ -9,11 +7,12 @@ from smartcrawler.pages.urls import locate
 class KnownForms:
     """Gives each copy of a form the id of the first."""
 
-    def __init__(self, stored: Iterable[tuple[str, Form]] = ()) -> None:
+    def __init__(self) -> None:
         self._ids: dict[tuple[object, ...], str] = {}
-        for key, form in stored:
-            self._ids[(form.id,)] = key
-            self.id_of(form)
+
+    def add(self, key: str, form: Form) -> None:
+        self._ids[(form.id,)] = key
+        self.id_of(form)
 
     def id_of(self, form: Form) -> str:
         site = locate(form.url).site

@@ -75,4 +75,6 @@ class TeamSpider(ReadingSpider):
             self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
             for stored in recall.robots_files(self.database, self.run.journal, [turn.site for turn in taken]):
                 self.robots.remember(*stored)
+        for turn in taken:
+            self.recorder.recall_forms(turn.site)
         await self.catch_up(taken)

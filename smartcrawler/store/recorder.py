@@ -32,7 +32,13 @@ class Recorder:
         self._last_step_at = 0.0
         self._harvested: set[str] = set()
         self._forms: set[str] = set()
-        self._known_forms = KnownForms((stored.key, stored.form) for stored in recall.stored_forms(database, run.topic))
+        self._known_forms = KnownForms()
+        self.recall_forms()
+
+    def recall_forms(self, site: str | None = None) -> None:
+        """Learn the stored forms, so that their copies are known as such."""
+        for stored in recall.stored_forms(self.writer.database, self.run.topic, site):
+            self._known_forms.add(stored.key, stored.form)
 
     async def flush(self, prepare: Callable[[], None]) -> None:
         saved = 0

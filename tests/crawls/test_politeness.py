@@ -101,8 +101,8 @@ def test_the_guard_checks_the_address_that_a_name_resolves_to(project, serve):
 
 
 def test_a_proxy_gets_the_names_unresolved(project, serve):
-    proxy = serve({"http://birds.test/": page()})
-    project.environment["http_proxy"] = proxy.url
+    proxy = serve({"http://birds.test/": Reply(page(), headers={"Set-Cookie": "a=1"})})
+    project.environment |= {"http_proxy": proxy.url, "https_proxy": proxy.url, "TLDEXTRACT_CACHE": str(project.folder)}
 
     crawl = project.crawl("in_site", seeds="birds.test")
 
