@@ -13,7 +13,7 @@ from smartcrawler.middlewares.refusals import Forbidden, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.results import Result
+from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.source import Source, Task
 
 _STALE_TOKEN = (400, 403, 409, 419, 422, 440, 500)

@@ -135,9 +135,8 @@ class InSiteSpider(TeamSpider):
         reading.is_judged = site is None or site.is_undecided or lead.kind == "entry"
         if lead.kind == "entry" and not reading.is_centre_only and (rules := self.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
-            reading.links += [Link(found, kind="sitemap") for found in declared if found.site == address.site][
-                :_SITEMAPS
-            ]
+            own = [Link(found, kind="sitemap") for found in declared if found.site == address.site]
+            reading.links += own[:_SITEMAPS]
         return True
 
     def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
@@ -170,10 +169,8 @@ class InSiteSpider(TeamSpider):
     def offer_turn(self, team: "Team", worth: float, site: Site) -> None:
         """It lasts while the site's work is about as good as the best elsewhere."""
         rival = self.frontier.best(lambda other: other is not site and self.is_free(other))
-        team.offer(
-            Turn(site.name, self.pacing.slot_of(site.name), worth, min(worth, rival[0] if rival else 0) / 2),
-            site.requests,
-        )
+        floor = min(worth, rival[0]) / 2 if rival else 0.0
+        team.offer(Turn(site.name, self.pacing.slot_of(site.name), worth, floor), site.requests)
 
     def is_done_with(self, turn: Turn) -> bool:
         return self._best_of_turn(turn) is None

@@ -31,7 +31,7 @@ from smartcrawler.spiders.base import Stop
 from smartcrawler.store import recall, runs, searches, standings, surfaced
 from smartcrawler.surfacing.collection import AFTER_LISTS, Collection
 from smartcrawler.surfacing.planner import URGENT, Wishes
-from smartcrawler.surfacing.results import Result
+from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.source import Source, Task
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.surfacing import signs
 from smartcrawler.surfacing.details import adds_little, read_details
 from smartcrawler.surfacing.planner import URGENT
-from smartcrawler.surfacing.results import Result
+from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.source import Source, Task
 
 AFTER_LISTS = 0.001

@@ -8,7 +8,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import lines_of, text_of
 from smartcrawler.pages.words import fold, words
 from smartcrawler.surfacing.fields import page_fields
-from smartcrawler.surfacing.results import Result
+from smartcrawler.surfacing.rows import Result
 
 _MAIN = ("main,[role=main]", "article", "#content,#main,.content")
 _FRAME = "nav,aside,footer,select,button,[role=navigation],[role=banner],[role=contentinfo],.breadcrumbs,.breadcrumb"

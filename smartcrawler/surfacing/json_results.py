@@ -6,7 +6,7 @@ from typing import Any
 
 from smartcrawler.pages.urls import Address, resolve
 from smartcrawler.surfacing.fields import flattened
-from smartcrawler.surfacing.results import Result
+from smartcrawler.surfacing.rows import Result
 
 _DEPTH = 4
 

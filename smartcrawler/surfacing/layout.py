@@ -22,6 +22,7 @@ ROW_TAGS = ("li", "tr", "article")
 _NAMED_TAGS = ("div", "section", "ul", "ol", "table", "dl", "p")
 _LEADING_TAGS = ("dt", "a", "b", "strong", "h2", "h3", "h4", "h5")
 _FRAME_TAGS = ("nav", "aside", "select")
+_FRAME_DEPTH = 5
 _VARYING = re.compile(r"\d+|[-_]?(?:odd|even|first|last|alt|active|selected)\b", re.I)
 
 
@@ -45,8 +46,8 @@ class Signatures:
 
 
 def is_in_frame(signature: Signature) -> bool:
-    """A header or footer inside a row belongs to the row."""
-    outer = takewhile(lambda label: label not in (*ROW_TAGS, "main"), signature)
+    """A header or footer inside a row, or deep in the page, is not the site's."""
+    outer = takewhile(lambda label: label not in (*ROW_TAGS, "main"), signature[:_FRAME_DEPTH])
     return any(label in _FRAME_TAGS for label in signature) or any(label in ("header", "footer") for label in outer)
 
 

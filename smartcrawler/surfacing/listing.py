@@ -17,7 +17,6 @@ class Listing:
     pages: int = 0
     rows: int = 0
     total: int | None = None
-    new: int = 0
     recent: float = 0.0
     """The share of new records on its last pages."""
     first_page: str = ""

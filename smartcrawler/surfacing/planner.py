@@ -13,14 +13,16 @@ from smartcrawler.surfacing.selects import Selects
 
 URGENT = 1e6
 
-_RECENCY = 0.4
+_RECENCY, _SMOOTHING, _MEMORY = 0.4, 0.15, 0.97  # for a list's pages, a source's requests and an origin's record
+_HOPE = 20.0  # the records credited to a source that has hardly been tried
+_PAGING = 0.8  # a further page must promise this share of what the source has paid of late
+_DEEPER = 0.8
 _SCOUTS, _COMMON_SHARE, _USUAL_CAP = 12, 0.6, 100
 _WORTH_READING = 0.1
 _BASES = 12
-_HOPE = 20.0
-_PAGING, _DEEPER = 0.8, 0.8
-_SMOOTHING, _MEMORY = 0.15, 0.97
-_UNTRIED, _FIT, _OFF, _TRUST = 1.05, 0.7, 0.25, 20.0
+_UNTRIED = 1.05  # so that each origin is tried once before the words
+_FIT, _MISFIT_PER_BAND = 0.7, 0.25
+_GUESS_WEIGHT = 20.0  # in requests
 _first = itemgetter(0)
 
 
@@ -98,7 +100,6 @@ class Planner:
     def note(self, listing: Listing, rows: int, new: int) -> None:
         """Take in a page of a listing, whose own counts are up to date."""
         self._page_size = max(self._page_size, rows)
-        listing.new += new
         listing.recent += (1 if listing.pages == 1 else _RECENCY) * (new / max(rows, 1) - listing.recent)
         if listing.pages == 1:
             self._open = [other for other in self._open if not other.needs_session]
@@ -202,8 +203,8 @@ class Planner:
             # Under a cap, the best word is about as common as the cap is long. Without one, the commoner the better.
             band = int(listing.origin.removeprefix("band:"))
             fitting = math.log2(self.cap * _FIT) + self._shown if self.cap else math.log2(self.lexicon.records)
-            guess = 1 / (1 + _OFF * abs(band - fitting))
-        weight = _TRUST * (self._lately + 0.1)
+            guess = 1 / (1 + _MISFIT_PER_BAND * abs(band - fitting))
+        weight = _GUESS_WEIGHT * (self._lately + 0.1)
         return (self._gained[listing.origin] + weight * guess) / (self._expected[listing.origin] + weight)
 
     def _bases(self) -> list[Listing]:

@@ -1,44 +1,26 @@
 """The records on a result page: the repeated rows that the empty page lacks."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborNode
 
 from smartcrawler.pages.links import Link, label_of
-from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.text import clean, lines_of, text_of
+from smartcrawler.pages.text import clean, lines_of
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, parameters
 from smartcrawler.pages.words import fold, words
 from smartcrawler.surfacing import layout
 from smartcrawler.surfacing.blank import Blank
-from smartcrawler.surfacing.fields import is_header, row_fields
+from smartcrawler.surfacing.fields import is_header
 from smartcrawler.surfacing.layout import Anchor, Row, Signature
 from smartcrawler.surfacing.paging import is_pager_label
 from smartcrawler.surfacing.record_links import RecordLinks
+from smartcrawler.surfacing.rows import NO_TITLE, Result, read_row, row_text
 
-_NO_TITLE = re.compile(
-    r"[\W\d]*|(?:https?://|/)\S*|(?:view|show|read|see|select|full|more|details?|open|link|here|record|pdf|\W)+", re.I
-)
-_CONTROL = re.compile(
-    r"(?:select|edit|cite|share|save|print|bookmark|place hold|(?:add|save) to \w+|(?:view |more )?details|read more"
-    r"|continue reading|leave a comment)\W*",
-    re.I,
-)
-_TITLE_FIELD = re.compile(r"title|name|titel|titre|t[ií]tulo|nombre|nom|название", re.I)
-_ORDINAL = re.compile(r"^\d{1,4}[.)] ")
 _TITLE_TAGS = {"h1", "h2", "h3", "h4", "h5", "b", "strong", "dt"}
-_TEXT_CREDIT, _TELLING_ROW = 300, 50
-
-
-@dataclass(slots=True)
-class Result:
-    address: Address | None
-    title: str
-    text: str
-    data: dict[str, Any] = field(default_factory=dict)
+_TEXT_CREDIT, _ROW_CREDIT, _TELLING_ROW = 300, 20, 50
 
 
 @dataclass
@@ -86,14 +68,11 @@ class ResultReader:
         rows = layout.rows_around(usable)
         if not rows or len({anchor.address.key for anchor, _ in rows}) < 0.8 * len(rows):
             return None
-        texts = [_text(row) for _, row in rows]
+        texts = [row_text(row) for _, row in rows]
         searches = sum(self._is_search(anchor.address, page) for anchor, _ in rows)
         # Sort and facet links repeat the search, and so do the records of some sites, but those come with text.
-        if (
-            2 * searches > len(rows)
-            and (min(map(len, texts)) < _TELLING_ROW or len(rows) < 2)
-            and signature not in self._wins
-        ):
+        is_telling = len(rows) > 1 and min(map(len, texts)) >= _TELLING_ROW
+        if 2 * searches > len(rows) and not (is_telling or signature in self._wins):
             return None
         matching = _share_with(query, texts)
         is_on_blank = signature in self.blank.signatures
@@ -102,29 +81,32 @@ class ResultReader:
         is_unlike_a_row = self._wins or is_on_blank or rows[0][1][0].tag not in layout.ROW_TAGS
         if len(rows) == 1 and signature not in self._wins and not matching and is_unlike_a_row:
             return None
-        merit = sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching)
+        merit = self._merit(signature, texts, matching)
         merit *= 1.3 if _TITLE_TAGS.intersection(signature[-3:]) else 1
-        merit *= 1 if _NO_TITLE.fullmatch(label_of(rows[0][0].node)) else 1.1
-        merit *= 4 if signature in self._wins else 0.05 if is_on_blank and matching < 0.5 else 1
+        merit *= 1 if NO_TITLE.fullmatch(label_of(rows[0][0].node)) else 1.1
+        merit *= 0.05 if is_on_blank and matching < 0.5 and signature not in self._wins else 1
         return _Candidate(signature, list(rows), merit)
 
-    def _unlinked(self, query: str, signature: Signature, nodes: list[Any]) -> _Candidate | None:
+    def _unlinked(self, query: str, signature: Signature, nodes: list[LexborNode]) -> _Candidate | None:
         is_known = signature in self._wins
         if layout.is_in_frame(signature) or not (is_known or len(nodes) > 1 or nodes[0].tag in layout.ROW_TAGS):
             return None
-        rows = [(node, text) for node in nodes if (text := _text([node])) and self._is_content(node, text, query)]
+        rows = [(node, text) for node in nodes if (text := row_text([node])) and self._is_content(node, text, query)]
         texts = [text for _, text in rows]
         matching = _share_with(query, texts)
         is_list = bool(rows) and (nodes[0].tag in layout.ROW_TAGS or len(rows) > 2 or matching == 1)
         if not (rows and (is_known or (is_list and (matching >= 0.5 or (not self._wins and len(rows) > 1))))):
             return None
-        merit = sum(min(len(text), _TEXT_CREDIT) + 20 for text in texts) * (1 + matching) * (4 if is_known else 1)
-        return _Candidate(
-            signature, [(None, [node]) for node, _ in rows], merit * (1.5 if nodes[0].tag in layout.ROW_TAGS else 1)
-        )
+        merit = self._merit(signature, texts, matching) * (1.5 if nodes[0].tag in layout.ROW_TAGS else 1)
+        return _Candidate(signature, [(None, [node]) for node, _ in rows], merit)
 
-    def _is_content(self, node: Any, text: str, query: str) -> bool:
-        if node.css_first("form,select,input[type=text],input[type=search]") or (is_header(node)):
+    def _merit(self, signature: Signature, texts: list[str], matching: float) -> float:
+        """The list is the group with the most text, the more so if it has the query or has been the list before."""
+        amount = sum(min(len(text), _TEXT_CREDIT) + _ROW_CREDIT for text in texts)
+        return amount * (1 + matching) * (4 if signature in self._wins else 1)
+
+    def _is_content(self, node: LexborNode, text: str, query: str) -> bool:
+        if node.css_first("form,select,input[type=text],input[type=search]") or is_header(node):
             return False
         linked = sum(len(clean(link.text())) for link in node.css("a[href]"))
         is_on_blank = all(
@@ -142,36 +124,13 @@ class ResultReader:
     def _results(self, best: _Candidate, query: str) -> list[Result]:
         anchors = [anchor for anchor, _ in best.rows if anchor]
         addresses = iter(self.links.cleaned([anchor.address for anchor in anchors], query))
-        results = [_result(anchor, next(addresses) if anchor else None, row) for anchor, row in best.rows]
+        results = [read_row(anchor, next(addresses) if anchor else None, row) for anchor, row in best.rows]
         for result in results:
             result.address = result.address and self.links.first_seen(result.address, result.title)
         for node in layout.like_siblings([row for _, row in best.rows]) if anchors else ():
-            if (text := _text([node])) and self._is_content(node, text, query):
-                results.append(_result(None, None, [node]))
+            if (text := row_text([node])) and self._is_content(node, text, query):
+                results.append(read_row(None, None, [node]))
         return results
-
-
-def _result(anchor: Anchor | None, address: Address | None, row: Row) -> Result:
-    data = row_fields(row)
-    links = [link for part in row if part.is_element_node for link in part.css("a[href]")]
-    href = attribute(anchor.node, "href") if anchor else None
-    titles = (
-        *(text_of(link) for link in links if attribute(link, "href") == href),
-        *(str(value) for name, value in data.items() if _TITLE_FIELD.fullmatch(name)),
-        *(text_of(node) for part in row if part.is_element_node for node in part.css("h2,h3,h4,h5")),
-        *(line for part in row for line in lines_of(part)),
-        label_of(anchor.node) if anchor else "",
-    )
-    title = next((title for title in titles if not _NO_TITLE.fullmatch(title)), next(filter(None, titles), ""))
-    text = _ORDINAL.sub("", _text(row))
-    for label in (text_of(node) for part in row if part.is_element_node for node in part.css("a,button")):
-        if _CONTROL.fullmatch(label):
-            text = clean(" ".join(text.rsplit(label, 1)))
-    return Result(address, title[:300], text, data)
-
-
-def _text(row: Row) -> str:
-    return clean("".join(node.text() for node in row))
 
 
 def _share_with(query: str, texts: list[str]) -> float:

@@ -20,7 +20,8 @@ from smartcrawler.surfacing.listing import Listing
 from smartcrawler.surfacing.outcome import estimate_total
 from smartcrawler.surfacing.paging import next_page
 from smartcrawler.surfacing.planner import URGENT, Planner, Wishes
-from smartcrawler.surfacing.results import Result, ResultReader
+from smartcrawler.surfacing.results import ResultReader
+from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.session import FormSession
 
 _NONSENSE_QUERIES, _ODD_LETTERS = 2, "jkqvwxz"

@@ -17,7 +17,8 @@ from smartcrawler.surfacing import signs
 from smartcrawler.surfacing.details import read_details
 from smartcrawler.surfacing.json_results import read_json
 from smartcrawler.surfacing.paging import next_page
-from smartcrawler.surfacing.results import Result, ResultReader
+from smartcrawler.surfacing.results import ResultReader
+from smartcrawler.surfacing.rows import Result
 
 ADDRESS = locate("http://example.org/a/b?q=bird")
 PIECES = [

@@ -2,7 +2,8 @@ import pytest
 
 from smartcrawler.surfacing.details import read_details
 from smartcrawler.surfacing.paging import next_page
-from smartcrawler.surfacing.results import Result, ResultReader
+from smartcrawler.surfacing.results import ResultReader
+from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.session import FormSession
 from tests.support.reading import forms_in, read
 
