@@ -109,7 +109,8 @@ def _labelled(root: LexborNode) -> _Pairs:
     labels = [node for node in root.css("b,strong,span,label,div")[:_LABELS] if _is_label(node)]
     ends = {label.mem_id for label in labels}
     for label in labels:
-        parts, sibling = [], label.next
+        parts: list[str] = []
+        sibling = label.next
         while sibling and sibling.mem_id not in ends and sibling.tag != "br" and len(parts) < 10:
             parts.append(sibling.text())
             sibling = sibling.next
