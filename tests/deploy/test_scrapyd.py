@@ -43,9 +43,14 @@ def test_workers_on_two_nodes_finish_the_sites_of_a_killed_one(on_postgres, proj
     locator = nodes[0].schedule("site_locator", {"USER_AGENT": "locator"}, explore="false", max_depth=50)
     wait_until(lambda: any(site.log for site in sites))
     workers = [node.schedule("in_site", {"USER_AGENT": f"worker{n}"}, max_depth=50) for n, node in enumerate(nodes)]
-    wait_until(lambda: sum(visit.headers["user-agent"] == "worker1" for site in sites for visit in site.log) > 10)
-    os.kill(nodes[1].job(workers[1], "running")["pid"], signal.SIGKILL)
-    nodes[0].finished(workers[0])
+
+    def busy_worker():
+        agents = [visit.headers["user-agent"] for site in sites for visit in site.log]
+        return [n for n in (0, 1) if agents.count(f"worker{n}") > 10]
+
+    killed = wait_until(busy_worker)[0]
+    os.kill(nodes[killed].job(workers[killed], "running")["pid"], signal.SIGKILL)
+    nodes[1 - killed].finished(workers[1 - killed])
     nodes[0].finished(locator)
 
     assert project.sql("SELECT status, count(*) FROM sites GROUP BY status") == [("explored", 8)]
