@@ -18,7 +18,8 @@ _OPENING_WORDS = 20
 _SHARED_PREFIX = 5
 _TEXTS = 1_200
 _FEWEST_ANCHORS = 3
-_TETHER = 0.3  # the share of each belief that comes from the keyword itself
+# The share of a belief that comes from the keyword itself. Under a half in training, the centroid can run away.
+_TETHER, _TRAINING_TETHER = 0.3, 0.55
 _ANCHOR_MENTIONS, _GOOD_ANCHOR_QUANTILE = 0.4, 0.7
 _HIGHEST_NEUTRAL = 0.3
 _EVEN_BELIEF, _STEEPNESS = 0.44, 14
@@ -146,7 +147,7 @@ class Vocabulary:
         self._centroid = {term: value / scale for term, value in centroid.items()}
         for text, like, share in zip(texts, likeness, own, strict=True):
             text.own_share = share / scale
-            text.belief = _TETHER * text.mentions + (1 - _TETHER) * min(max(like / scale, 0.0), 1.0)
+            text.belief = _TRAINING_TETHER * text.mentions + (1 - _TRAINING_TETHER) * min(max(like / scale, 0.0), 1.0)
 
     def _unit(self, text: Text) -> dict[str, float]:
         rarity, rarest = self._rarity.get, self._rarity.get("", 1.0)
