@@ -11,6 +11,7 @@ from smartcrawler.ranking.agreement import title_key
 from smartcrawler.ranking.keyword import Keyword
 from smartcrawler.store import fulltext
 from smartcrawler.store.database import Database
+from smartcrawler.store.rows import is_on_topic, site_of_form
 from smartcrawler.store.schema import forms, pages, records, sites
 from smartcrawler.store.top_ten import top_ten
 from smartcrawler.store.topics import all_topics, similar_topic
@@ -59,14 +60,12 @@ def sources_for(database: Database, query: str, site: str | None = None, *, or_a
     topics = {topic.id} if topic else _topics_with(database, query)
     if or_all and not topics:
         topics = {known.id for known in all_topics(database)}
-    joined = forms.join(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
+    joined = forms.join(sites, site_of_form)
     is_seed = sites.c.found_by == "seed"
     found = select(
         forms.c.key, forms.c.site, sites.c.title, forms.c.definition, forms.c.standing, forms.c.progress, is_seed
     )
-    found = found.select_from(joined).where(
-        forms.c.searchable, forms.c.live, sites.c.relevant | is_seed, forms.c.topic.in_(topics)
-    )
+    found = found.select_from(joined).where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
     if site:
         found = found.where(forms.c.site == site)
     with database.reading() as connection:

@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.words import content_words
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.store.database import Database
 from smartcrawler.store.journal import decode_links
-from smartcrawler.store.rows import is_searchable
+from smartcrawler.store.rows import is_on_topic, is_searchable, site_of_form
 from smartcrawler.store.schema import digest, forms, pages, robots, sites
 
 
@@ -37,10 +37,8 @@ class StoredForm(NamedTuple):
 
 
 def stored_forms(database: Database, topic: int, site: str | None = None) -> list[StoredForm]:
-    """A form counts as on the topic if its site is relevant or was given as a seed."""
-    on_topic = or_(sites.c.relevant, sites.c.found_by == "seed")
-    joined = forms.outerjoin(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
-    found = select(forms.c.key, forms.c.definition, forms.c.live, on_topic, forms.c.progress).select_from(joined)
+    joined = forms.outerjoin(sites, site_of_form)
+    found = select(forms.c.key, forms.c.definition, forms.c.live, is_on_topic, forms.c.progress).select_from(joined)
     if site:
         found = found.where(forms.c.site == site)
     with database.reading() as connection:

@@ -15,9 +15,10 @@ from smartcrawler.store.topics import Topic
 _TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
 _FIELD_PARTS = ("name", "type", "label", "value", "options")
 
-is_searchable = exists().where(
-    forms.c.topic == sites.c.topic, forms.c.site == sites.c.site, forms.c.searchable, forms.c.live
-)
+site_of_form = (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site)
+is_on_topic = sites.c.relevant | (sites.c.found_by == "seed")
+"""A site counts as on the topic if it is relevant or was given as a seed."""
+is_searchable = exists().where(site_of_form, forms.c.searchable, forms.c.live)
 page_count = (
     select(func.count())
     .where(pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")

@@ -8,6 +8,7 @@ from smartcrawler.items import RecordItem, timestamp
 from smartcrawler.pages.urls import locate_with_route
 from smartcrawler.store.database import Database
 from smartcrawler.store.recorder import Recorder
+from smartcrawler.store.rows import is_on_topic, site_of_form
 from smartcrawler.store.runs import Run
 from smartcrawler.store.schema import forms, queries, records, runs, sites
 from smartcrawler.store.topics import Topic
@@ -45,11 +46,9 @@ def restore(recorder: Recorder, topic: Topic, collection: Collection) -> None:
 
 def unsettled_forms(database: Database, run: Run) -> list[tuple[float, str, str]]:
     """The forms that this run's team has yet to finish, best first: the worth of a request, the site and the action."""
-    joined = forms.join(sites, (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site))
+    joined = forms.join(sites, site_of_form)
     found = select(forms.c.progress, forms.c.site, forms.c.definition["action"].as_string()).select_from(joined)
-    found = found.where(
-        forms.c.topic == run.topic, forms.c.searchable, forms.c.live, sites.c.relevant | (sites.c.found_by == "seed")
-    )
+    found = found.where(forms.c.topic == run.topic, forms.c.searchable, forms.c.live, is_on_topic)
     founders = select(func.max(runs.c.id)).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
     with database.reading() as connection:
         founder = connection.scalar(founders)
