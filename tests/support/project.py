@@ -39,14 +39,14 @@ class Outcome:
 
 
 class Project:
-    def __init__(self, folder, database_url=None):
-        self.folder = folder
+    def __init__(self, folder, database_url=None, checkout=ROOT):
+        self.folder, self.checkout = folder, checkout
         self.database_url = database_url or f"sqlite:///{folder}/crawl.db"
         inherited = {
             n: v for n, v in os.environ.items() if "proxy" not in n.lower() and not n.startswith("SMARTCRAWLER_")
         }
         own = {"SMARTCRAWLER_DATABASE_URL": self.database_url, "SMARTCRAWLER_PROVIDERS": "none"}
-        self.environment = inherited | own | {"COLUMNS": "200"}
+        self.environment = inherited | own | {"COLUMNS": "200", "XDG_CACHE_HOME": str(folder / "cache")}
         self.processes = []
 
     def configure(self, **settings):
@@ -55,7 +55,7 @@ class Project:
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         command = [sys.executable, "-m", "scrapy", *map(str, arguments)]
-        self.processes.append(subprocess.Popen(command, cwd=ROOT, env=self.environment, **pipes))
+        self.processes.append(subprocess.Popen(command, cwd=self.checkout, env=self.environment, **pipes))
         return self.processes[-1]
 
     def finish(self, process, status=0):

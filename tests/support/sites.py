@@ -62,11 +62,26 @@ class Visit:
         return dict(parse_qsl(self.body or urlsplit(self.target).query, keep_blank_values=True))
 
 
-class Site:
+def reply_of(pages, visit):
     """`pages` maps a path, or "*" for any other, to HTML, a Reply or a function of the Visit."""
+    fallback = None if visit.path in ("/robots.txt", "/sitemap.xml") else pages.get("*")
+    reply = pages.get(visit.target, pages.get(visit.path, fallback))
+    reply = reply(visit) if callable(reply) else reply
+    return Reply("Not found", 404) if reply is None else Reply(reply) if isinstance(reply, (str, bytes)) else reply
 
-    def __init__(self, host, pages, tls=None):
-        self.pages, self.log = dict(pages), []
+
+def as_proxy(hosts):
+    """The pages of a proxy, behind which each host name has pages of its own."""
+
+    def answer(visit):
+        return reply_of(hosts.get(urlsplit(visit.target).hostname, {}), visit)
+
+    return dict.fromkeys(("*", "/robots.txt", "/sitemap.xml"), answer)
+
+
+class Site:
+    def __init__(self, host, pages, tls=None, protocol="HTTP/1.1"):
+        self.pages, self.protocol, self.log = dict(pages), protocol, []
         self._server = _Server((host, 0), _Handler)
         self._server.site = self
         if tls:
@@ -82,10 +97,7 @@ class Site:
 
     def answer(self, visit):
         self.log.append(visit)
-        fallback = None if visit.path in ("/robots.txt", "/sitemap.xml") else self.pages.get("*")
-        reply = self.pages.get(visit.target, self.pages.get(visit.path, fallback))
-        reply = reply(visit) if callable(reply) else reply
-        return Reply("Not found", 404) if reply is None else Reply(reply) if isinstance(reply, (str, bytes)) else reply
+        return reply_of(self.pages, visit)
 
     def close(self):
         self._server.shutdown()
@@ -105,8 +117,11 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    @property
+    def protocol_version(self):
+        return self.server.site.protocol
 
     def do_GET(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode("latin-1")
