@@ -52,6 +52,7 @@ DOWNLOADER_MIDDLEWARES = {
     "smartcrawler.middlewares.redirect.RedirectMiddleware": 600,
     "smartcrawler.middlewares.cookies.CookiesMiddleware": 700,
     "smartcrawler.middlewares.guard.AddressGuardMiddleware": 760,
+    "smartcrawler.middlewares.reconnect.ReconnectMiddleware": 910,
     "smartcrawler.middlewares.pacing.PacingMiddleware": 920,
     "smartcrawler.middlewares.budget.BudgetMiddleware": 940,
     "smartcrawler.middlewares.warc.WarcMiddleware": 960,

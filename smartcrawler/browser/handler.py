@@ -1,13 +1,15 @@
 """The download handler: Scrapy's own, and scrapy-playwright's from the first page that is rendered."""
 
 import asyncio
+import sys
 from shutil import which
 from typing import TYPE_CHECKING
 
 from scrapy import Request
-from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+
+from smartcrawler.downloader.http import HttpHandler
 
 if TYPE_CHECKING:
     from smartcrawler.browser.chromium import ChromiumHandler
@@ -31,16 +33,17 @@ def browser_on_path() -> str | None:
     return next(filter(None, map(which, _PROGRAMS)), None)
 
 
-class DownloadHandler(HTTP11DownloadHandler):
+class DownloadHandler(HttpHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        # Twisted would repeat a request on a dropped connection, unseen by the budget.
-        self._pool.retryAutomatically = False
         self._browser: asyncio.Task[ChromiumHandler] | None = None
 
     async def download_request(self, request: Request) -> Response:
         if not request.meta.get("playwright"):
             return await super().download_request(request)
+        if sys.platform == "win32":
+            # There scrapy-playwright runs the browser in a loop of its own, which our tabs cannot reach.
+            raise NoBrowserError("rendering does not work on Windows, only under WSL")
         from smartcrawler.browser.chromium import ChromiumHandler
 
         self._browser = self._browser or asyncio.create_task(ChromiumHandler.start(self._crawler))

@@ -1,12 +1,9 @@
 """From Scrapy's responses and errors to pages and failures."""
 
-import zlib
-from gzip import BadGzipFile
-
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
-from smartcrawler.middlewares.refusals import Blocked, Unreachable
+from smartcrawler.middlewares.refusals import DECOMPRESSION_ERRORS, Blocked, Unreachable, is_too_large
 from smartcrawler.pages.encoding import is_html
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import Address
@@ -36,7 +33,7 @@ def failure_of_status(status: int) -> Failure | None:
 
 def is_undecodable(error: BaseException) -> bool:
     """Whether a body's compression was broken, or hid more than the size limit."""
-    return isinstance(error, (BadGzipFile, EOFError, zlib.error)) or "DOWNLOAD_MAXSIZE" in str(error)
+    return isinstance(error, DECOMPRESSION_ERRORS) or (isinstance(error, IgnoreRequest) and is_too_large(error))
 
 
 def failure_of_error(error: BaseException) -> Failure:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Self
 
@@ -18,6 +19,7 @@ _LONGEST_HOLD = 10.0
 _FIRST_BACK_OFF, _LONGEST_PAUSE = 1.0, 86_400.0
 _REFUSALS = 7
 _POLL = 0.25
+_FOLLOW_UPS = ("redirect_times", "retry_times", "is_repeat", "dont_obey_robotstxt")
 
 
 @dataclass(slots=True)
@@ -73,7 +75,7 @@ class PacingMiddleware:
         if domain.refusals >= _REFUSALS and domain.paused_until > time.monotonic():
             raise Unreachable("it keeps asking the crawler to stay away")
         # What follows from an earlier request waits, because giving it up would repeat that one.
-        is_follow_up = not request.meta.keys().isdisjoint(("redirect_times", "retry_times", "dont_obey_robotstxt"))
+        is_follow_up = not request.meta.keys().isdisjoint(_FOLLOW_UPS)
         longest = _LONGEST_HOLD + (min(domain.crawl_delay, limits.WAIT_SECONDS) if is_follow_up else 0)
         while (wait := domain.ready_at - time.monotonic()) > 0:
             if wait > longest or not self._crawler.engine.running:
@@ -110,7 +112,13 @@ def retry_after(response: Response) -> float | None:
     """The seconds that Retry-After asks for, given as a number or a date (RFC 9110, 10.2.3)."""
     value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
     try:
-        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        seconds = float(value) if value[:1].isdigit() else _seconds_until(value)
     except (ValueError, OverflowError):
         return None
     return min(max(seconds, 0.0), _LONGEST_PAUSE)
+
+
+def _seconds_until(date: str) -> float:
+    """HTTP dates are in GMT, also in the asctime form, which does not say so."""
+    moment = parsedate_to_datetime(date)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()

@@ -1,6 +1,37 @@
-"""The reasons for which a request is not sent."""
+"""The reasons for which a request is not sent, or brings no reply."""
 
-from scrapy.exceptions import IgnoreRequest
+import sys
+import zlib
+from gzip import BadGzipFile
+
+import brotli
+from scrapy.core.downloader.handlers.http11 import TunnelError
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadCancelledError,
+    DownloadConnectionRefusedError,
+    DownloadTimeoutError,
+    IgnoreRequest,
+)
+
+from smartcrawler.downloader.http import NETWORK_ERRORS, HandshakeError
+from smartcrawler.downloader.tls import CertificateError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+DECOMPRESSION_ERRORS = (BadGzipFile, EOFError, zlib.error, brotli.error, zstd.ZstdError)
+
+_CAUSES = (
+    (CertificateError, "its TLS certificate is not valid"),
+    (HandshakeError, "TLS failed"),
+    (CannotResolveHostError, "its name does not resolve"),
+    (DownloadConnectionRefusedError, "connection refused"),
+    (DownloadTimeoutError, "timed out"),
+    (TunnelError, "the proxy refused it"),
+)
 
 
 class Blocked(IgnoreRequest):
@@ -27,19 +58,23 @@ class NotNow(IgnoreRequest):
     """It may be sent later: its site asked for a pause, or this run may send no more."""
 
 
+def is_too_large(error: BaseException) -> bool:
+    # For a body that grows too large when decompressed, Scrapy raises a plain IgnoreRequest with a cause.
+    is_bomb = type(error) is IgnoreRequest and hasattr(error.__cause__, "decompressed_size")
+    return is_bomb or isinstance(error, DownloadCancelledError)
+
+
+def is_own_fault(error: BaseException) -> bool:
+    """Whether an exception is a bug in the crawler or in a user's component, and says nothing of the site."""
+    return not isinstance(error, (IgnoreRequest, *NETWORK_ERRORS, *DECOMPRESSION_ERRORS))
+
+
 def explain(error: BaseException) -> str:
     """A failed request in a few words."""
+    if is_too_large(error):
+        return "too large"
     if isinstance(error, IgnoreRequest):
-        return "too large" if "DOWNLOAD_MAXSIZE" in str(error) else str(error)
-    text = f"{type(error).__name__} {error}".lower()
-    causes = {
-        "certificate": "its TLS certificate is not valid",
-        "verificationerror": "its TLS certificate is not valid",
-        "resolve": "its name does not resolve",
-        "refused": "connection refused",
-        "timeout": "timed out",
-        "cancelled": "too large",
-        "ssl": "TLS failed",
-        "tunnel": "the proxy refused it",
-    }
-    return next((said for sign, said in causes.items() if sign in text), "the connection or its reply broke")
+        return str(error)
+    if is_own_fault(error):
+        return f"SmartCrawler itself failed ({type(error).__name__}: {str(error)[:100]})"
+    return next((said for kind, said in _CAUSES if isinstance(error, kind)), "the connection or its reply broke")

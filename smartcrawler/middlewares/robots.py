@@ -12,7 +12,7 @@ from scrapy.exceptions import CannotResolveHostError
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from smartcrawler.middlewares.refusals import Blocked, Declined, Forbidden, NotNow, Unreachable, explain
+from smartcrawler.middlewares.refusals import Blocked, Declined, Forbidden, NotNow, Unreachable, explain, is_own_fault
 from smartcrawler.pages.encoding import is_garbled
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.urls import locate, resolve
@@ -80,7 +80,9 @@ class RobotsMiddleware:
             raise
         except Declined:
             self._accept(origin, "")
-        except Exception as error:  # noqa: BLE001 - whatever went wrong, the site must not be crawled
+        except Exception as error:
+            if is_own_fault(error):
+                raise
             self._refuse(origin, Blocked if isinstance(error, Blocked) else Unreachable, explain(error))
         else:
             if _is_unavailable(response):

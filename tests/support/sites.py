@@ -80,8 +80,10 @@ def as_proxy(hosts):
 
 
 class Site:
-    def __init__(self, host, pages, tls=None, protocol="HTTP/1.1"):
-        self.pages, self.protocol, self.log = dict(pages), protocol, []
+    def __init__(self, host, pages, tls=None, protocol="HTTP/1.1", hangs_up=False, lingers=0):
+        """A site that `hangs_up` closes each connection unannounced. It `lingers` so many seconds before any close."""
+        self.pages, self.log = dict(pages), []
+        self.protocol, self.hangs_up, self.lingers = protocol, hangs_up, lingers
         self._server = _Server((host, 0), _Handler)
         self._server.site = self
         if tls:
@@ -140,6 +142,10 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+        if self.server.site.hangs_up:
+            self.close_connection = True
+        if self.close_connection:
+            time.sleep(self.server.site.lingers)
 
     do_POST = do_GET
 

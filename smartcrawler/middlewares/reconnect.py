@@ -1,0 +1,55 @@
+"""Repeats a request whose connection failed in a way that a browser would mend unseen."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http.request import NO_CALLBACK
+
+from smartcrawler.downloader.protocol import StaleConnectionError
+from smartcrawler.downloader.tls import CertificateError, Chain
+from smartcrawler.middlewares.refusals import NotNow, is_own_fault
+from smartcrawler.pages.urls import resolve
+
+_MISSING_CERTIFICATES = 3
+_CERTIFICATE_BYTES = 2**16
+
+
+class ReconnectMiddleware:
+    """The repeat counts in the budget, since the server may have seen the first request, but is no retry."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        if isinstance(exception, StaleConnectionError):
+            return self._repeat(request, "new_connection")
+        may_complete = not request.meta.get("chain_completed")
+        if isinstance(exception, CertificateError) and exception.chain and may_complete:
+            return self._repeat(request, "chain_completed") if await self._complete(exception.chain) else None
+        return None
+
+    def _repeat(self, request: Request, mended: str) -> Request:
+        self._crawler.stats.inc_value(f"reconnect/{mended}")
+        return request.replace(dont_filter=True, meta=request.meta | {mended: True, "is_repeat": True})
+
+    async def _complete(self, chain: Chain) -> bool:
+        """Fetch the certificates that the server left out, and tell whether its chain is whole now."""
+        for _ in range(_MISSING_CERTIFICATES):
+            if not (address := resolve(chain.issuer_url or "", "about:blank")):
+                return False
+            switches = dict.fromkeys(("dont_obey_robotstxt", "dont_retry", "chain_completed"), True)
+            request = Request(address.url, NO_CALLBACK, meta={"download_maxsize": _CERTIFICATE_BYTES, **switches})
+            try:
+                response = await self._crawler.engine.download_async(request)
+            except Exception as error:
+                if isinstance(error, NotNow) or is_own_fault(error):
+                    raise
+                return False
+            if chain.extend(response.body):
+                return True
+        return False
