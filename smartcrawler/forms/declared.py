@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import partial
 from urllib.parse import urlencode, urljoin
 
 from smartcrawler.forms.model import PLACEHOLDER, Form
@@ -16,7 +17,7 @@ _URL_ELEMENT = re.compile(r"<(?:\w+:)?Url\s([^<>]*?)(?:/>|>((?:\s*<(?:\w+:)?Para
 _PARAMETER = re.compile(r"<(?:\w+:)?Param(?:eter)?\s([^<>]*)", re.I)
 _ATTRIBUTE = re.compile(r"""(?:\w{1,20}:)?(\w{1,20})\s*=\s*("[^"]*"|'[^']*')""")
 _INPUT_ENCODING = re.compile(r"<(?:\w+:)?InputEncoding>\s*([\w-]+)")
-_DEFAULTS = {"startPage": "1", "startIndex": "1", "count": "20", "language": "*"}
+_DEFAULTS = {"count": "20", "language": "*"}
 _DESCRIPTION_BYTES = 65_536
 
 
@@ -26,11 +27,11 @@ def from_opensearch(content: bytes, description_url: str, page_url: str) -> list
     label = _INPUT_ENCODING.search(text)
     encoding = (standard_name(label[1]) if label else None) or "utf-8"
 
-    def fill(variable: re.Match[str]) -> str:
+    def fill(defaults: dict[str, str], variable: re.Match[str]) -> str:
         name, is_optional = variable.groups()
         if name == "searchTerms":
             return PLACEHOLDER
-        return "" if is_optional else encoding if name.endswith("Encoding") else _DEFAULTS.get(name, "")
+        return "" if is_optional else encoding if name.endswith("Encoding") else defaults.get(name, "")
 
     for element in _URL_ELEMENT.finditer(text):
         given = _attributes(element[1])
@@ -39,7 +40,8 @@ def from_opensearch(content: bytes, description_url: str, page_url: str) -> list
             extra = [_attributes(parameter) for parameter in _PARAMETER.findall(element[2] or "")]
             if query := urlencode([(p.get("name", ""), p.get("value", "")) for p in extra], safe="{}?"):
                 template += ("&" if "?" in template else "?") + query
-            pattern = re.sub(r"\{([\w:]+)(\??)\}", fill, template)
+            firsts = {"startPage": given.get("pageoffset", "1"), "startIndex": given.get("indexoffset", "1")}
+            pattern = re.sub(r"\{([\w:]+)(\??)\}", partial(fill, _DEFAULTS | firsts), template)
             if forms := _forms(page_url, description_url, pattern, encoding):
                 return forms
     return []

@@ -5,7 +5,7 @@ import time
 from http import HTTPStatus
 from io import BytesIO
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -21,6 +21,13 @@ from smartcrawler.pages.urls import locate
 _FILE_BYTES = 2**30
 # Credentials stay out of an archive, and a body is stored without its chunks.
 _LEFT_OUT = (b"authorization", b"proxy-authorization", b"transfer-encoding")
+
+
+class _RawHeaders(StatusAndHeaders):  # type: ignore[misc]
+    """Written byte for byte. warcio would percent-encode a value that is not ASCII."""
+
+    def to_ascii_bytes(self, filter_func: Any = None) -> bytes:
+        return bytes(self.to_bytes(filter_func, "latin-1"))
 
 
 class WarcMiddleware:
@@ -41,6 +48,11 @@ class WarcMiddleware:
         crawler.signals.connect(middleware.close, signals.spider_closed)
         return middleware
 
+    def process_request(self, request: Request) -> None:
+        # Tools that read archives seldom know Brotli or Zstandard.
+        if "Accept-Encoding" in request.headers:
+            request.headers["Accept-Encoding"] = "gzip"
+
     def process_response(self, request: Request, response: Response) -> Response:
         if not (request.meta.get("playwright") or request.meta.get("is_api_call") or "cached" in response.flags):
             try:
@@ -57,10 +69,10 @@ class WarcMiddleware:
     def _write(self, request: Request, response: Response) -> None:
         writer, address = self._open(), locate(request.url)
         phrase = next((status.phrase for status in HTTPStatus if status == response.status), "")
-        answered = StatusAndHeaders(f"{response.status} {phrase}", _pairs(response.headers), protocol="HTTP/1.1")
+        answered = _RawHeaders(f"{response.status} {phrase}", _pairs(response.headers), protocol="HTTP/1.1")
         line = f"{request.method} {address.url.removeprefix(address.origin)} HTTP/1.1"
         host = ("Host", address.origin.partition("//")[2])
-        asked = StatusAndHeaders(line, [host, *_pairs(request.headers)], is_http_request=True)
+        asked = _RawHeaders(line, [host, *_pairs(request.headers)], is_http_request=True)
         cut = {"WARC-Truncated": "unspecified"} if "download_stopped" in response.flags else {}
         writer.write_request_response_pair(
             writer.create_warc_record(

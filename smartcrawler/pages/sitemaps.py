@@ -1,17 +1,44 @@
-"""Sitemaps: XML, plain text or either of them gzipped."""
+"""Sitemaps: XML, RSS, Atom or plain text, each also gzipped."""
 
 import html
 import re
 import zlib
 from itertools import islice
+from urllib.parse import quote, unquote
 
 from smartcrawler import limits
-from smartcrawler.pages.links import Link, LinkKind
-from smartcrawler.pages.urls import Address, resolve
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import Address, locate, resolve
 
-# A pattern, not an XML parser: real sitemaps are often malformed, and entities stay unexpanded.
-_LOCATION = re.compile(r"<(?!image|video)(?:\w+:)?loc>\s*+(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>\s*)?<")
+# Patterns, not an XML parser: real sitemaps are often malformed, and entities stay unexpanded.
+_CONTENT = r"\s*+(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>\s*)?<"
+_LOCATION = re.compile(rf"<(?!image|video)(?:\w+:)?loc>{_CONTENT}")
+_RSS_LINK = re.compile(rf"<link>{_CONTENT}")
+_ATOM_LINK = re.compile(r"""<link(?![^<>]*\srel=["'](?!alternate))[^<>]*?\shref=["']([^"'<>]+)""")
 _LINE = re.compile(r"^(https?://\S+)", re.M)
+_ROOT = re.compile(r"<(?:\w+:)?(sitemapindex|urlset|rss|RDF|feed)\b")
+_PATTERNS = {"rss": _RSS_LINK, "RDF": _RSS_LINK, "feed": _ATOM_LINK}
+
+_HOSTED_ELSEWHERE = "/robots.txt?sitemap="
+
+
+def sitemap_link(owner: Address, sitemap: Address) -> Link | None:
+    """A link to a site's sitemap. One on another host gets an alias on the site, to which its pages belong.
+
+    >>> alias = sitemap_link(locate("http://a.org/"), locate("http://cdn.net/map.xml")).address
+    >>> alias.site, sitemap_url(alias)
+    ('a.org', 'http://cdn.net/map.xml')
+    """
+    if sitemap.site == owner.site:
+        return Link(sitemap, kind="sitemap")
+    alias = resolve(_HOSTED_ELSEWHERE + quote(sitemap.url, safe=""), owner.url)
+    return alias and Link(alias, kind="sitemap")
+
+
+def sitemap_url(address: Address) -> str:
+    """Where a sitemap is fetched from."""
+    hosted = resolve(unquote(address.url.partition(_HOSTED_ELSEWHERE)[2]), "about:blank")
+    return (hosted or address).url
 
 
 def read_sitemap(address: Address, content: bytes) -> list[Link]:
@@ -21,8 +48,12 @@ def read_sitemap(address: Address, content: bytes) -> list[Link]:
             content = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(content, limits.SITEMAP_BYTES)
         except zlib.error:
             return []
-    text = content.decode("utf-8-sig", "replace").lstrip()
-    kind: LinkKind = "sitemap" if "sitemapindex" in text[:2000] else "listed"
-    matches = islice((_LOCATION if text.startswith("<") else _LINE).finditer(text), limits.SITEMAP_URLS)
-    found = (resolve(html.unescape(match[1]), address.url) for match in matches)
-    return [Link(target, kind=kind) for target in found if target and target.site == address.site]
+    text, source = content.decode("utf-8-sig", "replace").lstrip(), locate(sitemap_url(address))
+    root = match[1] if (match := _ROOT.search(text, 0, 2000)) else ""
+    pattern = _PATTERNS.get(root, _LOCATION) if text.startswith("<") else _LINE
+    matches = islice(pattern.finditer(text), limits.SITEMAP_URLS)
+    targets = filter(None, (resolve(html.unescape(match[1]), source.url) for match in matches))
+    if root == "sitemapindex":
+        links = (sitemap_link(address, target) for target in targets if target.site in (address.site, source.site))
+        return list(filter(None, links))
+    return [Link(target, kind="listed") for target in targets if target.site == address.site]

@@ -60,7 +60,7 @@ def name_words(identifier: str) -> list[str]:
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words(text) if len(word) > 1 and word not in STOP_WORDS and not word[0].isdigit()]
+    return [word for word in words(text) if len(word) > 1 and word[0].isalpha() and word not in STOP_WORDS]
 
 
 def terms(text: str) -> Counter[str]:
@@ -77,7 +77,8 @@ def stem(word: str, language: str = "") -> str:
     """The stem without accents, by the given language's rules or else by the script's usual ones."""
     if not language and not word.isascii():
         language = _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "")
-    return unaccented(_stemmer(language).stemWord(word))
+    # A word of combining marks alone, as in kaomoji, would have nothing left.
+    return unaccented(_stemmer(language).stemWord(word)) or word
 
 
 @cache

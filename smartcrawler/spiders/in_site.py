@@ -9,7 +9,7 @@ from scrapy import Request
 from smartcrawler.cluster.turns import Turn
 from smartcrawler.inputs import with_other_scheme
 from smartcrawler.items import Reading
-from smartcrawler.pages.links import Link
+from smartcrawler.pages.sitemaps import sitemap_link
 from smartcrawler.pages.urls import Address, locate_with_route, resolve
 from smartcrawler.providers.base import Query
 from smartcrawler.ranking.explorer import Bounds
@@ -135,8 +135,8 @@ class InSiteSpider(TeamSpider):
         reading.is_judged = site is None or site.is_undecided or lead.kind == "entry"
         if lead.kind == "entry" and not reading.is_centre_only and (rules := self.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
-            own = [Link(found, kind="sitemap") for found in declared if found.site == address.site]
-            reading.links += own[:_SITEMAPS]
+            own_first = sorted(declared, key=lambda found: found.site != address.site)
+            reading.links += filter(None, (sitemap_link(address, found) for found in own_first[:_SITEMAPS]))
         return True
 
     def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:

@@ -19,7 +19,7 @@ from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import Link, distinct
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.sitemaps import read_sitemap
+from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
 from smartcrawler.providers.wikipedia import Wikipedia
 from smartcrawler.ranking.steps import Lead, Visit
@@ -60,7 +60,8 @@ class ReadingSpider(PullSpider):
             "html_only": lead.kind not in ("sitemap", "opensearch"),
             "may_follow": lambda target: self.may_follow(lead, target),
         }
-        request = Request(lead.address.url.partition("#")[0], self.parse_lead, headers=headers, meta=meta)
+        url = sitemap_url(lead.address) if lead.kind == "sitemap" else lead.address.url.partition("#")[0]
+        request = Request(url, self.parse_lead, headers=headers, meta=meta)
         return self.send(lead, self.pacing.slot_of(lead.address.site), request)
 
     async def parse_lead(self, response: Response) -> AsyncIterator[Row]:

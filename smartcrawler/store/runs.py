@@ -94,7 +94,7 @@ def begin(database: Database, run: Run, resume: str, journal: int | None = None,
             journal = next((other.journal for other in mates if not other.arguments["seeds"]), None)
             run.journal, run.pool = (run.journal, run.budget) if journal is None else (journal, None)
         values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
-        run.id = connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
+        run.id = connection.execute(insert(runs).values(values)).inserted_primary_key[0]  # type: ignore[index]
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
         connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))
     return run

@@ -82,7 +82,9 @@ class Writer:
         condition = _is_no_loss(table, insert.excluded)
         upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
         # RETURNING makes SQLAlchemy send many rows in one statement, and FTS5 writes a segment for each statement.
-        return upsert.returning(table.c.number) if "number" in table.c and not self.database.is_shared else upsert
+        is_indexed = "number" in table.c and not self.database.is_shared
+        has_returning = self.database.engine.dialect.insert_returning  # since SQLite 3.35
+        return upsert.returning(table.c.number) if is_indexed and has_returning else upsert
 
 
 def _is_no_loss(table: Table, new: Any) -> ColumnElement[bool] | None:

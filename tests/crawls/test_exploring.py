@@ -91,3 +91,16 @@ def test_robots_directives_and_other_media(project, serve):
     assert sorted(site.paths) == ["/", "/closed", "/picture", "/secret"]
     assert f"{site.url}/picture" not in crawl.urls("page")
     assert sorted(top["title"] for top in project.report()["top_pages"]) == ["Closed", "Home"]
+
+
+def test_a_sitemap_on_another_host_counts_for_the_site_that_declares_it(project, serve):
+    site, host = serve({"/": page(), "/hidden": note}), serve({})
+    site.pages["/robots.txt"] = f"Sitemap: {host.url}/index.xml"
+    host.pages["/index.xml"] = f"<sitemapindex><sitemap><loc>{host.url}/1.xml</loc></sitemap></sitemapindex>"
+    host.pages["/1.xml"] = f"<urlset><url><loc>{site.url}/hidden</loc><url><loc>{host.url}/own</loc></urlset>"
+    project.configure(allow_private=1)
+
+    crawl = project.crawl("in_site", seeds=site.url)
+
+    assert crawl.urls("page") == [f"{site.url}/", f"{site.url}/hidden"]
+    assert [row["site"] for row in crawl.rows("site")] == [site.name]

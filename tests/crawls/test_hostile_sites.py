@@ -103,7 +103,7 @@ def test_crawled_text_stays_text(project, serve):
 
 
 def test_warc_files_hold_each_exchange(project, serve):
-    packed = Reply(gzip.compress(page().encode()), headers={"Content-Encoding": "gzip"})
+    packed = Reply(gzip.compress(page().encode()), headers={"Content-Encoding": "gzip", "ETag": '"café"'})
     site = serve({"/": redirect("/home"), "/home": packed})
     project.configure(warc_dir=project.folder / "warc")
 
@@ -117,3 +117,5 @@ def test_warc_files_hold_each_exchange(project, serve):
     }
     assert len(replies) == len(site.log)
     assert (replies[f"{site.url}/"][0], replies[f"{site.url}/home"]) == ("302", ("200", page().encode()))
+    assert 'Etag: "café"'.encode("latin-1").lower() in gzip.decompress(file.read_bytes()).lower()
+    assert {visit.headers["accept-encoding"] for visit in site.log} == {"gzip"}

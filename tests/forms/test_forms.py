@@ -89,3 +89,11 @@ def test_declared_searches_give_templates():
 )
 def test_only_shells_and_scripted_boxes_need_rendering(html, verdict):
     assert needs_rendering(read(html)) is verdict
+
+
+def test_an_opensearch_template_starts_at_its_own_offset():
+    url = '<Url type="text/html" indexOffset="0" template="/s?q={searchTerms}&amp;i={startIndex}&amp;p={startPage}"/>'
+
+    [form] = from_opensearch(url.encode(), "http://example.org/os.xml", "http://example.org/")
+
+    assert form.template == "http://example.org/s?q={query}&i=0&p=1"

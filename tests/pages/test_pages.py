@@ -1,6 +1,9 @@
 import pytest
 
 from smartcrawler.pages.encoding import is_html
+from smartcrawler.pages.robots import Rules
+from smartcrawler.pages.sitemaps import read_sitemap
+from smartcrawler.pages.urls import locate
 from tests.support.reading import read
 
 
@@ -85,3 +88,34 @@ def test_a_links_query_is_encoded_as_its_page_is():
 )
 def test_robots_directives_count_when_they_address_this_crawler(html, header, directives):
     assert read(html, x_robots_tag=header).directives & {"noindex", "nofollow"} == directives
+
+
+@pytest.mark.parametrize(
+    ("text", "allowed"),
+    [
+        ("User-agent: Smart\nAllow: /\n\nUser-agent: *\nDisallow: /", []),
+        ("User-agent: SmartCrawlerPro\nDisallow: /", ["/", "/index.html", "/a"]),
+        ("User-agent: smartcrawler\nCrawl-delay: 2\nUser-agent: other\nDisallow: /a", ["/", "/index.html"]),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html", ["/index.html"]),
+        ("User-agent: SmartCrawler\nDisallow:\n\nUser-agent: *\nDisallow: /", ["/", "/index.html", "/a"]),
+        ("User-agent: *\nDisallow: /a\nUser-agent: x\nDisallow: /\nUser-agent: * # all\nDisallow: /i", ["/"]),
+        ("useragent:*\ndisalow: /a", ["/", "/index.html"]),
+    ],
+)
+def test_robots_txt_groups_follow_rfc_9309(text, allowed):
+    rules = Rules(text, "SmartCrawler")
+
+    assert [path for path in ("/", "/index.html", "/a") if rules.allow(f"http://a.org{path}")] == allowed
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "<rss><channel><item><link>http://a.org/x?a=1&amp;b=2</link></item><link>http://b.org/</link></channel></rss>",
+        '<feed><link rel="self" href="/feed"/><entry><link href="/x?a=1&amp;b=2" rel="alternate"/></entry></feed>',
+    ],
+)
+def test_a_sitemap_may_be_a_feed(feed):
+    links = read_sitemap(locate("http://a.org/feed"), feed.encode())
+
+    assert [link.address.url for link in links] == ["http://a.org/x?a=1&b=2"]

@@ -19,7 +19,9 @@ def test_it_exports_the_same_rows(project, rows_at_release):
     rows = project.run("export", "bird", "--json").json
 
     assert {row["kind"] for row in rows_at_release} == {"site", "page", "form", "record"}
-    assert [{name: row[name] for name in old} for old, row in zip(rows_at_release, rows, strict=True)] == rows_at_release
+    assert [
+        {name: row[name] for name in old} for old, row in zip(rows_at_release, rows, strict=True)
+    ] == rows_at_release
 
 
 def test_its_crawls_resume_and_repeat_nothing(project, serve, rows_at_release):

@@ -37,7 +37,9 @@ def write(checkout, version):
         locating.terminate()
         project.finish(locating)
         project.crawl("surface", seeds="http://museum.test/", details="true", max_requests=20)
-        (SAMPLES / f"{version}.json.xz").write_bytes(lzma.compress(project.run("export", "bird", "--json").out.encode()))
+        (SAMPLES / f"{version}.json.xz").write_bytes(
+            lzma.compress(project.run("export", "bird", "--json").out.encode())
+        )
         with closing(sqlite3.connect(file)) as connection:
             connection.executescript("UPDATE runs SET host = 'sample'; VACUUM")
         (SAMPLES / f"{version}.db.xz").write_bytes(lzma.compress(file.read_bytes()))
