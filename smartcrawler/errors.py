@@ -15,3 +15,7 @@ class BadInputError(SmartCrawlerError, ValueError):
 
 class StoreError(SmartCrawlerError):
     """The database cannot be opened, read or written."""
+
+
+class StoreUnavailableError(StoreError):
+    """The database server is away or busy, which may pass."""

@@ -13,15 +13,17 @@ from sqlalchemy import Connection, Insert, Table, create_engine, event, func, ma
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
-from smartcrawler.errors import StoreError
+from smartcrawler.errors import StoreError, StoreUnavailableError
 from smartcrawler.store import versions
+from smartcrawler.store.locks import lock_topic
 
 _LOCK_SECONDS = 30
-_LOCK_SPACE = 0x5C4A
+# PostgreSQL's classes of error for a lost connection, a shutdown or start-up, too many clients, and a lock timeout.
+_PASSING_STATES = ("08", "57P", "53300", "25P03", "55P03")
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, **engine_options: Any) -> None:
         parsed = make_url(url)
         self.is_shared = parsed.get_backend_name() != "sqlite"
         """Whether several machines can use it."""
@@ -38,6 +40,7 @@ class Database:
                 hide_parameters=True,
                 pool_pre_ping=self.is_shared,
                 json_serializer=partial(json.dumps, separators=(",", ":"), check_circular=False),
+                **engine_options,
             )
         except ImportError:
             raise StoreError("PostgreSQL needs its driver: pip install 'psycopg[binary]' procrastinate") from None
@@ -70,15 +73,15 @@ class Database:
     @contextmanager
     def writing(self, topic: int = 0) -> Iterator[Connection]:
         """A transaction. A topic has one at a time, so workers cannot deadlock."""
-        with self._explained("write"), self.engine.begin() as connection:
+        with self._explained("write"), self.engine.connect() as connection:
             if self.path is None:
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'")
-                connection.execute(select(func.pg_advisory_xact_lock(_LOCK_SPACE, topic)))
+                lock_topic(connection, topic, _LOCK_SECONDS)
             elif self.path.stat().st_ino != self._file_id:
                 raise OSError("the file has been replaced")
             else:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+            connection.commit()
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that can say what to do on a conflict."""
@@ -105,7 +108,7 @@ class Database:
         with self._explained("compact"), self.engine.connect() as connection:
             if self.is_shared:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
-            for statement in ["VACUUM FULL pages, records, steps"] if self.is_shared else on_sqlite:
+            for statement in ["VACUUM FULL pages, records"] if self.is_shared else on_sqlite:
                 connection.exec_driver_sql(statement)
 
     def _use_write_ahead_log(self) -> None:
@@ -127,7 +130,17 @@ class Database:
             yield
         except (SQLAlchemyError, OSError) as error:
             cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
-            raise StoreError(f"cannot {verb} the database {self.name}: {cause.splitlines()[0]}") from error
+            kind = StoreUnavailableError if self.is_shared and may_pass(getattr(error, "orig", None)) else StoreError
+            raise kind(f"cannot {verb} the database {self.name}: {cause.splitlines()[0]}") from error
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Whether an error of PostgreSQL's driver means that the server is away or busy."""
+    import psycopg
+
+    if not isinstance(error, psycopg.Error):
+        return False
+    return error.sqlstate.startswith(_PASSING_STATES) if error.sqlstate else isinstance(error, psycopg.OperationalError)
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:

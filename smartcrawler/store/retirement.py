@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, Text, cast, false, func, or_, select, update
+from sqlalchemy import ColumnElement, LargeBinary, Table, cast, false, func, or_, select, update
 
 from smartcrawler.store.database import Database
+from smartcrawler.store.rehearsal import scratch_copy
 from smartcrawler.store.schema import pages, records
 from smartcrawler.store.top_ten import save_top_ten
 from smartcrawler.store.topics import all_topics
@@ -18,7 +19,10 @@ _EMPTIED: dict[Table, dict[str, Any]] = {
     records: {"is_whole": True, "text": "", "data": {}},
 }
 _BATCH = 500
-_SHRINKING_ROUNDS = 4
+_SHRINKING_ROUNDS = 8
+# The bytes freed for a byte of content, with its index. The first guess is high, since a round cannot be undone.
+_FIRST_RATE, _LOWEST_RATE = 12.0, 1.0
+_AIM = 0.99  # of the size limit, so that the last round is not a few bytes short
 
 
 class _Candidate(NamedTuple):
@@ -37,25 +41,39 @@ class Retirement:
     max_size: int | None = None
 
     def run(self, *, dry_run: bool) -> dict[str, Any]:
-        size = before = self.database.size()
-        chosen = list(self._candidates(by_rule=True))
-        if dry_run:
-            size -= sum(candidate.size for candidate in chosen)
-            more = self._enough_to_shrink(size, {(c.table, c.number) for c in chosen})
-            size, chosen = size - sum(candidate.size for candidate in more), chosen + more
+        """A dry run does the same to a scratch copy, since only compacting shows what an index gives back."""
+        before = self.database.size()
+        if not (next(self._candidates(by_rule=True), None) or before > (self.max_size or before)):
+            retired, after = list[_Candidate](), before
+        elif dry_run:
+            with scratch_copy(self.database) as copy:
+                retired, after = replace(self, database=copy)._retire_all()
         else:
-            size = self._retire(chosen) if chosen else size
-            for _ in range(_SHRINKING_ROUNDS):
-                if more := self._enough_to_shrink(size, set()):
-                    size, chosen = self._retire(more), chosen + more
-        counts = {table.name: sum(candidate.table is table for candidate in chosen) for table in _EMPTIED}
-        return {**counts, "bytes_before": before, "bytes_after": max(size, 0), "dry_run": dry_run}
+            retired, after = self._retire_all()
+            for topic in all_topics(self.database):
+                save_top_ten(self.database, topic.id)
+        counts = {table.name: sum(candidate.table is table for candidate in retired) for table in _EMPTIED}
+        return {**counts, "bytes_before": before, "bytes_after": after, "dry_run": dry_run}
+
+    def _retire_all(self) -> tuple[list[_Candidate], int]:
+        """Retire by the rules, then close in on the size limit from above. Gives what went, and the size after."""
+        retired = list(self._candidates(by_rule=True))
+        size, rate = self._retire(retired), _FIRST_RATE
+        for _ in range(_SHRINKING_ROUNDS):
+            if self.max_size is None or size <= self.max_size:
+                break
+            if not (more := self._least_valuable((size - _AIM * self.max_size) / rate)):
+                break
+            earlier, size = size, self._retire(more)
+            rate = max((earlier - size) / max(sum(candidate.size for candidate in more), 1), _LOWEST_RATE)
+            retired += more
+        return retired, size
 
     def _candidates(self, *, by_rule: bool) -> Iterator[_Candidate]:
         """What has content, the least valuable first. Records come last, and never for their relevance."""
         for table in _EMPTIED:
             is_page = table is pages
-            size = func.length(table.c.text) + (0 if is_page else func.length(cast(records.c.data, Text)))
+            size = self._bytes_of(table.c.text) + (0 if is_page else self._bytes_of(records.c.data))
             found = select(table.c.number, size).where(pages.c.state == "live" if is_page else records.c.text != "")
             if self.topic:
                 found = found.where(table.c.topic == self.topic)
@@ -63,16 +81,20 @@ class Retirement:
                 rules: list[ColumnElement[bool]] = [~pages.c.relevant] if self.irrelevant and is_page else []
                 rules += [table.c.fetched_at < time.time() - self.older_than] if self.older_than is not None else []
                 found = found.where(or_(false(), *rules))
+            order = [pages.c.score, pages.c.fetched_at] if is_page else [records.c.fetched_at]
             with self.database.reading() as connection:
-                rows = connection.execute(found.order_by(*[pages.c.score] * is_page, table.c.fetched_at)).all()
+                rows = connection.execute(found.order_by(*order, table.c.number)).all()
             yield from (_Candidate(table, *row) for row in rows)
 
-    def _enough_to_shrink(self, size: int, taken: set[tuple[Table, int]]) -> list[_Candidate]:
-        excess, chosen = size - (self.max_size or size), []
-        for candidate in self._candidates(by_rule=False) if excess > 0 else ():
-            if excess > 0 and (candidate.table, candidate.number) not in taken:
-                chosen.append(candidate)
-                excess -= candidate.size
+    def _bytes_of(self, column: ColumnElement[Any]) -> ColumnElement[int]:
+        return func.pg_column_size(column) if self.database.is_shared else func.length(cast(column, LargeBinary))
+
+    def _least_valuable(self, content_bytes: float) -> list[_Candidate]:
+        chosen = []
+        for candidate in self._candidates(by_rule=False):
+            chosen.append(candidate)
+            if (content_bytes := content_bytes - candidate.size) <= 0:
+                break
         return chosen
 
     def _retire(self, chosen: list[_Candidate]) -> int:
@@ -82,7 +104,5 @@ class Retirement:
             while batch := list(islice(numbers, _BATCH)):
                 with self.database.writing() as connection:
                     connection.execute(update(table).where(table.c.number.in_(batch)).values(values))
-        for topic in all_topics(self.database):
-            save_top_ten(self.database, topic.id)
         self.database.compact()
         return self.database.size()

@@ -1,4 +1,5 @@
 import asyncio
+import random
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -7,6 +8,7 @@ from alembic.migration import MigrationContext
 from smartcrawler.errors import StoreError
 from smartcrawler.store import fulltext, schema
 from smartcrawler.store.database import Database
+from smartcrawler.store.retirement import Retirement
 from smartcrawler.store.top_ten import top_ten
 from smartcrawler.store.topics import open_topic
 from smartcrawler.store.writer import Writer
@@ -21,12 +23,12 @@ def database(on_each_database, project):
     database.close()
 
 
-def store_pages(database, texts):
+def store_pages(database, texts, **values):
     topic = open_topic(database, "bird")
     writer = Writer(database, topic.id)
     for number, text in enumerate(texts):
-        row = {column.name: column.type.python_type() for column in schema.pages.c[1:-1] if not column.nullable}
-        row |= {"key": str(number), "url": f"http://a.org/{number}", "text": text, "links": [], "listed": True}
+        row = {column.name: column.type.python_type() for column in schema.pages.c[1:] if not column.nullable}
+        row |= {"key": str(number), "url": f"http://a.org/{number}", "text": text, "links": [], "listed": True} | values
         writer.put(schema.pages, **row | {"score": 1 / (number + 1), "similarity_count": number})
     asyncio.run(writer.flush())
     return topic
@@ -107,3 +109,21 @@ def test_a_database_password_is_never_shown(postgres_server, project):
 
     assert "cannot read the database" in crawl.err
     assert "s3cret-word" not in crawl.err
+
+
+def test_retiring_stops_just_under_the_size_and_as_its_dry_run_said(database):
+    chance = random.Random(1)
+    store_pages(
+        database, [" ".join(word(chance.randrange(5000)) for _ in range(800)) for _ in range(600)], state="live"
+    )
+    database.compact()
+    limit = database.size() - 2 * 2**20
+    retirement = Retirement(database, max_size=limit)
+
+    planned = retirement.run(dry_run=True)
+    assert database.size() > limit
+    done = retirement.run(dry_run=False)
+
+    assert 0.95 * limit <= done["bytes_after"] <= limit
+    assert done["bytes_after"] == pytest.approx(planned["bytes_after"], rel=0.05)
+    assert done["pages"] == pytest.approx(planned["pages"], rel=0.05)
