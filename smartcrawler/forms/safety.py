@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
-from smartcrawler.pages.traps import acts
+from smartcrawler.pages.traps import AGREEING_LABEL, AGREEING_NAME, acts
 from smartcrawler.pages.urls import domain_of, locate, resolve
 from smartcrawler.pages.words import name_words
 
@@ -47,6 +47,16 @@ def describe(field: Field) -> str:
     return " ".join(name_words(f"{field.name} {field.label} {field.hints} {field.value[:60]}"))
 
 
+def is_harmless_button(label: str) -> bool:
+    """
+    >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search")]
+    [True, False, False]
+    """
+    says = " ".join(name_words(label))
+    writes = _WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says)
+    return not (writes or AGREEING_LABEL.fullmatch(label.strip()))
+
+
 def objection(form: Form) -> str | None:
     """Why this form must not be submitted, if there is a reason."""
     if any(field.type in ("password", "file") for field in form.fields):
@@ -60,9 +70,10 @@ def objection(form: Form) -> str | None:
         return "message"
     if any(f.type == "email" or _PERSONAL.search(" ".join(name_words(f"{f.name} {f.label}"))) for f in typed):
         return "personal_details"
+    if any(map(_agrees, fields)):
+        return "accepts_terms"
     button = next((field for field in fields if field.type in SUBMIT_TYPES), None)
-    says = " ".join(name_words(button.label or button.name)) if button else ""
-    if _WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says):
+    if button and not is_harmless_button(button.label or button.name):
         return "writing_button"
     # Some shops run their search through cart.php, so a GET form that calls itself a search may pass.
     says_search = form.method == "GET" and any(SEARCH_WORDS.search(describe(field)) for field in fields)
@@ -71,3 +82,9 @@ def objection(form: Form) -> str | None:
     if acts(resolve(form.template or form.action, form.url) or action):
         return "writing_action"
     return None
+
+
+def _agrees(field: Field) -> bool:
+    """Whether submitting could send consent. A checkbox that is not ticked is left so."""
+    is_sent = field.type in ("radio", "select", *SUBMIT_TYPES) or (field.type in ("checkbox", "hidden") and field.sent)
+    return bool(is_sent and (AGREEING_NAME.fullmatch(field.name) or AGREEING_LABEL.fullmatch(field.label)))

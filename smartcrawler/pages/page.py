@@ -56,6 +56,12 @@ class Page:
         return text.text_of(title)[:300] if title else ""
 
     @cached_property
+    def headline(self) -> str:
+        """The title and the first heading."""
+        heading = self.body.css_first("h1") or self.body.css_first("h2")
+        return f"{self.title} {text.text_of(heading)[:300]}" if heading else self.title
+
+    @cached_property
     def language(self) -> str:
         root = self.document.root
         code = attribute(root, "lang")[:2].lower() if root else ""

@@ -26,6 +26,39 @@ _ACTING_QUERY = re.compile(
     re.I,
 )
 _ACTING_ANCHOR = re.compile(rf"\W*(?:{_VERB})(?: (?:this|my|all)\b.*)?{_OBJECT.replace('-_', ' ')}\W*", re.I)
+AGREEING_LABEL = re.compile(
+    r"\W*(?:(?:yes|ok|ja|oui|s[íi])\W+)?(?:"
+    r"(?:i|we) (?:(?:have )?(?:read|understand|understood)\b.{0,60}?)?(?:agree|accept|consent)\b.*"
+    r"|(?:agree|accept)(?: (?:and|&|to|all|the|these|terms|conditions|cookies|licen[cs]e|disclaimer)\b.*)?"
+    r"|ich (?:stimme\b.{0,60}\bzu|akzeptiere)\b.*|(?:\w+ )?(?:zustimmen|akzeptieren|einverstanden)(?: und .*)?"
+    r"|(?:j['’]accepte|accepter|acepto|aceptar|aceito|aceitar|concordo|accetto|accetta|akceptuję|zgadzam się)\b.*"
+    r"|(?:ik ga )?akkoord|(?:я )?(?:соглас(?:ен|на)|принимаю)\b.*"
+    r"|我?同意(?:する|します|して.*|并.*)?|동의(?:합니다|함)?"
+    r")\W*",
+    re.I,
+)
+_TERMS = r"(?:terms|tos|conditions|disclaimer|licen[cs]e|eula|agreement|policy|cookies?)"
+AGREEING_NAME = re.compile(
+    rf"(?:i[-_]?)?agreed?|(?:agree|accept)(?:e?d)?[-_/]?(?:to[-_]?)?{_TERMS}"
+    rf"|{_TERMS}[-_/]?(?:agree|accept)(?:e?d)?",
+    re.I,
+)
+_AGREEING_PATH = re.compile(rf"/(?:{AGREEING_NAME.pattern}|accept)(?:\.\w+)?(?:/|$)", re.I)
+_AGREEING_QUERY = re.compile(
+    rf"(?:^|&)(?:(?:{AGREEING_NAME.pattern})=(?!0|no|false|&|$)|(?:accept|consent|{_TERMS})=(?:1|y(?:es)?|true|on|ok)\b"
+    rf"|(?:{_TERMS}|action|do|op|cmd)=(?:agree|accept))",
+    re.I,
+)
+_CHALLENGE_ANSWER = re.compile(
+    r"pass[-_]?challenge|/cdn-cgi/challenge|[?&]__cf_chl"
+    r"|(?:challenge|captcha|\bpow)[-_/](?:pass|verify|answer|solve|submit)"
+    r"|[?&](?:challenge|pow)(?:_?id)?=.*&(?:nonce|response|solution)=",
+    re.I,
+)
+_SETTING = re.compile(
+    r"(?:^|[^a-z])(?:set|change|switch)[-_]?(?:lang(?:uage)?|locale|theme|currency|cookie|pref(?:erence)?s?)(?![a-z])",
+    re.I,
+)
 _NOT_PAGES = frozenset(
     """7z apk avi avif bin bmp bz2 css csv db deb dmg doc docx eot eps epub exe flac flv gif gz ico ics iso jar
     jpeg jpg js json m4a mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg otf pdf png ppt pptx ps rar rpm rss rtf
@@ -45,18 +78,29 @@ _REMEMBERED_LINES = 300_000
 
 
 def acts(address: Address) -> bool:
-    """Whether requesting this URL would do something, such as log out or fill a cart.
+    """Whether requesting this URL would do something, such as log out, fill a cart or accept terms.
 
     >>> from smartcrawler.pages.urls import locate
     >>> acts(locate("http://example.org/cart/add/7")), acts(locate("http://example.org/cartography"))
     (True, False)
     """
-    return bool(_ACTING_PATH.search(unquote(address.path)) or _ACTING_QUERY.search(address.query))
+    writes = _ACTING_PATH.search(unquote(address.path)) or _ACTING_QUERY.search(address.query)
+    return bool(writes or accepts_terms(address) or _CHALLENGE_ANSWER.search(address.key))
+
+
+def accepts_terms(address: Address) -> bool:
+    return bool(_AGREEING_PATH.search(address.path) or _AGREEING_QUERY.search(address.query))
+
+
+def changes_setting(address: Address) -> bool:
+    """Whether requesting this URL would change how the site answers from then on, as a language switch does."""
+    return bool(_SETTING.search(address.key[len(address.site) :]))
 
 
 def reason_to_skip(link: Link) -> str | None:
     address = link.address
-    if acts(address) or _ACTING_ANCHOR.fullmatch(link.anchor):
+    says_so = _ACTING_ANCHOR.fullmatch(link.anchor) or AGREEING_LABEL.fullmatch(link.anchor)
+    if says_so or acts(address) or changes_setting(address):
         return "acts"
     if link.kind not in ("sitemap", "opensearch") and extension(address) in _NOT_PAGES:
         return "not_a_page"

@@ -7,11 +7,14 @@ from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import needs_rendering
+from smartcrawler.pages.barriers import barrier_on
+from smartcrawler.pages.notices import notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.sitemaps import read_sitemap
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
+from smartcrawler.pages.words import stem, words
 from smartcrawler.ranking.keyword import Keyword
 from smartcrawler.surfacing import signs
 from smartcrawler.surfacing.details import read_details
@@ -30,6 +33,7 @@ PIECES = [
     *('<script type="application/ld+json">', '{"@type":"SearchAction","target":"', '"}', "</script>", "{query}"),
     *("http://", "//", "[", "]", "%", "%zz", "\\", "?", "#", ":", "@", "..", "xn--", "\0", "é", "鳥", "&#xD800;", "²"),
     *('"', ">", " ", "bird", "Search", "Next", "2", "1-10 of 35", " itemprop=", " itemscope", " hidden"),
+    *("•\u0300\u0301", "I agree", "Terms", "Error", "<nav>", "<h1>"),
 ]
 
 
@@ -47,7 +51,8 @@ def exercise(content):
         if form.searchable:
             assert form.submit("héron & egret").url.startswith(("http://", "https://"))
             assert not any(field.type in ("password", "file") for field in form.fields)
-    needs_rendering(page), page.canonical, page.directives, next_page(page, 1)
+    needs_rendering(page), page.canonical, page.directives, next_page(page, 1), barrier_on(page), notice_on(page)
+    assert all(map(stem, words(page.text)))
     signs.wall(page), signs.exports(page), signs.stated_total(page.lines)
     for result in [*ResultReader("q").read(page, "bird"), read_details(page, Result(None, "", ""), ())]:
         json.dumps(asdict(result), allow_nan=False)

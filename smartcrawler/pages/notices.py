@@ -1,0 +1,89 @@
+"""Soft errors: pages that come with status 200 and only say that something is wrong."""
+
+import re
+from typing import Literal
+
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.text import text_of
+from smartcrawler.pages.words import fold, words
+
+Notice = Literal["outage", "not_found"]
+
+NOTICES: dict[Notice, str] = {"outage": "it shows an error page", "not_found": "it says that the page is not found"}
+
+_OUTAGE = re.compile(
+    r"(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ )?maintenance"
+    r"|(?:under(?:going)?|scheduled) maintenance|maintenance (?:mode|in progress)"
+    r"|(?:temporarily|currently|service) (?:unavailable|not available|down|offline)"
+    r"|(?:internal|server|database|application|runtime|fatal|system|unexpected) error|bad gateway|gateway time.?out"
+    r"|error (?:has )?occurr?ed|error establishing|something went wrong|too many connections"
+    r"|try again (?:later|shortly)|be back (?:soon|shortly)"
+    r"|(?:unable to|could not|cannot|can['’]t) connect to (?:the )?(?:\w+ )?(?:database|server)"
+    r"|technical (?:difficult|problem)|wartungs(?:arbeiten|modus)|vorübergehend nicht|fehler (?:ist )?aufgetreten"
+    r"|en (?:cours de )?maintenance|(?:temporairement|momentanément) indisponible|erreur (?:est survenue|interne)"
+    r"|en mantenimiento|temporalmente (?:no disponible|fuera)|(?:producido|ocurrido) un error|em manutenção"
+    r"|ocorreu um erro|in manutenzione|verificato un errore|(?:in|wegens) onderhoud|tijdelijk niet"
+    r"|przerwa techniczna|технические работы|временно недоступ|произошла ошибка"
+    r"|メンテナンス中|エラーが発生|维护中|系统维护|系统错误|점검 중"
+)
+_NOT_FOUND = re.compile(
+    r"(?:page|file|record|item|404\W*) not found|error\W+404|page (?:\w+ ){0,4}?(?:could ?n[o'’]t|can ?not) be found"
+    r"|(?:seite|datensatz) (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada"
+    r"|pagina (?:non trovata|niet gevonden)|страница не найдена|ページが見つかりません|页面不存在"
+)
+_BARE_HEADLINE = re.compile(r"\W*(?:(error|fehler|erreur|ошибка|maintenance|50[0-4])|(not found|404))\W*")
+_FRAME = "nav,aside,footer,select,form,[role=navigation],[role=banner],[role=contentinfo],body > header,a[href]"
+_NOTICE_LENGTH = 1000  # characters, besides its site's menus
+_FRAMED_LENGTH = 6000  # with them
+_BARE_LENGTH = 300  # a page with so little of its own needs no headline to be a notice
+
+
+def notice_on(page: Page) -> Notice | None:
+    """What the page says is wrong, if that is all that it says. A banner on a working page does not count."""
+    if len(page.text) > _FRAMED_LENGTH:
+        return None
+    bare = _BARE_HEADLINE.fullmatch(fold(page.title))
+    if bare and bare[2]:
+        notice: Notice | None = "not_found"
+    else:
+        notice = notice_in(page.headline)
+    if notice:
+        return notice if len(_own_text(page)) <= _NOTICE_LENGTH else None
+    if not is_brief(page) or not (bare or notice_in(page.text)):
+        return None
+    own = _own_text(page)
+    if len(own) > _BARE_LENGTH or _offers_more(page):
+        return None
+    return notice_in(own) or ("outage" if bare else None)
+
+
+def notice_in(text: str) -> Notice | None:
+    text = fold(text)
+    return "not_found" if _NOT_FOUND.search(text) else "outage" if _OUTAGE.search(text) else None
+
+
+def is_brief(page: Page) -> bool:
+    """Whether the page says, besides its links, no more than a notice could."""
+    return len(page.text) - sum(len(link.anchor) for link in page.links) <= _NOTICE_LENGTH
+
+
+def wording(page: Page) -> frozenset[str]:
+    """The page's words without the times, numbers and its own URL, by which two copies of a notice differ."""
+    return frozenset(word for word in words(page.text) if word.isalpha()).difference(words(page.address.key))
+
+
+def _own_text(page: Page) -> str:
+    """The text without menus, forms and links."""
+    body = page.body.clone()
+    for node in reversed(body.css(_FRAME)):
+        # ASP.NET puts the whole page into one form.
+        if node.tag != "form" or not node.css_first("input[name=__VIEWSTATE]"):
+            node.decompose()
+    return text_of(body)
+
+
+def _offers_more(page: Page) -> bool:
+    """Whether its content, as against its menus, has a form or several links."""
+    framed = {node.mem_id for part in page.body.css("nav,aside,header,footer") for node in part.css("a,form")}
+    own = [node.tag for node in page.body.css("a[href],form") if node.mem_id not in framed]
+    return "form" in own or len(own) > 3
