@@ -1,14 +1,24 @@
 """The spiders' arguments."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    NonNegativeInt,
+    PositiveInt,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from smartcrawler.forms.model import Form
-from smartcrawler.inputs import Seed, read_queries, read_seeds
+from smartcrawler.inputs import Note, Seed, read_queries, read_seeds
 from smartcrawler.items import Kind
 from smartcrawler.pages.text import clean
-from smartcrawler.validation import Listed
+from smartcrawler.validation import Listed, validated
 
 _LONGEST_KEYWORD = 200
 _SWITCH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
@@ -29,6 +39,19 @@ class Arguments(BaseModel, frozen=True):
     max_pages: PositiveInt = 100
     max_depth: NonNegativeInt = 4
     file_types: Annotated[frozenset[str], Listed] = frozenset()
+    _notes: list[Note] = PrivateAttr(default_factory=list)
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        notes: list[Note] = []
+        arguments = validated(cls, given, "argument", context=notes)
+        arguments.notes.extend(notes)
+        return arguments
+
+    @property
+    def notes(self) -> list[Note]:
+        """How the files that the arguments name were read."""
+        return self._notes
 
     @property
     def signature(self) -> dict[str, Any]:
@@ -51,8 +74,8 @@ class Arguments(BaseModel, frozen=True):
 
     @field_validator("seeds", mode="before")
     @classmethod
-    def _read_seeds(cls, given: Any) -> list[Seed]:
-        return read_seeds(" ".join(given) if isinstance(given, (list, tuple)) else str(given).strip())
+    def _read_seeds(cls, given: Any, info: ValidationInfo) -> list[Seed]:
+        return read_seeds(" ".join(given) if isinstance(given, (list, tuple)) else str(given).strip(), info.context)
 
     @field_validator("file_types")
     @classmethod
@@ -75,8 +98,8 @@ class SurfaceArguments(Arguments, frozen=True):
 
     @field_validator("queries", mode="before")
     @classmethod
-    def _read_queries(cls, given: Any) -> Any:
-        return given if isinstance(given, (list, tuple)) else read_queries(str(given).strip())
+    def _read_queries(cls, given: Any, info: ValidationInfo) -> Any:
+        return given if isinstance(given, (list, tuple)) else read_queries(str(given).strip(), info.context)
 
     @model_validator(mode="after")
     def _check_templates(self) -> "SurfaceArguments":

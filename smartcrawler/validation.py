@@ -20,7 +20,9 @@ Listed = BeforeValidator(_split)
 """Marks a collection that may be given as names between commas."""
 
 
-def validated(model: type[Model], given: Mapping[str, Any], noun: str, spell: Callable[[str], str] = str) -> Model:
+def validated(
+    model: type[Model], given: Mapping[str, Any], noun: str, spell: Callable[[str], str] = str, context: Any = None
+) -> Model:
     """Check `given` against the model. `spell` gives a field's name as the user writes it."""
     for name in given.keys() - model.model_fields.keys():
         known = get_close_matches(name, model.model_fields, 1)
@@ -29,7 +31,7 @@ def validated(model: type[Model], given: Mapping[str, Any], noun: str, spell: Ca
         )
         raise BadInputError(f"unknown {noun} {spell(name)}; {hint}")
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, context=context)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         reason = error["msg"].removeprefix("Value error, ").replace("Input should be", "must be")

@@ -1,0 +1,89 @@
+"""The queries in an argument or a file."""
+
+import re
+from collections.abc import Iterable
+
+from smartcrawler.inputs.files import Note, Row, Sheet, read_file
+from smartcrawler.pages.text import clean
+from smartcrawler.plurals import counted
+
+_HEADERS = (
+    re.compile(r"(?:search[ _]?)?(?:quer(?:y|ies)|q)", re.I),
+    re.compile(r"(?:search[ _]?)?(?:terms?|keywords?|search(?:es)?)", re.I),
+    re.compile(r"entit(?:y|ies)|names?", re.I),
+)
+"""What a column of queries is called, the surest names first."""
+_TITLE_ROWS = 10
+_WORD = re.compile(r"[^\W\d]{2}")
+
+
+def read_queries(given: str, notes: list[Note] | None = None) -> list[str]:
+    """The distinct queries. What the user should know of how a file was read is added to `notes`."""
+    sheets = read_file(given)
+    if sheets is None:
+        return _distinct(re.split(r"[,\n]", given))
+    for sheet in sorted((sheet for sheet in sheets if sheet.rows), key=lambda sheet: _named_column(sheet) is None):
+        if queries := _queries_on(sheet, notes if notes is not None else []):
+            return queries
+    raise ValueError(f"the file {given!r} holds no query")
+
+
+def _queries_on(sheet: Sheet, notes: list[Note]) -> list[str]:
+    named = _named_column(sheet)
+    header, column = named or _guessed_column(sheet)
+    body = [row for row in sheet.rows if header is None or row.number > header.number]
+    is_list = len(header.cells) == 1 if header else not _is_grid(sheet)
+    texts = {row.number: _whole(row, sheet) if is_list else row.cell(column) for row in body}
+    queries = _distinct(texts.values())
+    where = f"column {header.cell(column)!r} of " if header else "" if is_list else f"column {column + 1} of "
+    told = f"Took {counted(len(queries), 'query', 'queries')} from {where}{sheet.name}"
+    if not named and queries and sheet.rows[0].number and (sheet.is_table or not is_list):
+        first = f"{sheet.unit} {(header or body[0]).number}"
+        reading = f"{first} as its header" if header else f"{first}, {queries[0]!r}, as a query"
+        told += f", and read {reading}. To change that, head the column that you mean with 'query'"
+    if empty := [str(number) for number, text in texts.items() if not clean(text)]:
+        notes.append(Note(f"{sheet.name} has no query in {sheet.unit} {', '.join(empty[:10])}", is_warning=True))
+    notes.append(Note(told))
+    return queries
+
+
+def _named_column(sheet: Sheet) -> tuple[Row, int] | None:
+    """The header that names a column of queries. Only a title, narrower or set apart, may stand above it."""
+    for index, row in enumerate(sheet.rows[:_TITLE_ROWS]):
+        above = sheet.rows[:index]
+        if all(other.width < row.width for other in above) or row.number > above[-1].number + 1:
+            for pattern in _HEADERS:
+                if (
+                    column := next((n for n, cell in enumerate(row.cells) if pattern.fullmatch(cell)), None)
+                ) is not None:
+                    return row, column
+    return None
+
+
+def _guessed_column(sheet: Sheet) -> tuple[Row | None, int]:
+    """The first of the wordiest columns. The first full row is a header if it has words over numbers or codes."""
+    if not _is_grid(sheet):
+        return None, 0
+    first, *body = (row for row in sheet.rows if row.width > 1)
+    columns = [[row.cell(n) for row in body or [first]] for n in range(len(first.cells))]
+    wordiness = [sum(bool(_WORD.search(cell)) and not re.search(r"\d", cell) for cell in cells) for cells in columns]
+    has_codes = any(
+        re.search(r"\d", "".join(cells)) and not words for cells, words in zip(columns, wordiness, strict=True)
+    )
+    is_header = first.number == 0 or (has_codes and not re.search(r"\d", "".join(first.cells)))
+    return first if is_header else None, wordiness.index(max(wordiness))
+
+
+def _is_grid(sheet: Sheet) -> bool:
+    """Whether most rows have several cells. A comma with a space after it is punctuation, as in 'Ansty, Jo'."""
+    split = (row.width > 1 and not re.fullmatch(r"[^,;\t]*(?:, [^,;\t]*)+", row.line) for row in sheet.rows)
+    return sheet.is_table and 2 * sum(split) > len(sheet.rows)
+
+
+def _whole(row: Row, sheet: Sheet) -> str:
+    """A row of a list with one column. In plain text, quotes are the query's own."""
+    return row.line if row.line and (row.width > 1 or not sheet.is_table) else next(filter(None, row.cells))
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(clean, texts))))
