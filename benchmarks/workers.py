@@ -62,5 +62,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=("harvest", "speed"))
     trial = globals()[parser.parse_args().trial]
-    with postgres.running(postgres.find_programs()) as url:
-        asyncio.run(trial(url))
+    with postgres.running(postgres.find_programs()) as server:
+        asyncio.run(trial(server.url))

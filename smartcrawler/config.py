@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from importlib.resources import files
 from pathlib import Path
 from shutil import which
@@ -16,9 +17,11 @@ from sqlalchemy.exc import ArgumentError
 from smartcrawler import __version__
 from smartcrawler.errors import BadInputError
 from smartcrawler.inputs import as_address
-from smartcrawler.pages.urls import resolve
+from smartcrawler.pages.urls import is_listed, resolve
 from smartcrawler.providers.base import Provider
+from smartcrawler.providers.contact import contact_problem, is_placeholder
 from smartcrawler.providers.engines import Brave, Marginalia, Mwmbl, Searxng
+from smartcrawler.providers.registries import DataCite, Portals
 from smartcrawler.providers.wikipedia import INTERVAL_WITH_CONTACT, Wikipedia
 from smartcrawler.validation import Listed, validated
 
@@ -43,24 +46,29 @@ def _bundled_skip_sites() -> frozenset[str]:
 
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
-ProviderName = Literal["wikipedia", "mwmbl", "marginalia", "searxng", "brave", "none"]
+ProviderName = Literal["wikipedia", "mwmbl", "marginalia", "datacite", "portals", "searxng", "brave", "none"]
 Method = Literal["reverse_search", "site_ranker", "link_learning", "link_tree", "vocabulary"]
 
 
 class Config(BaseModel, frozen=True):
     database_url: str = Field("sqlite:///smartcrawler.db", repr=False)
-    providers: Annotated[tuple[ProviderName, ...], Listed] = ("wikipedia", "mwmbl", "marginalia")
+    providers: Annotated[tuple[ProviderName, ...], Listed] = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals")
     provider_calls: NonNegativeInt | None = None
+    language: str = "en"
     wikipedia_url: WebUrl | None = None
     mwmbl_url: WebUrl | None = None
     marginalia_url: WebUrl | None = None
+    datacite_url: WebUrl | None = None
+    portals_url: WebUrl | None = Field(None, repr=False)
     searxng_url: WebUrl | None = Field(None, repr=False)
     brave_url: WebUrl | None = None
+    mwmbl_key: HeaderText | None = Field(None, repr=False)
     marginalia_key: HeaderText | None = Field(None, repr=False)
     brave_key: HeaderText | None = Field(None, repr=False)
     contact: HeaderText | None = None
     allow_private: bool = False
     skip_sites: Annotated[frozenset[str], Listed] = Field(default_factory=_bundled_skip_sites)
+    reuse_searches: bool = True
     browser: str | None = None
     warc_dir: Path | None = None
     without: Annotated[frozenset[Method], Listed] = frozenset()
@@ -81,28 +89,40 @@ class Config(BaseModel, frozen=True):
 
     @property
     def user_agent(self) -> str | None:
-        return f"SmartCrawler/{__version__} (+{self.contact})" if self.contact else None
+        is_given = self.contact and not is_placeholder(self.contact)
+        return f"SmartCrawler/{__version__} (+{self.contact})" if is_given else None
 
     @property
     def secrets(self) -> list[str]:
         """What must never be shown, in each form that it could take."""
-        passwords = [make_url(url).password for url in (self.database_url, self.searxng_url) if url and "@" in url]
-        found = [
-            secret for secret in (self.brave_key, self.marginalia_key, *passwords) if secret and secret != "public"
-        ]
+        urls = (self.database_url, self.searxng_url, self.portals_url)
+        passwords = [make_url(url).password for url in urls if url and "@" in url]
+        keys = (self.brave_key, self.marginalia_key, self.mwmbl_key)
+        found = [secret for secret in (*keys, *passwords) if secret and secret != "public"]
         return sorted({form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))})
+
+    @property
+    def wikipedia(self) -> Wikipedia:
+        wikipedia = Wikipedia(self.wikipedia_url or f"https://{self.language}.wikipedia.org/w/api.php")
+        if not contact_problem(self.contact):
+            wikipedia.interval = min(wikipedia.interval, INTERVAL_WITH_CONTACT)
+        return wikipedia
 
     def build_providers(self) -> list[Provider]:
         available = [
-            wikipedia := Wikipedia(self.wikipedia_url),
-            Mwmbl(self.mwmbl_url),
-            Marginalia(self.marginalia_url, self.marginalia_key),
-            Searxng(self.searxng_url),
+            self.wikipedia,
+            Mwmbl(self.mwmbl_url, self.mwmbl_key),
+            Marginalia(self.marginalia_url, self.marginalia_key, self.language),
+            DataCite(self.datacite_url),
+            Portals(self.portals_url),
+            *([Searxng(self.searxng_url)] if self.searxng_url else []),
             Brave(self.brave_url, self.brave_key),
         ]
-        if self.contact:
-            wikipedia.interval = min(wikipedia.interval, INTERVAL_WITH_CONTACT)
         return [provider for provider in available if provider.name in self.providers]
+
+    def skips(self, site: str, *, is_seed: bool) -> bool:
+        """Whether a stored site is left alone. Only a list of the user's own outweighs an earlier seed."""
+        return is_listed(site, self.skip_sites) and (not is_seed or "skip_sites" in self.model_fields_set)
 
     @field_validator("database_url")
     @classmethod
@@ -116,6 +136,13 @@ class Config(BaseModel, frozen=True):
         if parsed.get_backend_name() == "sqlite" and (parsed.host or parsed.database in (None, "", ":memory:")):
             raise ValueError("must name a file, as in sqlite:///smartcrawler.db")
         return url
+
+    @field_validator("language")
+    @classmethod
+    def _check_language(cls, code: str) -> str:
+        if not re.fullmatch(r"[a-z]{2,3}", code := code.strip().lower()):
+            raise ValueError("must be a language code, such as en or de")
+        return code
 
     @field_validator("skip_sites")
     @classmethod

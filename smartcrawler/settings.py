@@ -41,6 +41,11 @@ LOG_LEVEL = "INFO"
 LOG_FORMATTER = "smartcrawler.extensions.logs.BriefLogFormatter"
 LOGSTATS_INTERVAL = 0
 FEED_EXPORT_ENCODING = "utf-8"
+FEED_STORAGES = {
+    "": "smartcrawler.extensions.feeds.FileStorage",
+    "file": "smartcrawler.extensions.feeds.FileStorage",
+    "stdout": "smartcrawler.extensions.feeds.StdoutStorage",
+}
 FEED_EXPORTERS = {"csv": "smartcrawler.exporters.CsvRowExporter"}
 
 DOWNLOADER_MIDDLEWARES = {
@@ -52,6 +57,7 @@ DOWNLOADER_MIDDLEWARES = {
     "smartcrawler.middlewares.redirect.RedirectMiddleware": 600,
     "smartcrawler.middlewares.cookies.CookiesMiddleware": 700,
     "smartcrawler.middlewares.guard.AddressGuardMiddleware": 760,
+    "smartcrawler.middlewares.kept_files.KeptFilesMiddleware": 905,
     "smartcrawler.middlewares.reconnect.ReconnectMiddleware": 910,
     "smartcrawler.middlewares.pacing.PacingMiddleware": 920,
     "smartcrawler.middlewares.budget.BudgetMiddleware": 940,

@@ -60,8 +60,8 @@ def chromium():
 @pytest.fixture(scope="session")
 def postgres_server():
     programs = postgres.find_programs() if find_spec("psycopg") else None
-    with postgres.running(programs or skip_without("PostgreSQL")) as url:
-        yield url
+    with postgres.running(programs or skip_without("PostgreSQL")) as server:
+        yield server.url
 
 
 @pytest.fixture

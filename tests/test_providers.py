@@ -2,8 +2,10 @@
 
 import pytest
 
-from smartcrawler.providers.base import Query
-from smartcrawler.providers.engines import Brave, Marginalia, Mwmbl, Searxng
+from smartcrawler.config import Config
+from smartcrawler.providers.base import Query, RefusedError, ThrottledError
+from smartcrawler.providers.engines import Brave, Marginalia, Searxng
+from smartcrawler.providers.gate import Gate
 from smartcrawler.providers.wikipedia import Wikipedia
 from tests.support.sites import Reply, as_json
 
@@ -55,11 +57,48 @@ def test_all_providers_page_and_outlast_throttled_broken_and_empty_replies(proje
     ("provider", "asked"),
     [
         (Wikipedia(), "list=exturlusage&euquery=%2A.a.org"),
-        (Mwmbl(), "q=a.org"),
-        (Marginalia(), "query=links%3Aa.org"),
+        (Marginalia(), "query=links%3Awww.a.org"),
         (Searxng("http://s.test"), "q=%22a.org%22"),
         (Brave(), "q=%22a.org%22"),
     ],
 )
 def test_each_provider_asks_for_backlinks_in_its_own_way(provider, asked):
-    assert asked in provider.url_for(Query(provider.name, "backlink", "a.org:8080"))
+    assert asked in provider.url_for(Query(provider.name, "backlink", "www.a.org:8080"))
+
+
+@pytest.mark.parametrize(
+    ("provider", "status", "body", "advice"),
+    [
+        (Brave(), 422, b'{"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}', "check SMARTCRAWLER_BRAVE_KEY"),
+        (Brave(), 402, b"", "quota is spent"),
+        (Marginalia(), 429, b"Daily Limit Exceeded", "calls for today are spent"),
+    ],
+)
+def test_a_refusal_says_what_to_change(provider, status, body, advice):
+    with pytest.raises(RefusedError, match=advice):
+        provider.read(Query(provider.name, "keyword", "bird"), status, body)
+
+
+def test_a_throttled_provider_is_kept_for_longer_than_a_minutes_limit():
+    gate, now = Gate(Marginalia()), 0.0
+    while not gate.is_dropped:
+        now = gate.ready_at
+        gate.fail(now, Query("marginalia", "keyword", "bird"), ThrottledError())
+
+    assert 120 <= now < 300
+
+
+@pytest.mark.parametrize(
+    ("contact", "pause"),
+    [("ann@uni.edu", 0.3), ("https://uni.edu/~ann", 0.3), ("www.uni.edu/~ann", 6), ("me", 6), ("you@example.org", 6)],
+)
+def test_only_a_contact_that_wikimedia_accepts_shortens_the_pause(contact, pause):
+    assert Config(contact=contact, language="de").wikipedia.interval == pause
+
+
+def test_the_language_chooses_wikipedias_edition_and_marginalias_index():
+    asked = {p.name: p.url_for(Query(p.name, "keyword", "Vogel")) for p in Config(language="de").build_providers()}
+
+    assert list(asked) == ["wikipedia", "mwmbl", "marginalia", "datacite", "portals"]
+    assert asked["wikipedia"].startswith("https://de.wikipedia.org/")
+    assert "lang=de" in asked["marginalia"]

@@ -18,6 +18,8 @@ from smartcrawler.browser.traffic import Cache, Traffic
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import has_loose_box
 from smartcrawler.middlewares.budget import Allowance
+from smartcrawler.obstacles import Obstacles
+from smartcrawler.pages.barriers import Barrier, barrier_on
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import resolve
@@ -38,10 +40,13 @@ class Rendering:
     links: list[Link] = field(default_factory=list)
     """Where a script tried to send the visitor."""
     was_cut_short: bool = False
+    barrier: Barrier | None = None
+    """What the page turned out to ask of a person, once its scripts had run."""
 
 
 class Renderer:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, obstacles: Obstacles | None = None) -> None:
+        self._obstacles = obstacles or Obstacles()
         self.allowance = Allowance()
         self.problem = ""
         """Why there is no browser, once that is known."""
@@ -62,7 +67,7 @@ class Renderer:
             if not (self.is_available and self._crawler.engine.running):
                 return None
             document = response.replace(status=200, headers={"Content-Type": f"text/html; charset={page.encoding}"})
-            traffic = Traffic(self._crawler, document, self._cache, self.allowance)
+            traffic = Traffic(self._crawler, document, self._cache, self.allowance, self._obstacles)
             opened: list[Tab] = []
             try:
                 async with asyncio.timeout(limits.RENDER_SECONDS + 2 * limits.STUCK_SECONDS):
@@ -72,8 +77,10 @@ class Renderer:
                 if self.is_available:
                     logger.warning("Some pages need a browser, but %s. To read them, %s.", error, HOW_TO_INSTALL)
                 self.problem = str(error)
+                self._obstacles.note(f"A page needs a browser, but {error}", page.address.url)
             except Exception as error:  # noqa: BLE001 - Playwright raises plain exceptions when its driver dies
                 self._crawler.stats.inc_value("render/failed")
+                self._obstacles.note("A page could not be rendered", page.address.url)
                 logger.info("Could not render %s: %s", page.address.url, str(error).partition("\n")[0] or "timed out")
             finally:
                 with suppress(Exception):
@@ -109,6 +116,8 @@ class Renderer:
         from smartcrawler.browser.tab import find_search, read_page
 
         page = await read_page(tab, source, traffic, as_list=as_list)
+        if barrier := traffic.barrier or barrier_on(page):
+            return Rendering(page, barrier=barrier)
         targets = filter(None, (resolve(url, page.base) for url in traffic.navigations[:1]))
         links, was_cut_short = [Link(target, kind="refresh") for target in targets], traffic.was_cut_short
         forms = await find_search(tab, page, traffic) if probe and has_loose_box(page) else []

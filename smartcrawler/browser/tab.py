@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -12,7 +13,7 @@ from playwright.async_api import Page as Tab
 from smartcrawler import limits
 from smartcrawler.browser.traffic import PROBE_WORD, Traffic
 from smartcrawler.forms.model import PLACEHOLDER, Form
-from smartcrawler.forms.safety import SEARCH_WORDS, objection
+from smartcrawler.forms.safety import SEARCH_WORDS, is_harmless_button, objection
 from smartcrawler.pages.page import Page
 
 _POLL, _QUIET, _QUIET_LIST, _RESTLESS = 0.1, 0.5, 0.8, 5.0
@@ -60,7 +61,10 @@ async def _probe(tab: Tab, traffic: Traffic) -> str | None:
         return None
     await box.fill(PROBE_WORD, timeout=2000)
     button = box.locator("xpath=following::*[self::button or self::input[@type='button' or @type='submit']][1]")
-    for submit in (partial(box.press, "Enter"), button.click):
+    submits: list[Callable[..., Awaitable[None]]] = [partial(box.press, "Enter")]
+    if await button.count() and is_harmless_button(await button.evaluate("node => node.innerText || node.value")):
+        submits.append(button.click)
+    for submit in submits:
         await submit(timeout=2000, no_wait_after=True)
         await _settle(tab, traffic)
         if found := [url for url in (*traffic.navigations, tab.url, *traffic.probes) if PROBE_WORD in url]:

@@ -8,8 +8,9 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.calls.replies import page_in
+from smartcrawler.calls.replies import barrier_in, page_in
 from smartcrawler.middlewares.refusals import Forbidden, explain
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.surfacing import signs
@@ -43,12 +44,14 @@ class ReplyReader:
         source.requests += 1
         url = response.url if "redirect_times" in response.meta else task.submission.url
         page = page_in(response, locate_with_route(url))
+        if _stops_at(source, barrier_in(response, page)):
+            return []
         # Some sites answer a search that matches nothing with 404.
         if response.status >= 300 and not (response.status == 404 and page and task.kind != "form"):
             self._take_refusal(task, response.status, page)
             return []
         if page and task.kind == "form" and self._mode != "never" and not source.see_form_page(page):
-            page = await self._rendered(page, response) or page
+            page = await self._rendered(source, page, response) or page
         elif page and task.kind != "form":
             page = await self._as_seen(task, page, response)
         return [] if source.stop_reason else source.take(task, page, response.body)
@@ -70,8 +73,8 @@ class ReplyReader:
     async def _as_seen(self, task: Task, page: Page, response: Response) -> Page:
         source = task.source
         if self._mode == "always" or source.is_rendered:
-            rendered = await self._rendered(page, response)
-            if rendered is None and source.is_rendered:
+            rendered = await self._rendered(source, page, response)
+            if rendered is None and source.is_rendered and not source.stop_reason:
                 source.stop("unfinished" if self._renderer.is_available and self._mode != "never" else "needs_browser")
             return rendered or page
         if task.kind == "nonsense":
@@ -84,16 +87,24 @@ class ReplyReader:
 
     async def _try_rendering(self, task: Task, page: Page, response: Response) -> Page:
         source = task.source
-        rendered = await self._rendered(page, response)
+        rendered = await self._rendered(source, page, response)
         if rendered is None and (self._mode == "never" or not self._renderer.is_available):
             source.may_need_browser = True
         if rendered and rendered.text != page.text:
             nonsense, blank, blank_response = self._nonsense[source]
-            if rendered_blank := await self._rendered(blank, blank_response):
+            if rendered_blank := await self._rendered(source, blank, blank_response):
                 source.use_rendering(rendered_blank, nonsense.query)
                 return rendered
         return page
 
-    async def _rendered(self, page: Page, response: Response) -> Page | None:
+    async def _rendered(self, source: Source, page: Page, response: Response) -> Page | None:
         rendering = None if self._mode == "never" else await self._renderer.render(page, response, as_list=True)
-        return rendering.page if rendering and not rendering.was_cut_short else None
+        if rendering is None or _stops_at(source, rendering.barrier) or rendering.was_cut_short:
+            return None
+        return rendering.page
+
+
+def _stops_at(source: Source, barrier: Barrier | None) -> bool:
+    if barrier:
+        source.stop("captcha" if barrier == "challenge" else "terms")
+    return barrier is not None

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import psycopg
 from procrastinate import App, PsycopgConnector, exceptions
@@ -10,10 +11,13 @@ from procrastinate.schema import SchemaManager
 from sqlalchemy import inspect
 
 from smartcrawler.cluster.turns import Turn
-from smartcrawler.errors import StoreError
-from smartcrawler.store.database import Database
+from smartcrawler.errors import StoreError, StoreUnavailableError
+from smartcrawler.store.database import Database, may_pass
 
 STALLED_SECONDS = 15
+
+# With autocommit a frozen worker holds no row lock. After a failure, each try makes a new attempt to connect.
+_POOL: dict[str, Any] = {"timeout": 10, "reconnect_timeout": 2, "kwargs": {"autocommit": True}}
 
 
 class Jobs:
@@ -22,7 +26,7 @@ class Jobs:
     def __init__(self, database: Database, queue: str) -> None:
         self._database, self._queue = database, queue
         url = database.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
-        self._app = App(connector=PsycopgConnector(conninfo=url, min_size=1, max_size=2, timeout=15))
+        self._app = App(connector=PsycopgConnector(conninfo=url, min_size=1, max_size=2, **_POOL))
         self._manager = self._app.job_manager
         self._worker = 0
         self._taken: dict[str, Job] = {}
@@ -64,23 +68,36 @@ class Jobs:
         return None
 
     async def finish(self, site: str) -> None:
-        async with self._explained():
-            await self._manager.finish_job(self._taken.pop(site), Status.SUCCEEDED, delete_job=True)
+        if job := self._taken.get(site):
+            async with self._explained():
+                await self._delete(job)
+            del self._taken[site]
 
-    async def survey(self) -> tuple[list[Turn], int]:
+    def holds(self, site: str) -> bool:
+        return site in self._taken
+
+    async def survey(self, *, frees_stalled: bool) -> tuple[list[Turn], int]:
         """Show that this worker lives, free the sites of dead ones, and give all turns and how many of them wait."""
         async with self._explained():
             await self._manager.update_heartbeat(self._worker)
-            for job in await self._manager.get_stalled_jobs(queue=self._queue, seconds_since_heartbeat=STALLED_SECONDS):
-                with suppress(exceptions.ConnectorException):  # another worker was quicker
-                    await self._manager.finish_job(job, Status.FAILED, delete_job=True)
+            if frees_stalled:
+                silent = self._manager.get_stalled_jobs(queue=self._queue, seconds_since_heartbeat=STALLED_SECONDS)
+                for job in await silent:
+                    await self._delete(job)
             jobs = list(await self._manager.list_jobs_async(queue=self._queue))
-        if not {job.id for job in self._taken.values()} <= {job.id for job in jobs}:
-            self._taken.clear()
-            raise StoreError(
-                f"this worker was silent for over {STALLED_SECONDS} seconds, and others have its sites now"
-            )
+            own = {job.id: job for job in jobs if job.worker_id == self._worker}
+            # Others have freed what it took while it was silent, and a lost connection may have hidden a taken job.
+            self._taken = {site: job for site, job in self._taken.items() if own.pop(job.id, None)}
+            for job in own.values():
+                await self._delete(job)
         return [_turn_of(job) for job in jobs], sum(job.status == "todo" for job in jobs)
+
+    async def _delete(self, job: Job) -> None:
+        try:
+            await self._manager.finish_job(job, Status.SUCCEEDED, delete_job=True)
+        except exceptions.ConnectorException as error:
+            if _may_pass(error):  # otherwise another worker was quicker
+                raise
 
     @asynccontextmanager
     async def _explained(self) -> AsyncIterator[None]:
@@ -88,7 +105,12 @@ class Jobs:
             yield
         except (exceptions.ProcrastinateException, psycopg.Error) as error:
             cause = str(error.__cause__ or error).strip().partition("\n")[0]
-            raise StoreError(f"cannot use the queue in the database {self._database.name}: {cause}") from error
+            kind = StoreUnavailableError if _may_pass(error) else StoreError
+            raise kind(f"cannot use the queue in the database {self._database.name}: {cause}") from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    return may_pass(error.__cause__) or may_pass(error)
 
 
 def _turn_of(job: Job) -> Turn:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from smartcrawler.cluster.jobs import Jobs
+from smartcrawler.cluster.jobs import STALLED_SECONDS, Jobs
 from smartcrawler.cluster.turns import Turn
 from smartcrawler.middlewares.budget import BudgetMiddleware
 from smartcrawler.store import runs
@@ -19,6 +19,7 @@ _LEASE = 24
 _BACKLOG_PER_WORKER = 4
 _WORKERS_EXPECTED_SECONDS = 20
 _FRUITLESS_OFFERS = 3
+_HELD_UP_SECONDS = 8  # between two syncs; whatever held this process up has held the others up too
 
 
 class Team:
@@ -31,18 +32,17 @@ class Team:
         """What is left of the shared budget, if there is one."""
         self.waiting = self.workers = 0
         self.has_locator = False
+        self.expects_workers = True
         self._database, self._run, self._budget, self._capacity = database, run, budget, capacity
         self._jobs = Jobs(database, f"{'surface' if run.spider == 'surface' else 'explore'}-{run.journal}")
         self._taken_slots: set[str] = set()
         self._offered: list[Turn] = []
         self._ended: list[str] = []
         self._offers: Counter[tuple[str, float]] = Counter()
-        self._workers_seen_at = time.monotonic()
+        self._fetched: list[Turn] = []
+        self._workers_seen_at = self._synced_at = time.monotonic()
+        self._trusts_until = 0.0
         self._own_limit, self._is_alone = budget.limit, True
-
-    @property
-    def expects_workers(self) -> bool:
-        return time.monotonic() - self._workers_seen_at < _WORKERS_EXPECTED_SECONDS
 
     @property
     def wants_offers(self) -> bool:
@@ -75,24 +75,28 @@ class Team:
     async def sync(self, catch_up: Callable[[list[Turn]], Coroutine[Any, Any, None]]) -> None:
         """Call this after saving. `catch_up` reads what others have saved, before new turns begin."""
         while self._ended:
-            await self._jobs.finish(self._ended.pop())
+            await self._jobs.finish(self._ended[-1])
+            self._ended.pop()
         while self._offered:
             await self._jobs.offer(self._offered[0], round(100 * math.log(self._offered[0].worth + 1e-9)))
             self._offered.pop(0)
         others = await asyncio.to_thread(self._meet_others)
-        turns, waiting = await self._jobs.survey()
-        taken = await self._take(len(turns), waiting)
+        turns, waiting = await self._jobs.survey(frees_stalled=not self._trusts_the_silent())
+        self.held = {site: turn for site, turn in self.held.items() if self._jobs.holds(site)}
+        await self._take(len(turns), waiting)
+        taken = [turn for turn in self._fetched if self._jobs.holds(turn.site)]
         await catch_up(taken)
+        self._fetched = []
         # Only now, with their results read, may the finished turns count as finished.
         self.has_locator = any(run.spider == "site_locator" for run in others)
-        self.waiting = waiting - len(taken)
+        self.waiting = max(waiting - len(taken), 0)
         self._taken_slots = {turn.slot for turn in (*turns, *taken, *self._offered)}
         self.held |= {turn.site: turn for turn in taken}
 
     async def leave(self) -> None:
-        if self.pool is not None:
-            await asyncio.to_thread(runs.draw_from_pool, self._database, self._run, -self._budget.left)
-        self._budget.limit = self._budget.spent
+        unspent, self._budget.limit = self._budget.left, self._budget.spent
+        if self.pool is not None and unspent:
+            await asyncio.to_thread(runs.draw_from_pool, self._database, self._run, -unspent)
         await self._jobs.close(is_last=self._is_alone)
 
     def is_out_of_budget(self, *, has_work: bool) -> bool:
@@ -100,18 +104,28 @@ class Team:
 
     def _meet_others(self) -> list[runs.Run]:
         others = runs.teammates(self._database, self._run)
+        if not self._trusts_the_silent():
+            others = [run for run in others if run.is_alive]
         self._is_alone = not others
         self.workers = sum(run.spider != "site_locator" for run in others) + bool(self._capacity)
         if self.workers:
             self._workers_seen_at = time.monotonic()
+        self.expects_workers = time.monotonic() - self._workers_seen_at < _WORKERS_EXPECTED_SECONDS
         wanted = min(_LEASE - self._budget.left, self._own_limit - self._budget.limit)
         granted, self.pool = runs.draw_from_pool(self._database, self._run, max(wanted, 0))
         self._budget.limit = self._own_limit if self.pool is None else self._budget.limit + granted
         return others
 
-    async def _take(self, turns: int, waiting: int) -> list[Turn]:
+    def _trusts_the_silent(self) -> bool:
+        """After an outage of the database all heartbeats are old, so the others get time to show that they live."""
+        now = time.monotonic()
+        if now - self._synced_at > _HELD_UP_SECONDS:
+            self._trusts_until = now + STALLED_SECONDS
+        self._synced_at = now
+        return now < self._trusts_until
+
+    async def _take(self, turns: int, waiting: int) -> None:
+        """What is fetched is kept until it has begun, which may take another sync if this one fails."""
         fair_share = min(self._capacity, math.ceil(turns / max(self.workers, 1)))
-        taken: list[Turn] = []
-        while len(taken) < min(waiting, fair_share - len(self.held)) and (turn := await self._jobs.take()):
-            taken.append(turn)
-        return taken
+        while len(self._fetched) < min(waiting, fair_share - len(self.held)) and (turn := await self._jobs.take()):
+            self._fetched.append(turn)

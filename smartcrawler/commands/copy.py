@@ -5,9 +5,9 @@ import argparse
 from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError
+from smartcrawler.plurals import counted
 from smartcrawler.store.database import Database
 from smartcrawler.store.transfer import copy
-from smartcrawler.terminal.text import counted
 from smartcrawler.validation import validated
 
 

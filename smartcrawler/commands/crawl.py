@@ -13,6 +13,7 @@ from scrapy.spiderloader import get_spider_loader
 from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
+from smartcrawler.extensions.feeds import FEED_FAILURE
 from smartcrawler.spiders.base import PullSpider
 from smartcrawler.store import runs
 from smartcrawler.store.database import Database
@@ -63,13 +64,14 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         if spider.failure:
             raise spider.failure
         stats = spider.crawler.stats.get_stats()
-        if any(name.startswith("feedexport/failed_count") for name in stats):
-            raise SmartCrawlerError(
-                f"a feed could not be written; its rows are stored, and '{cli.program()} export' gives them"
-            )
+        if FEED_FAILURE in stats or any(name.startswith("feedexport/failed_count") for name in stats):
+            problem = stats.get(FEED_FAILURE, "a feed could not be written")
+            raise SmartCrawlerError(f"{problem}; its rows are stored, and '{cli.program()} export' gives them")
         if self.settings.getbool("LOG_ENABLED"):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
-            show_summary(screen, report(spider.database, spider.topic), spider.run)
+            show_summary(
+                screen, report(spider.database, spider.topic), spider.run, spider.why_nothing(), spider.faults.lines()
+            )
             if spider.name == "refresh":
                 screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in spider.tally().items()))
             if errors := stats.get("log_count/ERROR"):

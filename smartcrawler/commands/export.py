@@ -12,8 +12,8 @@ from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.items import Kind
+from smartcrawler.plurals import counted
 from smartcrawler.store.export import Export
-from smartcrawler.terminal.text import counted
 from smartcrawler.validation import Listed, validated
 
 

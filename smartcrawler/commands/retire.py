@@ -7,8 +7,8 @@ from functools import partial
 from smartcrawler import cli
 from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError
+from smartcrawler.plurals import counted
 from smartcrawler.store.retirement import Retirement
-from smartcrawler.terminal.text import counted
 
 _SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 _BYTES = {

@@ -60,5 +60,6 @@ class Command(cli.OwnCommand):
             results.show_web(screen, found)
             if "live" in found:
                 results.show_live(screen, found["live"])
-        with suppress(StoreError):
-            remember_search(database, query)
+        if config.reuse_searches:
+            with suppress(StoreError):
+                remember_search(database, query)

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterable
 from typing import Any, Self
 
-from scrapy import Spider, signals
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from twisted.python.failure import Failure
 
 from smartcrawler.config import Config
+from smartcrawler.errors import StoreUnavailableError
 from smartcrawler.items import Row
 from smartcrawler.terminal.text import printable
 
@@ -49,6 +50,15 @@ class SafeLog(logging.Filter):
 
 class BriefLogFormatter(LogFormatter):
     """Names a row by its URL instead of printing all of it."""
+
+    def spider_error(
+        self, failure: Failure, request: Request, response: Response | Failure, spider: Spider
+    ) -> LogFormatterResult:
+        """A database that is away is no bug. The crawl says once that it waits."""
+        result = super().spider_error(failure, request, response, spider)
+        if isinstance(failure.value, StoreUnavailableError):
+            result["level"] = logging.DEBUG
+        return result
 
     def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> LogFormatterResult:
         return super().scraped(_brief(item), response, spider)

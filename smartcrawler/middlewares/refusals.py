@@ -69,6 +69,10 @@ def is_own_fault(error: BaseException) -> bool:
     return not isinstance(error, (IgnoreRequest, *NETWORK_ERRORS, *DECOMPRESSION_ERRORS))
 
 
+def describe_fault(error: BaseException) -> str:
+    return f"SmartCrawler itself failed with {type(error).__name__}: {str(error)[:100]}"
+
+
 def explain(error: BaseException) -> str:
     """A failed request in a few words."""
     if is_too_large(error):
@@ -76,5 +80,5 @@ def explain(error: BaseException) -> str:
     if isinstance(error, IgnoreRequest):
         return str(error)
     if is_own_fault(error):
-        return f"SmartCrawler itself failed ({type(error).__name__}: {str(error)[:100]})"
+        return describe_fault(error)
     return next((said for kind, said in _CAUSES if isinstance(error, kind)), "the connection or its reply broke")

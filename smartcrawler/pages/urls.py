@@ -1,6 +1,7 @@
 """URLs by the URL Standard, their sites, and the keys that tell duplicates apart."""
 
 import re
+from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -155,6 +156,12 @@ def host_of(site: str) -> str:
 def is_within(site: str, parent: str) -> bool:
     """Whether a site is another one or a subdomain of it."""
     return site == parent or site.endswith(f".{parent}")
+
+
+def is_listed(site: str, names: Collection[str]) -> bool:
+    """Whether a site, or a domain above it, is among the names."""
+    labels = host_of(site).split(".")
+    return site in names or any(".".join(labels[start:]) in names for start in range(len(labels)))
 
 
 @lru_cache(maxsize=30_000)

@@ -20,10 +20,10 @@ class PersistencePipeline(Pipeline):
     def process_item(self, item: Any) -> Any:
         recorder = self.spider.recorder
         if reading := reading_of(item):
-            reading.stored_as = recorder.page(item, reading)
-            self._streamed["page"].add(reading.stored_as)
             for form in reading.forms:
                 self.spider.keep_form(form)
+            reading.stored_as = recorder.page(item, reading)
+            self._streamed["page"].add(reading.stored_as)
         elif isinstance(item, DocumentItem):
             self._streamed["document"].add(recorder.document(item))
         elif isinstance(item, RecordItem):

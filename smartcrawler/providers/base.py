@@ -4,20 +4,23 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, get_args
 from urllib.parse import urlencode
 
 from smartcrawler.pages.text import clean
-from smartcrawler.pages.urls import resolve
+from smartcrawler.pages.urls import domain_of, host_of, locate, resolve
 
 QueryKind = Literal["keyword", "backlink", "narrow", "related"]
+QUERY_KINDS: frozenset[QueryKind] = frozenset(get_args(QueryKind))
+
+_SNIPPET_LENGTH = 1000
 
 
 class Query(NamedTuple):
     provider: str
     kind: QueryKind
     text: str
-    """Words, or for a backlink query the site that pages should link to."""
+    """Words, or for a backlink query the site that pages should link to, with 'www.' if a subdomain has it."""
     cursor: str = ""
     """Where the provider should go on from; empty for the first page."""
 
@@ -39,6 +42,10 @@ class ProviderError(Exception):
     """A reply that is no answer."""
 
 
+class NoReplyError(ProviderError):
+    """The provider could not be reached, whatever the query."""
+
+
 class ThrottledError(ProviderError):
     """The provider asks for a pause."""
 
@@ -53,13 +60,19 @@ class Provider(ABC):
     public_interval: ClassVar[float] = 1.0
     """The seconds that the public service wants between calls."""
     max_calls: ClassVar[int] = 100
+    kinds: ClassVar[frozenset[QueryKind]] = QUERY_KINDS
+    """The queries that it can answer."""
+    is_download: ClassVar[bool] = False
+    """Whether its reply is one file for all queries, which is kept."""
     may_store_text: ClassVar[bool] = True
     refusal_advice: ClassVar[str] = "check its address"
 
-    def __init__(self, url: str | None = None, key: str | None = None) -> None:
+    def __init__(self, url: str | None = None, key: str | None = None, language: str = "en") -> None:
         self.url = url or self.public_url
-        self.key = key
-        self.interval = self.public_interval if self.url == self.public_url else 0.0
+        self.key, self.language = key, language
+        public = resolve(self.public_url, "about:blank")
+        is_public = public is not None and domain_of(public.site) == domain_of(locate(self.url).site)
+        self.interval = self.public_interval if is_public else 0.0
 
     @property
     def headers(self) -> dict[str, str]:
@@ -70,16 +83,26 @@ class Provider(ABC):
 
     def read(self, query: Query, status: int, body: bytes) -> Answer:
         """The answer in a reply. No hits is an answer; anything else raises ProviderError."""
-        if status == 429:
-            raise ThrottledError("throttled (status 429)")
-        if status in (401, 402, 403):
-            raise RefusedError(f"status {status}: {self.refusal_advice}")
         if status != 200:
-            raise ProviderError(f"status {status}")
+            raise self._error(status, body)
         try:
-            return self._answer(query, json.loads(body))
+            return self._answer(query, self._decode(body))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ProviderError("its reply is not the JSON that its API describes") from error
+
+    def is_whole(self, body: bytes) -> bool:
+        """Whether a download is fit to be kept."""
+        return True
+
+    def _decode(self, body: bytes) -> Any:
+        return json.loads(body)
+
+    def _error(self, status: int, body: bytes) -> ProviderError:
+        if status == 429:
+            return ThrottledError("throttled (status 429)")
+        if status in (401, 402, 403):
+            return RefusedError(f"status {status}: {self.refusal_advice}")
+        return ProviderError(f"status {status}")
 
     @abstractmethod
     def _parameters(self, query: Query) -> Mapping[str, str | int]: ...
@@ -93,10 +116,22 @@ def hits_in(results: Iterable[Any], snippet_field: str) -> list[Hit]:
     if not isinstance(results, list):
         raise TypeError("results are not a list")
     return [
-        Hit(address.url, clean(str(result.get("title") or "")), clean(str(result.get(snippet_field) or "")))
+        Hit(
+            address.url,
+            clean(str(result.get("title") or "")),
+            clean(str(result.get(snippet_field) or ""))[:_SNIPPET_LENGTH],
+        )
         for result in results
         if isinstance(result, dict) and (address := resolve(clean(str(result.get("url"))), "about:blank"))
     ]
+
+
+def bare_host(site: str) -> str:
+    """
+    >>> bare_host("www.birds.example.org:8080")
+    'birds.example.org'
+    """
+    return host_of(site).removeprefix("www.")
 
 
 def as_plain_words(text: str) -> str:

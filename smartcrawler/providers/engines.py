@@ -5,16 +5,32 @@ import re
 from typing import Any
 
 from smartcrawler.pages.urls import host_of
-from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, as_plain_words, hits_in
+from smartcrawler.providers.base import (
+    Answer,
+    Hit,
+    Provider,
+    ProviderError,
+    Query,
+    RefusedError,
+    as_plain_words,
+    bare_host,
+    hits_in,
+)
 
 
 class Mwmbl(Provider):
     name = "mwmbl"
     public_url = "https://api.mwmbl.org/api/v2/search/"
     max_calls = 50  # of 1,000 a month
+    kinds = frozenset({"keyword", "narrow", "related"})  # it indexes neither links nor host names
+    refusal_advice = "check SMARTCRAWLER_MWMBL_KEY"
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return super().headers | ({"X-API-Key": self.key} if self.key else {})
 
     def _parameters(self, query: Query) -> dict[str, str | int]:
-        return {"q": host_of(query.text) if query.kind == "backlink" else as_plain_words(query.text)}
+        return {"q": as_plain_words(query.text)}
 
     def _answer(self, query: Query, reply: Any) -> Answer:
         return Answer(query, hits_in(reply["results"], "content"))
@@ -23,21 +39,30 @@ class Mwmbl(Provider):
 class Marginalia(Provider):
     name = "marginalia"
     public_url = "https://api2.marginalia-search.com/search"
-    public_interval = 3.0
+    public_interval = 5.0  # the public key allows 15 calls a minute
     refusal_advice = "check SMARTCRAWLER_MARGINALIA_KEY"
+
+    _LANGUAGES = ("de", "en", "fr", "sv")  # any other fails the query
 
     @property
     def headers(self) -> dict[str, str]:
         return {**super().headers, "API-Key": self.key or "public"}
 
     def _parameters(self, query: Query) -> dict[str, str | int]:
+        # It indexes a link under its exact host and under its top domain.
         text = f"links:{host_of(query.text)}" if query.kind == "backlink" else as_plain_words(query.text)
-        return {"query": text, "count": 100, "page": query.cursor or 1}
+        language = self.language if self.language in self._LANGUAGES else "en"
+        return {"query": text, "count": 100, "page": query.cursor or 1, "lang": language}
 
     def _answer(self, query: Query, reply: Any) -> Answer:
         hits, page = hits_in(reply["results"], "description"), int(query.cursor or 1)
         has_more = hits and page < int(reply.get("pages", page + 1))
         return Answer(query, hits, str(page + 1) if has_more else None)
+
+    def _error(self, status: int, body: bytes) -> ProviderError:
+        if status == 429 and body.startswith(b"Daily Limit"):
+            return RefusedError("the key's calls for today are spent; set your own SMARTCRAWLER_MARGINALIA_KEY")
+        return super()._error(status, body)
 
 
 class Searxng(Provider):
@@ -45,15 +70,16 @@ class Searxng(Provider):
     max_calls = 1_000
     refusal_advice = "add json to search.formats in the server's settings.yml"
 
-    def __init__(self, url: str | None = None, key: str | None = None) -> None:
-        super().__init__(f"{(url or '').rstrip('/').removesuffix('/search')}/search", key)
+    def __init__(self, url: str) -> None:
+        super().__init__(f"{url.rstrip('/').removesuffix('/search')}/search")
 
     def _parameters(self, query: Query) -> dict[str, str | int]:
         return {"q": _words_or_host(query), "format": "json", "pageno": query.cursor or 1}
 
     def _answer(self, query: Query, reply: Any) -> Answer:
         hits = hits_in(reply["results"], "content")
-        if not hits and reply.get("unresponsive_engines"):
+        # Most servers have some suspended engine, so that explains an empty page only if even the keyword gets one.
+        if not hits and reply.get("unresponsive_engines") and query.kind == "keyword" and not query.cursor:
             raise ProviderError("its engines do not respond")
         return Answer(query, hits, str(int(query.cursor or 1) + 1) if hits else None)
 
@@ -80,6 +106,13 @@ class Brave(Provider):
         has_more = hits and offset < self._LAST_OFFSET and reply.get("query", {}).get("more_results_available", True)
         return Answer(query, hits, str(offset + 1) if has_more else None)
 
+    def _error(self, status: int, body: bytes) -> ProviderError:
+        if status == 402:
+            return RefusedError("status 402: the plan's quota is spent")
+        if b"SUBSCRIPTION_TOKEN_INVALID" in body:
+            return RefusedError(f"status {status}: {self.refusal_advice}")
+        return super()._error(status, body)
+
 
 def without_tags(highlighted: str) -> str:
     return html.unescape(re.sub(r"</?(?:strong|b|em|span)\b[^<>]*>", "", highlighted))
@@ -87,4 +120,4 @@ def without_tags(highlighted: str) -> str:
 
 def _words_or_host(query: Query) -> str:
     """An engine with no link index is asked for pages that name the host."""
-    return f'"{host_of(query.text)}"' if query.kind == "backlink" else as_plain_words(query.text)
+    return f'"{bare_host(query.text)}"' if query.kind == "backlink" else as_plain_words(query.text)

@@ -1,9 +1,13 @@
-"""When a provider may be called again, and when it is given up."""
+"""When a provider may be called again, and when it or one of its queries is given up."""
 
-from smartcrawler.providers.base import Provider, ProviderError, RefusedError, ThrottledError
+from collections import Counter
 
-_FAILURES, _THROTTLES = 3, 5
-_FIRST_PAUSE = 1.0
+from smartcrawler.providers.base import NoReplyError, Provider, ProviderError, Query, RefusedError, ThrottledError
+
+_QUERY_FAILURES = 2
+_FAILURES = 3  # in a row; twice as many once the provider has answered
+_THROTTLES = 7  # in a row; their pauses add up to two minutes, and rate limits are counted by the minute
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0
 
 
 class Gate:
@@ -14,9 +18,11 @@ class Gate:
         self.ready_at = 0.0
         self.problem = ""
         self.is_dropped = False
+        self.answers = self.hits = 0
         self._calls_left = provider.max_calls if max_calls is None else max_calls
         self._failures = self._throttles = 0
-        self._is_calling = self._has_answered = False
+        self._query_failures: Counter[Query] = Counter()
+        self._is_calling = False
 
     @property
     def is_closed(self) -> bool:
@@ -25,24 +31,35 @@ class Gate:
     def is_ready(self, now: float) -> bool:
         return not (self.is_closed or self._is_calling) and now >= self.ready_at
 
+    def has_given_up(self, query: Query) -> bool:
+        return self._query_failures[query] >= _QUERY_FAILURES
+
     def begin(self) -> None:
         self._is_calling = True
         self._calls_left -= 1
 
-    def end(self, now: float, error: ProviderError | None = None, retry_after: float | None = None) -> None:
+    def cancel(self) -> None:
+        """The call never left."""
         self._is_calling = False
-        self.problem = str(error or "")
-        pause = 0.0
-        if error is None:
-            self._failures = self._throttles = 0
-        elif isinstance(error, ThrottledError):
+        self._calls_left += 1
+
+    def succeed(self, now: float, hits: int) -> None:
+        self._is_calling, self.problem = False, ""
+        self._failures = self._throttles = 0
+        self.answers += 1
+        self.hits += hits
+        self.ready_at = now + self.provider.interval
+
+    def fail(self, now: float, query: Query, error: ProviderError, retry_after: float | None = None) -> None:
+        self._is_calling, self.problem = False, str(error)
+        if isinstance(error, ThrottledError):
             self._throttles += 1
-            pause = _FIRST_PAUSE * 2**self._throttles
+            pause = min(_FIRST_PAUSE * 2**self._throttles, _LONGEST_PAUSE)
         else:
-            self._failures += 1
+            # A bad reply may be the query's doing, so a query counts against the provider only once.
+            self._query_failures[query] += not isinstance(error, NoReplyError)
+            self._failures += not self.has_given_up(query)
             pause = _FIRST_PAUSE * self._failures
         self.ready_at = now + max(self.provider.interval, pause if retry_after is None else retry_after)
-        # Once a provider has answered, its faults are likelier to pass.
-        self._has_answered = error is None or self._has_answered
-        patience = _FAILURES * (2 if self._has_answered else 1)
+        patience = 2 * _FAILURES if self.answers else _FAILURES
         self.is_dropped = isinstance(error, RefusedError) or self._failures >= patience or self._throttles >= _THROTTLES

@@ -4,8 +4,17 @@ from typing import Any
 from urllib.parse import quote
 
 from smartcrawler.pages.text import clean
-from smartcrawler.pages.urls import host_of, locate
-from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, ThrottledError, as_plain_words
+from smartcrawler.pages.urls import locate
+from smartcrawler.providers.base import (
+    Answer,
+    Hit,
+    Provider,
+    ProviderError,
+    Query,
+    ThrottledError,
+    as_plain_words,
+    bare_host,
+)
 from smartcrawler.providers.engines import without_tags
 
 INTERVAL_WITH_CONTACT = 0.3
@@ -16,16 +25,16 @@ class Wikipedia(Provider):
     public_url = "https://en.wikipedia.org/w/api.php"
     public_interval = 6.0
     max_calls = 200
-    refusal_advice = "set SMARTCRAWLER_CONTACT"
+    refusal_advice = "set SMARTCRAWLER_CONTACT to your e-mail address or URL"
 
     def _parameters(self, query: Query) -> dict[str, str | int]:
         common: dict[str, str | int] = {"action": "query", "format": "json", "formatversion": 2}
         if query.kind == "backlink":
             wanted: dict[str, str | int] = {
                 "list": "exturlusage",
-                "euquery": f"*.{host_of(query.text)}",
+                "euquery": f"*.{bare_host(query.text)}",
                 "eunamespace": 0,
-                "eulimit": 50,
+                "eulimit": 500,  # the namespace is filtered after this limit
             }
             return {**common, **wanted, **({"eucontinue": query.cursor} if query.cursor else {})}
         text = as_plain_words(query.text)

@@ -94,7 +94,7 @@ class Explorer:
             exploration.known.add(exploration.parameters.key(address))
         if visit.failure != "blocked":
             exploration.note_novelty(lead.address, visit.is_new and not visit.failure)
-        if visit.failure in ("blocked", "failed") or site.role == "database":
+        if visit.failure in ("blocked", "failed", "challenge", "terms") or site.role == "database":
             return
         if visit.roles and (site.role is None or "database" in visit.roles):
             self.ranker.learn_success(lead, exploration.tree)

@@ -1,6 +1,7 @@
 """The one order in which provider queries, new sites and links get their requests."""
 
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Any
 
 from smartcrawler.pages.links import Link
@@ -15,6 +16,7 @@ from smartcrawler.ranking.site_queue import SiteQueue
 from smartcrawler.ranking.steps import FoundBy, Lead, Step, Visit
 
 _HELD_LINKS = 200
+_ANSWERED = (None, "missing", "refused")
 # Re-ranking costs as much as there is waiting, so it comes the less often the more there is.
 _FEWEST_STEPS_BETWEEN_RERANKS, _RERANKED_PER_STEP, _LINKS_PER_SITE = 8, 150, 5
 # And the more has been learned, the less it changes.
@@ -33,6 +35,8 @@ class Frontier:
         """The sites whose rows are out of date. Whoever stores them empties it."""
         self.admits: Callable[[Site], bool] = lambda site: True
         """Which sites may be fetched at all. Call rerank() after changing it."""
+        self.skips: Callable[[str], bool] = lambda name: False
+        """Which sites are left alone, even if an earlier step has opened them."""
         self.follows_links = True
         self.has_news = False
         """Whether steps have been applied since the last re-ranking."""
@@ -66,10 +70,10 @@ class Frontier:
         return max(options, key=lambda option: option[0], default=None)
 
     def best_in(self, site: Site) -> tuple[float, Lead] | None:
-        if not self.admits(site) or (stop_rule := site.stop_rule(self.explorer.bounds.max_pages)) == "failures":
+        if not self.admits(site) or site.is_given_up or self.skips(site.name):
             return None
         options = [(self.locator.entry_worth(site, lead), lead) for lead in site.entries.values()]
-        if stop_rule == "max_pages":
+        if site.stop_rule(self.explorer.bounds.max_pages) == "max_pages":
             options = [option for option in options if option[1].is_urgent]
         elif self.follows_links and (link := self.explorer.best(site)):
             options.append(link)
@@ -89,13 +93,16 @@ class Frontier:
         """Return work that was taken but could not be done yet."""
         if isinstance(work, Query):
             self.locator.planners[work.provider].ask_again(work)
-        elif self._taken.pop(work.address.key, None):
-            site = self.sites[work.address.site]
-            site.in_flight -= 1
+        elif site := self._release(work):
             if work.kind == "entry":
                 site.entries[work.address.key] = work
             else:
                 self.explorer.put_back(site, work)
+            self._requeue(site)
+
+    def drop(self, lead: Lead) -> None:
+        """Forget a lead that was taken, as if it had never been found. Nothing is learned from it."""
+        if site := self._release(lead):
             self._requeue(site)
 
     def apply(self, step: Step) -> None:
@@ -164,7 +171,7 @@ class Frontier:
         if site.role != role:
             self.explorer.rerank(site)
         self._spread_links(site, lead, visit)
-        if lead.kind == "entry" and visit.failure in (None, "missing") and not site.centre_only:
+        if lead.kind == "entry" and visit.failure in _ANSWERED and not site.centre_only:
             self.explorer.enter(site, lead, final)
         self.locator.judge(site)
 
@@ -183,6 +190,8 @@ class Frontier:
             self.explorer.offer_all(site, inner, lead, visit.final_url)
         is_chosen = site.thorough or (lead.centre and site.found_by == "seed")
         vouches = is_chosen or site.is_relevant or visit.score >= RELEVANT_SCORE
+        if site.centre_only:
+            vouches = visit.score > 0 or any(map(self._leads_to_the_topic, visit.links))
         known, held = len(self.sites), self.explorer.open(site).out_links
         for link in visit.links:
             if link.address.site == site.name:
@@ -193,10 +202,17 @@ class Frontier:
                 self._extend(link, visit.final_url, site)
             elif vouches:
                 self.locator.nominate(link, "link", visit.final_url, site)
-            elif len(held) < _HELD_LINKS:
+            elif len(held) < _HELD_LINKS and not site.centre_only:
                 held.append(link)
-        if visit.failure in (None, "missing"):
+        if site.centre_only:
+            cited = islice(reversed(self.sites.values()), len(self.sites) - known)
+            self.locator.articles.note_read(sum(map(self.locator.promise_of, cited)))
+        elif visit.failure in _ANSWERED:
             self.explorer.ranker.learn_reach(lead, len(self.sites) - known)
+
+    def _leads_to_the_topic(self, link: Link) -> bool:
+        site = self.sites.get(link.address.site)
+        return site is not None and not site.centre_only and (site.is_relevant or site.found_by == "seed")
 
     def _extends(self, site: Site, link: Link) -> bool:
         return is_within(link.address.site, site.name) and (promises_form(link) or link.kind == "refresh")
@@ -204,6 +220,13 @@ class Frontier:
     def _extend(self, link: Link, via: str, parent: Site) -> None:
         if subdomain := self.locator.nominate(link, "link", via, parent):
             subdomain.thorough = True
+
+    def _release(self, lead: Lead) -> Site | None:
+        if self._taken.pop(lead.address.key, None) is None:
+            return None
+        site = self.sites[lead.address.site]
+        site.in_flight -= 1
+        return site
 
     def _stop_waiting(self, site: Site, key: str) -> Lead | None:
         exploration = self.explorer.open(site)

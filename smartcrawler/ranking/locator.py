@@ -1,15 +1,16 @@
 """Locating sites: who is a candidate, which ones are on the topic, and what to ask the providers."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from smartcrawler import limits
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.urls import Address, host_of, locate
+from smartcrawler.pages.urls import Address, is_listed, locate
 from smartcrawler.pages.words import content_words, name_words
-from smartcrawler.providers.base import Answer, Query
+from smartcrawler.providers.base import QUERY_KINDS, Answer, Hit, Query, QueryKind
+from smartcrawler.ranking.articles import ARTICLE_PROVIDER, TITLES_TAKEN, Articles
 from smartcrawler.ranking.keyword import Keyword
 from smartcrawler.ranking.queries import QueryPlanner
 from smartcrawler.ranking.site import Site
@@ -37,6 +38,8 @@ class Scope:
     """Sites that only supply centre pages."""
     without: Collection[str] = ()
     """Methods switched off, to measure what each adds."""
+    kinds: Mapping[str, Collection[QueryKind]] = field(default_factory=dict)
+    """The queries that each provider can answer, if not all."""
 
 
 class Locator:
@@ -46,7 +49,10 @@ class Locator:
         """The sites whose place in the order may have changed."""
         self.vocabulary = Vocabulary(keyword)
         self.ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in scope.without)
-        self.planners = {name: QueryPlanner(name, keyword.text) for name in scope.providers}
+        self.planners = {
+            name: QueryPlanner(name, keyword.text, scope.kinds.get(name, QUERY_KINDS)) for name in scope.providers
+        }
+        self.articles = Articles()
         self.skipped: Counter[str] = Counter()
         self._keyword, self._scope = keyword, scope
         self._targets: set[tuple[str, bool]] = set()
@@ -84,7 +90,7 @@ class Locator:
         if lead.is_urgent:
             return _URGENT_WORTH
         if site.centre_only:
-            return _SITE_WORTH * (0.5 + lead.promise)
+            return _SITE_WORTH * (1 + lead.promise)  # above any new site, since a call has been spent on it
         if site.requests or site.in_flight:
             return _SITE_WORTH * _SECOND_ENTRY * lead.promise
         return _SITE_WORTH * self.ranker.chance(site) * (1.01 if lead.address.path == "/" else 1)
@@ -92,26 +98,43 @@ class Locator:
     def queries(self, can_ask: Callable[[str], bool]) -> Iterator[tuple[float, Query]]:
         """Each ready provider's best question, with its worth."""
         for name, planner in self.planners.items():
-            if can_ask(name) and (best := planner.best()):
+            if can_ask(name) and (best := planner.best(self.articles.kinds_to_ask(name))):
                 yield _QUERY_WORTH * best[0], best[1]
 
     def take_answer(self, answer: Answer) -> None:
         found_by: FoundBy = "backlink" if answer.query.kind == "backlink" else "search"
+        sites = {locate(hit.url).site for hit in answer.hits}
+        if answer.query.provider == ARTICLE_PROVIDER and sites and sites <= set(self._scope.centre_sites):
+            self._take_titles(answer, found_by)
+            return
         gain, new_sites = 0.0, 0
-        for hit in answer.hits:
-            link = Link(locate(hit.url), hit.title, hit.snippet)
-            if found_by == "backlink" and link.address.site == answer.query.text:
+        for link in map(_link_to, answer.hits):
+            if found_by == "backlink" and link.address.site == answer.query.text.removeprefix("www."):
                 continue
-            known = self.sites.get(link.address.site)
-            entries = len(known.entries) if known else 0
+            is_known = link.address.site in self.sites
             site = self.nominate(link, found_by, None, None)
-            if site and site.centre_only and len(site.entries) > entries:
-                gain, new_sites = gain + 0.5, new_sites + 1
-            elif site and not known:
+            if site and not (is_known or site.centre_only):
                 self.vocabulary.observe(site.name, site.evidence.text, content_words(_description(link)))
-                gain, new_sites = gain + self.ranker.chance(site) ** 2, new_sites + 1
+                gain, new_sites = gain + self.promise_of(site), new_sites + 1
         if planner := self.planners.get(answer.query.provider):
             planner.record(answer, gain, new_sites)
+
+    def _take_titles(self, answer: Answer, found_by: FoundBy) -> None:
+        """Queue the best of a list of articles, each credited with what articles have yielded."""
+        best = sorted(answer.hits, key=lambda hit: -self._keyword.score(hit.title, hit.snippet))[:TITLES_TAKEN]
+        self.articles.site = site = self.site(locate(best[0].url), found_by, None)
+        unread = len(site.entries)
+        for link in map(_link_to, best):
+            self.nominate(link, found_by, None, None)
+        new = len(site.entries) - unread
+        if len(answer.hits) > TITLES_TAKEN and found_by == "backlink":
+            answer = replace(answer, next_cursor=None)
+        if planner := self.planners.get(answer.query.provider):
+            planner.record(answer, self.articles.gain_of(new), new, lists_articles=True)
+
+    def promise_of(self, site: Site) -> float:
+        """How much a newly named site counts towards the gain of whatever named it."""
+        return self.ranker.chance(site) ** 2
 
     def read(self, site: Site, visit: Visit) -> None:
         """Judge a site by this page, if it is the first, adds to a thin one or is a better way in."""
@@ -144,7 +167,7 @@ class Locator:
         if (site.name, urgent) not in self._targets and "reverse_search" not in self._scope.without:
             self._targets.add((site.name, urgent))
             for planner in self.planners.values():
-                planner.add_target(site.name, urgent=urgent)
+                planner.add_target(site.linked_as, urgent=urgent)
 
     def relearn(self) -> None:
         if "vocabulary" not in self._scope.without:
@@ -154,9 +177,7 @@ class Locator:
             planner.set_words(words)
 
     def is_skipped(self, site: str) -> bool:
-        labels = host_of(site).split(".")
-        parents = (".".join(labels[start:]) for start in range(len(labels)))
-        return site in self._scope.skipped_sites or any(name in self._scope.skipped_sites for name in parents)
+        return is_listed(site, self._scope.skipped_sites)
 
     def _objection(self, address: Address, *, is_hit: bool) -> str | None:
         if address.site in self._scope.centre_sites:
@@ -166,6 +187,10 @@ class Locator:
         if self.is_skipped(address.site):
             return "skipped_site"
         return "no_room" if len(self.sites) - self._judged >= limits.WAITING_SITES and not is_hit else None
+
+
+def _link_to(hit: Hit) -> Link:
+    return Link(locate(hit.url), hit.title, hit.snippet)
 
 
 def _description(link: Link) -> str:

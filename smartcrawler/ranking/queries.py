@@ -1,15 +1,16 @@
 """Which question to put to the providers next: the keyword, a site's backlinks or learned words."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
-from smartcrawler.providers.base import Answer, Query, QueryKind
+from smartcrawler.providers.base import QUERY_KINDS, Answer, Query, QueryKind
 
 # A query's gain is the number of promising sites that it names for the first time.
 _FIRST_GUESS: dict[QueryKind, float] = {"keyword": 20.0, "backlink": 2.0, "narrow": 2.0, "related": 2.0}
 _RECENCY = 0.25
 _NEXT_PAGE = 0.7
+_FAINTEST_HOPE = 0.3  # a gain that is not worth another empty page
 _BARREN_LIMIT = 8
 _NOT_DEEP = 0.6
 
@@ -17,12 +18,14 @@ _NOT_DEEP = 0.6
 class QueryPlanner:
     """One provider's questions. Each kind is expected to gain what it has gained of late."""
 
-    def __init__(self, provider: str, keyword: str) -> None:
+    def __init__(self, provider: str, keyword: str, kinds: Collection[QueryKind] = QUERY_KINDS) -> None:
         self._provider = provider
         self._keyword = keyword
+        self._kinds = kinds
         self._expected = dict(_FIRST_GUESS)
         self._barren = dict.fromkeys(_FIRST_GUESS, 0)
-        self._asked: set[Query] = set()
+        self._asked: dict[Query, float] = {}
+        """Each with the gain that was expected of it."""
         self._further: dict[Query, float] = {}
         self._urgent: deque[str] = deque()
         self._spare: deque[str] = deque()
@@ -35,26 +38,33 @@ class QueryPlanner:
     def set_words(self, words: Sequence[str]) -> None:
         self._words = words
 
-    def best(self) -> tuple[float, Query] | None:
-        return max(self._options(), key=lambda option: option[0], default=None)
+    def best(self, kinds: Collection[QueryKind] = QUERY_KINDS) -> tuple[float, Query] | None:
+        options = (option for option in self._options() if option[1].kind in kinds and option[1].kind in self._kinds)
+        return max(options, key=lambda option: option[0], default=None)
 
     def mark_asked(self, query: Query) -> None:
-        self._asked.add(query)
-        self._further.pop(query, None)
+        self._asked[query] = self._further.pop(query, self._asked.get(query, self._expected[query.kind]))
 
     def ask_again(self, query: Query) -> None:
-        self._further[query] = self._expected[query.kind]
+        self._further[query] = self._asked[query]
 
-    def record(self, answer: Answer, gain: float, new_sites: int) -> None:
+    def record(self, answer: Answer, gain: float, new_sites: int, *, lists_articles: bool = False) -> None:
         query = answer.query
         self.mark_asked(query)
         if not query.cursor and query.kind != "keyword":
             self._expected[query.kind] += _RECENCY * (gain - self._expected[query.kind])
             self._barren[query.kind] = 0 if new_sites else self._barren[query.kind] + 1
-        if answer.next_cursor and (new_sites or not answer.hits or not query.cursor):
-            following = query._replace(cursor=answer.next_cursor)
-            if following not in self._asked:
-                self._further[following] = _NEXT_PAGE * gain
+        if not answer.next_cursor or (following := query._replace(cursor=answer.next_cursor)) in self._asked:
+            return
+        if not answer.hits:
+            # An empty page with a sequel says nothing of the list, so the hope in it only fades.
+            if self._asked[query] > _FAINTEST_HOPE:
+                self._further[following] = _NEXT_PAGE * self._asked[query]
+        elif lists_articles:
+            # There are always more titles, and each page of them is further from the topic.
+            self._further[following] = _NEXT_PAGE * min(gain, self._asked[query], _FIRST_GUESS["backlink"])
+        elif new_sites or not query.cursor:
+            self._further[following] = _NEXT_PAGE * gain
 
     def _options(self) -> Iterator[tuple[float, Query]]:
         if (first := Query(self._provider, "keyword", self._keyword)) not in self._asked:

@@ -62,5 +62,8 @@ class RevisitOrder:
         firsts = sorted(heap[0] for heap in self._heaps.values() if heap)
         return next((lead for _, _, lead in firsts if is_open(lead.address.site)), None)
 
+    def drop(self, site: str) -> None:
+        self._heaps.pop(site, None)
+
     def take(self, lead: Lead) -> None:
         heapq.heappop(self._heaps[lead.address.site])

@@ -5,27 +5,32 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from smartcrawler.forms.model import Role
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.duplicates import IdleParameters
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import families
-from smartcrawler.pages.urls import Address
+from smartcrawler.pages.urls import Address, domain_of, host_of
 from smartcrawler.ranking.keyword import RELEVANT_SCORE
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.steps import Failure, FoundBy, Lead, Visit
 from smartcrawler.ranking.vocabulary import Text
 
 Status = Literal["explored", "queued", "rejected", "blocked", "failed"]
-StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failures"]
+StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failures", "challenges"]
 
 RELEVANT = 0.5
 WORTH_EXPLORING = 0.3
+CHALLENGES_IN_A_ROW = 3
 
 _JUDGED_PAGES = 6
 _STALE_SHAPE, _STALE_PART = 15, 28
 _FAILURES_IN_A_ROW = 10
 _STATUS_WITHOUT_PAGES: dict[Failure | None, Status] = {
     "blocked": "blocked",
+    "challenge": "blocked",
+    "terms": "blocked",
     "failed": "failed",
+    "refused": "failed",
     "missing": "failed",
     "skipped": "rejected",
     None: "rejected",
@@ -85,6 +90,7 @@ class Site:
     opened: int = 0
     exploration: Exploration | None = None
     title: str = ""
+    last_url: str = ""
     text: Text | None = None
     """What it is judged by."""
     thin_words: Counter[str] | None = None
@@ -94,6 +100,8 @@ class Site:
     relevant_pages: int = 0
     requests: int = 0
     failures: int = 0
+    challenges: int = 0
+    barrier: Barrier | None = None
     failure: Failure | None = None
     detail: str = ""
     role: Role | None = None
@@ -102,6 +110,12 @@ class Site:
     @property
     def name(self) -> str:
         return self.entry.site
+
+    @property
+    def linked_as(self) -> str:
+        """Its name in a backlink query. Link indexes fold 'www.' into a top domain, but not into a subdomain."""
+        has_www = (self.last_url or self.entry.url).partition("//")[2].startswith("www.")
+        return f"www.{self.name}" if has_www and domain_of(self.name) != host_of(self.name) else self.name
 
     @property
     def is_relevant(self) -> bool:
@@ -116,27 +130,35 @@ class Site:
         """An entry page with hardly any text says too little, so the next pages count too."""
         return (self.text is None or self.thin_words is not None) and self.pages < _JUDGED_PAGES
 
+    @property
+    def is_given_up(self) -> bool:
+        return self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _FAILURES_IN_A_ROW
+
     def note(self, visit: Visit) -> None:
         """Count a visit and keep what it shows of the site's health and forms."""
         self.requests += visit.failure != "blocked"
         self.opened += visit.kind == "entry"
         if visit.failure:
             self.failure, self.detail = visit.failure, visit.detail
-            self.failures += visit.failure == "failed"
+            self.failures += visit.failure in ("failed", "refused", "terms")
+            self.challenges += visit.failure == "challenge"
+            if visit.failure in ("challenge", "terms"):
+                self.barrier = visit.failure
             return
-        self.failures = 0
+        self.failures = self.challenges = 0
         self.pages += bool(visit.fingerprint)
         self.relevant_pages += visit.score >= RELEVANT_SCORE
-        self.title = self.title or visit.title
+        self.title, self.last_url = self.title or visit.title, visit.final_url
         if visit.roles and self.role != "database":
             self.role = "database" if "database" in visit.roles else "site_search"
 
     def stop_rule(self, max_pages: int) -> StopRule | None:
         """Why no more of it will be fetched, if that is so."""
-        if self.pages + self.in_flight >= max_pages or self.requests >= 3 * max_pages + 10:
+        if self.is_given_up:
+            return "challenges" if self.challenges >= CHALLENGES_IN_A_ROW else "failures"
+        is_spent = self.pages + self.in_flight >= max_pages or self.requests >= 3 * max_pages + 10
+        if is_spent and not self.centre_only:
             return "max_pages"
-        if self.failures >= _FAILURES_IN_A_ROW:
-            return "failures"
         if self.exploration and not (self.exploration.tree or self.entries):
             return self.exploration.left_by
         return None

@@ -12,7 +12,8 @@ from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Answer
 
 FoundBy = Literal["seed", "search", "backlink", "link"]
-Failure = Literal["blocked", "failed", "missing", "skipped"]
+Failure = Literal["blocked", "failed", "missing", "refused", "skipped", "challenge", "terms"]
+"""A blocked request was never sent. A refused one got status 401, 403 or 451."""
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +49,7 @@ class Visit:
     centre: bool = False
     failure: Failure | None = None
     detail: str = ""
+    status: int = 0
     title: str = ""
     score: float = 0.0
     fingerprint: str = ""

@@ -12,10 +12,11 @@ from smartcrawler.config import Config
 from smartcrawler.errors import StoreError
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
+from smartcrawler.plurals import counted
+from smartcrawler.providers.contact import contact_problem
 from smartcrawler.search.engines import Engines
 from smartcrawler.store.database import Database
 from smartcrawler.store.topics import all_topics
-from smartcrawler.terminal.text import counted
 
 _SCRIPTED_PAGE = b"<body><script>document.write(6 * 7)</script>"
 
@@ -66,7 +67,7 @@ async def check_providers(crawler: Crawler, config: Config, keyword: str) -> lis
             checks.append(
                 Check(name, "ok" if outcome else "warning", f"{counted(len(outcome), 'result')} for {keyword!r}")
             )
-    if "wikipedia" in config.providers and not config.contact:
-        fix = "Set SMARTCRAWLER_CONTACT to a URL or an e-mail address."
-        checks.append(Check("contact", "warning", "none is set, so Wikipedia is asked slowly", fix))
+    if "wikipedia" in config.providers and (problem := contact_problem(config.contact)):
+        fix = "Set SMARTCRAWLER_CONTACT to your own e-mail address or URL."
+        checks.append(Check("contact", "warning", f"it {problem}, so Wikipedia is asked slowly", fix))
     return checks

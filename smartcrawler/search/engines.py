@@ -10,9 +10,8 @@ from smartcrawler.calls.providers import ProviderCalls
 from smartcrawler.config import Config
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
-from smartcrawler.middlewares.refusals import explain
 from smartcrawler.pages.urls import locate
-from smartcrawler.providers.base import Hit, ProviderError, Query
+from smartcrawler.providers.base import Hit, Query
 from smartcrawler.search.fusion import fuse
 
 DEADLINE_SECONDS = 8.0
@@ -66,11 +65,7 @@ class Engines:
             if gate.is_closed or max(gate.ready_at, time.monotonic()) > deadline:
                 return self._forget_soon(query, gate.problem or "it is resting between calls")
             await asyncio.sleep(0.05)
-        try:
-            answer = calls.answer(query, await self._crawler.engine.download_async(calls.request(query)))
-        except Exception as error:  # noqa: BLE001 - a provider's failure is shown, and the search goes on
-            calls.failed(query, ProviderError(explain(error)))
-            answer = None
+        answer = await calls.ask(self._crawler, query)
         return answer.hits if answer else self._forget_soon(query, gate.problem)
 
     def _forget_soon(self, query: Query, problem: str) -> str:

@@ -1,6 +1,7 @@
 """Sends a search to the found databases, and merges their answers as they arrive."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,22 +11,26 @@ from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
 from smartcrawler.calls.sources import ReplyReader, task_request
+from smartcrawler.config import Config
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
-from smartcrawler.middlewares.refusals import explain
+from smartcrawler.middlewares.refusals import explain, is_own_fault
+from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.agreement import title_key
 from smartcrawler.ranking.keyword import Keyword
 from smartcrawler.search.fusion import fuse
 from smartcrawler.search.stored import Data, StoredSource
 from smartcrawler.surfacing.listing import Listing
-from smartcrawler.surfacing.outcome import SOURCE_STOPS
+from smartcrawler.surfacing.outcome import SOURCE_STOPS, WALLS
 from smartcrawler.surfacing.planner import Wishes
 from smartcrawler.surfacing.source import Source
+
+logger = logging.getLogger(__name__)
 
 DEADLINE_SECONDS = 15.0
 
 _SOURCES = 8
-_HOPELESS = ("robots", "ignores_query", "login", "captcha", "form_gone")
+_HOPELESS = ("robots", "ignores_query", *WALLS)
 
 
 @dataclass
@@ -39,16 +44,14 @@ class _Line:
 
 class LiveSearch:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        self._crawler, self._config = crawler, Config.read(crawler.settings)
         self._replies = ReplyReader(Renderer(crawler), "auto")
         self._lines: dict[str, _Line] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self, query: str, sources: list[StoredSource], limit: int) -> AsyncIterator[Data]:
         """The merged answers so far, once for each that arrives. The last one is final."""
-        chosen = [source for source in sources if (source.progress or {}).get("stop_reason") not in _HOPELESS][
-            :_SOURCES
-        ]
+        chosen = [source for source in sources if self._may_ask(source)][:_SOURCES]
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
         tasks = {source.site: asyncio.create_task(self._ask(source, query, deadline)) for source in chosen}
         for task in tasks.values():
@@ -61,13 +64,20 @@ class LiveSearch:
                     yield _state(tasks, query, limit, "waiting")
         yield _state(tasks, query, limit, "no answer in time")
 
+    def _may_ask(self, source: StoredSource) -> bool:
+        sites = (source.site, locate(source.form.action).site)
+        is_skipped = any(self._config.skips(site, is_seed=source.is_seed) for site in sites)
+        return not is_skipped and (source.progress or {}).get("stop_reason") not in _HOPELESS
+
     async def _ask(self, stored: StoredSource, query: str, deadline: float) -> list[Data] | str:
         """The records on its first result page, or what went wrong."""
         line = self._line(stored)
         async with line.turn:
             try:
                 return await self._query(line, query, deadline)
-            except Exception as error:  # noqa: BLE001 - a source's failure is shown, and the search goes on
+            except Exception as error:
+                if is_own_fault(error):
+                    logger.exception("Error while asking %s", stored.site)
                 return explain(error)
 
     async def _query(self, line: _Line, query: str, deadline: float) -> list[Data] | str:

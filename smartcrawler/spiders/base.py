@@ -1,40 +1,44 @@
 """What all spiders share: checked arguments, a recorded run, and requests released just in time."""
 
 import asyncio
+import logging
 import time
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
+from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
 from smartcrawler import limits
 from smartcrawler.arguments import Arguments
 from smartcrawler.config import Config
-from smartcrawler.errors import SmartCrawlerError, StoreError
+from smartcrawler.errors import SmartCrawlerError, StoreError, StoreUnavailableError
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.budget import BudgetMiddleware
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.pacing import PacingMiddleware
+from smartcrawler.middlewares.refusals import NotNow, describe_fault, is_own_fault
 from smartcrawler.middlewares.robots import RobotsMiddleware
 from smartcrawler.middlewares.warc import WarcMiddleware
+from smartcrawler.obstacles import Obstacles
 from smartcrawler.ranking.keyword import Keyword
 from smartcrawler.store import recall, runs
 from smartcrawler.store.database import Database
 from smartcrawler.store.recorder import Recorder
 from smartcrawler.store.top_ten import save_top_ten
 from smartcrawler.store.topics import open_topic
-from smartcrawler.validation import validated
 
 _POLL = 0.05
 _BATCH = 12
 _FRESH_SECONDS = 0.2
+_RECONNECT_SECONDS = 1.0
 
 
 class Stop(SmartCrawlerError):
@@ -64,16 +68,20 @@ class PullSpider(Spider):
         self.run = self.begin_run(runs.Run(self.topic.id, self.name, arguments.signature, arguments.max_requests, job))
         self.recorder = Recorder(self.database, self.run)
         self.failure: SmartCrawlerError | None = None
+        self.obstacles = Obstacles()
+        self.faults = Obstacles()
+        """The crawler's own exceptions, which are never held against a site."""
         self.in_flight: dict[object, tuple[str, float]] = {}
         self._busy: Counter[str] = Counter()
         self._wake, self._save_now = asyncio.Event(), asyncio.Event()
         self._saver: asyncio.Task[None] | None = None
         self._unreached: dict[str, str] | None = {}
-        self._is_closing = False
+        self.own_seeds = {seed.address.site for seed in arguments.seeds}
+        self._is_closing = self._is_waiting = False
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Arguments:
-        return validated(cls.arguments_model, {n: value for n, value in given.items() if n != "_job"}, "argument")
+        return cls.arguments_model.read({name: value for name, value in given.items() if name != "_job"})
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -114,6 +122,14 @@ class PullSpider(Spider):
     def fail(self, work: Any, error: BaseException) -> None:
         """Take in that a request brought no reply, and release its work."""
 
+    @abstractmethod
+    def abandon(self, work: Any, error: BaseException) -> None:
+        """Release work that the crawler's own exception has spoilt. It leaves no trace, so a resume tries it again."""
+
+    def why_nothing(self) -> list[str]:
+        """Why the run has found nothing, in sentences. Empty if it has found something."""
+        return []
+
     def tally(self) -> dict[str, int]:
         """The counts that show progress."""
         return {}
@@ -141,6 +157,8 @@ class PullSpider(Spider):
     # The loop.
 
     def open(self) -> None:
+        for note in self.arguments.notes:
+            self.logger.log(logging.WARNING if note.is_warning else logging.INFO, "%s", note.text)
         self.budget = required(self.crawler, BudgetMiddleware)
         self.pacing = required(self.crawler, PacingMiddleware)
         self.robots = required(self.crawler, RobotsMiddleware)
@@ -154,7 +172,7 @@ class PullSpider(Spider):
     async def start(self) -> AsyncIterator[Request]:
         try:
             self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
-            self.guard.trusted.update(seed.address.site for seed in self.arguments.seeds)
+            self.guard.trusted.update(self.own_seeds)
             for origin, text, fetched_at in recall.robots_files(self.database, self.run.journal):
                 self.robots.remember(origin, text, fetched_at)
             await self.prepare()
@@ -162,7 +180,7 @@ class PullSpider(Spider):
                 self._wake.clear()
                 if self._has_room() and (request := self.next_request()):
                     yield request
-                elif not self.in_flight and (reason := self.stop_reason()):
+                elif not (self.in_flight or self._is_waiting) and (reason := self.stop_reason()):
                     raise CloseSpider(reason)
                 else:
                     await _wait(self._wake, _POLL)
@@ -193,10 +211,20 @@ class PullSpider(Spider):
             self._unreached[name] = problem
 
     def check_contact(self) -> None:
+        if self._unreached is not None and (faults := self.faults.lines()):
+            raise Stop("crashed", f"nothing was read. {faults[0]}")
         if self._unreached:
             tried = "; ".join(f"{name}: {problem}" for name, problem in list(self._unreached.items())[:8])
             advice = "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
             raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
+
+    def note_fault(self, error: BaseException, where: str) -> None:
+        self.crawler.stats.inc_value("faults")
+        self.faults.note(describe_fault(error), where)
+
+    def is_skipped(self, site: str) -> bool:
+        """Whether SMARTCRAWLER_SKIP_SITES keeps this run from a site. Its own seeds are never skipped."""
+        return site not in self.own_seeds and self.config.skips(site, is_seed=site in self.guard.trusted)
 
     def is_idle(self, slot: str) -> bool:
         return not self._busy.get(slot)
@@ -211,6 +239,7 @@ class PullSpider(Spider):
         flying = len(self.in_flight)
         if (
             self.budget.left <= 0
+            or self._is_waiting
             or flying >= self.concurrency
             or flying + self.recorder.unsaved >= self.concurrency + _BATCH
         ):
@@ -219,15 +248,29 @@ class PullSpider(Spider):
         return not self.window or sum(sent > since for _, sent in self.in_flight.values()) < self.window
 
     def _download_failed(self, failure: Failure) -> None:
-        assert failure.value
-        self.fail(failure.request.meta["work"], failure.value)  # type: ignore[attr-defined]
+        request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        assert error
+        if is_own_fault(error):
+            self.logger.error("Error while requesting %s", request.url, exc_info=failure_to_exc_info(failure))
+            self.spoil(request.meta["work"], error, request.url)
+        else:
+            self.fail(request.meta["work"], error)
 
     def _callback_failed(self, failure: Failure, response: Any) -> None:
         assert failure.value
         if response is None:
             self.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
         elif (work := response.request.meta.get("work")) in self.in_flight:
-            self.fail(work, failure.value)
+            self.spoil(work, failure.value, response.request.url)
+
+    def spoil(self, work: Any, error: BaseException, url: str) -> None:
+        """Take in an exception of the crawler's own. If the database was its cause, the work is done again."""
+        if isinstance(error, StoreError):
+            self.failure = self.failure if isinstance(error, StoreUnavailableError) else error
+            self.fail(work, NotNow(str(error)))
+        else:
+            self.note_fault(error, url)
+            self.abandon(work, error)
 
     # Saving and closing.
 
@@ -236,15 +279,37 @@ class PullSpider(Spider):
             return
         self.run.requests = self.budget.spent
         try:
-            await self.recorder.flush(self.before_save)
-            if not self._is_closing:
-                await self.after_save()
+            await self.patiently(self._save_once)
         except Exception as error:  # noqa: BLE001 - a crawl that cannot save must stop, whatever the cause
             self.failure = error if isinstance(error, StoreError) else StoreError(f"cannot save the crawl: {error!r}")
         self.failure = self.failure or (self._archive.failure if self._archive else None)
         if self.failure:
             self.budget.limit = self.budget.spent
         self._wake.set()
+
+    async def _save_once(self) -> None:
+        await self.recorder.flush(self.before_save)
+        if not self._is_closing:
+            await self.after_save()
+
+    async def patiently(self, use_database: Callable[[], Awaitable[None]]) -> None:
+        """Try until the database server is back. Meanwhile no request leaves."""
+        deadline = None
+        while True:
+            try:
+                await use_database()
+            except StoreUnavailableError as error:
+                if deadline is None:
+                    self.logger.warning("Waiting up to %d seconds: %s", limits.DATABASE_AWAY_SECONDS, error)
+                    deadline, self._is_waiting = time.monotonic() + limits.DATABASE_AWAY_SECONDS, True
+                if time.monotonic() > deadline or not self.crawler.crawling:
+                    raise
+                await asyncio.sleep(_RECONNECT_SECONDS)
+            else:
+                if deadline is not None:
+                    self.logger.info("The database is back")
+                self._is_waiting = False
+                return
 
     async def _keep_saving(self) -> None:
         while not self._is_closing:
@@ -263,14 +328,14 @@ class PullSpider(Spider):
         await self.save()
         if not isinstance(self.failure, StoreError):
             try:
-                await asyncio.to_thread(self.save_rankings)
+                await self.patiently(lambda: asyncio.to_thread(self.save_rankings))
             except StoreError as error:
                 self.failure = error
 
     async def closed(self, reason: str) -> None:
         await self.wrap_up()
         self.run.outcome = _reason_for(self.failure) if self.failure else reason
-        self.run.detail = str(self.failure or "")
+        self.run.detail = str(self.failure or " ".join([*self.why_nothing(), *self.faults.lines()]))
         await self.save()
         self.database.close()
 

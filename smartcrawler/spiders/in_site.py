@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
@@ -11,6 +13,7 @@ from smartcrawler.inputs import with_other_scheme
 from smartcrawler.items import Reading
 from smartcrawler.pages.sitemaps import sitemap_link
 from smartcrawler.pages.urls import Address, locate_with_route, resolve
+from smartcrawler.plurals import counted
 from smartcrawler.providers.base import Query
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
@@ -23,6 +26,7 @@ from smartcrawler.store import runs
 from smartcrawler.store.journal import JournalReader
 from smartcrawler.store.recall import RetiredPages
 from smartcrawler.store.topics import learned_for
+from smartcrawler.terminal.verdicts import verdicts_on
 
 if TYPE_CHECKING:
     from smartcrawler.cluster.team import Team
@@ -54,6 +58,7 @@ class InSiteSpider(TeamSpider):
         self.frontier = Frontier(
             self.matcher, Bounds(arguments.max_pages, arguments.max_depth, arguments.file_types), self.scope()
         )
+        self.frontier.skips = cache(lambda site: site not in self.centre_sites and self.is_skipped(site))
         self.journal = JournalReader(self.database, self.run)
         self._requests_before_turn: dict[str, int] = {}
         self._replayed_requests = 0
@@ -83,13 +88,29 @@ class InSiteSpider(TeamSpider):
         """Replay the journal. A new crawl starts from what was learned on a similar keyword instead."""
         self._retired = RetiredPages(self.database, self.topic.id)
         if self.run.journal == self.run.id and (learned := learned_for(self.database, self.keyword)):
-            self.frontier.adopt(learned)
+            self._apply_stored(partial(self.frontier.adopt, learned))
         for number, step in enumerate(self.journal.new_steps()):
             self.replay(step)
             if number % _REPLAYED_AT_ONCE == 0:
                 await asyncio.sleep(0)
+        if skipped := self.crawler.stats.get_value("journal/skipped"):
+            self.logger.warning("Skipped %s that could not be applied", counted(skipped, "stored step"))
 
-    def replay(self, step: Step) -> None:
+    def replay(self, step: Step | None) -> None:
+        """No stored step can block a resume: one that cannot be applied is skipped and counted."""
+        if step is None:
+            self.crawler.stats.inc_value("journal/skipped")
+        else:
+            self._apply_stored(partial(self._replay, step))
+
+    def _apply_stored(self, apply: Callable[[], None]) -> None:
+        try:
+            apply()
+        except Exception:
+            self.crawler.stats.inc_value("journal/skipped")
+            self.logger.debug("A stored step could not be applied", exc_info=True)
+
+    def _replay(self, step: Step) -> None:
         self.frontier.apply(step)
         if not isinstance(step, Visit) or step.failure != "failed":
             self.note_contact("")
@@ -149,8 +170,18 @@ class InSiteSpider(TeamSpider):
         self.take_step(visit, reading.stored_as if reading else None)
 
     def take_step(self, visit: Visit, page_key: str | None = None) -> None:
-        self.recorder.step(visit, page_key)
-        self.frontier.apply(visit)
+        """A step enters the journal only once it has been applied."""
+        try:
+            self.frontier.apply(visit)
+        except Exception as error:
+            self.logger.exception("Error while ranking %s", visit.url)
+            self.note_fault(error, visit.url)
+        else:
+            self.recorder.step(visit, page_key)
+
+    def abandon(self, work: Any, error: BaseException) -> None:
+        self.frontier.drop(work)
+        self.release(work)
 
     def put_back(self, lead: Lead) -> None:
         self.frontier.put_back(lead)
@@ -176,9 +207,14 @@ class InSiteSpider(TeamSpider):
         return self._best_of_turn(turn) is None
 
     async def catch_up(self, taken: list[Turn]) -> None:
-        for step in await asyncio.to_thread(lambda: list(self.journal.new_steps())):
-            self.replay(step)
-            self._replayed_requests += 1
+        steps: list[Step | None] = []
+        try:
+            await asyncio.to_thread(steps.extend, self.journal.new_steps())
+        finally:
+            # If the database goes away midway, what has been read will not be read again.
+            for step in steps:
+                self.replay(step)
+            self._replayed_requests += len(steps)
         for turn in taken:
             self._requests_before_turn[turn.site] = site.requests if (site := self.frontier.sites.get(turn.site)) else 0
 
@@ -197,6 +233,16 @@ class InSiteSpider(TeamSpider):
             "sites": len(sites),
             "deep sites": sum(site.is_deep for site in sites),
         }
+
+    def why_nothing(self) -> list[str]:
+        return [] if self._has_deep_site() else self._account()
+
+    def _has_deep_site(self) -> bool:
+        return any(site.is_deep for site in self.frontier.sites.values())
+
+    def _account(self) -> list[str]:
+        sites = [site for site in self.frontier.sites.values() if not site.centre_only]
+        return [*verdicts_on(sites, self.keyword), *self.obstacles.lines()]
 
     def before_save(self) -> None:
         for site in sorted(self.frontier.changed, key=lambda site: site.name):

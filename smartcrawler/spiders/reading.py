@@ -7,32 +7,38 @@ from typing import Any
 
 from scrapy import Request, signals
 from scrapy.http import Response
+from twisted.python.failure import Failure
 
 from smartcrawler.browser.policy import RenderPolicy
-from smartcrawler.browser.renderer import Renderer
-from smartcrawler.calls.replies import failure_of_error, failure_of_status, header, is_undecodable, page_in
+from smartcrawler.browser.renderer import Renderer, Rendering
+from smartcrawler.calls.outages import OutageCheck
+from smartcrawler.calls.replies import failure_of_error, failure_of_reply, header, is_undecodable, page_in
 from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.model import Form
 from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, NotNow, explain
+from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import Link, distinct
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
-from smartcrawler.providers.wikipedia import Wikipedia
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import PullSpider
+
+_NOT_PAGES = ("sitemap", "opensearch")
+_GUESSES = ("sitemap", "parent")
 
 
 class ReadingSpider(PullSpider):
     def open(self) -> None:
         super().open()
-        self.centre_sites = [locate(Wikipedia(self.config.wikipedia_url).url).site]
+        self.centre_sites = [locate(self.config.wikipedia.url).site]
         self._tried_again: set[Lead] = set()
         self.seen = SeenPages()
-        self.renderer = Renderer(self.crawler)
+        self.renderer = Renderer(self.crawler, self.obstacles)
+        self._outages = OutageCheck(self.crawler, self.database, self.topic.id)
         self._render_policy = RenderPolicy(self.arguments.render)
         self._in_pipelines: dict[int, tuple[Lead, PageItem]] = {}
         for signal in (signals.item_scraped, signals.item_dropped, signals.item_error):
@@ -57,7 +63,7 @@ class ReadingSpider(PullSpider):
     def request_for(self, lead: Lead, headers: dict[str, str] | None = None) -> Request:
         meta = {
             "verbatim_url": True,
-            "html_only": lead.kind not in ("sitemap", "opensearch"),
+            "html_only": lead.kind not in _NOT_PAGES,
             "may_follow": lambda target: self.may_follow(lead, target),
         }
         url = sitemap_url(lead.address) if lead.kind == "sitemap" else lead.address.url.partition("#")[0]
@@ -68,8 +74,10 @@ class ReadingSpider(PullSpider):
         lead: Lead = response.meta["work"]
         address = locate(response.url) if "redirect_times" in response.meta else lead.address
         visit = Visit.of(lead, address.url)
-        if failure := failure_of_status(response.status):
-            visit.failure, visit.detail = failure, f"status {response.status}"
+        visit.status = response.status
+        page = None if lead.kind in _NOT_PAGES else page_in(response, address)
+        if problem := failure_of_reply(response, page):
+            visit.failure, visit.detail = problem
         elif lead.kind == "sitemap":
             visit.links = read_sitemap(address, response.body)
         elif lead.kind == "opensearch":
@@ -78,17 +86,17 @@ class ReadingSpider(PullSpider):
             if self._try_again(lead):
                 return
             visit.failure, visit.detail = "skipped", "not a page"
-        elif page := page_in(response, address):
-            reading = await self._read(page, response, visit)
-            if self.admit(lead, reading):
-                for document in self._documents(reading.page):
-                    yield document
-                yield self._page_item(lead, reading)
-                return
-            visit.failure, visit.detail = "skipped", "not worth storing"
-        else:
+        elif page is None:
             visit.failure, visit.detail = "skipped", "not a page"
+        elif reading := await self._read(lead, page, response, visit):
+            for document in self._documents(reading.page):
+                yield document
+            yield self._page_item(lead, reading)
+            return
         self._finish(lead, visit)
+
+    def abandon(self, work: Any, error: BaseException) -> None:
+        self.release(work)
 
     def fail(self, work: Any, error: BaseException) -> None:
         if isinstance(error, NotNow):
@@ -123,20 +131,30 @@ class ReadingSpider(PullSpider):
         self.release(lead)
         return True
 
-    async def _read(self, page: Page, response: Response, visit: Visit) -> Reading:
+    async def _read(self, lead: Lead, page: Page, response: Response, visit: Visit) -> Reading | None:
+        """None if the page is not to be stored, in which case the visit says why."""
+        rendering = await self._render(page, response) or Rendering(page)
+        reading = Reading(rendering.page, visit, forms=rendering.forms, links=rendering.links)
+        if rendering.barrier:
+            visit.failure, visit.detail = rendering.barrier, BARRIERS[rendering.barrier]
+        elif rendering.page.rendered and (problem := failure_of_reply(response, rendering.page)):
+            visit.failure, visit.detail = problem
+        elif not self.admit(lead, reading):
+            visit.failure, visit.detail = "skipped", "it needs a browser"
+        elif problem := await self._outages.objection(lead.address, reading.page):
+            visit.failure, visit.detail = problem
+        return None if visit.failure else reading
+
+    async def _render(self, page: Page, response: Response) -> Rendering | None:
         policy = self._render_policy
         if not (self.renderer.is_available and self.renderer.allowance.left > 0 and policy.wants(page)):
-            return Reading(page, visit)
+            return None
         rendering = await self.renderer.render(page, response, probe=policy.probes(page.address.site))
         found_search = rendering is not None and (
             bool(rendering.forms) or len(rendering.page.controls) > len(page.controls)
         )
         policy.learn(page, rendering.page if rendering else None, found_search=found_search)
-        return (
-            Reading(rendering.page, visit, forms=rendering.forms, links=rendering.links)
-            if rendering
-            else Reading(page, visit)
-        )
+        return rendering
 
     def _take_description(self, visit: Visit, response: Response) -> None:
         for form in from_opensearch(response.body, response.url, visit.via or response.url):
@@ -172,21 +190,37 @@ class ReadingSpider(PullSpider):
         self._in_pipelines[id(lead)] = (lead, item)
         return item
 
-    def _left_pipelines(self, item: Any, response: Response | None) -> None:
+    def _left_pipelines(self, item: Any, response: Response | None, failure: Failure | None = None) -> None:
         """A user's pipeline may have replaced the item, so its page is found by its response."""
-        if isinstance(item, DocumentItem) or response is None:
+        error = failure.value if failure else None
+        work = response.meta.get("work") if response and not isinstance(item, DocumentItem) else None
+        if id(work) not in self._in_pipelines:
+            if error:
+                self.note_fault(error, response.url if response else "a pipeline")
             return
-        if waiting := self._in_pipelines.pop(id(response.meta.get("work")), None):
-            lead, own = waiting
-            reading, own.reading = own.reading, None
-            assert reading
-            for limit in reading.page.cut_by:
-                self.note_limit(limit, own.url)
-            self._finish(lead, reading.visit, reading)
+        lead, own = self._in_pipelines.pop(id(work))
+        reading, own.reading = own.reading, None
+        assert reading
+        if error and not reading.stored_as:
+            self.spoil(lead, error, own.url)
+            return
+        if error:
+            self.note_fault(error, own.url)
+        for limit in reading.page.cut_by:
+            self.note_limit(limit, own.url)
+        self._finish(lead, reading.visit, reading)
+
+    def _is_obstacle(self, lead: Lead, visit: Visit) -> bool:
+        """Whether a failure is worth telling. The summary names a seed's in a table of its own."""
+        if lead.kind == "entry":
+            return lead.address.site not in self.own_seeds
+        return not (lead.kind in _GUESSES or visit.failure == "skipped" or visit.status == 304)
 
     def _finish(self, lead: Lead, visit: Visit, reading: Reading | None = None) -> None:
         if visit.failure:
             self.crawler.stats.inc_value(f"pages/{visit.failure}")
+            if self._is_obstacle(lead, visit):
+                self.obstacles.note(f"A page was not read: {visit.detail}", visit.url)
         try:
             self.visited(lead, visit, reading)
         finally:

@@ -8,16 +8,21 @@ from scrapy import Request
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.items import Kind, Reading
+from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, locate, locate_with_route
 from smartcrawler.ranking.revisits import NEW_LINK_CHANCE, RevisitOrder, importance
+from smartcrawler.ranking.site import CHALLENGES_IN_A_ROW
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import Stop
 from smartcrawler.spiders.reading import ReadingSpider
 from smartcrawler.store import recall, revisits, schema
 from smartcrawler.store.revisits import StoredPage
 
-_UNCHANGED, _GONE = "status 304", ("status 404", "status 410")
+# A page is dead once so many runs in a row have missed it: fewer if the rest of its site answers.
+_MISSES_ON_A_LIVE_SITE, _MISSES = 2, 3
+# A dead page may come back, so it is asked for until both of these have passed.
+_LAST_MISS, _RETURN_SECONDS = 6, 30 * 86_400
 
 
 class RefreshSpider(ReadingSpider):
@@ -30,19 +35,22 @@ class RefreshSpider(ReadingSpider):
 
     def open(self) -> None:
         super().open()
-        self.counts = Counter(dict.fromkeys(("unchanged", "changed", "new", "dead"), 0))
+        self.counts = Counter(dict.fromkeys(("unchanged", "changed", "new", "dead", "missing"), 0))
         self._order = RevisitOrder()
         self._stored: dict[Lead, StoredPage] = {}
         self._old_links: dict[Lead, set[str]] = {}
         self._added: Counter[str] = Counter()
         self._forms_on: defaultdict[str, list[recall.StoredForm]] = defaultdict(list)
         self._copies: dict[str, Form] = {}
+        self._live_sites: set[str] = set()
+        self._doomed: defaultdict[str, list[StoredPage]] = defaultdict(list)
+        """The pages that are dead if their site proves to be live."""
+        self._challenges: Counter[str] = Counter()
 
     async def prepare(self) -> None:
         stored = revisits.stored_pages(self.database, self.topic.id)
         self._known = {page.key for page in stored}
-        sites = {seed.address.site for seed in self.arguments.seeds}
-        live = [page for page in stored if page.state == "live" and (not sites or locate(page.url).site in sites)]
+        live = [page for page in stored if _is_worth_a_visit(page) and self._is_wanted(locate(page.url).site)]
         if not live:
             raise Stop("nothing_to_do", f"no page is stored for {self.keyword!r}; run site_locator or in_site first")
         for entry in recall.stored_forms(self.database, self.topic.id):
@@ -59,6 +67,11 @@ class RefreshSpider(ReadingSpider):
                 lead = Lead(locate_with_route(page.url), "body", page.depth, page.via, page.centre, promise=gain)
                 self._stored[lead] = page
                 self._order.add(lead)
+
+    def _is_wanted(self, site: str) -> bool:
+        if self.arguments.seeds:
+            return any(seed.address.site == site for seed in self.arguments.seeds)
+        return site in self.centre_sites or not self.is_skipped(site)
 
     def next_request(self) -> Request | None:
         lead = self._order.best(self.is_open)
@@ -94,34 +107,64 @@ class RefreshSpider(ReadingSpider):
         self.note_contact(visit.url, visit.detail if visit.failure == "failed" else None)
         if reading and not reading.is_centre_only:
             self._follow_new_links(lead, visit, old_links)
+        site, has_moved = lead.address.site, reading and reading.page.address.key != lead.address.key
+        self._note_barrier(site, visit)
         if page is None:
             self.counts["new"] += bool(reading and reading.stored_as)
-        elif visit.detail in _GONE or (reading and reading.page.address.key != lead.address.key):
-            self._bury(page)
-        elif reading or visit.detail == _UNCHANGED:
+        elif has_moved or (visit.failure == "missing" and visit.status in (200, 404, 410)):
+            self._note_miss(site, page)
+        elif reading or visit.status == 304:
             self._note_check(page, reading)
+            self._live_sites.add(site)
+            for doomed in self._doomed.pop(site, ()):
+                self.counts["missing"] -= 1
+                self._bury(doomed)
+
+    def _note_barrier(self, site: str, visit: Visit) -> None:
+        if visit.failure in BARRIERS:
+            self.recorder.writer.change(schema.sites, site=site, barrier=visit.failure)
+        self._challenges[site] = self._challenges[site] + 1 if visit.failure == "challenge" else 0
+        if self._challenges[site] >= CHALLENGES_IN_A_ROW:
+            self._order.drop(site)
+
+    def _note_miss(self, site: str, page: StoredPage) -> None:
+        misses = page.misses + 1
+        self.recorder.writer.change(schema.pages, key=page.key, misses=misses)
+        self._keep(page)
+        if page.state == "dead":
+            return
+        if misses >= (_MISSES_ON_A_LIVE_SITE if site in self._live_sites else _MISSES):
+            self._bury(page)
+            return
+        self.counts["missing"] += 1
+        if misses >= _MISSES_ON_A_LIVE_SITE:
+            self._doomed[site].append(page)
 
     def _note_check(self, page: StoredPage, reading: Reading | None) -> None:
         now, changed = time.time(), reading is not None and reading.page.fingerprint != page.fingerprint
-        self.counts["changed" if changed else "unchanged"] += 1
+        self.counts["new" if page.state == "dead" else "changed" if changed else "unchanged"] += 1
         history = page.history.after(now - page.fetched_at, changed=changed)
-        self.recorder.writer.change(schema.pages, key=page.key, fetched_at=now, history=history.log_likelihoods)
-        self.recorder.include("page", page.key)
+        self.recorder.writer.change(
+            schema.pages, key=page.key, fetched_at=now, history=history.log_likelihoods, misses=0
+        )
         if reading and changed and reading.stored_as:
             self._drop_forms(page, kept={form.id for form in reading.forms})
-        else:
-            for entry in self._forms_on.get(page.key, ()):
-                self.recorder.include("form", entry.key)
+        self._keep(page)
+
+    def _keep(self, page: StoredPage) -> None:
+        """Make the page and its forms part of this run's feed."""
+        self.recorder.include("page", page.key)
+        for entry in self._forms_on.get(page.key, ()):
+            self.recorder.include("form", entry.key)
 
     def _bury(self, page: StoredPage) -> None:
         self.counts["dead"] += 1
         self.recorder.writer.change(schema.pages, key=page.key, state="dead", listed=False, text="", snippet="")
-        self.recorder.include("page", page.key)
         self._drop_forms(page, kept=None)
 
     def _drop_forms(self, page: StoredPage, kept: set[str] | None) -> None:
         """A form that has left its page lives on if this run has seen it on another."""
-        for entry in self._forms_on.pop(page.key, ()):
+        for entry in self._forms_on.get(page.key, ()):
             is_declared = entry.form.pattern is not None
             if kept is None or not (entry.form.id in kept or is_declared):
                 self.recorder.drop_form(entry.key)
@@ -144,3 +187,11 @@ class RefreshSpider(ReadingSpider):
 
     def tally(self) -> dict[str, int]:
         return dict(self.counts)
+
+    def why_nothing(self) -> list[str]:
+        return [] if self._live_sites or self.counts["new"] else self.obstacles.lines()
+
+
+def _is_worth_a_visit(page: StoredPage) -> bool:
+    may_return = page.misses < _LAST_MISS or time.time() - page.fetched_at < _RETURN_SECONDS
+    return page.state == "live" or (page.state == "dead" and may_return)

@@ -65,7 +65,7 @@ class TeamSpider(ReadingSpider):
         await self.wrap_up()
         try:
             if self.team and not isinstance(self.failure, StoreError):
-                await self.team.leave()
+                await self.patiently(self.team.leave)
         except StoreError as error:
             self.failure = error
         await super().closed(reason)

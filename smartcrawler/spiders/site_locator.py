@@ -9,11 +9,12 @@ from scrapy.http import Response
 from smartcrawler import limits
 from smartcrawler.arguments import LocatorArguments
 from smartcrawler.calls.providers import ProviderCalls
-from smartcrawler.middlewares.refusals import NotNow, explain
+from smartcrawler.items import Reading
 from smartcrawler.pages.urls import locate
-from smartcrawler.providers.base import Hit, ProviderError, Query
+from smartcrawler.providers.base import Hit, Query
+from smartcrawler.providers.contact import contact_problem
 from smartcrawler.ranking.locator import Scope
-from smartcrawler.ranking.steps import FoundBy, Lead
+from smartcrawler.ranking.steps import FoundBy, Lead, Visit
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
 from smartcrawler.store import recall, runs
@@ -47,14 +48,20 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             self.renderer.allowance.left = self.run.budget // _RENDERING_SHARE
 
     def scope(self) -> Scope:
-        return replace(super().scope(), providers=list(self.providers.gates))
+        kinds = {name: gate.provider.kinds for name, gate in self.providers.gates.items()}
+        return replace(super().scope(), providers=list(kinds), kinds=kinds)
 
     async def prepare(self) -> None:
+        contact = self.config.contact
+        if "wikipedia" in self.providers.gates and contact and (problem := contact_problem(contact)):
+            self.logger.warning("SMARTCRAWLER_CONTACT %s, so Wikipedia is asked slowly", problem)
         for seed in self.arguments.seeds:
             self.frontier.add_start(seed.address)
         await self.restore()
         for url, found_by, via in recall.deep_sites(self.database, self.topic.id):
             known = self.frontier.sites.get(locate(url).site)
+            if self.frontier.skips(locate(url).site):
+                continue
             if not (known and (known.opened or known.pages or known.found_by == "seed")):
                 self.frontier.add_start(locate(url), cast(FoundBy, found_by), via)
         if not (self.providers.gates or self.frontier.sites):
@@ -106,35 +113,53 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             return self.send(work, work.provider, self.providers.request(work, self.parse_answer))
         return super().request_for_work(work)
 
-    def parse_answer(self, response: Response) -> None:
+    async def parse_answer(self, response: Response) -> None:
         query: Query = response.meta["work"]
-        answer = self.providers.answer(query, response)
+        answer = await self.providers.answer(query, response)
         if answer is None:
             self._ask_later(query)
             return
         self.note_contact(query.provider)
         may_store_text = self.providers.gates[query.provider].provider.may_store_text
-        self.recorder.step(answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits]))
         self.frontier.apply(answer)
+        self.recorder.step(answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits]))
         self.crawler.stats.inc_value(f"providers/{query.provider}/{query.kind}")
         self.release(query)
 
     def fail(self, work: Any, error: BaseException) -> None:
         if isinstance(work, Query):
-            self.providers.failed(work, None if isinstance(error, NotNow) else ProviderError(explain(error)))
+            self.providers.failed(work, error)
             self._ask_later(work)
         else:
             super().fail(work, error)
 
+    def abandon(self, work: Any, error: BaseException) -> None:
+        (self.fail if isinstance(work, Query) else super().abandon)(work, error)
+
+    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+        site = self.frontier.sites[lead.address.site]
+        was_given_up = site.is_given_up
+        super().visited(lead, visit, reading)
+        if site.centre_only and site.is_given_up and not was_given_up:
+            advice = f"; {self.config.wikipedia.refusal_advice}" if visit.failure == "refused" else ""
+            self.logger.warning("Going on without Wikipedia, whose articles fail: %s%s", visit.detail, advice)
+
+    def why_nothing(self) -> list[str]:
+        if self._has_deep_site():
+            return []
+        return [*self.providers.fruitless(), *super().why_nothing()]
+
     def _ask_later(self, query: Query) -> None:
-        if problem := self.providers.gates[query.provider].problem:
+        gate = self.providers.gates[query.provider]
+        if problem := gate.problem:
             self.crawler.stats.inc_value(f"providers/{query.provider}/failed")
             self.note_contact(f"{query.provider} at {self.providers.sites[query.provider]}", problem)
-        self.frontier.put_back(query)
+        if not gate.has_given_up(query):
+            self.frontier.put_back(query)
         self.release(query)
 
     async def closed(self, reason: str) -> None:
         # An interrupted crawl's journal is replayed, which learns it all again.
-        if reason in ("finished", "max_requests") and any(site.is_deep for site in self.frontier.sites.values()):
+        if reason in ("finished", "max_requests") and self._has_deep_site():
             self.recorder.learned(self.frontier.export())
         await super().closed(reason)

@@ -13,14 +13,16 @@ from scrapy.http import Response
 from smartcrawler import limits
 from smartcrawler.arguments import SurfaceArguments
 from smartcrawler.calls.providers import ProviderCalls
-from smartcrawler.calls.replies import failure_of_status, page_in
+from smartcrawler.calls.replies import failure_of_reply, page_in
 from smartcrawler.calls.sources import ReplyReader, task_request
 from smartcrawler.cluster.turns import Turn
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import is_shell
 from smartcrawler.items import Kind, Reading, RecordItem, timestamp
-from smartcrawler.middlewares.refusals import Blocked, NotNow, explain
+from smartcrawler.middlewares.refusals import Blocked, NotNow, describe_fault, explain
+from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.links import Link
+from smartcrawler.pages.notices import NOTICES, notice_in
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Query
@@ -68,7 +70,8 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     async def prepare(self) -> None:
         seeds = self.arguments.seeds
-        self._wishes.searches = searches.past_searches(self.database)
+        if self.config.reuse_searches:
+            self._wishes.searches = searches.past_searches(self.database, self.topic)
         self.frontier.admits = _may_hide_a_form
         for seed in seeds:
             if not seed.template:
@@ -76,6 +79,10 @@ class SurfaceSpider(in_site.InSiteSpider):
         await self.restore()
         explored = {name for name, site in self.frontier.sites.items() if site.pages}
         forms = [e.form for e in self._stored() if (locate(e.form.url).site in explored if seeds else e.is_on_topic)]
+        if forms and not seeds and all(map(self._is_skipped, forms)):
+            raise Stop(
+                "nothing_to_do", f"all stored forms for {self.keyword!r} are on sites in SMARTCRAWLER_SKIP_SITES"
+            )
         if not (seeds or forms):
             command = f"scrapy crawl site_locator -a {shlex.quote(f'keyword={self.keyword}')}"
             raise Stop(
@@ -96,24 +103,25 @@ class SurfaceSpider(in_site.InSiteSpider):
             if entry.form.searchable and entry.is_live
         ]
 
+    def _is_skipped(self, form: Form) -> bool:
+        return any(self.is_skipped(locate(url).site) for url in (form.url, form.action))
+
     async def _ask_for_entities(self) -> None:
         providers = ProviderCalls(self.config)
         if providers.can_ask("wikipedia"):
             self.guard.trusted.add(providers.sites["wikipedia"])
-            query = Query("wikipedia", "keyword", self.keyword)
-            try:
-                answer = providers.answer(query, await self.crawler.engine.download_async(providers.request(query)))
-            except Exception as error:  # noqa: BLE001 - the names are a help, not a need
-                self.logger.info("Going on without names from Wikipedia: %s", explain(error))
+            if answer := await providers.ask(self.crawler, Query("wikipedia", "keyword", self.keyword)):
+                self._wishes.entities += [re.sub(r" \(.*\)$", "", hit.title) for hit in answer.hits]
             else:
-                self._wishes.entities += [re.sub(r" \(.*\)$", "", hit.title) for hit in answer.hits] if answer else []
+                self.logger.info("Going on without names from Wikipedia: %s", providers.gates["wikipedia"].problem)
 
     def keep_form(self, form: Form) -> str:
         key = super().keep_form(form)
-        if form.searchable and key not in self.collections:
+        if form.searchable and self._is_skipped(form):
+            self.obstacles.note("A form was not queried, as its site is in SMARTCRAWLER_SKIP_SITES", form.action)
+        elif form.searchable and key not in self.collections:
             collection = Collection(Source(key, form, self._wishes, self._known), self.arguments.details)
-            if self.arguments.resume != "false":
-                surfaced.restore(self.recorder, self.topic, collection)
+            surfaced.restore(self.recorder, self.topic, collection, resumes=self.arguments.resume != "false")
             self.collections[key] = collection
             self._plan(collection)
         return key
@@ -198,18 +206,20 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     async def parse_record(self, response: Response) -> AsyncIterator[RecordItem]:
         collection: Collection = response.meta["work"]
-        item = collection.unread[0]
-        if response.status < 300 and (page := page_in(response, locate_with_route(item.url))):
-            if (
-                collection.source.is_rendered
-                and is_shell(page)
-                and (rendering := await self.renderer.render(page, response))
-            ):
-                page = rendering.page
-            collection.complete(item, page)
+        page = page_in(response, locate_with_route(collection.url))
+        problem = failure_of_reply(response, page)
+        if page and not problem and collection.source.is_rendered and is_shell(page):
+            rendering = await self.renderer.render(page, response)
+            page = rendering.page if rendering else page
+            problem = failure_of_reply(response, page)
+        # A record can be about errors or maintenance, and then its row says so too.
+        if problem and not (problem[1] in NOTICES.values() and notice_in(collection.unread[0].text)):
+            collection.pass_over(problem[1], is_barrier=problem[0] in BARRIERS)
+        elif page is None and collection.source.earlier and self.arguments.resume == "false":
+            collection.unread.popleft()  # what its page said before stays
+        elif item := collection.complete(page):
             item.fetched_at = timestamp(time.time())
-        item.is_whole = failure_of_status(response.status) != "failed"
-        yield collection.unread.popleft()
+            yield item
         self._done(collection)
 
     def fail(self, work: Any, error: BaseException) -> None:
@@ -220,15 +230,27 @@ class SurfaceSpider(in_site.InSiteSpider):
             self._replies.fail(work.task, error)
             self.note_contact(work.source.site, None if isinstance(error, Blocked) else explain(error))
         elif not isinstance(error, NotNow):
-            work.unread.popleft()
+            work.pass_over(explain(error))
+        self._done(work)
+
+    def abandon(self, work: Any, error: BaseException) -> None:
+        if not isinstance(work, Collection):
+            super().abandon(work, error)
+            return
+        if work.task:
+            work.source.fail_by_own_fault(work.task, describe_fault(error))
+        else:
+            work.pass_over(describe_fault(error))
         self._done(work)
 
     def _done(self, collection: Collection) -> None:
         if collection.task and (listing := collection.task.listing) and listing.pages:
             self.recorder.listing(collection.source.id, listing)
         self.recorder.unsaved += 1
-        self._plan(collection)
-        self.release(collection)
+        try:
+            self._plan(collection)
+        finally:
+            self.release(collection)
 
     # In a team.
 
@@ -252,6 +274,9 @@ class SurfaceSpider(in_site.InSiteSpider):
             Turn(site, self.pacing.slot_of(locate(action).site), min(worth, URGENT))
             for worth, site, action in unsettled
         ]
+        # Others have taken over the sites of a worker that was silent for too long.
+        held = self.team.held if self.team else {}
+        self.collections = {key: c for key, c in self.collections.items() if c.source.site in held}
         for turn in taken:
             for entry in self._stored(turn.site):
                 self.keep_form(entry.form)
@@ -260,6 +285,12 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def tally(self) -> dict[str, int]:
         return {"sources": len(self.collections), "records": len(self._known)}
+
+    def why_nothing(self) -> list[str]:
+        """A source says for itself why it stopped."""
+        if self._known or self.team:
+            return []
+        return self.obstacles.lines() if self.collections else self._account()
 
     def save_rankings(self) -> None:
         super().save_rankings()

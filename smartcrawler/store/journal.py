@@ -1,10 +1,11 @@
 """The steps of a crawl, from which its frontier can be built again."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, Text, cast, or_, select
 
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import resolve, with_route
@@ -35,22 +36,27 @@ def encode_step(step: Step, page_key: str | None = None) -> dict[str, Any]:
 
 
 class JournalReader:
-    """Follows what the other runs of a journal have written."""
+    """Follows what the other runs of a journal have written. A step that cannot be read comes as None."""
 
     def __init__(self, database: Database, run: Run) -> None:
         self._database, self._run = database, run
         self._read: dict[int, int] = {}
 
-    def new_steps(self) -> Iterator[Step]:
+    def new_steps(self) -> Iterator[Step | None]:
         others = select(runs.c.id).where(runs.c.journal == self._run.journal, runs.c.id != self._run.id)
         with self._database.reading() as connection:
             unread = [(steps.c.run == n) & (steps.c.number > self._read.get(n, 0)) for n in connection.scalars(others)]
             if not unread:
                 return
-            found = select(steps).where(or_(*unread)).order_by(steps.c.at, steps.c.number)
-            for row in connection.execute(found, execution_options={"yield_per": 500}):
-                self._read[row.run] = max(row.number, self._read.get(row.run, 0))
-                yield self._decode(connection, row.step)
+            found = select(steps.c.run, steps.c.number, cast(steps.c.step, Text)).where(or_(*unread))
+            in_order = found.order_by(steps.c.at, steps.c.number)
+            for run, number, stored in connection.execute(in_order, execution_options={"yield_per": 500}):
+                try:
+                    step = self._decode(connection, json.loads(stored))
+                except (ValueError, LookupError, TypeError, AttributeError):
+                    step = None
+                self._read[run] = max(number, self._read.get(run, 0))
+                yield step
 
     def _decode(self, connection: Connection, stored: dict[str, Any]) -> Step:
         if "query" in stored:

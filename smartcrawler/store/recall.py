@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from smartcrawler.forms.model import Form
+from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import content_words
 from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.store.database import Database
@@ -26,6 +27,28 @@ def deep_sites(database: Database, topic: int) -> list[tuple[str, str, str | Non
 def seed_sites(database: Database, topic: int) -> list[str]:
     with database.reading() as connection:
         return list(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed")))
+
+
+def live_page_keys(database: Database, topic: int) -> set[str]:
+    with database.reading() as connection:
+        return set(connection.scalars(select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "live")))
+
+
+class StoredVersion(NamedTuple):
+    text: str
+    rendered: bool
+    other_url: str | None
+    """Another stored page of its site, which says something else."""
+
+
+def stored_version(database: Database, topic: int, address: Address) -> StoredVersion | None:
+    live = (pages.c.topic == topic, pages.c.state == "live")
+    found = select(pages.c.text, pages.c.rendered, pages.c.fingerprint).where(*live, pages.c.key == digest(address.key))
+    with database.reading() as connection:
+        if (page := connection.execute(found).first()) is None:
+            return None
+        others = select(pages.c.url).where(*live, pages.c.site == address.site, pages.c.fingerprint != page.fingerprint)
+        return StoredVersion(page.text, page.rendered, connection.scalar(others.limit(1)))
 
 
 class StoredForm(NamedTuple):

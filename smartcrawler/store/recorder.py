@@ -77,6 +77,7 @@ class Recorder:
             status=site.status(max_pages),
             stop_rule=site.stop_rule(max_pages) if site.pages else None,
             detail="" if site.pages else site.detail,
+            barrier=site.barrier,
             visits=site.requests,
             journal=self.run.journal,
         )
@@ -98,6 +99,7 @@ class Recorder:
             **row,
             key=key,
             state="live",
+            misses=0,
             listed=is_listed,
             fingerprint=page.fingerprint,
             via=reading.visit.via,
@@ -145,7 +147,7 @@ class Recorder:
         self.writer.put(schema.queries, form=form, key=digest(listing.key), listing=listing.to_dict())
 
     def progress(self, collection: Collection, allowed: bool | None) -> None:
-        progress = collection.source.progress() | {"run": self.run.id, "worth": collection.worth}
+        progress = collection.progress() | {"run": self.run.id}
         verdict = {} if allowed is None else {"allowed": allowed}
         self.writer.change(schema.forms, key=collection.source.id, progress=progress, **verdict)
 

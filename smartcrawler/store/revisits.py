@@ -23,13 +23,14 @@ class StoredPage(NamedTuple):
     fetched_at: float
     etag: str | None
     last_modified: str | None
+    misses: int
     history: History
 
     @property
     def conditions(self) -> dict[str, str]:
-        """The headers that let a server answer 304."""
+        """The headers that let a server answer 304. A dead page has lost its text, and needs all of it again."""
         validators = {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}
-        return {name: value for name, value in validators.items() if value}
+        return {name: value for name, value in validators.items() if value and self.state == "live"}
 
 
 def stored_pages(database: Database, topic: int) -> list[StoredPage]:

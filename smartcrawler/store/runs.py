@@ -107,10 +107,9 @@ def shared_budget(database: Database, topic: int, journal: int | None) -> int | 
 
 
 def teammates(database: Database, run: Run) -> list[Run]:
-    """The other living runs of its journal."""
+    """The other runs of its journal that have not ended, though they may have died."""
     with database.reading() as connection:
-        others = _runs(connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None))
-    return [other for other in others if other.is_alive]
+        return _runs(connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None))
 
 
 def draw_from_pool(database: Database, run: Run, wanted: int) -> tuple[int, int | None]:

@@ -73,13 +73,14 @@ sites = Table(
     metadata,
     *_key(topic=Integer, site=Text),
     *_required(Text, "url", "title", "found_by", "status", "detail"),
-    *_optional(Text, "via", "stop_rule"),
+    *_optional(Text, "via", "stop_rule", "barrier"),
     *_required(Double, "score"),
     *_required(Boolean, "relevant"),
     *_required(Integer, "visits", "journal"),
 )
 
 # 'state' is live, dead or retired. 'listed' pages may appear in the top ten and in searches.
+# 'misses' counts the refreshes in a row that did not find the page.
 pages = Table(
     "pages",
     metadata,
@@ -93,6 +94,7 @@ pages = Table(
     *_optional(_Json, "history"),
     *_required(Text, "text"),
     *_required(_Json, "links"),
+    Column("misses", Integer, nullable=False, server_default="0"),
     Index("pages_by_key", "topic", "key", unique=True),
     Index("pages_by_site", "topic", "site", "state"),
     Index("pages_by_score", "topic", "listed", "score"),

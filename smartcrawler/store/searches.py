@@ -4,16 +4,20 @@ import time
 
 from sqlalchemy import select
 
+from smartcrawler.ranking.similar import closest_keyword
 from smartcrawler.store.database import Database
 from smartcrawler.store.schema import searches
+from smartcrawler.store.topics import Topic, all_topics
 
 _SEARCHES = 200
 
 
-def past_searches(database: Database) -> list[str]:
-    """Latest first."""
+def past_searches(database: Database, topic: Topic) -> list[str]:
+    """Latest first, without those that name another crawled keyword."""
+    keywords = [known.keyword for known in all_topics(database)]
     with database.reading() as connection:
-        return list(connection.scalars(select(searches.c.text).order_by(searches.c.at.desc()).limit(_SEARCHES)))
+        texts = connection.scalars(select(searches.c.text).order_by(searches.c.at.desc()).limit(_SEARCHES)).all()
+    return [text for text in texts if closest_keyword(text, keywords) in (None, topic.keyword)]
 
 
 def remember_search(database: Database, text: str) -> None:

@@ -16,14 +16,15 @@ from smartcrawler.surfacing.collection import Collection
 from smartcrawler.surfacing.listing import Listing
 
 
-def restore(recorder: Recorder, topic: Topic, collection: Collection) -> None:
-    """Give a source back its queries and records, which become part of this run's feed."""
+def restore(recorder: Recorder, topic: Topic, collection: Collection, *, resumes: bool) -> None:
+    """Give a source back what is known of it and, if it resumes, its queries and its records for this run's feed."""
     source = collection.source
     with recorder.writer.database.reading() as connection:
         progress = connection.scalar(
             select(forms.c.progress).where(forms.c.topic == topic.id, forms.c.key == source.id)
         )
-        if progress is None:
+        source.earlier = progress or {}
+        if progress is None or not resumes:
             return
         found = (
             select(records).where(records.c.topic == topic.id, records.c.form == source.id).order_by(records.c.number)

@@ -7,8 +7,9 @@ from functools import cache
 from itertools import groupby
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Executable, Table, and_, bindparam, case, or_, update
+from sqlalchemy import ColumnElement, Executable, Table, bindparam, case, or_, update
 
+from smartcrawler.errors import StoreError
 from smartcrawler.store import schema
 from smartcrawler.store.database import Database
 
@@ -18,6 +19,7 @@ _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone.
 _FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
+_VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
 
 
 class Writer:
@@ -43,11 +45,19 @@ class Writer:
         self._queue("change", table, values)
 
     async def flush(self, prepare: Callable[[], None] = lambda: None) -> None:
-        """Commit what is waiting, with what `prepare` adds once it is this batch's turn."""
+        """Commit what is waiting, with what `prepare` adds once it is this batch's turn.
+
+        A batch that fails goes on waiting, before what has been added since.
+        """
         async with self._lock:
             prepare()
             batch, self._batch = self._batch, defaultdict(list)
-            await asyncio.to_thread(self._commit, batch)
+            try:
+                await asyncio.to_thread(self._commit, batch)
+            except StoreError:
+                for table, writes in batch.items():
+                    self._batch[table][:0] = writes
+                raise
 
     def _queue(self, mode: _Mode, table: Table, values: Values) -> None:
         if "topic" in table.c:
@@ -79,6 +89,10 @@ class Writer:
             changes |= {
                 name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
             }
+        if table is schema.sites:
+            # A run that could not read a site changes its status, and leaves what an earlier one found.
+            keeps_verdict = _is_judged(table.c) & ~_is_judged(insert.excluded)
+            changes |= {name: case((keeps_verdict, table.c[name]), else_=insert.excluded[name]) for name in _VERDICT}
         condition = _is_no_loss(table, insert.excluded)
         upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
         # RETURNING makes SQLAlchemy send many rows in one statement, and FTS5 writes a segment for each statement.
@@ -87,10 +101,15 @@ class Writer:
         return upsert.returning(table.c.number) if is_indexed and has_returning else upsert
 
 
+def _is_judged(site: Any) -> ColumnElement[bool]:
+    return or_(site.title != "", site.score > 0)
+
+
 def _is_no_loss(table: Table, new: Any) -> ColumnElement[bool] | None:
     old = table.c
     if table is schema.sites:
         # A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known.
-        return or_(new.visits >= old.visits, and_(new.journal != old.journal, new.status != "queued"))
+        is_back = _is_judged(new) & ((old.status == "failed") | (old.status == "blocked"))
+        return or_(new.visits >= old.visits, (new.journal != old.journal) & ((new.status != "queued") | is_back))
     # Nor may a row in a list replace what the record's own page said.
     return or_(new.is_whole, ~old.is_whole) if table is schema.records else None

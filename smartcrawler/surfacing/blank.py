@@ -22,6 +22,10 @@ def plain_lines(page: Page, query: str) -> set[str]:
     return {" ".join(_TIMING.sub("", echo.sub("", fold(line))).split()) for line in page.lines} - {""}
 
 
+def says_nothing_found(page: Page) -> bool:
+    return bool(_NOTHING_FOUND.search(fold(page.text)))
+
+
 @dataclass
 class Blank:
     """Learned from nonsense queries. What differs between their pages, such as promoted items, is left out."""

@@ -1,13 +1,14 @@
 """One source's work in a run: its lists first, then its records' own pages."""
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from smartcrawler.items import RecordItem
 from smartcrawler.pages.page import Page
 from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.details import adds_little, read_details
+from smartcrawler.surfacing.details import adds_little, is_same_record, read_details
+from smartcrawler.surfacing.outcome import SOURCE_STOPS, WALLS
 from smartcrawler.surfacing.planner import URGENT
 from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.source import Source, Task
@@ -16,6 +17,8 @@ AFTER_LISTS = 0.001
 
 _SAMPLED_DETAILS = 3
 _WALL_TEXT = 500
+_PATIENCE = 20  # records' pages in a row that may fail
+_BARRIER_WEIGHT = 7  # so that three challenges in a row are the last
 
 
 @dataclass(eq=False)
@@ -30,6 +33,8 @@ class Collection:
     """None if nothing is left to do."""
     _read: int = 0
     _redundant: int = 0
+    _patience: int = _PATIENCE
+    _problems: Counter[str] = field(default_factory=Counter)
 
     @property
     def url(self) -> str:
@@ -38,20 +43,45 @@ class Collection:
     def plan(self) -> None:
         self.worth, self.task = self.source.next_task() or (None, None)
         are_listed_in_full = self._redundant == self._read >= _SAMPLED_DETAILS
-        if self.unread and self.source.stop_reason not in ("captcha", "login"):
+        if self.unread and self.source.stop_reason not in WALLS and self._patience > 0:
             if self.details == "true":
                 self.worth, self.task = 2 * URGENT, None
             elif self.details == "auto" and self.task is None and not are_listed_in_full:
                 self.worth = AFTER_LISTS / (1 + self._read)
 
-    def complete(self, item: RecordItem, page: Page) -> None:
-        """Fill in what the record's own page adds to its row."""
-        if len(page.text) < len(item.text) + _WALL_TEXT and signs.wall(page):
-            return
+    def complete(self, page: Page | None) -> RecordItem | None:
+        """Give the first unread record with what its own page adds, or None if the page is not that record's."""
+        item = self.unread[0]
+        if page and (problem := self._fill_in(item, page)):
+            self.pass_over(problem)
+            return None
+        item.is_whole, self._patience = True, _PATIENCE
+        return self.unread.popleft()
+
+    def pass_over(self, problem: str, *, is_barrier: bool = False) -> None:
+        """Leave the first unread record as it is stored, for a later run to read its page."""
+        self.unread.popleft()
+        self._problems[problem] += 1
+        self._patience -= _BARRIER_WEIGHT if is_barrier else 1
+        # Neighbours often fail together, so go on elsewhere before taking the whole site for down.
+        self.unread.rotate(len(self.unread) // 3 if self._patience < _PATIENCE - 1 else 0)
+
+    def progress(self) -> dict[str, Any]:
+        unread = self._problems.total() + (0 if self._patience > 0 else len(self.unread))
+        detail = self._problems.most_common(1)[0][0] if unread else ""
+        return self.source.progress() | {"worth": self.worth, "unread": unread, "unread_detail": detail}
+
+    def _fill_in(self, item: RecordItem, page: Page) -> str | None:
+        """Returns what is wrong with the page, if anything is."""
+        if len(page.text) < len(item.text) + _WALL_TEXT and (wall := signs.wall(page)):
+            return SOURCE_STOPS[wall]
         listed = Result(page.address, item.title, item.text, item.data)
+        if not is_same_record(page, listed, self.source.frame_lines):
+            return "it shows another page in the record's place"
         detailed = read_details(page, listed, self.source.frame_lines)
         is_redundant = adds_little(detailed, listed) and detailed.data.keys() <= listed.data.keys()
         self._read += 1
         self._redundant += is_redundant
         self.source.structured += bool(detailed.data and not item.data)
         item.title, item.text, item.data = detailed.title, detailed.text, detailed.data
+        return None

@@ -6,13 +6,14 @@ from selectolax.lexbor import LexborNode
 
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import lines_of, text_of
-from smartcrawler.pages.words import fold, words
+from smartcrawler.pages.words import STOP_WORDS, fold, stem, words
 from smartcrawler.surfacing.fields import page_fields
-from smartcrawler.surfacing.rows import Result
+from smartcrawler.surfacing.rows import NO_TITLE, Result
 
 _MAIN = ("main,[role=main]", "article", "#content,#main,.content")
 _FRAME = "nav,aside,footer,select,button,[role=navigation],[role=banner],[role=contentinfo],.breadcrumbs,.breadcrumb"
 _TEXT_LENGTH = 100_000
+_COMPARED_LINES = 2000
 
 
 def read_details(page: Page, listed: Result, frame_lines: Collection[str]) -> Result:
@@ -25,6 +26,18 @@ def read_details(page: Page, listed: Result, frame_lines: Collection[str]) -> Re
     text = " ".join(line for line in lines_of(main) if fold(line) not in frame_lines)
     titles = [title for title in (str(data.get("name", "")), *headings, page.title) if fold(title) not in frame_lines]
     return Result(listed.address, _best_title(titles, listed.title), text[:_TEXT_LENGTH] or listed.text, data)
+
+
+def is_same_record(page: Page, listed: Result, frame_lines: Collection[str]) -> bool:
+    """Whether a page is about the record that its row showed, as a notice or a home page is not."""
+    if NO_TITLE.fullmatch(listed.title):
+        return True
+    own = " ".join(line for line in page.lines[:_COMPARED_LINES] if fold(line) not in frame_lines)
+    said = set(map(stem, words(f"{page.title} {own[:_TEXT_LENGTH]}")))
+    title, row = (
+        {stem(word) for word in words(text) if word not in STOP_WORDS} for text in (listed.title, listed.text)
+    )
+    return not title or any(2 * len(shown & said) > len(shown) for shown in (title, row))
 
 
 def adds_little(detailed: Result, listed: Result) -> bool:

@@ -24,6 +24,15 @@ def read_json(content: bytes, url: str) -> tuple[list[Result], int | None, Addre
     return (results, total, resolve(following, url) if following and ("/" in following or "?" in following) else None)
 
 
+def reports_error(content: bytes) -> bool:
+    """
+    >>> reports_error(b'{"error": "timeout"}'), reports_error(b'{"errors": [], "items": []}')
+    (True, False)
+    """
+    reply = json.loads(content)
+    return isinstance(reply, dict) and bool(reply.get("error") or reply.get("errors"))
+
+
 def _lists(value: Any, depth: int) -> Iterator[list[dict[str, Any]]]:
     if isinstance(value, list):
         yield [member for member in value if isinstance(member, dict)]

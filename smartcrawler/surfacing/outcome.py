@@ -8,15 +8,20 @@ SOURCE_STOPS = {
     "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
     "unfinished": "the run ended first; run surface again to go on",
     "robots": "robots.txt forbids its queries",
-    "errors": "it answers with errors",
+    "errors": "it answers with errors; a later run goes on from here",
     "ignores_query": "it gave the same page for every query; try your own with -a queries=...",
     "no_results": "no query brought results; try your own with -a queries=...",
     "needs_browser": "it needs a browser; see 'scrapy doctor'",
     "login": "it asks for a login",
-    "captcha": "it asks for a CAPTCHA",
+    "captcha": "it shows a CAPTCHA or a bot challenge, which is for a person to pass",
+    "terms": "it wants its terms accepted, which is for a person to do",
+    "unreadable": "SmartCrawler could not read its replies, which is no fault of the site",
     "form_gone": "its form is gone",
     "same_records": "another form of its site gives the same records",
 }
+
+WALLS = ("captcha", "terms", "login")
+"""The reasons for which nothing more is asked of a source, not even its records' pages."""
 
 _ENOUGH_OVERLAP = 5
 

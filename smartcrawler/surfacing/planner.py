@@ -9,6 +9,7 @@ from operator import itemgetter
 from smartcrawler.forms.model import Form
 from smartcrawler.surfacing.lexicon import Lexicon
 from smartcrawler.surfacing.listing import Listing
+from smartcrawler.surfacing.past_searches import PastSearches
 from smartcrawler.surfacing.selects import Selects
 
 URGENT = 1e6
@@ -48,6 +49,7 @@ class Planner:
         self.cap: int | None = None
         """How many results the source lists at most, once that shows."""
         self.wishes = wishes
+        self.searches = PastSearches(wishes.searches, wishes.keyword)
         self._has_box = form.query_field is not None
         self._selects = Selects(form)
         self._gained: defaultdict[str, float] = defaultdict(float)
@@ -58,7 +60,7 @@ class Planner:
         self._tries: Counter[str] = Counter()
         self._open: list[Listing] = []
         self._ended_at: Counter[int] = Counter()
-        self._page_size = 1
+        self.page_size = 1
         self._lately = 10.0
         self._given = list(reversed(wishes.queries))
 
@@ -99,7 +101,7 @@ class Planner:
 
     def note(self, listing: Listing, rows: int, new: int) -> None:
         """Take in a page of a listing, whose own counts are up to date."""
-        self._page_size = max(self._page_size, rows)
+        self.page_size = max(self.page_size, rows)
         listing.recent += (1 if listing.pages == 1 else _RECENCY) * (new / max(rows, 1) - listing.recent)
         if listing.pages == 1:
             self._open = [other for other in self._open if not other.needs_session]
@@ -125,7 +127,7 @@ class Planner:
         self.lexicon.mark_asked(listing.query)
         if listing.following:
             self._open.append(listing)
-            self._page_size = max(self._page_size, listing.rows // listing.pages)
+            self.page_size = max(self.page_size, listing.rows // listing.pages)
 
     def _note_end(self, listing: Listing) -> None:
         if listing.following is None and listing.rows:
@@ -136,12 +138,10 @@ class Planner:
                 self.cap = listing.rows
 
     def _worth_of_paging(self, listing: Listing) -> float:
-        left = (
-            self._page_size if listing.total is None else min(listing.total, self.cap or listing.total) - listing.rows
-        )
+        left = self.page_size if listing.total is None else min(listing.total, self.cap or listing.total) - listing.rows
         # The first page of any list holds the records that many lists hold, so the next one tends to be newer.
-        share = listing.recent + _DEEPER * self._lately / self._page_size / listing.pages
-        return min(max(left, 1), self._page_size) * max(min(share, 1.0), self._surely_new_share(listing))
+        share = listing.recent + _DEEPER * self._lately / self.page_size / listing.pages
+        return min(max(left, 1), self.page_size) * max(min(share, 1.0), self._surely_new_share(listing))
 
     def _surely_new_share(self, listing: Listing) -> float:
         """However its last pages paid, an uncapped list that is longer than all that is known holds the difference."""
@@ -158,7 +158,7 @@ class Planner:
 
     def _scout(self, longest: Listing) -> Listing | None:
         """A word that most records have may list the whole source, which is worth knowing before paging a part."""
-        pages_left = ((longest.total or 0) - longest.rows) / self._page_size
+        pages_left = ((longest.total or 0) - longest.rows) / self.page_size
         is_long = longest.rows > _USUAL_CAP and longest.query and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
         if is_long and not self.wishes.only_topic and (word := self.lexicon.commonest()):
             return Listing(word, "scout") if self.lexicon.share(word) >= _COMMON_SHARE else None
@@ -180,7 +180,7 @@ class Planner:
         wishes, lexicon = self.wishes, self.lexicon
         pools = {
             "entity": wishes.entities,
-            "search": wishes.searches,
+            "search": self.searches.fitting,
             "starter": () if lexicon.records or wishes.only_topic else self.starters,
         }
         for origin, pool in pools.items():

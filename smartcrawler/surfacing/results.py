@@ -74,7 +74,7 @@ class ResultReader:
         is_telling = len(rows) > 1 and min(map(len, texts)) >= _TELLING_ROW
         if 2 * searches > len(rows) and not (is_telling or signature in self._wins):
             return None
-        matching = _share_with(query, texts)
+        matching = share_with(query, texts)
         is_on_blank = signature in self.blank.signatures
         if is_on_blank and seems_empty and matching < 0.5:
             return None
@@ -93,7 +93,7 @@ class ResultReader:
             return None
         rows = [(node, text) for node in nodes if (text := row_text([node])) and self._is_content(node, text, query)]
         texts = [text for _, text in rows]
-        matching = _share_with(query, texts)
+        matching = share_with(query, texts)
         is_list = bool(rows) and (nodes[0].tag in layout.ROW_TAGS or len(rows) > 2 or matching == 1)
         if not (rows and (is_known or (is_list and (matching >= 0.5 or (not self._wins and len(rows) > 1))))):
             return None
@@ -133,7 +133,8 @@ class ResultReader:
         return results
 
 
-def _share_with(query: str, texts: list[str]) -> float:
+def share_with(query: str, texts: list[str]) -> float:
+    """The share of the texts that have a word of the query, in some form."""
     starts = [word[: max(4, len(word) - 2)] for word in words(query)]
     return sum(any(start in fold(text) for start in starts) for text in texts) / len(texts) if texts else 0.0
 

@@ -9,18 +9,20 @@ from urllib.parse import unquote_plus
 
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.scripted import has_scripts
+from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.words import content_words, fold
 from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.blank import Blank, plain_lines
+from smartcrawler.surfacing.blank import Blank, plain_lines, says_nothing_found
 from smartcrawler.surfacing.details import read_details
-from smartcrawler.surfacing.json_results import read_json
+from smartcrawler.surfacing.health import Health
+from smartcrawler.surfacing.json_results import read_json, reports_error
 from smartcrawler.surfacing.listing import Listing
 from smartcrawler.surfacing.outcome import estimate_total
 from smartcrawler.surfacing.paging import next_page
 from smartcrawler.surfacing.planner import URGENT, Planner, Wishes
-from smartcrawler.surfacing.results import ResultReader
+from smartcrawler.surfacing.results import ResultReader, share_with
 from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.session import FormSession
 
@@ -29,6 +31,8 @@ _FALLBACK_STARTERS = ("the", "a", "de", "new", "*", "e")
 _ERRORS, _RENDER_TRIALS = 3, 3
 _SAME_PAGES, _EMPTY_QUERIES = 4, 16
 _PATIENCE, _PATIENCE_WHEN_COMPLETE = 20, 2
+_FAILURES = ("errors", "unreadable", "ignores_query")
+_GONE_SILENT = "it no longer lists what it listed before"
 
 
 @dataclass(eq=False)
@@ -62,7 +66,11 @@ class Source:
         self.detail = ""
         self.requests = self.structured = 0
         self.exports: list[str] = []
+        self.earlier: dict[str, Any] = {}
+        """The progress that an earlier run has stored."""
         self._known = known
+        self._health = Health()
+        self._own_fault = ""
         self._sightings: Counter[str] = Counter()
         self._nonsense = [
             "".join(random.choices(_ODD_LETTERS, k=9)) for _ in range(_NONSENSE_QUERIES) if form.query_field
@@ -74,6 +82,8 @@ class Source:
 
     def next_task(self) -> tuple[float, Task] | None:
         while not self.stop_reason:
+            if control := self._health.control(self.planner.listings.values()):
+                return URGENT, self.task_for(control)
             best = self.planner.best()
             self.stop_reason = self._reason_to_stop() if best else self._verdict()
             if best and not self.stop_reason:
@@ -104,12 +114,22 @@ class Source:
         return self._verdict() if is_dry else None
 
     def _verdict(self) -> str:
-        if self.planner.lexicon.records:
-            return "complete" if self._is_complete() else "exhausted"
-        if self._sightings:
-            return "same_records"
+        records = self.planner.lexicon.records
+        if self._is_complete():
+            return "complete"
+        if self._own_fault:
+            self.detail = self._own_fault
+            return "unreadable"
+        if broken := self._health.unfinished_list(records):
+            self.detail = f"a list broke off after {broken.rows:,} results"
+            return "errors"
+        if records or self._sightings:
+            return "exhausted" if records else "same_records"
         if self.may_need_browser:
             return "needs_browser"
+        if self.earlier.get("estimated_total"):
+            self.detail = _GONE_SILENT
+            return "errors"
         return "ignores_query" if self._unchanged and not self.reader.blank.says_nothing_found else "no_results"
 
     def _is_complete(self) -> bool:
@@ -131,6 +151,9 @@ class Source:
 
     def take(self, task: Task, page: Page | None, content: bytes = b"") -> list[tuple[str, Result]]:
         """Take in a reply, which is a page or else perhaps JSON, and give its new records with their ids."""
+        if page and self._is_outage_notice(page):
+            self.fail(task, NOTICES["outage"])
+            return []
         if task.kind == "form":
             if not (page and self.see_form_page(page)):
                 self.stop((page and signs.wall(page)) or "form_gone")
@@ -142,12 +165,20 @@ class Source:
         if page and not sheet.results and (wall := signs.wall(page)) and wall != self._usual_wall:
             self.stop(wall)
             return []
+        if not sheet.results and (problem := self._problem_with_empty(task, page, content)):
+            self.fail(task, problem)
+            return []
         self._errors = 0
         if page:
             self.session.follow(page)
         if task.listing is None:
             self._take_nonsense(task, page, sheet)
             return []
+        if task.listing.origin == "control":
+            self._health.pass_control()
+            return []
+        says_none = page is not None and self.reader.blank.says_nothing_found and self._is_empty_page(task, page)
+        self._health.note(is_clear=bool(sheet.results) or says_none)
         return self._take_sheet(task.listing, sheet)
 
     def fail(self, task: Task, detail: str, *, may_be_stale: bool = False) -> None:
@@ -157,10 +188,19 @@ class Source:
             self.stop("errors", detail)
         elif may_be_stale and self.session.has_tokens and self._errors == 1 and task.kind != "form":
             self.session.is_fresh = self.session.tokens_last = False
-        elif task.listing and (self._errors > 1 or not task.listing.pages):
+        elif task.listing and task.listing.origin != "control" and (self._errors > 1 or not task.listing.pages):
             self.planner.set_aside(task.listing)
+            if task.listing.following:
+                self._health.broken.append(task.listing)
         elif task.kind == "nonsense":
-            self._nonsense.pop(0)
+            del self._nonsense[:1]
+
+    def fail_by_own_fault(self, task: Task, detail: str) -> None:
+        """The reply was not read because of a bug here. The source goes on, but will not claim to be exhausted."""
+        self._own_fault = detail
+        self.fail(task, detail)
+        if self.stop_reason:
+            self.stop("unreadable", detail)
 
     def stop(self, reason: str, detail: str = "") -> None:
         self.stop_reason, self.detail = reason, detail
@@ -183,6 +223,27 @@ class Source:
         self.reader.blank = Blank()
         self.reader.blank.add(blank, nonsense)
 
+    def _is_outage_notice(self, page: Page) -> bool:
+        return notice_on(page) == "outage" and not (self.reader.has_known_list(page) or says_nothing_found(page))
+
+    def _is_empty_page(self, task: Task, page: Page | None) -> bool:
+        return page is None or self.reader.blank.is_within(page, task.query)
+
+    def _problem_with_empty(self, task: Task, page: Page | None, content: bytes) -> str | None:
+        """Why a reply without results is a failure, if it is one."""
+        listing, planner = task.listing, self.planner
+        if listing is None:
+            return None
+        if listing.origin == "control":
+            return _GONE_SILENT
+        if page is None and reports_error(content):
+            return "its reply reports an error"
+        if listing.pages and listing.rows != planner.cap:
+            is_empty_page = self._is_empty_page(task, page)
+            if self._health.breaks_off(listing, planner.page_size, is_empty_page=is_empty_page):
+                return f"a list broke off after {listing.rows:,} results"
+        return None
+
     def _read_page(self, task: Task, page: Page) -> Sheet:
         listing, reader = task.listing, self.reader
         if listing is None:
@@ -196,7 +257,8 @@ class Source:
             and not reader.has_known_list(page)
             and not signs.wall(page)
         ):
-            return Sheet([read_details(page, Result(page.address, "", ""), self.frame_lines)] if task.query else [])
+            is_match = share_with(task.query, [f"{page.title} {page.text}"]) > 0
+            return Sheet([read_details(page, Result(page.address, "", ""), self.frame_lines)] if is_match else [])
         results = reader.read(page, task.query)
         if not results:
             self._unchanged += reader.blank.is_all_of(page, task.query)
@@ -253,6 +315,7 @@ class Source:
     def remember(self, key: str, text: str, *, is_structured: bool) -> None:
         self._known.add(key)
         self.planner.lexicon.add(key, text)
+        self.planner.searches.see(text)
         self.structured += is_structured
 
     def restore(self, progress: dict[str, Any], listings: list[Listing]) -> None:
@@ -261,13 +324,16 @@ class Source:
         self.is_rendered = progress["rendered"]
         # A run that kept to the topic dropped records from its lists, so a run for all has to read them again.
         if self.planner.wishes.only_topic or not progress["only_topic"]:
-            self._barren = progress["barren"] if self.planner.lexicon.records else 0
+            # What a failing source left empty is asked again, and so is a list whose session is over.
+            had_failed = progress["stop_reason"] in _FAILURES
+            self._barren = progress["barren"] if self.planner.lexicon.records and not had_failed else 0
             for listing in listings:
-                self.planner.restore(listing)
+                if not had_failed or (listing.rows and not (listing.following and listing.needs_session)):
+                    self.planner.restore(listing)
 
     def progress(self) -> dict[str, Any]:
         records = self.planner.lexicon.records
-        return {
+        progress = {
             "stop_reason": self.stop_reason or "unfinished",
             "detail": self.detail,
             "estimated_total": self._estimated_total() if records else None,
@@ -279,6 +345,8 @@ class Source:
             "barren": self._barren,
             "only_topic": self.planner.wishes.only_topic,
         }
+        kept = () if records or not self.earlier else ("estimated_total", "structured", "exports", "rendered")
+        return progress | {name: self.earlier[name] for name in kept}
 
     def _estimated_total(self) -> int | None:
         records, listings = self.planner.lexicon.records, self.planner.listings.values()

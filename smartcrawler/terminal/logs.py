@@ -32,6 +32,7 @@ def set_up_logs(settings: Settings) -> None:
     # Filters, because Scrapy resets the levels of its loggers.
     for name, level in _SCRAPY.items():
         logging.getLogger(f"scrapy.{name}").addFilter(partial(_reaches, level))
+    logging.getLogger("smartcrawler.extensions.feeds").setLevel(logging.CRITICAL)  # the command tells it at the end
     logging.getLogger("scrapy.crawler").addFilter(lambda record: not str(record.msg).startswith("Overridden"))
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.plurals import counted
 from smartcrawler.store.report import Data
 from smartcrawler.store.runs import Run
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from smartcrawler.terminal.screen import Screen
-from smartcrawler.terminal.text import counted
 
 _SUMMARY_ROWS, _RUNS = 15, 20
+_SOUGHT = {"surface": "no record", "refresh": "no page"}
 _STOPS = {
     "finished": "nothing was left to do.",
     "max_requests": "the budget was spent. To go on, run it again with -a resume=true.",
@@ -31,11 +33,21 @@ def show_report(screen: Screen, report: Data) -> None:
     screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_RUNS])
 
 
-def show_summary(screen: Screen, report: Data, run: Run) -> None:
+def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str]) -> None:
     if run.spider == "surface":
         _show_sources(screen, [source for source in report["sources"] if source["run"] == run.id], _SUMMARY_ROWS)
+        if run.arguments["seeds"]:
+            _show_unread_sites(screen, report, _SUMMARY_ROWS)
     else:
         _show_findings(screen, report | {"sources": []}, _SUMMARY_ROWS)
+    for heading, lines in (
+        ("Why this run found " + _SOUGHT.get(run.spider, "no deep site"), why_nothing),
+        ("Errors of the crawler's own", faults),
+    ):
+        if lines:
+            screen.heading(heading)
+        for line in lines:
+            screen.line(f"  {line}")
     screen.line()
     screen.line(f"Stored for {report['keyword']}: {_totals(report)}", style="bold")
     why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
@@ -55,9 +67,15 @@ def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
     _show_sources(screen, report["sources"], limit)
     top = [(f"{p['score']:.2f}", p["similarity_count"], p["title"][:50], p["url"]) for p in report["top_pages"]]
     screen.table("Top pages", ["Score", "Count", "Title", "URL"], top)
+    _show_unread_sites(screen, report, limit)
+
+
+def _show_unread_sites(screen: Screen, report: Data, limit: int | None) -> None:
     screen.table(
         "Seeds that gave no page", ["Seed", "Why"], [(s["url"], s["detail"]) for s in report["unread_seeds"][:limit]]
     )
+    barriers = [(site["url"], BARRIERS[site["barrier"]]) for site in report["barriers"][:limit]]
+    screen.table("Left for a person to open", ["Site", "Why"], barriers)
 
 
 def _form_rows(site: Data) -> Iterator[Sequence[Any]]:
@@ -77,6 +95,9 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
         why = SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
         screen.line(f"  {source['action']}")
         screen.line(f"    {records}{estimate} from {queries}{shape}: {why}")
+        if source["unread"]:
+            unread = counted(source["unread"], "record's own page was", "records' own pages were")
+            screen.line(f"    {unread} not read ({source['unread_detail']}); a later run tries again")
         for url in source["exports"]:
             screen.line(f"    offers an export: {url}")
     if limit and len(sources) > limit:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from smartcrawler.plurals import counted
 from smartcrawler.terminal.screen import Screen
-from smartcrawler.terminal.text import counted
 
 Data = dict[str, Any]
 

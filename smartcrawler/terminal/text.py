@@ -11,11 +11,3 @@ def printable(text: str) -> str:
     '�[2Jheron'
     """
     return _CONTROLS.sub("\ufffd", text)
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """
-    >>> counted(1, "site"), counted(1200, "query", "queries")
-    ('1 site', '1,200 queries')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -17,9 +17,9 @@ from smartcrawler.web.search_views import SearchViews
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
-def build_app(database: Database, engines: Engines, live: LiveSearch, program: str) -> Starlette:
+def build_app(database: Database, engines: Engines, live: LiveSearch, program: str, *, remembers: bool) -> Starlette:
     pages = templates(program)
-    search, crawls = SearchViews(database, pages, engines, live), CrawlViews(database, pages)
+    search, crawls = SearchViews(database, pages, engines, live, remembers=remembers), CrawlViews(database, pages)
 
     def static(request: Request) -> Response:
         if (name := request.path_params["name"]) not in _ASSETS:

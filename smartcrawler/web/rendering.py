@@ -13,8 +13,8 @@ from markupsafe import Markup, escape
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import content_words, stem
+from smartcrawler.plurals import counted
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
-from smartcrawler.terminal.text import counted
 
 _WORD = re.compile(r"(\w+)")
 _DEEPEST_BRANCH = 12

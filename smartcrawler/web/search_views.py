@@ -34,7 +34,10 @@ class _Search(NamedTuple):
 
 
 class SearchViews:
-    def __init__(self, database: Database, pages: Environment, engines: Engines, live: LiveSearch) -> None:
+    def __init__(
+        self, database: Database, pages: Environment, engines: Engines, live: LiveSearch, *, remembers: bool
+    ) -> None:
+        self._remembers = remembers
         self._database, self._pages, self._engines, self._live = database, pages, engines, live
         self._writer = ThreadPoolExecutor(1)  # its own thread, since a crawl can keep it waiting
 
@@ -90,7 +93,7 @@ class SearchViews:
         self._engines.ask(search.query)
         found = await asyncio.to_thread(stored_results, self._database, *search)
         # Past searches become queries to databases, so another site must not be able to plant one.
-        if not is_from_another_site(request.headers):
+        if self._remembers and not is_from_another_site(request.headers):
             asyncio.get_running_loop().run_in_executor(self._writer, self._remember, search.query)
         return found
 

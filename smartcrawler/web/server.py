@@ -25,6 +25,9 @@ class _Server(uvicorn.Server):
 async def serve(
     crawler: Crawler, config: Config, database: Database, listener: socket.socket, names: list[str], program: str
 ) -> None:
-    app = Guard(build_app(database, Engines(crawler, config), LiveSearch(crawler), program), names)
+    routes = build_app(
+        database, Engines(crawler, config), LiveSearch(crawler), program, remembers=config.reuse_searches
+    )
+    app = Guard(routes, names)
     options = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none", server_header=False)
     await _Server(options).serve([listener])

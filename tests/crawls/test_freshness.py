@@ -23,9 +23,13 @@ def test_refresh_takes_in_changes_deaths_and_new_links(on_each_database, project
     site.pages["/news"] = page("Bird news", "<p>A rare bird, the hoopoe, is here.</p>", "/hoopoe")
     site.pages["/hoopoe"] = page("Hoopoe", "<p>A crested bird.</p>")
 
+    first = project.crawl("refresh")
+    assert "2 unchanged, 1 changed, 1 new, 0 dead, 1 missing" in first.out
+    assert "Bird catalogue" in [row["title"] for row in first.rows("page")]
+
     refresh = project.crawl("refresh")
 
-    assert "2 unchanged, 1 changed, 1 new, 1 dead" in refresh.out
+    assert "4 unchanged, 0 changed, 0 new, 1 dead, 0 missing" in refresh.out
     assert sorted(row["title"] for row in refresh.rows("page")) == ["Bird news", "Home", "Hoopoe", "Stable"]
     report = project.report()
     assert report["top_pages"][0]["title"] == "Bird news"

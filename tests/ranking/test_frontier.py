@@ -2,6 +2,8 @@ import json
 import random
 from collections import Counter
 
+import pytest
+
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
@@ -99,3 +101,25 @@ def test_only_relevant_sites_vouch_for_others_and_deep_ones_are_searched_backwar
 
     assert sorted(frontier.sites) == ["deep.test", "friend.test", "off.test"]
     assert frontier.best(lambda site: False, lambda name: True)[1] == Query("engine", "backlink", "deep.test")
+
+
+@pytest.mark.parametrize(("host", "asked"), [("www.zoo.org", "zoo.org"), ("www.cats.zoo.org", "www.cats.zoo.org")])
+def test_a_subdomain_is_searched_backwards_as_it_is_linked(host, asked):
+    frontier = new_frontier("engine")
+    frontier.apply(Answer(Query("engine", "keyword", "mammal"), []))
+
+    frontier.apply(visit(f"http://{host}/", TOPIC_WORDS, 0.9, roles=["database"]))
+
+    assert frontier.best(lambda site: False, lambda name: True)[1].text == asked
+
+
+@pytest.mark.parametrize(
+    ("score", "cited", "is_taken"), [(0.1, "x.test", True), (0, "deep.test", True), (0, "x.test", False)]
+)
+def test_an_article_vouches_if_it_has_the_keyword_or_cites_a_relevant_site(score, cited, is_taken):
+    frontier = Frontier(Keyword("mammal"), Bounds(), Scope(centre_sites=["wiki.test"]))
+    frontier.apply(visit("http://deep.test/", TOPIC_WORDS, 0.9))
+
+    frontier.apply(visit("http://wiki.test/a", score=score, links=[(f"http://{cited}/", ""), ("http://new.test/", "")]))
+
+    assert ("new.test" in frontier.sites) == is_taken

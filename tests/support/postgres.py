@@ -20,22 +20,34 @@ def find_programs():
     return Path(found[0]).resolve().parent if found[0] else None
 
 
+class Server:
+    def __init__(self, programs, folder):
+        self._programs, self._folder, self._port = programs, folder, free_port()
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        self.url = f"postgresql://crawler:s3cret-word@127.0.0.1:{self._port}/"
+        """To which a database's name can be added."""
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--auth=trust", "--username=crawler", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
+
+    def start(self):
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -F"
+        self._run("pg_ctl", "-w", "-l", f"{self._folder}/log", "-o", options, "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-m", "immediate", "stop")
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", f"{self._folder}/data", *arguments]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+
 @contextmanager
 def running(programs):
-    """Gives the server's URL, to which a database's name can be added."""
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     with TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        port = free_port()
-        run("initdb", "--auth=trust", "--username=crawler", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
-        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F", "start")
+        server = Server(programs, folder)
+        server.start()
         try:
-            yield f"postgresql://crawler:s3cret-word@127.0.0.1:{port}/"
+            yield server
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            server.stop()

@@ -1,0 +1,137 @@
+"""Registries, which name databases directly."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import takewhile
+from typing import Any
+
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import resolve
+from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, unaccented, words
+from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, hits_in
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_PAGE_SIZE = 100
+_SHORTEST_PREFIX = 4  # a shorter one would match unrelated words
+_LIST_BYTES = 512 * 2**20  # unpacked; the list has 39 MB
+
+
+class DataCite(Provider):
+    """Research data repositories, with those of re3data.
+
+    Its index does not stem, so after the words themselves it is asked for their prefixes, as in 'bird*'.
+    A cursor is a page's number, with '*' before it in that second list.
+    """
+
+    name = "datacite"
+    public_url = "https://api.datacite.org/reference-repositories"
+    max_calls = 50
+    kinds = frozenset({"keyword", "related"})
+
+    def _parameters(self, query: Query) -> dict[str, str | int]:
+        # Elasticsearch would read any punctuation as an operator, and requires even stop words.
+        typed = re.findall(r"[^\s!-/:-@\[-`{-~]+", fold(query.text))
+        asked = [word for word in typed if word not in STOP_WORDS] or typed
+        text = " ".join(map(_as_prefix, asked) if query.cursor.startswith("*") else asked)
+        return {"query": text, "page[size]": _PAGE_SIZE, "page[number]": query.cursor.lstrip("*") or 1}
+
+    def _answer(self, query: Query, reply: Any) -> Answer:
+        entries = (entry.get("attributes") or {} for entry in reply["data"])
+        hits = hits_in([{**entry, "title": entry.get("name")} for entry in entries], "description")
+        star, page = "*" if query.cursor.startswith("*") else "", int(query.cursor.lstrip("*") or 1)
+        if reply["data"] and page < int(reply.get("meta", {}).get("totalPages", 0)):
+            return Answer(query, hits, f"{star}{page + 1}")
+        has_prefixes = "*" in str(self._parameters(query._replace(cursor="*1"))["query"])
+        return Answer(query, hits, "*1" if has_prefixes and not star and query.kind == "keyword" else None)
+
+
+class Portals(Provider):
+    """Dateno's list of data catalogues. It is one file, which is downloaded, kept and searched here."""
+
+    name = "portals"
+    public_url = "https://raw.githubusercontent.com/datenoio/dataportals-registry/main/data/datasets/catalogs.jsonl.zst"
+    public_interval = 0.0
+    max_calls = 20
+    kinds = frozenset({"keyword"})
+    is_download = True
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Accept": "*/*"}
+
+    def url_for(self, query: Query) -> str:
+        return self.url
+
+    def is_whole(self, body: bytes) -> bool:
+        try:
+            return _unpacked(body).startswith(b"{")
+        except ProviderError:
+            return False
+
+    def _decode(self, body: bytes) -> bytes:
+        return _unpacked(body)
+
+    def _parameters(self, query: Query) -> dict[str, str | int]:
+        return {}
+
+    def _answer(self, query: Query, reply: bytes) -> Answer:
+        asked = [word for word in words(query.text) if word not in STOP_WORDS] or words(query.text)
+        ranked = sorted(_matches(reply, asked), key=lambda match: -match[0])
+        end = int(query.cursor or 0) + _PAGE_SIZE
+        return Answer(
+            query, [hit for _, hit in ranked[end - _PAGE_SIZE : end]], str(end) if end < len(ranked) else None
+        )
+
+
+def _root(word: str) -> str:
+    """The start that a word shares with its other forms."""
+    shared = takewhile(lambda pair: unaccented(pair[0]) == pair[1], zip(word, stem(word), strict=False))
+    return word[: len(list(shared))] or word
+
+
+def _as_prefix(word: str) -> str:
+    """
+    >>> [_as_prefix(word) for word in ("birds", "chemistry", "cat")]
+    ['bird*', 'chemistr*', 'cat']
+    """
+    prefix = _root(word)
+    return f"{prefix}*" if len(prefix) >= _SHORTEST_PREFIX and not is_unspaced(word) else word
+
+
+def _unpacked(body: bytes) -> bytes:
+    try:
+        with zstd.open(BytesIO(body)) as file:
+            return file.read(_LIST_BYTES)
+    except (zstd.ZstdError, EOFError) as error:
+        raise ProviderError("its file is not whole, or not Zstandard") from error
+
+
+def _matches(listed: bytes, asked: list[str]) -> Iterator[tuple[int, Hit]]:
+    """The live catalogues that have every word, each with a weight: the name counts most, and then the tags."""
+    stems = set(map(stem, asked))
+    for entry in map(json.loads, _lines_with(listed, max(map(_root, asked), key=len)) if asked else ()):
+        tags = " ".join(map(str, entry.get("tags") or ()))
+        name, description = (clean(str(entry.get(field) or "")) for field in ("name", "description"))
+        in_name, in_tags, in_description = (set(map(stem, words(text))) for text in (name, tags, description))
+        address = resolve(clean(str(entry.get("link"))), "about:blank")
+        if address and entry.get("status", "active") == "active" and stems <= in_name | in_tags | in_description:
+            weight = 3 * len(stems & in_name) + 2 * len(stems & in_tags) + len(stems & in_description)
+            yield weight, Hit(address.url, name, clean(f"{description} {tags}"))
+
+
+def _lines_with(listed: bytes, start: str) -> Iterator[bytes]:
+    """The lines with this start of a word, in any usual case. Parsing all lines would take a second."""
+    lowered, spans = listed.lower(), set()
+    for spelling in {form.encode().lower() for form in (start, unaccented(start), start.title(), start.upper())}:
+        end = 0
+        while (at := lowered.find(spelling, end)) >= 0:
+            end = lowered.find(b"\n", at) + 1 or len(lowered)
+            spans.add((lowered.rfind(b"\n", 0, at) + 1, end))
+    return (listed[first:last] for first, last in sorted(spans))
