@@ -91,7 +91,7 @@ class ProviderCalls:
             if gate.problem and not gate.hits:
                 yield f"The provider {name} failed: {gate.problem}."
             elif gate.answers and not gate.hits:
-                yield f"The provider {name} had no hits."
+                yield f"The provider {name} had no hits. Try another keyword, or give seeds."
 
     def _note_failure(self, query: Query, error: ProviderError, pause: float | None = None) -> None:
         gate = self.gates[query.provider]

@@ -50,6 +50,7 @@ class ReplyReader:
         if response.status >= 300 and not (response.status == 404 and page and task.kind != "form"):
             self._take_refusal(task, response.status, page)
             return []
+        source.has_answered |= response.status < 300 and task.kind != "form"
         if page and task.kind == "form" and self._mode != "never" and not source.see_form_page(page):
             page = await self._rendered(source, page, response) or page
         elif page and task.kind != "form":

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 
-from smartcrawler.pages.urls import Address, host_of, resolve
+from smartcrawler.pages.urls import Address, has_public_suffix, host_of, resolve
 
 SCHEME = re.compile(r"[a-z][a-z\d+.-]*://", re.I)
 HOST = r"(?:(?:[\w-]+\.)+(?:[^\W\d][\w-]+)\.?|\d+(?:\.\d+){3}|localhost|\[[\da-f:]+\]|[\w-]+(?=:\d))(?::\d+)?"
@@ -23,6 +23,16 @@ def as_address(text: str) -> Address:
     if has_scheme or ":" in address.site or _is_local(host_of(address.site)):
         return address
     return with_other_scheme(address)
+
+
+def is_known_host(text: str) -> bool:
+    """Whether text starts with a host under a real or a local domain, as a name with a full stop in it does not.
+
+    >>> is_known_host("st-andrews.ac.uk/library"), is_known_host("St.Andrews")
+    (True, False)
+    """
+    address = resolve(f"http://{text}", "about:blank") if LIKE_URL.match(text) else None
+    return address is not None and (_is_local(host := host_of(address.site)) or has_public_suffix(host))
 
 
 def with_other_scheme(address: Address) -> Address:

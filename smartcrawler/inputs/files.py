@@ -20,8 +20,10 @@ _FILE_NAME = re.compile(
     r"|(?:[^\s,]*[/_-])?(?:seeds?|sites|urls|links|list|quer(?:y|ies)|readme)\.md",
     re.I,
 )
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,4}[.)])\s+(?:\[[ x]\]\s+)?")
-_MARKDOWN_RULE = re.compile(r"[\s|:=*_`-]+")
+_BULLET = re.compile(r"^(?:[-*+•]|\d{1,4}[.)])(?:\s+(?:\[[ x]\]\s+)?|(?=https?://|www\.))")
+# A comment, though a column may be headed "#" and hold "#1"; Excel's line for the delimiter; a rule in Markdown.
+_NO_ENTRY = re.compile(r"\s*#(?!\d*[,;\t]).*|sep=.\s*|[\s|:=*_`-]+")
+_URL_KEYS = {"url", "uri", "link", "href"}
 
 
 class Note(NamedTuple):
@@ -65,7 +67,7 @@ def read_file(given: str) -> list[Sheet] | None:
         return _workbook(given, content)
     text = decode(content, "charset=utf-16le" if content[1:2] == b"\0" else "")[0]
     text, suffix = text.replace("\ufeff", "").replace("\x1a", ""), Path(given).suffix.lower()
-    if suffix in (".json", ".jsonl") or re.match(r'\s*(?:\[\s*["{]|\{\s*")', text):
+    if suffix in (".json", ".jsonl") or re.fullmatch(r'\s*(?:\[\s*["{].*\]|\{\s*".*\})\s*', text, re.S):
         return [_json(given, text)]
     if suffix in (".html", ".htm") or re.match(r"\s*<(?:!doctype|html)", text, re.I):
         return [Sheet(given, _Bookmarks(text).rows)]
@@ -88,19 +90,26 @@ def _content_of(given: str) -> bytes | None:
 def _text(name: str, text: str, suffix: str) -> Sheet:
     lines = re.split(r"\r\n?|\n", text)
     declared = re.fullmatch(r"sep=(.)", lines[0].strip(" "))
-    # Blanked, not removed, so that the others keep their numbers. A column may be headed "#".
-    lines = [
-        "" if re.match(r"\s*#(?![,;\t])|sep=.$", line) or _MARKDOWN_RULE.fullmatch(line) else line for line in lines
-    ]
+    # Blanked, not removed, so that the others keep their numbers.
+    lines = ["" if _NO_ENTRY.fullmatch(line) else line for line in lines]
     written = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
-    tabled = [Row(number, _table_cells(line)) for number, line in written if line[0] == line[-1] == "|"]
-    if tabled and not any(_BULLET.match(line) for _, line in written):
-        return Sheet(name, tabled)
-    if suffix in (".md", ".markdown") or all(_BULLET.match(line) for _, line in written):
-        return Sheet(name, [Row(n, [_unmarked(line)], _unmarked(line)) for n, line in written], is_table=False)
+    tabled = {number: _table_cells(line) for number, line in written if line[0] == line[-1] == "|"}
+    if tabled and not any("://" in line or _BULLET.match(line) for number, line in written if number not in tabled):
+        return Sheet(name, [Row(number, cells) for number, cells in tabled.items()])
+    if suffix in (".md", ".markdown") or (suffix not in (".csv", ".tsv") and _is_bulleted(written)):
+        items = ((number, _BULLET.sub("", line).strip("*`")) for number, line in written)
+        return Sheet(name, [Row(number, [item], item) for number, item in items if item], is_table=False)
     delimiter = declared[1] if declared else max("\t;,", key=lambda mark: _use_of(mark, written))
     is_table = bool(declared) or suffix in (".csv", ".tsv") or (delimiter == "\t" and "\t" in text.strip())
-    return Sheet(name, list(_split(name, lines, delimiter, is_table=is_table)), is_table)
+    # A quote that is never closed would swallow the rest of the file.
+    spans_lines = is_table and text.count('"') % 2 == 0
+    return Sheet(name, list(_split(name, lines, delimiter, spans_lines=spans_lines)), is_table)
+
+
+def _is_bulleted(lines: list[tuple[int, str]]) -> bool:
+    """Whether most lines have a bullet, or numbers that differ. '1. FC Köln' is a name."""
+    bullets = [bullet[0] for _, line in lines if (bullet := _BULLET.match(line))]
+    return 2 * len(bullets) > len(lines) and (len(set(bullets)) > 1 or not bullets[0][0].isdigit())
 
 
 def _use_of(delimiter: str, lines: list[tuple[int, str]]) -> int:
@@ -108,9 +117,8 @@ def _use_of(delimiter: str, lines: list[tuple[int, str]]) -> int:
     return sum(delimiter in re.sub(r'"[^"]*"', "", line) for _, line in lines[:100])
 
 
-def _split(name: str, lines: list[str], delimiter: str, *, is_table: bool) -> Iterator[Row]:
-    """Only in a table may a quoted cell run over several lines."""
-    for first, block in [(1, lines)] if is_table else ((number, [line]) for number, line in enumerate(lines, 1)):
+def _split(name: str, lines: list[str], delimiter: str, *, spans_lines: bool) -> Iterator[Row]:
+    for first, block in [(1, lines)] if spans_lines else ((number, [line]) for number, line in enumerate(lines, 1)):
         reader = csv.reader((f"{line}\n" for line in block), delimiter=delimiter, skipinitialspace=True)
         number = first
         try:
@@ -124,10 +132,6 @@ def _split(name: str, lines: list[str], delimiter: str, *, is_table: bool) -> It
 
 def _table_cells(line: str) -> list[str]:
     return [cell.strip(" *`") for cell in line[1:-1].split("|")]
-
-
-def _unmarked(line: str) -> str:
-    return line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
 
 
 def _workbook(name: str, content: bytes) -> list[Sheet]:
@@ -162,25 +166,35 @@ def _json(name: str, text: str) -> Sheet:
             if error.msg != "Extra data":
                 raise
             value = [json.loads(line) for line in text.split("\n") if line.strip()]
-        entries = list(_entries(value)) or [value]
+        entries = list(_entries(value))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} is not JSON: {error}") from None
     keys = list(dict.fromkeys(key for entry in entries if isinstance(entry, dict) for key in entry))
     rows = [Row(0, keys)] if keys else []
     for number, entry in enumerate(entries, 1):
         values = map(entry.get, keys) if isinstance(entry, dict) else entry if isinstance(entry, list) else [entry]
-        rows.append(Row(number, [str(value).strip() if isinstance(value, (str, int)) else "" for value in values]))
+        rows.append(Row(number, list(map(_as_cell, values))))
     return Sheet(name, [row for row in rows if row.width], unit="entry")
 
 
 def _entries(value: Any) -> Iterator[Any]:
-    """The members of the outermost lists. A folder of bookmarks stands for its children."""
-    if isinstance(value, dict):
-        for member in value.values():
-            yield from _entries(member)
-    elif isinstance(value, list):
+    """The members of the outermost lists, or else an object's values. A folder of bookmarks stands for its children."""
+    if isinstance(value, list):
         for member in value:
             yield from _entries(member["children"]) if isinstance(member, dict) and "children" in member else [member]
+    elif not isinstance(value, dict) or not _URL_KEYS.isdisjoint(value):
+        yield value
+    elif nested := [member for member in value.values() if isinstance(member, (list, dict))]:
+        for member in [value["children"]] if "children" in value else nested:
+            yield from _entries(member)
+    else:
+        yield from value.values()
+
+
+def _as_cell(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(member for member in value if isinstance(member, str))
+    return str(value).strip() if isinstance(value, (str, int)) else ""
 
 
 class _Bookmarks(HTMLParser):
@@ -189,9 +203,10 @@ class _Bookmarks(HTMLParser):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.rows: list[Row] = []
-        self.feed(text)
+        # In an attribute, "&copy=2" is no character reference, but this parser would take it for one.
+        self.feed(re.sub(r"&(?!#?\w+;)", "&amp;", text))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         href = (dict(attrs).get("href") or "").strip()
         if tag == "a" and ":" in href:
-            self.rows.append(Row(self.getpos()[0], [href]))
+            self.rows.append(Row(self.getpos()[0], [href if SCHEME.match(href) else href.partition(":")[0] + ":…"]))

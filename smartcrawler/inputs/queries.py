@@ -1,7 +1,7 @@
 """The queries in an argument or a file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from smartcrawler.inputs.files import Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
@@ -9,21 +9,24 @@ from smartcrawler.plurals import counted
 
 _HEADERS = (
     re.compile(r"(?:search[ _]?)?(?:quer(?:y|ies)|q)", re.I),
-    re.compile(r"(?:search[ _]?)?(?:terms?|keywords?|search(?:es)?)", re.I),
+    re.compile(r"(?:search[ _]?)?(?:terms?|keywords?|phrases?|search(?:es)?)", re.I),
     re.compile(r"entit(?:y|ies)|names?", re.I),
 )
 """What a column of queries is called, the surest names first."""
 _TITLE_ROWS = 10
-_WORD = re.compile(r"[^\W\d]{2}")
+_CODE = re.compile(r"(?:\S*\d\S*(?: [\d:]+)?)?")  # a number, a date or an id; or nothing
 
 
 def read_queries(given: str, notes: list[Note] | None = None) -> list[str]:
     """The distinct queries. What the user should know of how a file was read is added to `notes`."""
-    sheets = read_file(given)
+    notes, sheets = [] if notes is None else notes, read_file(given)
     if sheets is None:
         return _distinct(re.split(r"[,\n]", given))
-    for sheet in sorted((sheet for sheet in sheets if sheet.rows), key=lambda sheet: _named_column(sheet) is None):
-        if queries := _queries_on(sheet, notes if notes is not None else []):
+    filled = [sheet for sheet in sheets if sheet.rows]
+    for sheet in sorted(filled, key=lambda sheet: _named_column(sheet, _HEADERS[:2]) is None):
+        if queries := _queries_on(sheet, notes):
+            if len(filled) > 1:
+                notes.append(Note(f"The other sheets of {given} are not read", is_warning=True))
             return queries
     raise ValueError(f"the file {given!r} holds no query")
 
@@ -47,42 +50,41 @@ def _queries_on(sheet: Sheet, notes: list[Note]) -> list[str]:
     return queries
 
 
-def _named_column(sheet: Sheet) -> tuple[Row, int] | None:
-    """The header that names a column of queries. Only a title, narrower or set apart, may stand above it."""
+def _named_column(sheet: Sheet, names: Sequence[re.Pattern[str]] = _HEADERS) -> tuple[Row, int] | None:
+    """The header that names a column of queries, and that column."""
     for index, row in enumerate(sheet.rows[:_TITLE_ROWS]):
-        above = sheet.rows[:index]
-        if all(other.width < row.width for other in above) or row.number > above[-1].number + 1:
-            for pattern in _HEADERS:
-                if (
-                    column := next((n for n, cell in enumerate(row.cells) if pattern.fullmatch(cell)), None)
-                ) is not None:
+        above, below = sheet.rows[:index], sheet.rows[index + 1 : index + 2]
+        # Only titles may stand above it: narrower than the table, or a single line that is set apart.
+        heads_table = all(title.width < row.width <= len(first.cells) for title in above for first in below or above)
+        is_set_apart = len(above) == 1 and row.number > above[0].number + 1
+        for pattern in names if heads_table else names[:1] if is_set_apart else ():
+            for column, cell in enumerate(row.cells):
+                if pattern.fullmatch(cell):
                     return row, column
     return None
 
 
 def _guessed_column(sheet: Sheet) -> tuple[Row | None, int]:
-    """The first of the wordiest columns. The first full row is a header if it has words over numbers or codes."""
+    """The first column that is not all numbers or codes. The first row is a header if it has words over such."""
     if not _is_grid(sheet):
         return None, 0
-    first, *body = (row for row in sheet.rows if row.width > 1)
+    first, *body = (row for row in sheet.rows if len(row.cells) > 1)
     columns = [[row.cell(n) for row in body or [first]] for n in range(len(first.cells))]
-    wordiness = [sum(bool(_WORD.search(cell)) and not re.search(r"\d", cell) for cell in cells) for cells in columns]
-    has_codes = any(
-        re.search(r"\d", "".join(cells)) and not words for cells, words in zip(columns, wordiness, strict=True)
-    )
-    is_header = first.number == 0 or (has_codes and not re.search(r"\d", "".join(first.cells)))
-    return first if is_header else None, wordiness.index(max(wordiness))
+    column = next((n for n, cells in enumerate(columns) if not all(map(_CODE.fullmatch, cells))), 0)
+    is_header = first.number == 0 or (column > 0 and not _CODE.fullmatch(first.cells[0]))
+    return first if is_header else None, column
 
 
 def _is_grid(sheet: Sheet) -> bool:
     """Whether most rows have several cells. A comma with a space after it is punctuation, as in 'Ansty, Jo'."""
-    split = (row.width > 1 and not re.fullmatch(r"[^,;\t]*(?:, [^,;\t]*)+", row.line) for row in sheet.rows)
+    split = (len(row.cells) > 1 and not re.fullmatch(r"[^,;\t]*(?:, [^,;\t]*)+", row.line) for row in sheet.rows)
     return sheet.is_table and 2 * sum(split) > len(sheet.rows)
 
 
 def _whole(row: Row, sheet: Sheet) -> str:
     """A row of a list with one column. In plain text, quotes are the query's own."""
-    return row.line if row.line and (row.width > 1 or not sheet.is_table) else next(filter(None, row.cells))
+    is_as_written = row.line and "\t" not in row.line and (row.width > 1 or not sheet.is_table)
+    return row.line if is_as_written else next(filter(None, row.cells))
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from smartcrawler.forms.model import PLACEHOLDER
-from smartcrawler.inputs.addresses import HOST, LIKE_URL, SCHEME, as_address
+from smartcrawler.inputs.addresses import HOST, LIKE_URL, SCHEME, as_address, is_known_host
 from smartcrawler.inputs.files import Note, Row, Sheet, read_file
+from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address
 from smartcrawler.plurals import counted
 
@@ -14,19 +16,23 @@ from smartcrawler.plurals import counted
 _BETWEEN_SEEDS = re.compile(
     rf"[,;]*\s[\s,;]*|[,;]+(?=https?://|$)|,+(?={HOST}(?:[/,]|$))(?![^/,]*\.(?:html?|php|aspx?)\b)", re.I
 )
-_URL = re.compile(r"""(?<![\w.+-])[a-z][a-z\d+.-]*://[^\s<>"|]+""", re.I)
+_QUOTES = "\"'<>`*“”‘’«»„()[]"
+_URL = re.compile(r"""(?<![a-z])[a-z][a-z\d+.-]*://[^\s<>"|“”‘’«»、。，；）」]+""", re.I)
 _MARKDOWN_LINK = re.compile(r"(!?)\[[^\]]*\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)>?[^)]*\)")
 _REMARK = re.compile(r"\s[|#(–—-]|\s\s|\t")
 # What a browser's address bar shows with spaces: a file's name, or the words of a query.
 _SPACED_URL = re.compile(
-    r"https?://[^\s/]+/(?:\S*[^\s/,;] [^:,;/]*\.(?:html?|php|aspx?|jsp|cfm|pdf)\S*|\S*=\w+(?: [^\WA-Z]+)+(?:&\S*)?)"
+    r"https?://[^\s/]+/(?:\S*[^\s/,;] [^:,;/]*\.(?:html?|php|aspx?|jsp|cfm|pdf)\S*"
+    r"|\S*=[^\W\d]+(?: [^\WA-Z]+)+(?:&\S*)?)"
 )
+_NAME_CELL = re.compile(r"[^\W\d_][^=/&_.]*")
 _HEADERS = (
     re.compile(r"(?:(?:seed|search|start|site)[ _]?)?(?:ur[li]s?|seeds?)", re.I),
-    re.compile(r"(?:.*[\W_])?(?:ur[li]s?|seeds?|web ?sites?|home ?page|links?|href)(?:[\W_].*)?", re.I),
-    re.compile(r"(?:(?:web|start)[ _]?)?(?:sites?|page|address|domains?|host(?:name)?s?)", re.I),
+    re.compile(r"web ?sites?|home ?page|links?|href|(?:web )?address|domains?|host(?:name)?s?", re.I),
+    re.compile(r"sites?|page|(?:.*[\W_])?(?:ur[li]s?|seeds?|web ?sites?|home ?page|links?)(?:[\W_].*)?", re.I),
 )
 """What a column of URLs is called, the surest names first."""
+_TITLE_ROWS = 10
 _NAMED_SKIPS = 10
 
 
@@ -70,7 +76,8 @@ def _seeds_on(sheet: Sheet, notes: list[Note]) -> list[Seed]:
                 skipped.append(f"{sheet.name}, {sheet.unit} {number}, is skipped: {error if url else 'it has no URL'}")
             else:
                 if " " in url:
-                    notes.append(Note(f"{sheet.name}, {sheet.unit} {number}, is read as one URL with spaces: {url}"))
+                    told = f"{sheet.name}, {sheet.unit} {number}, is read as one URL with spaces: {url}"
+                    notes.append(Note(told, is_warning=True))
     if len(skipped) > _NAMED_SKIPS:
         skipped[_NAMED_SKIPS:] = [f"{sheet.name}: {len(skipped) - _NAMED_SKIPS:,} more entries are skipped"]
     notes += [Note(text, is_warning=True) for text in skipped]
@@ -82,35 +89,56 @@ def _seeds_on(sheet: Sheet, notes: list[Note]) -> list[Seed]:
 def _entries(sheet: Sheet) -> tuple[list[_Entry], str]:
     """The cell or line that should hold each row's URLs, and which column that is."""
     rows = [_with_links(row) for row in sheet.rows]
-    first = next((n for n, row in enumerate(rows) if any(map(_has_url, row.cells))), len(rows))
-    header = max(rows[:first], key=lambda row: row.width, default=None)
+    header = _header_of(rows)
     body = [row for row in rows if header is None or row.number > header.number]
     is_named = header is not None and any(map(_name_rank, header.cells))
     if header and len(header.cells) > 1 and (is_named or sheet.is_table) and body:
-        column = max(range(max(len(row.cells) for row in body)), key=lambda n: _fitness(header, body, n))
+        column = _best_column(header, body)
         name = repr(header.cell(column)) if header.cell(column) else column + 1
         return [_Entry(row.number, row.cell(column)) for row in body], f"column {name} of "
     is_grid = sheet.is_table and len({len(row.cells) for row in rows}) == 1
     return [entry for row in (body if is_named else rows) for entry in _own_entries(row, is_grid=is_grid)], ""
 
 
+def _header_of(rows: list[Row]) -> Row | None:
+    """The widest row above the URLs. A title may hold a URL too, if a wider row under it names the columns."""
+    above: list[Row] = []
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        if not any(map(_has_url, row.cells)):
+            above.append(row)
+        elif row.width > 1 or not any(_names_columns(later) for later in rows[index + 1 : index + 3]):
+            break
+    return max(above, key=lambda row: row.width, default=None)
+
+
+def _names_columns(row: Row) -> bool:
+    return row.width > 1 and any(map(_name_rank, row.cells)) and not any(map(_has_url, row.cells))
+
+
+def _best_column(header: Row, body: list[Row]) -> int:
+    """Of the columns with many URLs, the one with the surest name, then with most URLs, then with most full ones."""
+    columns = [[row.cell(n) for row in body] for n in range(max(len(row.cells) for row in body))]
+    counts = [sum(map(_has_url, cells)) for cells in columns]
+
+    def fitness(n: int) -> tuple[bool, int, int, int]:
+        full = sum(bool(SCHEME.match(cell)) for cell in columns[n])
+        return 2 * counts[n] >= max(counts), _name_rank(header.cell(n)), counts[n], full
+
+    return max(range(len(columns)), key=fitness)
+
+
 def _own_entries(row: Row, *, is_grid: bool) -> Iterator[_Entry]:
     """With no header to go by, a row's URLs are those of its cells that look most like one."""
-    has_own_commas = row.line and "\t" not in row.line and not row.line.startswith('"') and LIKE_URL.match(row.line)
-    if has_own_commas and not is_grid:
+    cells = list(filter(None, row.cells))
+    is_split = is_grid or not row.line or "\t" in row.line or row.line.startswith('"')
+    has_name_after_url = len(cells) > 1 and _NAME_CELL.fullmatch(cells[1])
+    if not (is_split or has_name_after_url or (len(cells) > 1 and SCHEME.match(cells[1]))):
         yield _Entry(row.number, row.line)
         return
-    cells = list(filter(None, row.cells))
-    like = [cell for cell in cells if _has_url(cell)]
-    chosen = like if len(like) == len(cells) else [cell for cell in like if _URL.search(cell)] or like[:1]
+    whole = [cell for cell in cells if LIKE_URL.match(cell)]
+    likeliest = [cell for cell in whole if SCHEME.match(cell)] or whole[:1] or list(filter(_has_url, cells))
+    chosen = whole if whole == cells else likeliest
     yield from (_Entry(row.number, cell) for cell in chosen or [row.line or cells[0]])
-
-
-def _fitness(header: Row, body: list[Row], column: int) -> tuple[bool, int, int, int]:
-    """How surely a column holds the seeds. One of full URLs beats one that is only called 'Site'."""
-    cells = [row.cell(column) for row in body]
-    like, rank = sum(map(_has_url, cells)), _name_rank(header.cell(column))
-    return like > 0, rank if rank > 1 else 0, sum(bool(_URL.search(cell)) for cell in cells), like + rank
 
 
 def _name_rank(name: str) -> int:
@@ -119,7 +147,11 @@ def _name_rank(name: str) -> int:
 
 def _with_links(row: Row) -> Row:
     linked = zip(row.cells, row.links, strict=False)
-    return row._replace(cells=[link if SCHEME.match(link) else cell for cell, link in linked]) if row.links else row
+    return (
+        row._replace(cells=[link if SCHEME.match(link) and not SCHEME.match(cell) else cell for cell, link in linked])
+        if row.links
+        else row
+    )
 
 
 def _has_url(text: str) -> bool:
@@ -127,27 +159,35 @@ def _has_url(text: str) -> bool:
 
 
 def _urls_in(text: str) -> list[str]:
-    """A line's URLs, without its names and remarks. Beside a full URL, a bare host is part of a remark.
+    """A line's URLs, without its names and remarks.
 
     >>> _urls_in("Atlas (https://a.org/x), see data.gov"), _urls_in("a.org b.org"), _urls_in("a.org - like b.org")
     (['https://a.org/x'], ['a.org', 'b.org'], ['a.org'])
     """
-    if links := [url for is_image, url in _MARKDOWN_LINK.findall(text) if not is_image]:
-        return links
+    if _MARKDOWN_LINK.search(text):
+        text = clean(_MARKDOWN_LINK.sub(lambda link: f" {link[2]} " if "://" in link[2] and not link[1] else " ", text))
     text = re.sub(r"\s#.*", "", text)
     full = _URL.search(text)
     if full and (spaced := _SPACED_URL.fullmatch(_REMARK.split(text[full.start() :])[0])):
         return [spaced[0]]
-    parts = [part.strip("\"'<>`*") for part in _BETWEEN_SEEDS.split(text) if part]
-    if all(map(LIKE_URL.match, parts)):
-        return parts
-    return [_trimmed(url) for url in _URL.findall(text)] or [part for part in parts if LIKE_URL.match(part)][:1]
+    parts = [part.lstrip(_QUOTES + "-") for part in _BETWEEN_SEEDS.split(text) if part]
+    leading = list(takewhile(LIKE_URL.match, parts))
+    rest = [part for part in parts[len(leading) :] if part.strip("|:–—")]
+    if leading and not (rest and SCHEME.match(rest[0])):
+        # The line starts with its seeds. Only a full URL before any remark is another.
+        return [url for part in leading for url in _full_urls(part) or [part]] + _full_urls(_REMARK.split(text)[0])
+    return _full_urls(text) or [host for part in parts if is_known_host(host := _trimmed(part))]
+
+
+def _full_urls(text: str) -> list[str]:
+    return [_trimmed(url) for piece in re.split(r"[,;]+(?=https?://)", text) for url in _URL.findall(piece)]
 
 
 def _trimmed(url: str) -> str:
     """A URL without the punctuation of the sentence around it."""
     url = url.rstrip(".,;:!'*`")
-    return _trimmed(url[:-1]) if url.endswith(")") and url.count(")") > url.count("(") else url
+    is_unopened = any(url.endswith(end) and url.count(end) > url.count(start) for start, end in ("()", "[]"))
+    return _trimmed(url[:-1]) if is_unopened else url
 
 
 def _seed(url: str) -> Seed:

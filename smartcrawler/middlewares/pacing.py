@@ -62,6 +62,10 @@ class PacingMiddleware:
         downloads = self._crawler.engine.downloader.slots.get(slot)
         return max(domain.ready_at, downloads.lastseen + downloads.delay if downloads else 0.0) - time.monotonic()
 
+    def long_pauses(self) -> dict[str, float]:
+        """The seconds that are left for each domain whose pause is too long to wait for."""
+        return {slot: wait for slot in self._domains if (wait := self.wait(slot)) > limits.WAIT_SECONDS}
+
     async def process_request(self, request: Request) -> None:
         if request.meta.get("playwright"):
             return

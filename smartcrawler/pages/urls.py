@@ -175,6 +175,10 @@ def domain_of(site: str) -> str:
     return _public_suffixes()(host).top_domain_under_public_suffix or host
 
 
+def has_public_suffix(host: str) -> bool:
+    return bool(_public_suffixes()(host).suffix)
+
+
 @cache
 def _public_suffixes() -> TLDExtract:
     return TLDExtract(suffix_list_urls=(), cache_dir=None)

@@ -152,6 +152,8 @@ class PullSpider(Spider):
             self.check_contact()
         if not self.has_work(float("inf")):
             return "finished"
+        for slot, seconds in self.pacing.long_pauses().items():
+            self.obstacles.note("A site asked for a pause", f"{slot}, {seconds / 60:,.0f} more minutes")
         return "waiting" if self.budget.left > 0 else "max_requests"
 
     # The loop.
@@ -215,7 +217,7 @@ class PullSpider(Spider):
             raise Stop("crashed", f"nothing was read. {faults[0]}")
         if self._unreached:
             tried = "; ".join(f"{name}: {problem}" for name, problem in list(self._unreached.items())[:8])
-            advice = "Check the network and the proxy, run the doctor command, or give seeds that can be reached."
+            advice = "Try again later, check the network and the proxy with the doctor command, or give other seeds."
             raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")
 
     def note_fault(self, error: BaseException, where: str) -> None:

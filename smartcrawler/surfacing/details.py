@@ -32,7 +32,11 @@ def is_same_record(page: Page, listed: Result, frame_lines: Collection[str]) -> 
     """Whether a page is about the record that its row showed, as a notice or a home page is not."""
     if NO_TITLE.fullmatch(listed.title):
         return True
-    own = " ".join(line for line in page.lines[:_COMPARED_LINES] if fold(line) not in frame_lines)
+    lines, row_text = [fold(line) for line in page.lines[:_COMPARED_LINES]], fold(listed.text)
+    if lines and all(line in frame_lines for line in lines):
+        return False
+    # A form's page may show some records, whose lines then pass for the frame.
+    own = " ".join(line for line in lines if line not in frame_lines or line in row_text)
     said = set(map(stem, words(f"{page.title} {own[:_TEXT_LENGTH]}")))
     title, row = (
         {stem(word) for word in words(text) if word not in STOP_WORDS} for text in (listed.title, listed.text)

@@ -62,6 +62,8 @@ class Source:
         self.reader = ResultReader(form.query_field)
         self.frame_lines: set[str] = set()
         self.is_rendered = self.may_need_browser = False
+        self.has_answered = False
+        """Whether any query has got another status than 404."""
         self.stop_reason: str | None = None
         self.detail = ""
         self.requests = self.structured = 0
@@ -127,8 +129,9 @@ class Source:
             return "exhausted" if records else "same_records"
         if self.may_need_browser:
             return "needs_browser"
-        if self.earlier.get("estimated_total"):
-            self.detail = _GONE_SILENT
+        is_missing = self._barren and not (self.has_answered or self.reader.blank.says_nothing_found)
+        if is_missing or self.earlier.get("estimated_total"):
+            self.detail = "status 404 for every query" if is_missing else _GONE_SILENT
             return "errors"
         return "ignores_query" if self._unchanged and not self.reader.blank.says_nothing_found else "no_results"
 

@@ -20,5 +20,7 @@ def verdicts_on(sites: Sequence[Site], keyword: str) -> Iterator[str]:
         if group:
             more = f" and {len(group) - _NAMED:,} more" if len(group) > _NAMED else ""
             yield f"{verdict}: {', '.join(site.name for site in group[:_NAMED])}{more}."
+    if any(site.found_by == "seed" and not site.thorough for site in rejected):
+        yield "The spider in_site explores its seeds whatever they are about."
     if waiting := sum(bool(site.entries) for site in sites if not site.pages):
         yield f"Not yet visited: {counted(waiting, 'site')}."

@@ -1,6 +1,7 @@
 """A run that finds nothing says why, and the crawler's own faults are told as such."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -30,9 +31,10 @@ def test_a_crawl_without_deep_sites_says_why(project, serve):
     crawl = project.crawl("site_locator", seeds=f"{bakery.url} {formless.url}")
 
     reasons = [
-        "The provider searxng had no hits.",
+        "The provider searxng had no hits. Try another keyword, or give seeds.",
         f"Seeds judged not to be about 'bird': {bakery.name}.",
         f"No search form was found on: {formless.name}.",
+        "The spider in_site explores its seeds whatever they are about.",
         f"A page was not read: status 403 ({formless.url}/a).",
     ]
     assert "\n  ".join(["Why this run found no deep site", *reasons]) in crawl.out
@@ -47,13 +49,22 @@ def test_a_dropped_script_request_is_told(chromium, project, serve):
     assert f"A script's request was dropped: it is a POST, and only GET is sent ({site.url}/api/list)" in crawl.out
 
 
-def test_a_template_run_shows_its_source(project, serve):
-    site = serve({"/api": Reply("", 401)})
+def test_a_long_pause_is_told(project, serve):
+    site = serve({"/": Reply("", 503, {"Retry-After": "3600"})})
+
+    assert re.search(r"asked for a pause \([\d.]+, (59|60) more minutes", project.crawl("in_site", seeds=site.url).out)
+
+
+@pytest.mark.parametrize(
+    ("status", "reason", "told"), [(401, "login", "asks for a login"), (404, "errors", "status 404")]
+)
+def test_a_template_run_shows_its_source(project, serve, status, reason, told):
+    site = serve({"/api": Reply("Sorry", status)})
 
     crawl = project.crawl("surface", seeds=f"{site.url}/api?q={{query}}")
 
-    assert f"Sources\n  {site.url}/api\n    0 records from 0 queries: it asks for a login" in crawl.out
-    assert [source["stop_reason"] for source in project.report()["sources"]] == ["login"]
+    assert re.search(rf"Sources\n  {site.url}/api\n    0 records from \d+ queries: .*{told}", crawl.out)
+    assert [source["stop_reason"] for source in project.report()["sources"]] == [reason]
 
 
 @pytest.mark.parametrize("ending", ["csv", "json"])
