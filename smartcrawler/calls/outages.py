@@ -1,31 +1,29 @@
 """Keeps a site's outage notice, in whatever language, from replacing the pages that are stored."""
 
-import secrets
-
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.calls.replies import failure_of_status, page_in
-from smartcrawler.forms.scripted import is_shell
+from smartcrawler.forms.scripted import awaits_scripts
 from smartcrawler.middlewares.refusals import is_own_fault
-from smartcrawler.pages.notices import NOTICES, is_brief, wording
+from smartcrawler.pages.notices import NOTICES, has_lost_much, is_bare, is_brief, wording
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import Address, locate
-from smartcrawler.pages.words import words
 from smartcrawler.ranking.steps import Failure
 from smartcrawler.store import recall
 from smartcrawler.store.database import Database
 from smartcrawler.store.schema import digest
 
-_TELLING_LOSS = 8  # words; a page that has lost fewer has only been edited
-_LOST_SHARE = 0.3
+_OUTAGE: tuple[Failure, str] = ("failed", NOTICES["outage"])
+_EMPTIED: tuple[Failure, str] = ("missing", "it has lost its content")
 
 
 class OutageCheck:
-    """When a stored page comes back brief and much changed, it asks the site for another page.
+    """When a stored page comes back brief and much changed, it asks the site for another stored page.
 
-    If that one says the same, both are a notice. Soft 404s are found in this way (Bar-Yossef and others, 2004).
+    If that one says the same, both are a notice. If it says something else, the change is real. If it is gone, or
+    there is none, a page with next to nothing left counts as missing, so that only repeated evidence replaces it.
     """
 
     def __init__(self, crawler: Crawler, database: Database, topic: int) -> None:
@@ -34,35 +32,37 @@ class OutageCheck:
         self._notices: set[tuple[str, frozenset[str]]] = set()
 
     async def objection(self, asked: Address, page: Page) -> tuple[Failure, str] | None:
-        """Why the page must not replace what is stored for the address that was asked for, if it must not."""
-        is_stored = digest(asked.key) in self._stored_keys
-        if not (is_stored or self._notices) or not is_brief(page):
+        """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""
+        known = next((address for address in (page.address, asked) if digest(address.key) in self._stored_keys), None)
+        if not (known or self._notices) or not is_brief(page):
             return None
-        notice = (asked.site, wording(page))
-        if notice not in self._notices:
-            stored = recall.stored_version(self._database, self._topic, asked) if is_stored else None
-            if stored is None or not _has_lost_much(stored.text, page.text):
-                return None
-            if stored.rendered and not page.rendered and is_shell(page):
-                return "skipped", "it needs a browser"
-            if await self._shows_more(stored.other_url or f"{asked.origin}/{secrets.token_hex(8)}", notice[1]):
-                return None
-            self._notices.add(notice)
-        return "failed", NOTICES["outage"]
+        if (page.address.site, wording(page)) in self._notices:
+            return _OUTAGE
+        stored = known and recall.stored_version(self._database, self._topic, known)
+        if not (stored and has_lost_much(stored.text, page.text)):
+            return None
+        if stored.rendered and awaits_scripts(page):
+            return "skipped", "it needs a browser"
+        is_down = await self._is_down(stored.other_url, page) if stored.other_url else None
+        if is_down:
+            self._notices.add((page.address.site, wording(page)))
+            return _OUTAGE
+        has_shrunk = is_bare(page) and 2 * len(page.text) <= len(stored.text)
+        return _EMPTIED if not (page.text or page.links) or (has_shrunk and is_down is None) else None
 
-    async def _shows_more(self, url: str, notice: frozenset[str]) -> bool:
-        """Whether the site works, and answers this URL with something else than the notice."""
+    async def _is_down(self, url: str, page: Page) -> bool | None:
+        """Whether the site fails at this other URL too. None if that shows nothing either way."""
         request = Request(url.partition("#")[0], NO_CALLBACK, meta={"verbatim_url": True, "html_only": True})
         try:
             response = await self._crawler.engine.download_async(request)
         except Exception as error:
             if is_own_fault(error):
                 raise
-            return False
+            return None
+        if failure := failure_of_status(response.status):
+            return True if failure == "failed" else None
         other = page_in(response, locate(response.url))
-        return failure_of_status(response.status) != "failed" and not (other and wording(other) == notice)
-
-
-def _has_lost_much(stored: str, text: str) -> bool:
-    before = set(words(stored))
-    return len(before - set(words(text))) >= max(_TELLING_LOSS, _LOST_SHARE * len(before))
+        # A site that has been rebuilt may send all its old URLs to its new home page.
+        if other is None or (other.address.key == page.address.key and not is_bare(page)):
+            return None
+        return wording(other) == wording(page)

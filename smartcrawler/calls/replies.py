@@ -6,7 +6,6 @@ from scrapy.http import Response
 from smartcrawler.middlewares.refusals import DECOMPRESSION_ERRORS, Blocked, Unreachable, is_too_large
 from smartcrawler.pages.barriers import BARRIERS, CHALLENGE_HEADERS, Barrier, barrier_on
 from smartcrawler.pages.encoding import is_html
-from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import Address
 from smartcrawler.ranking.steps import Failure
@@ -27,21 +26,19 @@ def page_in(response: Response, address: Address) -> Page | None:
     return Page(address, response.body, headers)
 
 
-def barrier_in(response: Response, page: Page | None) -> Barrier | None:
+def barrier_in(response: Response, page: Page | None, echo: str = "") -> Barrier | None:
     """The step that the reply asks of a person, whatever its status."""
     if any(name in response.headers for name in CHALLENGE_HEADERS):
         return "challenge"
-    return barrier_on(page) if page else None
+    return barrier_on(page, echo) if page else None
 
 
-def failure_of_reply(response: Response, page: Page | None) -> tuple[Failure, str] | None:
-    """What is wrong with a reply, by its headers, its status or its words, and how to tell the user."""
-    if barrier := barrier_in(response, page):
+def failure_of_reply(response: Response, page: Page | None, echo: str = "") -> tuple[Failure, str] | None:
+    """The barrier or the status for which a reply is not to be read, and how to tell the user."""
+    if barrier := barrier_in(response, page, echo):
         return barrier, BARRIERS[barrier]
     if failure := failure_of_status(response.status):
         return failure, f"status {response.status}"
-    if page and (notice := notice_on(page)):
-        return "failed" if notice == "outage" else "missing", NOTICES[notice]
     return None
 
 

@@ -44,7 +44,7 @@ class ReplyReader:
         source.requests += 1
         url = response.url if "redirect_times" in response.meta else task.submission.url
         page = page_in(response, locate_with_route(url))
-        if _stops_at(source, barrier_in(response, page)):
+        if _stops_at(source, barrier_in(response, page, task.query)):
             return []
         # Some sites answer a search that matches nothing with 404.
         if response.status >= 300 and not (response.status == 404 and page and task.kind != "form"):

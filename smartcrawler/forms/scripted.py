@@ -24,6 +24,11 @@ def needs_rendering(page: Page) -> bool:
     return has_scripts(page) and (is_shell(page) or has_loose_box(page) or _may_make_box(page))
 
 
+def awaits_scripts(page: Page) -> bool:
+    """Whether it is a shell that has not been rendered. Its text may be an error message, ready to be shown."""
+    return not page.rendered and has_scripts(page) and is_shell(page)
+
+
 def is_shell(page: Page) -> bool:
     """An application's empty frame: next to no text or links, and an empty element for a script to fill."""
     if len(page.text) > 5 * _SHELL_CHARACTERS:

@@ -14,6 +14,7 @@ _HEADERS = (
 )
 """What a column of queries is called, the surest names first."""
 _TITLE_ROWS = 10
+_PUNCTUATED = re.compile(r'[^,;\t"]*(?:, [^,;\t"]*)+')  # its commas have a space after them, as in 'Ansty, Jo'
 _CODE = re.compile(r"(?:\S*\d\S*(?: [\d:]+)?)?")  # a number, a date or an id; or nothing
 
 
@@ -76,14 +77,14 @@ def _guessed_column(sheet: Sheet) -> tuple[Row | None, int]:
 
 
 def _is_grid(sheet: Sheet) -> bool:
-    """Whether most rows have several cells. A comma with a space after it is punctuation, as in 'Ansty, Jo'."""
-    split = (len(row.cells) > 1 and not re.fullmatch(r"[^,;\t]*(?:, [^,;\t]*)+", row.line) for row in sheet.rows)
+    """Whether most rows have several cells."""
+    split = (len(row.cells) > 1 and not _PUNCTUATED.fullmatch(row.line) for row in sheet.rows)
     return sheet.is_table and 2 * sum(split) > len(sheet.rows)
 
 
 def _whole(row: Row, sheet: Sheet) -> str:
     """A row of a list with one column. In plain text, quotes are the query's own."""
-    is_as_written = row.line and "\t" not in row.line and (row.width > 1 or not sheet.is_table)
+    is_as_written = _PUNCTUATED.fullmatch(row.line) or (row.line and not sheet.is_table)
     return row.line if is_as_written else next(filter(None, row.cells))
 
 

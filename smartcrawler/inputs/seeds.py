@@ -92,12 +92,16 @@ def _entries(sheet: Sheet) -> tuple[list[_Entry], str]:
     header = _header_of(rows)
     body = [row for row in rows if header is None or row.number > header.number]
     is_named = header is not None and any(map(_name_rank, header.cells))
-    if header and len(header.cells) > 1 and (is_named or sheet.is_table) and body:
+    if header and len(header.cells) > 1 and body and (sheet.is_table or (is_named and _fills(header, body))):
         column = _best_column(header, body)
         name = repr(header.cell(column)) if header.cell(column) else column + 1
         return [_Entry(row.number, row.cell(column)) for row in body], f"column {name} of "
     is_grid = sheet.is_table and len({len(row.cells) for row in rows}) == 1
     return [entry for row in (body if is_named else rows) for entry in _own_entries(row, is_grid=is_grid)], ""
+
+
+def _fills(header: Row, body: list[Row]) -> bool:
+    return all(len(row.cells) >= len(header.cells) for row in body)
 
 
 def _header_of(rows: list[Row]) -> Row | None:
@@ -130,7 +134,9 @@ def _best_column(header: Row, body: list[Row]) -> int:
 def _own_entries(row: Row, *, is_grid: bool) -> Iterator[_Entry]:
     """With no header to go by, a row's URLs are those of its cells that look most like one."""
     cells = list(filter(None, row.cells))
-    is_split = is_grid or not row.line or "\t" in row.line or row.line.startswith('"')
+    is_split = (
+        is_grid or not row.line or "\t" in row.line or row.line.startswith('"') or all(map(LIKE_URL.match, cells))
+    )
     has_name_after_url = len(cells) > 1 and _NAME_CELL.fullmatch(cells[1])
     if not (is_split or has_name_after_url or (len(cells) > 1 and SCHEME.match(cells[1]))):
         yield _Entry(row.number, row.line)
@@ -172,6 +178,8 @@ def _urls_in(text: str) -> list[str]:
         return [spaced[0]]
     parts = [part.lstrip(_QUOTES + "-") for part in _BETWEEN_SEEDS.split(text) if part]
     leading = list(takewhile(LIKE_URL.match, parts))
+    if len(leading) < len(parts):
+        leading = [part for part in leading if SCHEME.match(part) or is_known_host(part)]
     rest = [part for part in parts[len(leading) :] if part.strip("|:–—")]
     if leading and not (rest and SCHEME.match(rest[0])):
         # The line starts with its seeds. Only a full URL before any remark is another.

@@ -1,7 +1,6 @@
 """Pages that ask for a step which only a person may take: passing a bot challenge, or accepting terms."""
 
 import re
-from itertools import islice
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
@@ -9,6 +8,7 @@ from selectolax.lexbor import LexborNode
 from smartcrawler.pages.links import label_of
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.text import text_of
 from smartcrawler.pages.traps import AGREEING_LABEL
 from smartcrawler.pages.words import fold
 
@@ -23,7 +23,7 @@ _VENDOR_MARKUP = (
 )
 _VENDOR_CODE = ("window._cf_chl_opt", "window.gokuProps", "sucuri_cloudproxy_js", "/.well-known/sgcaptcha")
 _CHALLENGE_WORDS = re.compile(
-    r"(?:check|verify|validat)\w* (?:that )?your browser|browser (?:check|verification)|human verification"
+    r"(?:check|verify|validat)ing (?:that )?your browser|browser (?:check|verification)|human verification"
     r"|(?:verify|verifying|prove|confirm|checking|sure) (?:that )?you(?: are|['’]re) (?:a |not an? )?(?:human|r?o?bot)"
     r"|are you (?:a )?(?:human|r?o?bot)\b|proof.of.work (?:challenge|check)|solving (?:a |the )?challenge"
     r"|site connection is secure|unusual traffic from|ddos protection by"
@@ -41,34 +41,32 @@ _TACIT_CONSENT = re.compile(
     r"\bby (?:\w+ing)\b[^.]{0,120}\byou (?:\w+ ){0,4}?(?:agree|accept|consent)"
     r"|\b(?:must|have to|please) (?:\w+ ){0,3}?(?:accept|agree)"
 )
-_AGREEING_OR_ONWARD = re.compile(rf"{AGREEING_LABEL.pattern}|\W*(?:continue|proceed|enter|ok|yes)\b.{{0,30}}", re.I)
+_AGREEING_OR_ONWARD = re.compile(
+    rf"{AGREEING_LABEL.pattern}|\W*(?:continue|proceed|enter|ok|yes)(?: (?:to|the|site|here)\b.{{0,30}})?\W*", re.I
+)
 _COOKIE_BANNER = re.compile(r"cookie|gdpr|onetrust|\bcmp\b", re.I)
 _BOXES = "textarea,input:is(:not([type]),[type=text i],[type=search i],[type=email i],[type=password i])"
+_BANNER_LENGTH = 600  # characters
 _SHORT_TEXT = 1500  # characters; a challenge says little
 _BARE_LINKS = 6  # a challenge links to its vendor at most
 _FEW_LINKS = 25  # on a page with more, a request to agree is a remark beside its content
 
 
-def says_challenge(text: str) -> bool:
-    """
-    >>> says_challenge("Making sure you're not a bot!"), says_challenge("The robot bird")
-    (True, False)
-    """
-    return len(text) < _SHORT_TEXT and bool(_CHALLENGE_WORDS.search(fold(text)))
+def barrier_on(page: Page, echo: str = "") -> Barrier | None:
+    """`echo` is text that the page is expected to repeat, such as the query, and whose words so prove nothing."""
+    return "challenge" if _is_challenge(page, echo) else "terms" if _is_terms_gate(page) else None
 
 
-def barrier_on(page: Page) -> Barrier | None:
-    return "challenge" if _is_challenge(page) else "terms" if _is_terms_gate(page) else None
-
-
-def _is_challenge(page: Page) -> bool:
+def _is_challenge(page: Page, echo: str) -> bool:
     if len(page.text) > 2 * _SHORT_TEXT or len(page.links) > _FEW_LINKS:
         return False
     if page.document.css_first(_VENDOR_MARKUP) or any(code in page.source for code in _VENDOR_CODE):
         return True
+    if _says_challenge(echo):
+        return False
     # Beside a box to fill in, the words belong to that form's CAPTCHA, and the page itself is open.
     is_bare = len(page.links) <= _BARE_LINKS and not page.document.css_first(_BOXES)
-    return says_challenge(page.headline) or (is_bare and says_challenge(page.text))
+    return _says_challenge(page.headline) or (is_bare and _says_challenge(page.text))
 
 
 def _is_terms_gate(page: Page) -> bool:
@@ -79,27 +77,40 @@ def _is_terms_gate(page: Page) -> bool:
     controls = [*page.controls, *page.body.css("label")] if page.controls else []
     labels = [*(link.anchor for link in page.links), *map(_label, controls)]
     may_ask = is_headed or page.refresh or any(_AGREEING_OR_ONWARD.fullmatch(label) for label in labels)
-    if not (may_ask and _TERMS_WORDS.search(fold(f"{page.title} {page.text[:20_000]}"))):
+    if not may_ask or not (is_headed or _TERMS_WORDS.search(fold(page.text[:20_000]))):
         return False
-    own = [fold(_label(node)) for node in page.body.css("a[href],button,input,label") if _may_consent(node)]
-    lines = (line for line in map(fold, page.lines[:200]) if "cookie" not in line)
-    if any(map(_TACIT_CONSENT.search, lines)) and (page.refresh or any(map(_AGREEING_OR_ONWARD.fullmatch, own))):
-        return True
-    asks = any(AGREEING_LABEL.fullmatch(label) and "cookie" not in label for label in own)
-    return asks and (is_headed or not page.body.css_first(_BOXES))
+    content = _without_banners(page)
+    own = [_label(node) for node in content.css("a[href],button,input,label") if not _is_in_form_to_fill(node)]
+    content.strip_tags(["nav", "footer"] if is_headed else ["nav", "footer", "a"])
+    text = fold(text_of(content))
+    if not (is_headed or (_TERMS_WORDS.search(text) and not content.css_first(_BOXES))):
+        return False
+    is_tacit = _TACIT_CONSENT.search(text) and (page.refresh or any(map(_AGREEING_OR_ONWARD.fullmatch, own)))
+    return bool(is_tacit) or any(map(AGREEING_LABEL.fullmatch, own))
+
+
+def _says_challenge(text: str) -> bool:
+    return len(text) < _SHORT_TEXT and bool(_CHALLENGE_WORDS.search(fold(text)))
 
 
 def _label(node: LexborNode) -> str:
     return label_of(node) or attribute(node, "value")
 
 
-def _may_consent(node: LexborNode) -> bool:
-    """Whether a control could stand for the page's terms, and not for a cookie banner or a form to fill in."""
-    for parent in islice(ancestors(node), 6):
-        if parent.tag == "body":
-            break
-        names = f"{attribute(parent, 'id')} {attribute(parent, 'class')}"
-        is_own_form = parent.tag == "form" and not parent.css_first("input[name=__VIEWSTATE]")
-        if _COOKIE_BANNER.search(names) or (is_own_form and parent.css_first(_BOXES)):
-            return False
-    return True
+def _without_banners(page: Page) -> LexborNode:
+    """The page's body without its cookie banner, which asks for consent too but holds nothing back."""
+    body = page.body.clone()
+    for node in reversed(list(filter(_is_cookie_banner, body.css("div,section,aside,dialog,form,p,button")))):
+        node.decompose()
+    return body
+
+
+def _is_cookie_banner(node: LexborNode) -> bool:
+    is_named = _COOKIE_BANNER.search(f"{attribute(node, 'id')} {attribute(node, 'class')}")
+    return bool(is_named) or (len(text := node.text()) < _BANNER_LENGTH and "cookie" in text.lower())
+
+
+def _is_in_form_to_fill(node: LexborNode) -> bool:
+    """A registration has terms to accept too, but is no gate. ASP.NET puts the whole page into one form."""
+    form = next((parent for parent in ancestors(node) if parent.tag == "form"), None)
+    return form is not None and bool(form.css_first(_BOXES)) and not form.css_first("input[name=__VIEWSTATE]")

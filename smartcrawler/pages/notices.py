@@ -14,7 +14,8 @@ NOTICES: dict[Notice, str] = {"outage": "it shows an error page", "not_found": "
 _OUTAGE = re.compile(
     r"(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ )?maintenance"
     r"|(?:under(?:going)?|scheduled) maintenance|maintenance (?:mode|in progress)"
-    r"|(?:temporarily|currently|service) (?:unavailable|not available|down|offline)"
+    r"|(?:temporarily|service|(?:site|service|system|server|database|catalog(?:ue)?) is currently)"
+    r" (?:unavailable|not available|down|offline)"
     r"|(?:internal|server|database|application|runtime|fatal|system|unexpected) error|bad gateway|gateway time.?out"
     r"|error (?:has )?occurr?ed|error establishing|something went wrong|too many connections"
     r"|try again (?:later|shortly)|be back (?:soon|shortly)"
@@ -35,7 +36,9 @@ _BARE_HEADLINE = re.compile(r"\W*(?:(error|fehler|erreur|ошибка|maintenanc
 _FRAME = "nav,aside,footer,select,form,[role=navigation],[role=banner],[role=contentinfo],body > header,a[href]"
 _NOTICE_LENGTH = 1000  # characters, besides its site's menus
 _FRAMED_LENGTH = 6000  # with them
-_BARE_LENGTH = 300  # a page with so little of its own needs no headline to be a notice
+_BARE_LENGTH, _BARE_LINKS = 300, 3  # a page with so little of its own needs no headline to be a notice
+_CONTENT = "a[href],form,input,dl,th"
+_TELLING_LOSS, _LOST_SHARE = 8, 0.3  # of a text's distinct words
 
 
 def notice_on(page: Page) -> Notice | None:
@@ -51,10 +54,7 @@ def notice_on(page: Page) -> Notice | None:
         return notice if len(_own_text(page)) <= _NOTICE_LENGTH else None
     if not is_brief(page) or not (bare or notice_in(page.text)):
         return None
-    own = _own_text(page)
-    if len(own) > _BARE_LENGTH or _offers_more(page):
-        return None
-    return notice_in(own) or ("outage" if bare else None)
+    return (notice_in(_own_text(page)) or ("outage" if bare else None)) if is_bare(page) else None
 
 
 def notice_in(text: str) -> Notice | None:
@@ -65,6 +65,19 @@ def notice_in(text: str) -> Notice | None:
 def is_brief(page: Page) -> bool:
     """Whether the page says, besides its links, no more than a notice could."""
     return len(page.text) - sum(len(link.anchor) for link in page.links) <= _NOTICE_LENGTH
+
+
+def is_bare(page: Page) -> bool:
+    """Whether the page, besides its menus, has only a few words: no form, no fields and hardly a link."""
+    framed = {node.mem_id for part in page.body.css("nav,aside,header,footer") for node in part.css(_CONTENT)}
+    own = [node.tag for node in page.body.css(_CONTENT) if node.mem_id not in framed]
+    return own == ["a"] * len(own) and len(own) <= _BARE_LINKS and len(_own_text(page)) <= _BARE_LENGTH
+
+
+def has_lost_much(stored: str, text: str) -> bool:
+    """Whether a text lacks more of the words of its stored version than an edit would take away."""
+    before = set(words(stored))
+    return len(before - set(words(text))) >= max(_TELLING_LOSS, _LOST_SHARE * len(before))
 
 
 def wording(page: Page) -> frozenset[str]:
@@ -80,10 +93,3 @@ def _own_text(page: Page) -> str:
         if node.tag != "form" or not node.css_first("input[name=__VIEWSTATE]"):
             node.decompose()
     return text_of(body)
-
-
-def _offers_more(page: Page) -> bool:
-    """Whether its content, as against its menus, has a form or several links."""
-    framed = {node.mem_id for part in page.body.css("nav,aside,header,footer") for node in part.css("a,form")}
-    own = [node.tag for node in page.body.css("a[href],form") if node.mem_id not in framed]
-    return "form" in own or len(own) > 3

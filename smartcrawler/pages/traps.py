@@ -29,6 +29,7 @@ _ACTING_ANCHOR = re.compile(rf"\W*(?:{_VERB})(?: (?:this|my|all)\b.*)?{_OBJECT.r
 AGREEING_LABEL = re.compile(
     r"\W*(?:(?:yes|ok|ja|oui|s[íi])\W+)?(?:"
     r"(?:i|we) (?:(?:have )?(?:read|understand|understood)\b.{0,60}?)?(?:agree|accept|consent)\b.*"
+    r"|i (?:understand|have (?:read|understood))(?: (?:and|the|these|it|them)\b.*)?"
     r"|(?:agree|accept)(?: (?:and|&|to|all|the|these|terms|conditions|cookies|licen[cs]e|disclaimer)\b.*)?"
     r"|ich (?:stimme\b.{0,60}\bzu|akzeptiere)\b.*|(?:\w+ )?(?:zustimmen|akzeptieren|einverstanden)(?: und .*)?"
     r"|(?:j['’]accepte|accepter|acepto|aceptar|aceito|aceitar|concordo|accetto|accetta|akceptuję|zgadzam się)\b.*"
@@ -45,13 +46,14 @@ AGREEING_NAME = re.compile(
 )
 _AGREEING_PATH = re.compile(rf"/(?:{AGREEING_NAME.pattern}|accept)(?:\.\w+)?(?:/|$)", re.I)
 _AGREEING_QUERY = re.compile(
-    rf"(?:^|&)(?:(?:{AGREEING_NAME.pattern})=(?!0|no|false|&|$)|(?:accept|consent|{_TERMS})=(?:1|y(?:es)?|true|on|ok)\b"
-    rf"|(?:{_TERMS}|action|do|op|cmd)=(?:agree|accept))",
+    rf"(?:^|&)(?:(?:{AGREEING_NAME.pattern})=(?!0|no|false|&|$)"
+    rf"|(?:accept|consent|terms|tos|disclaimer|eula)=(?:1|y(?:es)?|true|on|ok)(?:&|$)"
+    rf"|(?:{_TERMS}|action|do|op|cmd)=(?:agree|accept)(?:e?d)?(?:[-_]?{_TERMS})?(?:&|$))",
     re.I,
 )
 _CHALLENGE_ANSWER = re.compile(
     r"pass[-_]?challenge|/cdn-cgi/challenge|[?&]__cf_chl"
-    r"|(?:challenge|captcha|\bpow)[-_/](?:pass|verify|answer|solve|submit)"
+    r"|(?:challenge|captcha|\bpow)[-_/](?:pass|verify|answer|solve|submit)\b"
     r"|[?&](?:challenge|pow)(?:_?id)?=.*&(?:nonce|response|solution)=",
     re.I,
 )
@@ -99,9 +101,10 @@ def changes_setting(address: Address) -> bool:
 
 def reason_to_skip(link: Link) -> str | None:
     address = link.address
-    says_so = _ACTING_ANCHOR.fullmatch(link.anchor) or AGREEING_LABEL.fullmatch(link.anchor)
-    if says_so or acts(address) or changes_setting(address):
+    if acts(address) or _ACTING_ANCHOR.fullmatch(link.anchor):
         return "acts"
+    if AGREEING_LABEL.fullmatch(link.anchor):
+        return "agrees"
     if link.kind not in ("sitemap", "opensearch") and extension(address) in _NOT_PAGES:
         return "not_a_page"
     segments = [segment for segment in address.path.split("/") if segment]
@@ -109,7 +112,7 @@ def reason_to_skip(link: Link) -> str | None:
         repeats = Counter(segment for segment in segments if not segment.isdigit())
         if len(segments) > limits.PATH_SEGMENTS or max(repeats.values(), default=0) > limits.SEGMENT_REPEATS:
             return "repeating_path"
-    return None
+    return "setting" if changes_setting(address) else None
 
 
 def families(address: Address) -> tuple[str, str]:

@@ -15,12 +15,14 @@ from smartcrawler.calls.outages import OutageCheck
 from smartcrawler.calls.replies import failure_of_error, failure_of_reply, header, is_undecodable, page_in
 from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.model import Form
+from smartcrawler.forms.scripted import awaits_scripts
 from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, NotNow, explain
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import Link, distinct
+from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
@@ -137,8 +139,8 @@ class ReadingSpider(PullSpider):
         reading = Reading(rendering.page, visit, forms=rendering.forms, links=rendering.links)
         if rendering.barrier:
             visit.failure, visit.detail = rendering.barrier, BARRIERS[rendering.barrier]
-        elif rendering.page.rendered and (problem := failure_of_reply(response, rendering.page)):
-            visit.failure, visit.detail = problem
+        elif (notice := notice_on(rendering.page)) and not awaits_scripts(rendering.page):
+            visit.failure, visit.detail = "failed" if notice == "outage" else "missing", NOTICES[notice]
         elif not self.admit(lead, reading):
             visit.failure, visit.detail = "skipped", "it needs a browser"
         elif problem := await self._outages.objection(lead.address, reading.page):

@@ -19,10 +19,9 @@ from smartcrawler.cluster.turns import Turn
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import is_shell
 from smartcrawler.items import Kind, Reading, RecordItem, timestamp
-from smartcrawler.middlewares.refusals import Blocked, NotNow, describe_fault, explain
+from smartcrawler.middlewares.refusals import Blocked, Forbidden, NotNow, describe_fault, explain
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.notices import NOTICES, notice_in
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Query
@@ -31,7 +30,7 @@ from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
 from smartcrawler.store import recall, runs, searches, standings, surfaced
-from smartcrawler.surfacing.collection import AFTER_LISTS, Collection
+from smartcrawler.surfacing.collection import AFTER_LISTS, BARRIER_STRAIN, Collection
 from smartcrawler.surfacing.planner import URGENT, Wishes
 from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.source import Source, Task
@@ -197,7 +196,7 @@ class SurfaceSpider(in_site.InSiteSpider):
         was_asked_for = task.listing is not None and task.listing.origin in ("keyword", "given", "entity")
         if self.arguments.scope == "topic" and not (item.score or was_asked_for or self.matcher.count(task.query)):
             return
-        item.is_whole = result.address is None or reason_to_skip(Link(result.address)) is not None
+        item.is_whole = result.address is None or reason_to_skip(Link(result.address)) not in (None, "setting")
         self.recorder.record(item)
         if item.is_whole or self.arguments.details == "false":
             yield item
@@ -206,18 +205,18 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     async def parse_record(self, response: Response) -> AsyncIterator[RecordItem]:
         collection: Collection = response.meta["work"]
-        page = page_in(response, locate_with_route(collection.url))
-        problem = failure_of_reply(response, page)
+        listed = collection.unread[0]
+        page = page_in(response, locate_with_route(listed.url))
+        problem = failure_of_reply(response, page, listed.text)
         if page and not problem and collection.source.is_rendered and is_shell(page):
             rendering = await self.renderer.render(page, response)
             page = rendering.page if rendering else page
-            problem = failure_of_reply(response, page)
-        # A record can be about errors or maintenance, and then its row says so too.
-        if problem and not (problem[1] in NOTICES.values() and notice_in(collection.unread[0].text)):
-            collection.pass_over(problem[1], is_barrier=problem[0] in BARRIERS)
-        elif page is None and collection.source.earlier and self.arguments.resume == "false":
-            collection.unread.popleft()  # what its page said before stays
-        elif item := collection.complete(page):
+            problem = failure_of_reply(response, page, listed.text)
+        is_reread = self.arguments.resume == "false"
+        stored_text = surfaced.record_text(self.database, self.topic, listed.id) if is_reread else ""
+        if problem:
+            collection.pass_over(problem[1], BARRIER_STRAIN if problem[0] in BARRIERS else 1)
+        elif item := collection.complete(page, stored_text):
             item.fetched_at = timestamp(time.time())
             yield item
         self._done(collection)
@@ -230,7 +229,7 @@ class SurfaceSpider(in_site.InSiteSpider):
             self._replies.fail(work.task, error)
             self.note_contact(work.source.site, None if isinstance(error, Blocked) else explain(error))
         elif not isinstance(error, NotNow):
-            work.pass_over(explain(error))
+            work.pass_over(explain(error), 0 if isinstance(error, Forbidden) else 1)
         self._done(work)
 
     def abandon(self, work: Any, error: BaseException) -> None:

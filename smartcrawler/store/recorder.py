@@ -65,7 +65,8 @@ class Recorder:
         self.writer.add(schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded)
 
     def site(self, site: Site, max_pages: int) -> None:
-        self.writer.put(
+        is_sure = site.is_relevant or (site.pages > 0 and not site.is_undecided)
+        (self.writer.put if is_sure else self.writer.offer)(
             schema.sites,
             site=site.name,
             url=site.entry.url,

@@ -45,6 +45,11 @@ def restore(recorder: Recorder, topic: Topic, collection: Collection, *, resumes
         source.restore(progress, [Listing.from_dict(listing) for listing in connection.scalars(asked)])
 
 
+def record_text(database: Database, topic: Topic, key: str) -> str:
+    with database.reading() as connection:
+        return connection.scalar(select(records.c.text).where(records.c.topic == topic.id, records.c.key == key)) or ""
+
+
 def unsettled_forms(database: Database, run: Run) -> list[tuple[float, str, str]]:
     """The forms that this run's team has yet to finish, best first: the worth of a request, the site and the action."""
     joined = forms.join(sites, site_of_form)

@@ -14,7 +14,7 @@ from smartcrawler.store import schema
 from smartcrawler.store.database import Database
 
 Values = dict[str, Any]
-_Mode = Literal["add", "put", "change"]
+_Mode = Literal["add", "put", "offer", "change"]
 _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone.
@@ -39,6 +39,10 @@ class Writer:
     def put(self, table: Table, **values: Any) -> None:
         """Insert a row, or update it."""
         self._queue("put", table, values)
+
+    def offer(self, table: Table, **values: Any) -> None:
+        """Put a site's row that rests on too little to overturn an earlier crawl's verdict."""
+        self._queue("offer", table, values)
 
     def change(self, table: Table, **values: Any) -> None:
         """Update a row, if it is there."""
@@ -89,9 +93,9 @@ class Writer:
             changes |= {
                 name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
             }
-        if table is schema.sites:
-            # A run that could not read a site changes its status, and leaves what an earlier one found.
-            keeps_verdict = _is_judged(table.c) & ~_is_judged(insert.excluded)
+        if mode == "offer":
+            is_own = (table.c.journal == insert.excluded.journal) & _is_judged(insert.excluded)
+            keeps_verdict = _is_judged(table.c) & ~is_own
             changes |= {name: case((keeps_verdict, table.c[name]), else_=insert.excluded[name]) for name in _VERDICT}
         condition = _is_no_loss(table, insert.excluded)
         upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)

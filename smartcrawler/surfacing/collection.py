@@ -1,24 +1,28 @@
 """One source's work in a run: its lists first, then its records' own pages."""
 
+import random
 from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from smartcrawler.items import RecordItem
+from smartcrawler.pages.notices import NOTICES, has_lost_much, is_bare, notice_in, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.details import adds_little, is_same_record, read_details
+from smartcrawler.surfacing.details import adds_little, is_same_record, read_details, repeats_row
 from smartcrawler.surfacing.outcome import SOURCE_STOPS, WALLS
 from smartcrawler.surfacing.planner import URGENT
 from smartcrawler.surfacing.rows import Result
 from smartcrawler.surfacing.source import Source, Task
 
 AFTER_LISTS = 0.001
+BARRIER_STRAIN = 7  # on the patience, so that three challenges in a row are the last
 
 _SAMPLED_DETAILS = 3
 _WALL_TEXT = 500
 _PATIENCE = 20  # records' pages in a row that may fail
-_BARRIER_WEIGHT = 7  # so that three challenges in a row are the last
+_FAILURES_TO_SHUFFLE = 3
+_EMPTIED = "it has lost its content"
 
 
 @dataclass(eq=False)
@@ -49,36 +53,49 @@ class Collection:
             elif self.details == "auto" and self.task is None and not are_listed_in_full:
                 self.worth = AFTER_LISTS / (1 + self._read)
 
-    def complete(self, page: Page | None) -> RecordItem | None:
-        """Give the first unread record with what its own page adds, or None if the page is not that record's."""
+    def complete(self, page: Page | None, stored_text: str = "") -> RecordItem | None:
+        """Give the first unread record with what its own page adds, or None if the page is not that record's.
+
+        `stored_text` is what the record's page said in an earlier harvest, which a poorer reply must not replace.
+        """
         item = self.unread[0]
-        if page and (problem := self._fill_in(item, page)):
+        if page:
+            problem = self._fill_in(item, page, stored_text)
+        else:
+            problem = _EMPTIED if len(item.text) < len(stored_text) else None
+        if problem:
             self.pass_over(problem)
             return None
         item.is_whole, self._patience = True, _PATIENCE
         return self.unread.popleft()
 
-    def pass_over(self, problem: str, *, is_barrier: bool = False) -> None:
+    def pass_over(self, problem: str, strain: int = 1) -> None:
         """Leave the first unread record as it is stored, for a later run to read its page."""
         self.unread.popleft()
         self._problems[problem] += 1
-        self._patience -= _BARRIER_WEIGHT if is_barrier else 1
-        # Neighbours often fail together, so go on elsewhere before taking the whole site for down.
-        self.unread.rotate(len(self.unread) // 3 if self._patience < _PATIENCE - 1 else 0)
+        self._patience -= strain
+        if self._problems.total() == _FAILURES_TO_SHUFFLE:
+            # Neighbours often fail together, so sample the whole list before taking the site for down.
+            self.unread = deque(random.sample(list(self.unread), len(self.unread)))
 
     def progress(self) -> dict[str, Any]:
         unread = self._problems.total() + (0 if self._patience > 0 else len(self.unread))
         detail = self._problems.most_common(1)[0][0] if unread else ""
         return self.source.progress() | {"worth": self.worth, "unread": unread, "unread_detail": detail}
 
-    def _fill_in(self, item: RecordItem, page: Page) -> str | None:
+    def _fill_in(self, item: RecordItem, page: Page, stored_text: str) -> str | None:
         """Returns what is wrong with the page, if anything is."""
         if len(page.text) < len(item.text) + _WALL_TEXT and (wall := signs.wall(page)):
             return SOURCE_STOPS[wall]
         listed = Result(page.address, item.title, item.text, item.data)
+        # A record can be about errors or be unavailable, and then its page still says what its row does.
+        if (notice := notice_on(page)) and not (notice_in(item.text) or repeats_row(page, listed)):
+            return NOTICES[notice]
         if not is_same_record(page, listed, self.source.frame_lines):
             return "it shows another page in the record's place"
         detailed = read_details(page, listed, self.source.frame_lines)
+        if len(detailed.text) < len(stored_text) and is_bare(page) and has_lost_much(stored_text, detailed.text):
+            return _EMPTIED
         is_redundant = adds_little(detailed, listed) and detailed.data.keys() <= listed.data.keys()
         self._read += 1
         self._redundant += is_redundant

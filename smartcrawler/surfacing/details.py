@@ -44,6 +44,12 @@ def is_same_record(page: Page, listed: Result, frame_lines: Collection[str]) -> 
     return not title or any(2 * len(shown & said) > len(shown) for shown in (title, row))
 
 
+def repeats_row(page: Page, listed: Result) -> bool:
+    """Whether the page has most of what the record's row says besides its title."""
+    said = set(words(listed.text)) - set(words(listed.title)) - STOP_WORDS
+    return 2 * len(said.intersection(words(page.text))) > len(said) > 1
+
+
 def adds_little(detailed: Result, listed: Result) -> bool:
     """Whether the list showed the record in full."""
     told = set(words(" ".join(map(str, detailed.data.values())) if listed.data else detailed.text))

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote_plus
 
 from smartcrawler.forms.model import Form, Submission
-from smartcrawler.forms.scripted import has_scripts
+from smartcrawler.forms.scripted import awaits_scripts, has_scripts
 from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate, resolve
@@ -122,8 +122,8 @@ class Source:
         if self._own_fault:
             self.detail = self._own_fault
             return "unreadable"
-        if broken := self._health.unfinished_list(records):
-            self.detail = f"a list broke off after {broken.rows:,} results"
+        if problem := self._health.loss(records, only_topic=self.planner.wishes.only_topic):
+            self.detail = problem
             return "errors"
         if records or self._sightings:
             return "exhausted" if records else "same_records"
@@ -180,8 +180,9 @@ class Source:
         if task.listing.origin == "control":
             self._health.pass_control()
             return []
-        says_none = page is not None and self.reader.blank.says_nothing_found and self._is_empty_page(task, page)
-        self._health.note(is_clear=bool(sheet.results) or says_none)
+        blank = self.reader.blank
+        is_clear = sheet.results or (page and blank.says_nothing_found and blank.is_within(page, task.query))
+        self._health.note(is_clear=bool(is_clear))
         return self._take_sheet(task.listing, sheet)
 
     def fail(self, task: Task, detail: str, *, may_be_stale: bool = False) -> None:
@@ -193,8 +194,7 @@ class Source:
             self.session.is_fresh = self.session.tokens_last = False
         elif task.listing and task.listing.origin != "control" and (self._errors > 1 or not task.listing.pages):
             self.planner.set_aside(task.listing)
-            if task.listing.following:
-                self._health.broken.append(task.listing)
+            self._health.note_failure(task.listing, detail)
         elif task.kind == "nonsense":
             del self._nonsense[:1]
 
@@ -227,10 +227,9 @@ class Source:
         self.reader.blank.add(blank, nonsense)
 
     def _is_outage_notice(self, page: Page) -> bool:
-        return notice_on(page) == "outage" and not (self.reader.has_known_list(page) or says_nothing_found(page))
-
-    def _is_empty_page(self, task: Task, page: Page | None) -> bool:
-        return page is None or self.reader.blank.is_within(page, task.query)
+        if notice_on(page) != "outage":
+            return False
+        return not (self.reader.has_known_list(page) or says_nothing_found(page) or awaits_scripts(page))
 
     def _problem_with_empty(self, task: Task, page: Page | None, content: bytes) -> str | None:
         """Why a reply without results is a failure, if it is one."""
@@ -239,13 +238,13 @@ class Source:
             return None
         if listing.origin == "control":
             return _GONE_SILENT
-        if page is None and reports_error(content):
-            return "its reply reports an error"
-        if listing.pages and listing.rows != planner.cap:
-            is_empty_page = self._is_empty_page(task, page)
-            if self._health.breaks_off(listing, planner.page_size, is_empty_page=is_empty_page):
-                return f"a list broke off after {listing.rows:,} results"
-        return None
+        is_empty_page = self.reader.blank.is_within(page, task.query) if page else not reports_error(content)
+        if not (listing.pages and self._health.breaks_off(listing, planner.page_size, is_empty_page=is_empty_page)):
+            return None
+        if self._health.shows_cap(listing, is_empty_page=is_empty_page):
+            planner.cap = listing.rows
+        is_capped = is_empty_page and listing.rows == planner.cap
+        return None if is_capped else f"a list broke off after {listing.rows:,} results"
 
     def _read_page(self, task: Task, page: Page) -> Sheet:
         listing, reader = task.listing, self.reader

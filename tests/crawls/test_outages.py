@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.sites import BIRD_TEXT, RESET, SEARCH_FORM, Reply, as_proxy, page, redirect
+from tests.support.sites import BIRD_TEXT, RESET, SEARCH_FORM, Reply, as_json, as_proxy, page, redirect
 from tests.support.webs import Catalogue, library
 
 MAINTENANCE = page("Down for maintenance", "<p>We will be back soon.</p>")
@@ -14,6 +14,8 @@ OUTAGES = {
     "notice": {"*": MAINTENANCE},
     "foreign-notice": {"*": IN_FINNISH},
     "redirect": {"*": redirect("/katko"), "/katko": IN_FINNISH},
+    "home-only": {"/": IN_FINNISH},
+    "blank": {"/": ""},
     "challenge": {"*": Reply("", 403, {"cf-mitigated": "challenge"})},
 }
 FAST = {"RETRY_ENABLED": 0}
@@ -22,7 +24,10 @@ FAST = {"RETRY_ENABLED": 0}
 def findings(project):
     """All that is stored, without what a failure may change."""
     rows = project.run("export", "bird", "--json").json
-    return [{name: value for name, value in row.items() if name not in ("status", "stop_reason")} for row in rows]
+    return [
+        {name: value for name, value in row.items() if name not in ("status", "stop_reason", "fetched_at")}
+        for row in rows
+    ]
 
 
 def catalogue_site():
@@ -31,18 +36,26 @@ def catalogue_site():
 
 
 def test_no_kind_of_outage_changes_what_is_known_of_a_site(on_each_database, project, serve):
-    hosts = {f"{kind}.test": catalogue_site() for kind in OUTAGES} | {"lone.test": {"/": Catalogue().pages["/"]}}
+    hosts = {f"{kind}.test": catalogue_site() for kind in OUTAGES} | {
+        "lone.test": {"/": Catalogue().pages["/"]},
+        "moved.test": {"/": redirect("/en"), "/en": Catalogue().pages["/"]},
+        "thin.test": {"/": page("Welcome", "", "/bird"), "/bird": Catalogue().pages["/"]},
+    }
     healthy = dict(hosts)
     project.environment["http_proxy"] = serve(as_proxy(hosts)).url
     project.crawl("site_locator", seeds=",".join(hosts))
     before = findings(project)
     assert sum(row["relevant"] and row["searchable"] for row in before if row["kind"] == "site") == len(hosts)
 
-    hosts |= {f"{kind}.test": pages for kind, pages in OUTAGES.items()} | {"lone.test": {"*": IN_FINNISH}}
+    hosts |= {f"{kind}.test": pages for kind, pages in OUTAGES.items()} | {
+        "lone.test": {"*": IN_FINNISH},
+        "moved.test": {"/": redirect("/en"), "*": IN_FINNISH},
+        "thin.test": hosts["thin.test"] | {"/bird": Reply("", 500)},
+    }
     during = project.crawl("site_locator", settings=FAST)
     project.crawl("refresh", settings=FAST)
 
-    assert {row["status"] for row in during.rows("site")} == {"failed", "blocked"}
+    assert {row["status"] for row in during.rows("site") if row["site"] != "thin.test"} == {"failed", "blocked"}
     assert findings(project) == before
 
     hosts |= healthy
@@ -51,11 +64,12 @@ def test_no_kind_of_outage_changes_what_is_known_of_a_site(on_each_database, pro
 
 
 def test_a_page_that_has_really_become_brief_is_stored(project, serve):
-    site = serve(catalogue_site())
-    project.crawl("in_site", seeds=site.url)
-    site.pages["/"] = page("Sold", "<p>This is a car park now.</p>")
+    sold, redesigned = serve(catalogue_site()), serve(catalogue_site())
+    project.crawl("in_site", seeds=f"{sold.url} {redesigned.url}")
+    sold.pages["/"] = page("Sold", "<p>This is a car park now.</p>")
+    redesigned.pages = {"/": page("New", SEARCH_FORM), "*": redirect("/", 301)}
 
-    assert "Sold" in [row["title"] for row in project.crawl("refresh").rows("page")]
+    assert {"Sold", "New"} <= {row["title"] for row in project.crawl("refresh").rows("page")}
 
 
 def test_a_source_outlives_a_site_wide_404_and_comes_back_from_the_dead(project, serve):
@@ -76,14 +90,15 @@ def test_records_stay_while_their_pages_fail(project, serve):
     site = serve(catalogue.pages)
     before = project.crawl("surface", seeds=site.url).rows("record")
     plain = Reply("Down", headers={"Content-Type": "text/plain"})
-    failures = [MAINTENANCE, IN_FINNISH, Reply("", 404), Reply("", 403), redirect("/"), plain]
+    titled = IN_FINNISH.replace("Huoltokatko", catalogue.title(6))
+    failures = [MAINTENANCE, IN_FINNISH, Reply("", 404), Reply("", 403), redirect("/"), plain, titled]
     site.pages["*"] = lambda visit: failures[int(visit.path.rpartition("/")[2]) % len(failures)]
 
     again = project.crawl("surface", resume="false")
 
     assert all(row["data"] for row in before)
     assert again.rows("record") == project.run("export", "bird", "--kinds", "record", "--json").json == before
-    assert "10 records' own pages were not read" in again.out
+    assert "12 records' own pages were not read" in again.out
 
 
 def test_records_whose_pages_failed_at_first_are_completed_later(project, serve):
@@ -139,6 +154,43 @@ def test_a_cap_that_shows_only_as_an_empty_page_is_no_error(project, serve):
     crawl = project.crawl("surface", seeds=serve(catalogue.pages | {"/search": results}).url, details="false")
 
     assert (crawl.rows("form")[0]["stop_reason"], len(crawl.rows("record"))) == ("exhausted", 100)
+
+
+def test_lists_that_all_fail_at_one_page_are_no_cap(project, serve):
+    catalogue = Catalogue(size=150)
+    site = serve(catalogue.pages)
+    site.pages["/search"] = lambda v: IN_FINNISH if int(v.given.get("start", 0)) >= 20 else catalogue.results(v)
+
+    crawl = project.crawl("surface", seeds=site.url, details="false", scope="topic", queries="heron,owl")
+
+    assert crawl.rows("form")[0]["stop_reason"] == "errors"
+
+
+def test_odd_ways_to_say_that_there_is_no_more_are_no_errors(project, serve):
+    catalogue = Catalogue(size=30)
+
+    def endless(visit):
+        query, start = visit.given["q"], int(visit.given.get("start", 0))
+        if not (rows := catalogue.rows(catalogue.matching(query)[start : start + 10])):
+            return page("Search", "<p>That was the end.</p>" if start else "<p>No results</p>")
+        return page("Search", f'<ol>{rows}</ol><a href="/search?q={query}&start={start + 10}">Next</a>')
+
+    def api(visit):
+        found = [{"name": catalogue.title(n), "url": f"/{n}"} for n in catalogue.matching(visit.given["q"])]
+        return as_json({"items": found} if found else {"error": "No results found"})
+
+    seeds = " ".join(f"{serve({'/search': reply}).url}/search?q={{query}}" for reply in (endless, api))
+    crawl = project.crawl("surface", seeds=seeds, details="false", queries="dodo,moa,auk")
+
+    assert [(row["records"], row["stop_reason"]) for row in crawl.rows("form")] == [(30, "exhausted")] * 2
+
+
+def test_a_failed_query_is_not_told_as_no_results(project, serve):
+    site = serve({"/search": lambda v: Reply("", 500) if v.given["q"] == "bird" else Catalogue().results(v)})
+
+    crawl = project.crawl("surface", seeds=f"{site.url}/search?q={{query}}", scope="topic")
+
+    assert (crawl.rows("form")[0]["stop_reason"], "status 500" in crawl.out) == ("errors", True)
 
 
 def test_a_source_keeps_its_size_through_an_outage(project, serve):

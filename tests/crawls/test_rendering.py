@@ -92,3 +92,9 @@ def test_results_that_a_script_lists_are_surfaced(chromium, project, serve):
     crawl = project.crawl("surface", seeds=site.url, details="false", max_requests=14)
 
     assert len(crawl.rows("record")) == 25
+
+
+def test_an_applications_hidden_error_message_is_no_outage(chromium, project, serve):
+    site = serve({"/app.js": script(APP), "/": f'{SHELL}<p class="hidden">An unhandled error has occurred.</p>'})
+
+    assert project.crawl("in_site", seeds=site.url).site(site)["searchable"]
