@@ -36,13 +36,16 @@ def ours(url: str, budget: int) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
+    rounds = parser.parse_args().rounds
+    if not all(Path(path, "index.html").exists() for path in DOCS.values()):
+        parser.error("the pages are missing; install python3.11-doc and postgresql-doc-15")
     ratios = []
     with TemporaryDirectory() as root:
         for name, path in DOCS.items():
             Path(root, name).symlink_to(path)
         Path(root, "index.html").write_text(" ".join(f'<a href="{name}/index.html">{name}</a>' for name in DOCS))
         with serving(partial(Handler, directory=root)) as url:
-            for _ in range(parser.parse_args().rounds):
+            for _ in range(rounds):
                 command = [sys.executable, str(SHARED / "speed/baselines.py"), "stock", url, "--limit", "5000"]
                 stock = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
                 # The baseline leaves out its start-up, so a crawl of one request is subtracted here.
