@@ -1,5 +1,7 @@
 """Keeps a site's outage notice, in whatever language, from replacing the pages that are stored."""
 
+from functools import cached_property
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
@@ -28,8 +30,12 @@ class OutageCheck:
 
     def __init__(self, crawler: Crawler, database: Database, topic: int) -> None:
         self._crawler, self._database, self._topic = crawler, database, topic
-        self._stored_keys = recall.live_page_keys(database, topic)
         self._notices: set[tuple[str, frozenset[str]]] = set()
+
+    @cached_property
+    def _stored_keys(self) -> set[str]:
+        # Not read while the spider opens: Scrapy would swallow a database error there, and leave it half built.
+        return recall.live_page_keys(self._database, self._topic)
 
     async def objection(self, asked: Address, page: Page) -> tuple[Failure, str] | None:
         """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""

@@ -35,8 +35,8 @@ class TeamSpider(ReadingSpider):
             raise StoreError("workers need their queue: pip install procrastinate") from None
         # Spare sites keep a worker busy while it hands others over.
         team = Team(self.database, self.run, self.budget, 3 * self.concurrency // 2 * as_worker)
-        await team.join()
-        await team.sync(self._begin_turns)
+        await self.patiently(team.join)
+        await self.patiently(lambda: team.sync(self._begin_turns))
         self.team, self.save_seconds = team, SYNC_SECONDS
 
     async def after_save(self) -> None:

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support.project import wait_until
 from tests.support.webs import library, searxng
 
 HOLDS_LOCK = "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted AND application_name = 'frozen'"
+IS_JOINING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'relation' AND application_name = 'late'"
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def own_server(postgres_server):
 
 @pytest.fixture
 def start_team(project, serve, own_server):
-    """Starts a locator and two workers, and returns them once the last has done some work."""
+    """Starts a locator and two workers, and returns them once all have joined and the work has begun."""
     project.database_url = own_server.url + "postgres"
 
     def slowly(pages):
@@ -35,14 +37,9 @@ def start_team(project, serve, own_server):
         wait_until(lambda: engine.log)
         for name in ("frozen", "healthy"):
             project.environment["PGAPPNAME"] = name
-            team.append(project.start_crawl("in_site", max_depth=50, settings={"USER_AGENT": name}))
-        wait_until(
-            lambda: any(
-                visit.headers["user-agent"] != "healthy" and "/shelf" in visit.path
-                for site in sites
-                for visit in site.log
-            )
-        )
+            team.append(project.start_crawl("in_site", max_depth=50))
+        wait_until(lambda: any("/shelf" in visit.path for site in sites for visit in site.log))
+        wait_until(lambda: project.sql("SELECT count(*) FROM procrastinate_workers") == [(3,)])
         return team
 
     return start
@@ -73,12 +70,19 @@ def test_the_others_take_over_from_a_worker_that_freezes_with_the_lock(project, 
 
 
 def test_workers_wait_for_postgresql_to_come_back(project, own_server, start_team):
-    team = start_team()
+    import psycopg
 
-    own_server.stop()
+    team = start_team()
+    # A fourth process is held at the point where it joins the others.
+    with closing(psycopg.connect(project.database_url)) as connection:
+        connection.execute("LOCK TABLE procrastinate_workers")
+        project.environment["PGAPPNAME"] = "late"
+        team.append(project.start_crawl("in_site", max_depth=50))
+        wait_until(lambda: project.sql(IS_JOINING) == [(1,)])
+        own_server.stop()
     time.sleep(22)  # until every heartbeat counts as a dead worker's
     own_server.start()
 
     assert all("Waiting up to" in project.finish(process).err for process in team)
     assert project.sql("SELECT count(*) FROM pages") == [(6 * 31,)]
-    assert [run["outcome"] for run in project.report()["runs"]] == ["finished"] * 3
+    assert [run["outcome"] for run in project.report()["runs"]] == ["finished"] * 4
