@@ -14,7 +14,7 @@ from smartcrawler import limits
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow, explain
 from smartcrawler.obstacles import Obstacles
-from smartcrawler.pages.barriers import BARRIERS, CHALLENGE_HEADERS, Barrier, barrier_on
+from smartcrawler.pages.barriers import BARRIERS, Barrier, announces_challenge, barrier_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import acts, changes_setting
 from smartcrawler.pages.urls import domain_of, resolve
@@ -130,7 +130,7 @@ class Traffic:
             self.was_cut_short |= isinstance(error, NotNow)
             self._note_dropped(url, explain(error))
             return None
-        if any(name in reply.headers for name in CHALLENGE_HEADERS):
+        if announces_challenge(reply.headers):
             self._note_dropped(url, BARRIERS["challenge"])
             return None
         if reply.status == 200:

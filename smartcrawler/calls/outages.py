@@ -9,7 +9,7 @@ from scrapy.http.request import NO_CALLBACK
 from smartcrawler.calls.replies import failure_of_status, page_in
 from smartcrawler.forms.scripted import awaits_scripts
 from smartcrawler.middlewares.refusals import is_own_fault
-from smartcrawler.pages.notices import NOTICES, has_lost_much, is_bare, is_brief, wording
+from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, is_brief, wording
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import Address, locate
 from smartcrawler.ranking.steps import Failure
@@ -18,7 +18,7 @@ from smartcrawler.store.database import Database
 from smartcrawler.store.schema import digest
 
 _OUTAGE: tuple[Failure, str] = ("failed", NOTICES["outage"])
-_EMPTIED: tuple[Failure, str] = ("missing", "it has lost its content")
+_EMPTIED: tuple[Failure, str] = ("missing", EMPTIED)
 
 
 class OutageCheck:

@@ -4,7 +4,7 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
 from smartcrawler.middlewares.refusals import DECOMPRESSION_ERRORS, Blocked, Unreachable, is_too_large
-from smartcrawler.pages.barriers import BARRIERS, CHALLENGE_HEADERS, Barrier, barrier_on
+from smartcrawler.pages.barriers import BARRIERS, Barrier, announces_challenge, barrier_on
 from smartcrawler.pages.encoding import is_html
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import Address
@@ -28,7 +28,7 @@ def page_in(response: Response, address: Address) -> Page | None:
 
 def barrier_in(response: Response, page: Page | None, echo: str = "") -> Barrier | None:
     """The step that the reply asks of a person, whatever its status."""
-    if any(name in response.headers for name in CHALLENGE_HEADERS):
+    if announces_challenge(response.headers):
         return "challenge"
     return barrier_on(page, echo) if page else None
 

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 from smartcrawler.inputs.addresses import LIKE_URL, SCHEME
 from smartcrawler.pages.encoding import decode
 
+TITLE_ROWS = 10  # the rows in which a table's header is looked for
+
 # Moldova's hosts end in .md, so only the usual names of such lists count as files.
 _FILE_NAME = re.compile(
     r"[^\s,?]*\.(?:txt|csv|tsv|lst|list|log|xlsx?|ods|jsonl?|html?|markdown)|(?:[.~]{0,2}[/\\]|[a-z]:\\).*"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from smartcrawler.inputs.files import Note, Row, Sheet, read_file
+from smartcrawler.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
 from smartcrawler.plurals import counted
 
@@ -13,7 +13,6 @@ _HEADERS = (
     re.compile(r"entit(?:y|ies)|names?", re.I),
 )
 """What a column of queries is called, the surest names first."""
-_TITLE_ROWS = 10
 _PUNCTUATED = re.compile(r'[^,;\t"]*(?:, [^,;\t"]*)+')  # its commas have a space after them, as in 'Ansty, Jo'
 _CODE = re.compile(r"(?:\S*\d\S*(?: [\d:]+)?)?")  # a number, a date or an id; or nothing
 
@@ -53,7 +52,7 @@ def _queries_on(sheet: Sheet, notes: list[Note]) -> list[str]:
 
 def _named_column(sheet: Sheet, names: Sequence[re.Pattern[str]] = _HEADERS) -> tuple[Row, int] | None:
     """The header that names a column of queries, and that column."""
-    for index, row in enumerate(sheet.rows[:_TITLE_ROWS]):
+    for index, row in enumerate(sheet.rows[:TITLE_ROWS]):
         above, below = sheet.rows[:index], sheet.rows[index + 1 : index + 2]
         # Only titles may stand above it: narrower than the table, or a single line that is set apart.
         heads_table = all(title.width < row.width <= len(first.cells) for title in above for first in below or above)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smartcrawler.forms.model import PLACEHOLDER
 from smartcrawler.inputs.addresses import HOST, LIKE_URL, SCHEME, as_address, is_known_host
-from smartcrawler.inputs.files import Note, Row, Sheet, read_file
+from smartcrawler.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address
 from smartcrawler.plurals import counted
@@ -32,7 +32,6 @@ _HEADERS = (
     re.compile(r"sites?|page|(?:.*[\W_])?(?:ur[li]s?|seeds?|web ?sites?|home ?page|links?)(?:[\W_].*)?", re.I),
 )
 """What a column of URLs is called, the surest names first."""
-_TITLE_ROWS = 10
 _NAMED_SKIPS = 10
 
 
@@ -60,7 +59,8 @@ def read_seeds(given: str, notes: list[Note] | None = None) -> list[Seed]:
     seeds = _distinct([seed for sheet in sheets for seed in _seeds_on(sheet, told)])
     if not seeds:
         raise ValueError(f"the file {given!r} holds no URL" + (f" ({told[0].text})" if told else ""))
-    (notes if notes is not None else []).extend(told)
+    if notes is not None:
+        notes += told
     return seeds
 
 
@@ -107,7 +107,7 @@ def _fills(header: Row, body: list[Row]) -> bool:
 def _header_of(rows: list[Row]) -> Row | None:
     """The widest row above the URLs. A title may hold a URL too, if a wider row under it names the columns."""
     above: list[Row] = []
-    for index, row in enumerate(rows[:_TITLE_ROWS]):
+    for index, row in enumerate(rows[:TITLE_ROWS]):
         if not any(map(_has_url, row.cells)):
             above.append(row)
         elif row.width > 1 or not any(_names_columns(later) for later in rows[index + 1 : index + 3]):

@@ -1,6 +1,5 @@
 """The reasons for which a request is not sent, or brings no reply."""
 
-import sys
 import zlib
 from gzip import BadGzipFile
 
@@ -14,13 +13,9 @@ from scrapy.exceptions import (
     IgnoreRequest,
 )
 
+from smartcrawler.compat import zstd
 from smartcrawler.downloader.http import NETWORK_ERRORS, HandshakeError
 from smartcrawler.downloader.tls import CertificateError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 DECOMPRESSION_ERRORS = (BadGzipFile, EOFError, zlib.error, brotli.error, zstd.ZstdError)
 

@@ -1,12 +1,13 @@
 """Pages that ask for a step which only a person may take: passing a bot challenge, or accepting terms."""
 
 import re
+from collections.abc import Container
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.pages.links import label_of
-from smartcrawler.pages.markup import ancestors, attribute
+from smartcrawler.pages.markup import ancestors, attribute, wraps_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import text_of
 from smartcrawler.pages.traps import AGREEING_LABEL
@@ -16,7 +17,7 @@ Barrier = Literal["challenge", "terms"]
 
 BARRIERS: dict[Barrier, str] = {"challenge": "it shows a bot challenge", "terms": "it wants its terms accepted"}
 
-CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _VENDOR_MARKUP = (
     "script#anubis_version,script#anubis_challenge,form#challenge-form,#px-captcha,"
     "iframe[src*=_Incapsula_Resource],script[src*='captcha-delivery.com']"
@@ -50,6 +51,10 @@ _BANNER_LENGTH = 600  # characters
 _SHORT_TEXT = 1500  # characters; a challenge says little
 _BARE_LINKS = 6  # a challenge links to its vendor at most
 _FEW_LINKS = 25  # on a page with more, a request to agree is a remark beside its content
+
+
+def announces_challenge(headers: Container[str]) -> bool:
+    return any(name in headers for name in _CHALLENGE_HEADERS)
 
 
 def barrier_on(page: Page, echo: str = "") -> Barrier | None:
@@ -111,6 +116,6 @@ def _is_cookie_banner(node: LexborNode) -> bool:
 
 
 def _is_in_form_to_fill(node: LexborNode) -> bool:
-    """A registration has terms to accept too, but is no gate. ASP.NET puts the whole page into one form."""
+    """A registration has terms to accept too, but is no gate."""
     form = next((parent for parent in ancestors(node) if parent.tag == "form"), None)
-    return form is not None and bool(form.css_first(_BOXES)) and not form.css_first("input[name=__VIEWSTATE]")
+    return form is not None and bool(form.css_first(_BOXES)) and not wraps_page(form)

@@ -54,6 +54,11 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
         parent = parent.parent
 
 
+def wraps_page(form: LexborNode) -> bool:
+    """Whether it is the one form into which ASP.NET puts the whole page."""
+    return form.css_first("input[name=__VIEWSTATE]") is not None
+
+
 def _looks_costly(html: str) -> bool:
     tags = html.count("<")
     if tags > _HARMLESS_TAGS or tags - 2 * html.count("</") > _HARMLESS_UNCLOSED:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from smartcrawler.pages.markup import wraps_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import text_of
 from smartcrawler.pages.words import fold, words
@@ -10,6 +11,7 @@ from smartcrawler.pages.words import fold, words
 Notice = Literal["outage", "not_found"]
 
 NOTICES: dict[Notice, str] = {"outage": "it shows an error page", "not_found": "it says that the page is not found"}
+EMPTIED = "it has lost its content"
 
 _OUTAGE = re.compile(
     r"(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ )?maintenance"
@@ -89,7 +91,6 @@ def _own_text(page: Page) -> str:
     """The text without menus, forms and links."""
     body = page.body.clone()
     for node in reversed(body.css(_FRAME)):
-        # ASP.NET puts the whole page into one form.
-        if node.tag != "form" or not node.css_first("input[name=__VIEWSTATE]"):
+        if node.tag != "form" or not wraps_page(node):
             node.decompose()
     return text_of(body)

@@ -59,6 +59,15 @@ def name_words(identifier: str) -> list[str]:
     return words(_CAMEL_CASE.sub(" ", identifier))
 
 
+def without_stop_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
+
+
+def stems(text: str) -> set[str]:
+    """The stems of all but the stop words."""
+    return set(map(stem, without_stop_words(text)))
+
+
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if len(word) > 1 and word[0].isalpha() and word not in STOP_WORDS]
 

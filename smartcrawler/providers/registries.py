@@ -2,21 +2,16 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import takewhile
 from typing import Any
 
+from smartcrawler.compat import zstd
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
-from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, unaccented, words
+from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, unaccented, without_stop_words, words
 from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, hits_in
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _PAGE_SIZE = 100
 _SHORTEST_PREFIX = 4  # a shorter one would match unrelated words
@@ -82,7 +77,7 @@ class Portals(Provider):
         return {}
 
     def _answer(self, query: Query, reply: bytes) -> Answer:
-        asked = [word for word in words(query.text) if word not in STOP_WORDS] or words(query.text)
+        asked = without_stop_words(query.text) or words(query.text)
         ranked = sorted(_matches(reply, asked), key=lambda match: -match[0])
         end = int(query.cursor or 0) + _PAGE_SIZE
         return Answer(

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from math import prod
 
-from smartcrawler.pages.words import LETTER, STOP_WORDS, UNSPACED, fold, is_unspaced, stem, unaccented, words
+from smartcrawler.pages.words import LETTER, STOP_WORDS, UNSPACED, fold, is_unspaced, stem, stems, unaccented
 
 RELEVANT_SCORE = 0.35
 
@@ -33,7 +33,7 @@ class Keyword:
         gap = f"(?:{_GAP})?" if is_unspaced(text) else _GAP
         self._phrase = re.compile(gap.join(map(re.escape, parts)) or re.escape(fold(text)))
         self._words = [part for part in parts if part not in STOP_WORDS] or parts or [fold(text)]
-        self.stems = frozenset(stem(word) for word in words(text) if word not in STOP_WORDS)
+        self.stems = frozenset(stems(text))
 
     def count(self, text: str) -> int:
         """The similarity count: the phrase's occurrences as whole words, in any case."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, unaccented, words
+from smartcrawler.pages.words import fold, is_unspaced, stem, unaccented, without_stop_words
 
 _SHORTEST_MISSPELT = 4
 # A changed letter often makes another short word, as 'bard' is; a longer one is likelier a slip.
@@ -24,7 +24,7 @@ def _likeness(term: str, keyword: str) -> float:
         return 2.0
     if is_unspaced(keyword) and fold(keyword) in fold(term):
         return len(keyword) / len(term)
-    asked, stored = ([word for word in words(text) if word not in STOP_WORDS] for text in (term, keyword))
+    asked, stored = without_stop_words(term), without_stop_words(keyword)
     if not (asked and stored):
         return 0.0
     fewer, more = sorted((asked, stored), key=len)

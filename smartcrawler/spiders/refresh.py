@@ -69,8 +69,8 @@ class RefreshSpider(ReadingSpider):
                 self._order.add(lead)
 
     def _is_wanted(self, site: str) -> bool:
-        if self.arguments.seeds:
-            return any(seed.address.site == site for seed in self.arguments.seeds)
+        if self.own_seeds:
+            return site in self.own_seeds
         return site in self.centre_sites or not self.is_skipped(site)
 
     def next_request(self) -> Request | None:

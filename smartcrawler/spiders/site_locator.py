@@ -144,10 +144,8 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             advice = f"; {self.config.wikipedia.refusal_advice}" if visit.failure == "refused" else ""
             self.logger.warning("Going on without Wikipedia, whose articles fail: %s%s", visit.detail, advice)
 
-    def why_nothing(self) -> list[str]:
-        if self._has_deep_site():
-            return []
-        return [*self.providers.fruitless(), *super().why_nothing()]
+    def _account(self) -> list[str]:
+        return [*self.providers.fruitless(), *super()._account()]
 
     def _ask_later(self, query: Query) -> None:
         gate = self.providers.gates[query.provider]

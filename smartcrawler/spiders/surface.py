@@ -208,11 +208,11 @@ class SurfaceSpider(in_site.InSiteSpider):
         listed = collection.unread[0]
         page = page_in(response, locate_with_route(listed.url))
         problem = failure_of_reply(response, page, listed.text)
-        if page and not problem and collection.source.is_rendered and is_shell(page):
-            rendering = await self.renderer.render(page, response)
-            page = rendering.page if rendering else page
+        may_render = not problem and collection.source.is_rendered
+        if page and may_render and is_shell(page) and (rendering := await self.renderer.render(page, response)):
+            page = rendering.page
             problem = failure_of_reply(response, page, listed.text)
-        is_reread = self.arguments.resume == "false"
+        is_reread = not problem and self.arguments.resume == "false"
         stored_text = surfaced.record_text(self.database, self.topic, listed.id) if is_reread else ""
         if problem:
             collection.pass_over(problem[1], BARRIER_STRAIN if problem[0] in BARRIERS else 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from smartcrawler.items import RecordItem
-from smartcrawler.pages.notices import NOTICES, has_lost_much, is_bare, notice_in, notice_on
+from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, notice_in, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.surfacing import signs
 from smartcrawler.surfacing.details import adds_little, is_same_record, read_details, repeats_row
@@ -22,7 +22,6 @@ _SAMPLED_DETAILS = 3
 _WALL_TEXT = 500
 _PATIENCE = 20  # records' pages in a row that may fail
 _FAILURES_TO_SHUFFLE = 3
-_EMPTIED = "it has lost its content"
 
 
 @dataclass(eq=False)
@@ -62,7 +61,7 @@ class Collection:
         if page:
             problem = self._fill_in(item, page, stored_text)
         else:
-            problem = _EMPTIED if len(item.text) < len(stored_text) else None
+            problem = EMPTIED if len(item.text) < len(stored_text) else None
         if problem:
             self.pass_over(problem)
             return None
@@ -95,7 +94,7 @@ class Collection:
             return "it shows another page in the record's place"
         detailed = read_details(page, listed, self.source.frame_lines)
         if len(detailed.text) < len(stored_text) and is_bare(page) and has_lost_much(stored_text, detailed.text):
-            return _EMPTIED
+            return EMPTIED
         is_redundant = adds_little(detailed, listed) and detailed.data.keys() <= listed.data.keys()
         self._read += 1
         self._redundant += is_redundant

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import lines_of, text_of
-from smartcrawler.pages.words import STOP_WORDS, fold, stem, words
+from smartcrawler.pages.words import STOP_WORDS, fold, stem, stems, words
 from smartcrawler.surfacing.fields import page_fields
 from smartcrawler.surfacing.rows import NO_TITLE, Result
 
@@ -38,9 +38,7 @@ def is_same_record(page: Page, listed: Result, frame_lines: Collection[str]) -> 
     # A form's page may show some records, whose lines then pass for the frame.
     own = " ".join(line for line in lines if line not in frame_lines or line in row_text)
     said = set(map(stem, words(f"{page.title} {own[:_TEXT_LENGTH]}")))
-    title, row = (
-        {stem(word) for word in words(text) if word not in STOP_WORDS} for text in (listed.title, listed.text)
-    )
+    title, row = stems(listed.title), stems(listed.text)
     return not title or any(2 * len(shown & said) > len(shown) for shown in (title, row))
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from smartcrawler.pages.words import STOP_WORDS, stem, words
+from smartcrawler.pages.words import stems
 
 
 class PastSearches:
@@ -18,18 +18,15 @@ class PastSearches:
     def __init__(self, searches: Iterable[str], keyword: str) -> None:
         self.fitting: list[str] = []
         self._waiting: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
+        of_keyword = stems(keyword)
         for search in searches:
-            if needed := _stems(search) - _stems(keyword):
+            if needed := stems(search) - of_keyword:
                 self._waiting[min(needed)][search] = needed
 
     def see(self, record: str) -> None:
-        said = _stems(record[:3000]) if self._waiting else set()
+        said = stems(record[:3000]) if self._waiting else set()
         for first in sorted(said & self._waiting.keys()):
             for search, needed in list(self._waiting[first].items()):
                 if needed <= said:
                     self.fitting.append(search)
                     del self._waiting[first][search]
-
-
-def _stems(text: str) -> set[str]:
-    return {stem(word) for word in words(text) if word not in STOP_WORDS}

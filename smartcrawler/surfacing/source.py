@@ -63,7 +63,7 @@ class Source:
         self.frame_lines: set[str] = set()
         self.is_rendered = self.may_need_browser = False
         self.has_answered = False
-        """Whether any query has got another status than 404."""
+        """Whether any query has been answered with a status of success."""
         self.stop_reason: str | None = None
         self.detail = ""
         self.requests = self.structured = 0

@@ -2,15 +2,10 @@
 
 import json
 import re
-import sys
 from dataclasses import dataclass, field
 
+from smartcrawler.compat import zstd
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, word
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 def deep_site(number):
