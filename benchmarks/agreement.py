@@ -2,7 +2,7 @@
 
 import random
 
-from smartcrawler.ranking.agreement import rank_sources
+from smartcrawler.ranking.source_rank import rank_sources
 
 TRIALS, THINGS = 200, 2000
 

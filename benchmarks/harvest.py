@@ -8,7 +8,7 @@ from typing import get_args
 
 from benchmarks.shared import SHARED
 from benchmarks.simulation import LOCATE, PROFILES, in_parallel, scored
-from smartcrawler.config import Method
+from smartcrawler.options.config import Method
 
 PEERS = SHARED / "simweb/peers"
 COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5")

@@ -7,7 +7,7 @@ import lzma
 from benchmarks.shared import SHARED
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.surfacing.paging import next_page
+from smartcrawler.surfacing.html.paging import next_page
 
 
 def main() -> None:

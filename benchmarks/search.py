@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from smartcrawler.store import schema
-from smartcrawler.store.database import Database
-from smartcrawler.store.top_ten import save_top_ten
-from smartcrawler.store.topics import open_topic
-from smartcrawler.store.writer import Writer
+from smartcrawler.store.db import schema
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.writer import Writer
+from smartcrawler.store.state.topics import open_topic
+from smartcrawler.store.views.top_ten import save_top_ten
 from tests.support.project import Project
 from tests.support.sites import word
 

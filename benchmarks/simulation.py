@@ -58,10 +58,13 @@ async def serving(web: Web, conditions: Conditions):
         yield proxy.address(server)
 
 
-async def run_through(address: str, command: list[str], **environment: str) -> tuple[float, float]:
+def behind_proxy(address: str) -> dict[str, str]:
+    return os.environ | {"http_proxy": address, "https_proxy": address, "no_proxy": ""}
+
+
+async def run_through(address: str, command: list[str], checkout: Path = ROOT, **variables: str) -> tuple[float, float]:
     """Run a command behind the proxy, and give its CPU seconds and peak MiB."""
-    environment = os.environ | {"http_proxy": address, "https_proxy": address, "no_proxy": ""} | environment
-    process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=checkout, env=behind_proxy(address) | variables, stdout=subprocess.DEVNULL)
     _, status, usage = await asyncio.get_running_loop().run_in_executor(None, os.wait4, process.pid, 0)
     if status:
         raise SystemExit(f"failed: {command}")

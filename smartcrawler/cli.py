@@ -12,11 +12,11 @@ from typing import Any
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
-from smartcrawler.inputs import as_address
-from smartcrawler.store.database import Database
-from smartcrawler.store.topics import Topic, all_topics, find_topic
+from smartcrawler.options.config import Config
+from smartcrawler.options.inputs import as_address
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.topics import Topic, all_topics, find_topic
 from smartcrawler.terminal.logs import set_up_logs
 from smartcrawler.terminal.text import printable
 

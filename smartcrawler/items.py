@@ -8,7 +8,7 @@ from typing import Any, Literal
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
-from smartcrawler.ranking.steps import Visit
+from smartcrawler.ranking.events import FetchResult
 
 Kind = Literal["site", "page", "form", "document", "record"]
 
@@ -39,7 +39,7 @@ class Reading:
     """What the pipelines work on and hand to the frontier. It is no field, so feeds leave it out."""
 
     page: Page
-    visit: Visit
+    visit: FetchResult
     is_judged: bool = False
     """Whether its site may be judged by it."""
     is_centre_only: bool = False

@@ -3,9 +3,9 @@ from dataclasses import fields
 
 import pytest
 
-from smartcrawler.arguments import LocatorArguments, SurfaceArguments
-from smartcrawler.config import Config
 from smartcrawler.items import ITEM_CLASSES
+from smartcrawler.options.arguments import LocatorArguments, SurfaceArguments
+from smartcrawler.options.config import Config
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from tests.support.project import ROOT
 

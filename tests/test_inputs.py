@@ -5,7 +5,7 @@ import json
 import openpyxl
 import pytest
 
-from smartcrawler.inputs import read_queries, read_seeds
+from smartcrawler.options.inputs import read_queries, read_seeds
 from tests.support.sites import page
 
 ONE, TWO = "https://one.test/find", "https://two.test/?d=owls"

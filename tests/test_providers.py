@@ -2,7 +2,7 @@
 
 import pytest
 
-from smartcrawler.config import Config
+from smartcrawler.options.config import Config
 from smartcrawler.providers.base import Query, RefusedError, ThrottledError
 from smartcrawler.providers.engines import Brave, Marginalia, Searxng
 from smartcrawler.providers.gate import Gate

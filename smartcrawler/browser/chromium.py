@@ -8,7 +8,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
 from smartcrawler.browser.handler import NO_NETWORK, NoBrowserError, browser_on_path
-from smartcrawler.config import Config
+from smartcrawler.options.config import Config
 
 
 class ChromiumHandler(ScrapyPlaywrightDownloadHandler):

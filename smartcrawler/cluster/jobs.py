@@ -10,9 +10,9 @@ from procrastinate.jobs import Job, Status
 from procrastinate.schema import SchemaManager
 from sqlalchemy import inspect
 
-from smartcrawler.cluster.turns import Turn
+from smartcrawler.cluster.lease import Lease
 from smartcrawler.errors import StoreError, StoreUnavailableError
-from smartcrawler.store.database import Database, may_pass
+from smartcrawler.store.db.database import Database, may_pass
 
 STALLED_SECONDS = 15
 
@@ -48,7 +48,7 @@ class Jobs:
             await self._manager.unregister_worker(self._worker)
             await self._app.close_async()
 
-    async def offer(self, turn: Turn, priority: int) -> None:
+    async def offer(self, turn: Lease, priority: int) -> None:
         lock, once = f"{self._queue} {turn.slot}", f"{self._queue} {turn.site}"
         deferrer = self._app.configure_task(
             "turn", allow_unknown=True, queue=self._queue, priority=priority, lock=lock, queueing_lock=once
@@ -57,7 +57,7 @@ class Jobs:
             with suppress(exceptions.AlreadyEnqueued):
                 await deferrer.defer_async(**turn._asdict())
 
-    async def take(self) -> Turn | None:
+    async def take(self) -> Lease | None:
         async with self._explained():
             # Two workers can pick jobs with one lock at the same moment. The index lets only one through.
             with suppress(exceptions.UniqueViolation):
@@ -76,7 +76,7 @@ class Jobs:
     def holds(self, site: str) -> bool:
         return site in self._taken
 
-    async def survey(self, *, frees_stalled: bool) -> tuple[list[Turn], int]:
+    async def survey(self, *, frees_stalled: bool) -> tuple[list[Lease], int]:
         """Show that this worker lives, free the sites of dead ones, and give all turns and how many of them wait."""
         async with self._explained():
             await self._manager.update_heartbeat(self._worker)
@@ -113,5 +113,5 @@ def _may_pass(error: BaseException) -> bool:
     return may_pass(error.__cause__) or may_pass(error)
 
 
-def _turn_of(job: Job) -> Turn:
-    return Turn(**job.task_kwargs)  # type: ignore[arg-type]
+def _turn_of(job: Job) -> Lease:
+    return Lease(**job.task_kwargs)  # type: ignore[arg-type]

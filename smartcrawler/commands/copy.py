@@ -3,12 +3,12 @@
 import argparse
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError
+from smartcrawler.options.config import Config
+from smartcrawler.options.validation import validated
 from smartcrawler.plurals import counted
-from smartcrawler.store.database import Database
+from smartcrawler.store.db.database import Database
 from smartcrawler.store.transfer import copy
-from smartcrawler.validation import validated
 
 
 class Command(cli.OwnCommand):

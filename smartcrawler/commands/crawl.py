@@ -11,14 +11,14 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.spiderloader import get_spider_loader
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.extensions.feeds import FEED_FAILURE
+from smartcrawler.options.config import Config
 from smartcrawler.spiders.base import PullSpider
-from smartcrawler.store import runs
-from smartcrawler.store.database import Database
-from smartcrawler.store.report import report
-from smartcrawler.store.topics import open_topic
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state import runs
+from smartcrawler.store.state.topics import open_topic
+from smartcrawler.store.views.report import report
 from smartcrawler.terminal.report import show_summary
 from smartcrawler.terminal.screen import Screen
 

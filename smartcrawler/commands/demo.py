@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import SmartCrawlerError
+from smartcrawler.options.config import Config
 
 _DATABASE = "smartcrawler-demo.db"
 

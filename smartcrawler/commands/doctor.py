@@ -5,7 +5,7 @@ import argparse
 from scrapy.crawler import Crawler
 
 from smartcrawler import cli
-from smartcrawler.config import Config
+from smartcrawler.options.config import Config
 from smartcrawler.terminal.screen import Screen
 
 

@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from scrapy.utils.misc import load_object
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.items import Kind
+from smartcrawler.options.config import Config
+from smartcrawler.options.validation import Listed, validated
 from smartcrawler.plurals import counted
-from smartcrawler.store.export import Export
-from smartcrawler.validation import Listed, validated
+from smartcrawler.store.views.export import Export
 
 
 class _Options(BaseModel):

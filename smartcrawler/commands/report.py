@@ -3,8 +3,8 @@
 import argparse
 
 from smartcrawler import cli
-from smartcrawler.config import Config
-from smartcrawler.store.report import report
+from smartcrawler.options.config import Config
+from smartcrawler.store.views.report import report
 from smartcrawler.terminal.report import show_report
 from smartcrawler.terminal.screen import Screen
 

@@ -5,8 +5,8 @@ import re
 from functools import partial
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError
+from smartcrawler.options.config import Config
 from smartcrawler.plurals import counted
 from smartcrawler.store.retirement import Retirement
 

@@ -7,11 +7,11 @@ from typing import Any
 from scrapy.crawler import Crawler
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import StoreError
+from smartcrawler.options.config import Config
 from smartcrawler.pages.text import clean
-from smartcrawler.store.database import Database
-from smartcrawler.store.searches import remember_search
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.searches import remember_search
 from smartcrawler.terminal import results
 from smartcrawler.terminal.screen import Screen
 

@@ -4,9 +4,9 @@ import argparse
 import socket
 
 from smartcrawler import cli
-from smartcrawler.config import Config
 from smartcrawler.errors import BadInputError, SmartCrawlerError
-from smartcrawler.store.database import Database
+from smartcrawler.options.config import Config
+from smartcrawler.store.db.database import Database
 
 
 class Command(cli.OwnCommand):

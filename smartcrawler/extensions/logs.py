@@ -10,9 +10,9 @@ from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from twisted.python.failure import Failure
 
-from smartcrawler.config import Config
 from smartcrawler.errors import StoreUnavailableError
 from smartcrawler.items import Row
+from smartcrawler.options.config import Config
 from smartcrawler.terminal.text import printable
 
 

@@ -10,8 +10,8 @@ from scrapy.exceptions import CannotResolveHostError
 from twisted.internet.interfaces import IHostnameResolver, IResolutionReceiver
 from zope.interface import implementer
 
-from smartcrawler.config import Config
 from smartcrawler.middlewares.refusals import Blocked
+from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
 
 _REASON = "it is a private address; set SMARTCRAWLER_ALLOW_PRIVATE=1 to allow those"

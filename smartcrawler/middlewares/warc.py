@@ -14,8 +14,8 @@ from scrapy.http import Headers, Response
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from smartcrawler.config import Config
 from smartcrawler.errors import SmartCrawlerError
+from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
 
 _FILE_BYTES = 2**30

@@ -6,8 +6,8 @@ from smartcrawler.items import RecordItem
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import Novelty
 from smartcrawler.pipelines.base import Pipeline, reading_of
-from smartcrawler.ranking.keyword import RELEVANT_SCORE, Keyword
-from smartcrawler.ranking.vocabulary import words_of
+from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
+from smartcrawler.topic.vocabulary import words_of
 
 _PROSE_LINE, _LINES = 50, 20
 

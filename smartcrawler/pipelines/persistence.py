@@ -8,7 +8,7 @@ from scrapy import signals
 from smartcrawler.errors import StoreError
 from smartcrawler.items import DocumentItem, Kind, RecordItem
 from smartcrawler.pipelines.base import Pipeline, reading_of
-from smartcrawler.store.rows import stored_rows
+from smartcrawler.store.views.rows import stored_rows
 
 
 class PersistencePipeline(Pipeline):

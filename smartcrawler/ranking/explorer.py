@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, extension, locate, parents
+from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.site import WORTH_EXPLORING, Exploration, Site
-from smartcrawler.ranking.steps import Lead, Visit
 
 # A site search box still leaves a database to look for.
 _NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}
@@ -40,7 +40,7 @@ class Explorer:
             site.exploration = Exploration(LinkTree(site.entry, balanced=self._balanced))
         return site.exploration
 
-    def offer_all(self, site: Site, links: list[Link], source: Lead, via: str) -> None:
+    def offer_all(self, site: Site, links: list[Link], source: Candidate, via: str) -> None:
         if len(links) > (room := self._room(site)):
             known = self.open(site).known
             fresh = (link for link in links if link.address.key not in known)
@@ -48,7 +48,7 @@ class Explorer:
         for link in links:
             self.offer(site, link, source, via)
 
-    def offer(self, site: Site, link: Link, source: Lead, via: str, *features: str) -> None:
+    def offer(self, site: Site, link: Link, source: Candidate, via: str, *features: str) -> None:
         """Queue a link to a page of this site, unless it is known or a rule is against it."""
         exploration, key = self.open(site), link.address.key
         if key in exploration.known:
@@ -60,48 +60,48 @@ class Explorer:
             if reason != "nofollow":
                 exploration.known.add(key)
             return
-        lead = self.ranker.lead(link, source, via, *features)
-        lead.centre = key in site.entries and site.entries[key].centre
-        if lead.depth > self.bounds.max_depth:
+        candidate = self.ranker.candidate_for(link, source, via, *features)
+        candidate.centre = key in site.entries and site.entries[key].centre
+        if candidate.depth > self.bounds.max_depth:
             self.skipped["max_depth"] += 1
             exploration.left_by = "max_depth"
         else:
             exploration.known.add(key)
-            exploration.tree.add(lead, self._worth(site, lead))
+            exploration.tree.add(candidate, self._priority(site, candidate))
 
     def objection(self, link: Link) -> str | None:
         if link.kind == "nofollow":
             return "nofollow"
         return "document" if extension(link.address) in self.bounds.file_types else reason_to_skip(link)
 
-    def put_back(self, site: Site, lead: Lead) -> None:
-        self.open(site).tree.add(lead, self._worth(site, lead))
+    def put_back(self, site: Site, candidate: Candidate) -> None:
+        self.open(site).tree.add(candidate, self._priority(site, candidate))
 
-    def enter(self, site: Site, lead: Lead, address: Address) -> None:
+    def enter(self, site: Site, candidate: Candidate, address: Address) -> None:
         """From an entry page, also try the directories above it and the usual place for a sitemap."""
         for parent in parents(address):
-            self.offer(site, Link(parent, kind="parent"), lead, address.url)
+            self.offer(site, Link(parent, kind="parent"), candidate, address.url)
         sitemap = Link(locate(f"{address.origin}/sitemap.xml"), kind="sitemap")
         if not any(waiting.kind == "sitemap" for waiting in self.open(site).tree):
-            self.offer(site, sitemap, lead, address.url, "guessed")
+            self.offer(site, sitemap, candidate, address.url, "guessed")
 
-    def learn(self, site: Site, lead: Lead, visit: Visit) -> None:
+    def learn(self, site: Site, candidate: Candidate, result: FetchResult) -> None:
         """Call this before the site notes the visit: only a form of a new kind is a success."""
         exploration = self.open(site)
-        if visit.fingerprint:
-            address = locate(visit.final_url)
-            exploration.parameters.observe(address, visit.fingerprint)
+        if result.fingerprint:
+            address = locate(result.final_url)
+            exploration.parameters.observe(address, result.fingerprint)
             exploration.known.add(exploration.parameters.key(address))
-        if visit.failure != "blocked":
-            exploration.note_novelty(lead.address, visit.is_new and not visit.failure)
-        if visit.failure in ("blocked", "failed", "challenge", "terms") or site.role == "database":
+        if result.failure != "blocked":
+            exploration.note_novelty(candidate.address, result.is_new and not result.failure)
+        if result.failure in ("blocked", "failed", "challenge", "terms") or site.role == "database":
             return
-        if visit.roles and (site.role is None or "database" in visit.roles):
-            self.ranker.learn_success(lead, exploration.tree)
+        if result.roles and (site.role is None or "database" in result.roles):
+            self.ranker.learn_success(candidate, exploration.tree)
         elif site.role is None:
-            self.ranker.learn_failure(lead)
+            self.ranker.learn_failure(candidate)
 
-    def best(self, site: Site) -> tuple[float, Lead] | None:
+    def best(self, site: Site) -> tuple[float, Candidate] | None:
         exploration = site.exploration
         interest = 1.0 if site.thorough else site.relevance
         if site.is_undecided and site.evidence.text.mentions > 0:
@@ -109,34 +109,40 @@ class Explorer:
         if exploration is None or interest < WORTH_EXPLORING:
             return None
         while best := exploration.tree.best():
-            worth, lead = best
-            if exploration.is_stale(lead.address):
+            priority, candidate = best
+            if exploration.is_stale(candidate.address):
                 exploration.left_by = "nothing_new"
                 reason = "nothing_new"
-            elif (key := exploration.parameters.key(lead.address)) != lead.address.key and key in exploration.known:
+            elif (
+                key := exploration.parameters.key(candidate.address)
+            ) != candidate.address.key and key in exploration.known:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.
-                return interest**_SURENESS * worth / (1 + _DOUBT_PER_REQUEST * site.requests), lead
+                return interest**_SURENESS * priority / (1 + _DOUBT_PER_REQUEST * site.requests), candidate
             self.skipped[reason] += 1
-            exploration.tree.discard(lead.address.key)
+            exploration.tree.discard(candidate.address.key)
         return None
 
     def rerank(self, site: Site) -> None:
         if site.exploration is None:
             return
 
-        def worth(lead: Lead) -> float:
-            self.ranker.rate(lead)
-            return self._worth(site, lead)
+        def priority(candidate: Candidate) -> float:
+            self.ranker.rate(candidate)
+            return self._priority(site, candidate)
 
-        for lead in site.exploration.tree.rerank(worth, self._room(site)):
-            site.exploration.known.discard(lead.address.key)
+        for candidate in site.exploration.tree.rerank(priority, self._room(site)):
+            site.exploration.known.discard(candidate.address.key)
 
     def _room(self, site: Site) -> int:
         """How many links are worth keeping for the pages that the site has left."""
         pages_left = self.bounds.max_pages - site.pages
         return 4 * pages_left + _SPARE_LINKS if pages_left > 0 else 0
 
-    def _worth(self, site: Site, lead: Lead) -> float:
-        return _NEED[site.role] * lead.promise + _REACH_WORTH * lead.reach + _TOPICAL_WORTH * lead.topical
+    def _priority(self, site: Site, candidate: Candidate) -> float:
+        return (
+            _NEED[site.role] * candidate.p_form
+            + _REACH_WORTH * candidate.p_new_sites
+            + _TOPICAL_WORTH * candidate.topical
+        )

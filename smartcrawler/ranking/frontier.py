@@ -7,13 +7,13 @@ from typing import Any
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, is_within, locate_with_route
 from smartcrawler.providers.base import Answer, Query
+from smartcrawler.ranking.events import Candidate, Event, FetchResult, FoundBy
 from smartcrawler.ranking.explorer import Bounds, Explorer
-from smartcrawler.ranking.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
-from smartcrawler.ranking.locator import Locator, Scope
+from smartcrawler.ranking.locator import Locator, LocatorOptions
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.site_queue import SiteQueue
-from smartcrawler.ranking.steps import FoundBy, Lead, Step, Visit
+from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 
 _HELD_LINKS = 200
 _ANSWERED = (None, "missing", "refused")
@@ -26,7 +26,7 @@ _STEPS_TO_SETTLE = 3000
 class Frontier:
     """Offers the work with the most deep sites expected per request, and learns from each step."""
 
-    def __init__(self, keyword: Keyword, bounds: Bounds, scope: Scope) -> None:
+    def __init__(self, keyword: Keyword, bounds: Bounds, scope: LocatorOptions) -> None:
         self.locator = Locator(keyword, scope)
         links = LinkRanker(keyword, learns="link_learning" not in scope.without)
         self.explorer = Explorer(links, bounds, balanced="link_tree" not in scope.without)
@@ -41,8 +41,8 @@ class Frontier:
         self.has_news = False
         """Whether steps have been applied since the last re-ranking."""
         self._queue = SiteQueue()
-        self._taken: dict[str, Lead] = {}
-        self._steps = self._steps_to_rerank = 0
+        self._taken: dict[str, Candidate] = {}
+        self._events = self._events_to_rerank = 0
 
     def add_start(
         self, address: Address, found_by: FoundBy = "seed", via: str | None = None, *, thorough: bool = False
@@ -52,16 +52,16 @@ class Frontier:
         site.thorough = thorough
         site.centre_only &= not thorough
         is_centre = found_by == "seed" and not thorough
-        site.entries[address.key] = Lead(address, "entry", via=via, centre=is_centre, is_urgent=True)
+        site.entries[address.key] = Candidate(address, "entry", via=via, centre=is_centre, is_urgent=True)
         if not site.centre_only:
             self.locator.search_back_from(site, urgent=True)
         self._requeue(site)
 
     def best(
         self, is_open: Callable[[Site], bool], can_ask: Callable[[str], bool] = lambda name: False
-    ) -> tuple[float, Lead | Query] | None:
+    ) -> tuple[float, Candidate | Query] | None:
         """The best work among the sites and providers that can take a request now, with its worth."""
-        options: list[tuple[float, Lead | Query]] = list(self.locator.queries(can_ask))
+        options: list[tuple[float, Candidate | Query]] = list(self.locator.queries(can_ask))
         while site := self._queue.first(is_open):
             if option := self.best_in(site):
                 options.append(option)
@@ -69,17 +69,17 @@ class Frontier:
             self._queue.remove(site)
         return max(options, key=lambda option: option[0], default=None)
 
-    def best_in(self, site: Site) -> tuple[float, Lead] | None:
+    def best_in(self, site: Site) -> tuple[float, Candidate] | None:
         if not self.admits(site) or site.is_given_up or self.skips(site.name):
             return None
-        options = [(self.locator.entry_worth(site, lead), lead) for lead in site.entries.values()]
+        options = [(self.locator.entry_priority(site, candidate), candidate) for candidate in site.entries.values()]
         if site.stop_rule(self.explorer.bounds.max_pages) == "max_pages":
             options = [option for option in options if option[1].is_urgent]
         elif self.follows_links and (link := self.explorer.best(site)):
             options.append(link)
         return max(options, key=lambda option: option[0], default=None)
 
-    def take(self, work: Lead | Query) -> None:
+    def take(self, work: Candidate | Query) -> None:
         if isinstance(work, Query):
             self.locator.planners[work.provider].mark_asked(work)
             return
@@ -89,7 +89,7 @@ class Frontier:
         site.in_flight += 1
         self._requeue(site)
 
-    def put_back(self, work: Lead | Query) -> None:
+    def put_back(self, work: Candidate | Query) -> None:
         """Return work that was taken but could not be done yet."""
         if isinstance(work, Query):
             self.locator.planners[work.provider].ask_again(work)
@@ -100,20 +100,20 @@ class Frontier:
                 self.explorer.put_back(site, work)
             self._requeue(site)
 
-    def drop(self, lead: Lead) -> None:
+    def drop(self, candidate: Candidate) -> None:
         """Forget a lead that was taken, as if it had never been found. Nothing is learned from it."""
-        if site := self._release(lead):
+        if site := self._release(candidate):
             self._requeue(site)
 
-    def apply(self, step: Step) -> None:
-        if isinstance(step, Answer):
-            self.locator.take_answer(step)
+    def apply(self, event: Event) -> None:
+        if isinstance(event, Answer):
+            self.locator.take_answer(event)
         else:
-            self._apply_visit(step)
+            self._apply_fetch(event)
         self.has_news = True
-        self._steps += 1
-        self._steps_to_rerank -= 1
-        if self._steps_to_rerank <= 0:
+        self._events += 1
+        self._events_to_rerank -= 1
+        if self._events_to_rerank <= 0:
             self.rerank()
         # Sorted, because equal sites keep the order in which they were placed, and a set's order varies.
         for site in sorted(self.locator.touched, key=lambda site: site.name):
@@ -135,8 +135,8 @@ class Frontier:
             if best := self.best_in(site):
                 self._queue.place(site, best[0])
             waiting += _LINKS_PER_SITE + (len(site.exploration.tree) if site.exploration else 0)
-        slowing = 1 + self._steps // _STEPS_TO_SETTLE
-        self._steps_to_rerank = _FEWEST_STEPS_BETWEEN_RERANKS + waiting * slowing // _RERANKED_PER_STEP
+        slowing = 1 + self._events // _STEPS_TO_SETTLE
+        self._events_to_rerank = _FEWEST_STEPS_BETWEEN_RERANKS + waiting * slowing // _RERANKED_PER_STEP
 
     def export(self) -> dict[str, Any]:
         """What has been learned, as plain data."""
@@ -151,64 +151,68 @@ class Frontier:
         self.locator.ranker.adopt(learned["sites"])
         self.explorer.ranker.adopt(learned["links"])
 
-    def _apply_visit(self, visit: Visit) -> None:
-        address, final = locate_with_route(visit.url), locate_with_route(visit.final_url)
-        site = self.locator.site(address, "link", visit.via)
-        if lead := self._taken.pop(address.key, None):
+    def _apply_fetch(self, result: FetchResult) -> None:
+        address, final = locate_with_route(result.url), locate_with_route(result.final_url)
+        site = self.locator.site(address, "link", result.via)
+        if candidate := self._taken.pop(address.key, None):
             site.in_flight -= 1
         waiting = self._stop_waiting(site, address.key)
-        lead = lead or waiting or Lead(address, visit.kind, visit.depth, visit.via, visit.centre)
+        candidate = candidate or waiting or Candidate(address, result.kind, result.depth, result.via, result.centre)
         if final.site != site.name:
-            site = self._follow_redirect(site, lead, final)
+            site = self._follow_redirect(site, candidate, final)
         if final.key != address.key:
             self._stop_waiting(site, final.key)
         self.locator.touched.add(site)
-        self.explorer.learn(site, lead, visit)
+        self.explorer.learn(site, candidate, result)
         role = site.role
-        site.note(visit)
-        if visit.fingerprint and not site.centre_only:
-            self.locator.read(site, visit)
+        site.note(result)
+        if result.fingerprint and not site.centre_only:
+            self.locator.read(site, result)
         if site.role != role:
             self.explorer.rerank(site)
-        self._spread_links(site, lead, visit)
-        if lead.kind == "entry" and visit.failure in _ANSWERED and not site.centre_only:
-            self.explorer.enter(site, lead, final)
+        self._spread_links(site, candidate, result)
+        if candidate.kind == "entry" and result.failure in _ANSWERED and not site.centre_only:
+            self.explorer.enter(site, candidate, final)
         self.locator.judge(site)
 
-    def _follow_redirect(self, site: Site, lead: Lead, final: Address) -> Site:
+    def _follow_redirect(self, site: Site, candidate: Candidate, final: Address) -> Site:
         """The page belongs to the site that served it, which takes the place of one that has moved."""
-        site.note(Visit(lead.address.url, final.url, lead.kind, failure="skipped", detail=f"moved to {final.site}"))
+        site.note(
+            FetchResult(
+                candidate.address.url, final.url, candidate.kind, failure="skipped", detail=f"moved to {final.site}"
+            )
+        )
         self.locator.touched.add(site)
-        is_entry = lead.kind == "entry"
-        target = self.locator.site(final, site.found_by if is_entry else "link", lead.address.url)
+        is_entry = candidate.kind == "entry"
+        target = self.locator.site(final, site.found_by if is_entry else "link", candidate.address.url)
         target.thorough |= site.thorough and is_entry
         return target
 
-    def _spread_links(self, site: Site, lead: Lead, visit: Visit) -> None:
-        inner = [link for link in visit.links if link.address.site == site.name]
+    def _spread_links(self, site: Site, candidate: Candidate, result: FetchResult) -> None:
+        inner = [link for link in result.links if link.address.site == site.name]
         if not site.centre_only:
-            self.explorer.offer_all(site, inner, lead, visit.final_url)
-        is_chosen = site.thorough or (lead.centre and site.found_by == "seed")
-        vouches = is_chosen or site.is_relevant or visit.score >= RELEVANT_SCORE
+            self.explorer.offer_all(site, inner, candidate, result.final_url)
+        is_chosen = site.thorough or (candidate.centre and site.found_by == "seed")
+        vouches = is_chosen or site.is_relevant or result.score >= RELEVANT_SCORE
         if site.centre_only:
-            vouches = visit.score > 0 or any(map(self._leads_to_the_topic, visit.links))
+            vouches = result.score > 0 or any(map(self._leads_to_the_topic, result.links))
         known, held = len(self.sites), self.explorer.open(site).out_links
-        for link in visit.links:
+        for link in result.links:
             if link.address.site == site.name:
                 continue
             if reason := self.explorer.objection(link._replace(kind="body") if site.centre_only else link):
                 self.explorer.skipped[reason] += 1
             elif site.thorough and self._extends(site, link):
-                self._extend(link, visit.final_url, site)
+                self._extend(link, result.final_url, site)
             elif vouches:
-                self.locator.nominate(link, "link", visit.final_url, site)
+                self.locator.nominate(link, "link", result.final_url, site)
             elif len(held) < _HELD_LINKS and not site.centre_only:
                 held.append(link)
         if site.centre_only:
             cited = islice(reversed(self.sites.values()), len(self.sites) - known)
-            self.locator.articles.note_read(sum(map(self.locator.promise_of, cited)))
-        elif visit.failure in _ANSWERED:
-            self.explorer.ranker.learn_reach(lead, len(self.sites) - known)
+            self.locator.articles.note_read(sum(map(self.locator.expected_gain, cited)))
+        elif result.failure in _ANSWERED:
+            self.explorer.ranker.learn_new_sites(candidate, len(self.sites) - known)
 
     def _leads_to_the_topic(self, link: Link) -> bool:
         site = self.sites.get(link.address.site)
@@ -221,14 +225,14 @@ class Frontier:
         if subdomain := self.locator.nominate(link, "link", via, parent):
             subdomain.thorough = True
 
-    def _release(self, lead: Lead) -> Site | None:
-        if self._taken.pop(lead.address.key, None) is None:
+    def _release(self, candidate: Candidate) -> Site | None:
+        if self._taken.pop(candidate.address.key, None) is None:
             return None
-        site = self.sites[lead.address.site]
+        site = self.sites[candidate.address.site]
         site.in_flight -= 1
         return site
 
-    def _stop_waiting(self, site: Site, key: str) -> Lead | None:
+    def _stop_waiting(self, site: Site, key: str) -> Candidate | None:
         exploration = self.explorer.open(site)
         exploration.known.add(key)
         link = exploration.tree.take(key)

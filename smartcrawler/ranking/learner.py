@@ -1,14 +1,11 @@
 """Online logistic regression that learns from a handful of examples."""
 
-import math
 from collections.abc import Iterable, Mapping
+
+from smartcrawler.logistic import logistic
 
 _FORGETTING = 0.5
 _KEPT = 5_000
-
-
-def logistic(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
 class Learner:

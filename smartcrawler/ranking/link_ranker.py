@@ -12,9 +12,9 @@ from urllib.parse import unquote
 from smartcrawler.forms.safety import SEARCH_WORDS
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.words import content_words, name_words, stem, words
-from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.ranking.events import Candidate
 from smartcrawler.ranking.learner import Learner
-from smartcrawler.ranking.steps import Lead
+from smartcrawler.topic.keyword import Keyword
 
 # What a person who reads several languages would guess before any learning.
 _CUES = {
@@ -71,14 +71,14 @@ class LinkRanker:
         self._keyword = keyword
         self._learns = learns
         self._forms = Learner(_FORM_PRIORS, variance=_VARIANCE)
-        self._reach = Learner(_REACH_PRIORS, variance=0.3)
+        self._new_sites = Learner(_REACH_PRIORS, variance=0.3)
         self._anchors: Counter[str] = Counter()
         self._anchors_seen = 0
 
-    def lead(self, link: Link, source: Lead, via: str, *extra: str) -> Lead:
+    def candidate_for(self, link: Link, source: Candidate, via: str, *extra: str) -> Candidate:
         """The lead for a link on the page that `source` led to."""
         is_same_view = link.kind in ("frame", "refresh", "opensearch", "parent", "sitemap")
-        lead = Lead(link.address, link.kind, source.depth + (not is_same_view), via, parent=source)
+        candidate = Candidate(link.address, link.kind, source.depth + (not is_same_view), via, parent=source)
         segments = [segment for segment in unquote(link.address.path).split("/") if segment]
         last = name_words(f"{segments[-1] if segments else ''} {unquote(link.address.query)[:80]}")
         anchor = words(link.anchor)
@@ -86,7 +86,7 @@ class LinkRanker:
         found = {
             "bias",
             f"kind:{link.kind}",
-            f"depth:{min(lead.depth, 4)}",
+            f"depth:{min(candidate.depth, 4)}",
             f"segments:{min(len(segments), 4)}",
             *extra,
         }
@@ -104,42 +104,42 @@ class LinkRanker:
         found.update(name for name, holds in flags.items() if holds)
         if 0 < len(anchor) < 5:
             found.update((f"anchor:{' '.join(anchor)}", f"rarity:{self._rarity(' '.join(anchor))}"))
-        lead.features = tuple(map(sys.intern, sorted(found)))
-        lead.topical = not self._keyword.stems.isdisjoint(said)
-        self.rate(lead)
-        return lead
+        candidate.features = tuple(map(sys.intern, sorted(found)))
+        candidate.topical = not self._keyword.stems.isdisjoint(said)
+        self.rate(candidate)
+        return candidate
 
-    def rate(self, lead: Lead) -> None:
-        lead.promise = self._forms.chance(lead.features)
-        lead.reach = self._reach.chance(lead.features)
+    def rate(self, candidate: Candidate) -> None:
+        candidate.p_form = self._forms.chance(candidate.features)
+        candidate.p_new_sites = self._new_sites.chance(candidate.features)
 
-    def learn_failure(self, lead: Lead) -> None:
-        if self._learns and lead.features:
-            self._forms.learn(lead.features, 0.0)
+    def learn_failure(self, candidate: Candidate) -> None:
+        if self._learns and candidate.features:
+            self._forms.learn(candidate.features, 0.0)
 
-    def learn_success(self, lead: Lead, waiting: Iterable[Lead]) -> None:
+    def learn_success(self, candidate: Candidate, waiting: Iterable[Candidate]) -> None:
         """Credit the links that led to a form. Those beside them that still wait would have been wasted."""
-        path = [lead]
+        path = [candidate]
         while (parent := path[-1].parent) and parent.features and len(path) < _CREDITED_LINKS:
             path.append(parent)
-        if self._learns and lead.features:
+        if self._learns and candidate.features:
             pages = {step.parent for step in path}
             for other in islice((other for other in waiting if other.parent in pages), _PASSED_OVER):
                 self._forms.learn(other.features, 0.0, _PASSED_OVER_CERTAINTY)
             for clicks, step in enumerate(path):
                 self._forms.learn(step.features, _CREDIT**clicks)
 
-    def learn_reach(self, lead: Lead, new_sites: int) -> None:
-        if self._learns and lead.features:
-            self._reach.learn(lead.features, min(new_sites / 4, 1.0))
+    def learn_new_sites(self, candidate: Candidate, new_sites: int) -> None:
+        if self._learns and candidate.features:
+            self._new_sites.learn(candidate.features, min(new_sites / 4, 1.0))
 
     def export(self) -> dict[str, Any]:
         anchors = {"counts": dict(self._anchors.most_common(_ANCHORS_KEPT // 10)), "seen": self._anchors_seen}
-        return {"forms": self._forms.export(), "reach": self._reach.export(), "anchors": anchors}
+        return {"forms": self._forms.export(), "reach": self._new_sites.export(), "anchors": anchors}
 
     def adopt(self, learned: dict[str, Any]) -> None:
         self._forms.adopt(learned["forms"])
-        self._reach.adopt(learned["reach"])
+        self._new_sites.adopt(learned["reach"])
         self._anchors, self._anchors_seen = Counter(learned["anchors"]["counts"]), learned["anchors"]["seen"]
 
     def _rarity(self, anchor: str) -> int:

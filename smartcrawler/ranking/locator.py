@@ -11,12 +11,12 @@ from smartcrawler.pages.urls import Address, is_listed, locate
 from smartcrawler.pages.words import content_words, name_words
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Hit, Query, QueryKind
 from smartcrawler.ranking.articles import ARTICLE_PROVIDER, TITLES_TAKEN, Articles
-from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.queries import QueryPlanner
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.site_ranker import SiteRanker
-from smartcrawler.ranking.steps import FoundBy, Lead, Visit
-from smartcrawler.ranking.vocabulary import Vocabulary
+from smartcrawler.topic.keyword import Keyword
+from smartcrawler.topic.vocabulary import Vocabulary
 
 # What a relevant new site, and a promising site named by a query, are worth beside a link to a form.
 _SITE_WORTH, _QUERY_WORTH = 0.015, 0.006
@@ -30,7 +30,7 @@ _FEWEST_RELEVANT_PAGES, _RELEVANT_PAGES_SHARE = 3, 0.6
 
 
 @dataclass(frozen=True)
-class Scope:
+class LocatorOptions:
     providers: Collection[str] = ()
     skipped_sites: Collection[str] = ()
     """Sites that are never candidates, with their subdomains."""
@@ -43,7 +43,7 @@ class Scope:
 
 
 class Locator:
-    def __init__(self, keyword: Keyword, scope: Scope) -> None:
+    def __init__(self, keyword: Keyword, scope: LocatorOptions) -> None:
         self.sites: dict[str, Site] = {}
         self.touched: set[Site] = set()
         """The sites whose place in the order may have changed."""
@@ -82,18 +82,18 @@ class Locator:
             evidence.site_wide &= link.kind == "menu"
         is_known = site.exploration and address.key in site.exploration.known
         if not is_known and (site.centre_only or len(site.entries) + site.opened < _ENTRIES):
-            site.entries.setdefault(address.key, Lead(address, "entry", 0, via, citer is None, promise=score))
+            site.entries.setdefault(address.key, Candidate(address, "entry", 0, via, citer is None, p_form=score))
         self.touched.add(site)
         return site
 
-    def entry_worth(self, site: Site, lead: Lead) -> float:
-        if lead.is_urgent:
+    def entry_priority(self, site: Site, candidate: Candidate) -> float:
+        if candidate.is_urgent:
             return _URGENT_WORTH
         if site.centre_only:
-            return _SITE_WORTH * (1 + lead.promise)  # above any new site, since a call has been spent on it
+            return _SITE_WORTH * (1 + candidate.p_form)  # above any new site, since a call has been spent on it
         if site.requests or site.in_flight:
-            return _SITE_WORTH * _SECOND_ENTRY * lead.promise
-        return _SITE_WORTH * self.ranker.chance(site) * (1.01 if lead.address.path == "/" else 1)
+            return _SITE_WORTH * _SECOND_ENTRY * candidate.p_form
+        return _SITE_WORTH * self.ranker.chance(site) * (1.01 if candidate.address.path == "/" else 1)
 
     def queries(self, can_ask: Callable[[str], bool]) -> Iterator[tuple[float, Query]]:
         """Each ready provider's best question, with its worth."""
@@ -115,7 +115,7 @@ class Locator:
             site = self.nominate(link, found_by, None, None)
             if site and not (is_known or site.centre_only):
                 self.vocabulary.observe(site.name, site.evidence.text, content_words(_description(link)))
-                gain, new_sites = gain + self.promise_of(site), new_sites + 1
+                gain, new_sites = gain + self.expected_gain(site), new_sites + 1
         if planner := self.planners.get(answer.query.provider):
             planner.record(answer, gain, new_sites)
 
@@ -132,18 +132,18 @@ class Locator:
         if planner := self.planners.get(answer.query.provider):
             planner.record(answer, self.articles.gain_of(new), new, lists_articles=True)
 
-    def promise_of(self, site: Site) -> float:
+    def expected_gain(self, site: Site) -> float:
         """How much a newly named site counts towards the gain of whatever named it."""
         return self.ranker.chance(site) ** 2
 
-    def read(self, site: Site, visit: Visit) -> None:
+    def read(self, site: Site, result: FetchResult) -> None:
         """Judge a site by this page, if it is the first, adds to a thin one or is a better way in."""
         is_first = site.text is None
-        if site.text and not site.is_undecided and (visit.kind != "entry" or visit.score <= site.text.score):
+        if site.text and not site.is_undecided and (result.kind != "entry" or result.score <= site.text.score):
             return
-        words = (site.thin_words or Counter()) + Counter(visit.terms)
+        words = (site.thin_words or Counter()) + Counter(result.terms)
         site.thin_words = words if words.total() < _ENOUGH_WORDS else None
-        site.text = self.vocabulary.read(words, max(visit.score, site.text.score if site.text else 0.0))
+        site.text = self.vocabulary.read(words, max(result.score, site.text.score if site.text else 0.0))
         self.vocabulary.observe(site.name, site.text, words)
         self.judge(site)
         self._judged += is_first

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from smartcrawler.ranking.steps import Lead
+from smartcrawler.ranking.events import Candidate
 
 NEW_LINK_CHANCE = 0.9
 
@@ -51,19 +51,19 @@ def importance(score: float, *, has_form: bool) -> float:
 
 class RevisitOrder:
     def __init__(self) -> None:
-        self._heaps: defaultdict[str, list[tuple[float, int, Lead]]] = defaultdict(list)
+        self._heaps: defaultdict[str, list[tuple[float, int, Candidate]]] = defaultdict(list)
         self._order = count()
 
-    def add(self, lead: Lead) -> None:
+    def add(self, candidate: Candidate) -> None:
         """Its promise is its expected gain."""
-        heapq.heappush(self._heaps[lead.address.site], (-lead.promise, next(self._order), lead))
+        heapq.heappush(self._heaps[candidate.address.site], (-candidate.p_form, next(self._order), candidate))
 
-    def best(self, is_open: Callable[[str], bool]) -> Lead | None:
+    def best(self, is_open: Callable[[str], bool]) -> Candidate | None:
         firsts = sorted(heap[0] for heap in self._heaps.values() if heap)
-        return next((lead for _, _, lead in firsts if is_open(lead.address.site)), None)
+        return next((candidate for _, _, candidate in firsts if is_open(candidate.address.site)), None)
 
     def drop(self, site: str) -> None:
         self._heaps.pop(site, None)
 
-    def take(self, lead: Lead) -> None:
-        heapq.heappop(self._heaps[lead.address.site])
+    def take(self, candidate: Candidate) -> None:
+        heapq.heappop(self._heaps[candidate.address.site])

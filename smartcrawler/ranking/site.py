@@ -10,10 +10,10 @@ from smartcrawler.pages.duplicates import IdleParameters
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import families
 from smartcrawler.pages.urls import Address, domain_of, host_of
-from smartcrawler.ranking.keyword import RELEVANT_SCORE
+from smartcrawler.ranking.events import Candidate, Failure, FetchResult, FoundBy
 from smartcrawler.ranking.link_tree import LinkTree
-from smartcrawler.ranking.steps import Failure, FoundBy, Lead, Visit
-from smartcrawler.ranking.vocabulary import Text
+from smartcrawler.topic.keyword import RELEVANT_SCORE
+from smartcrawler.topic.vocabulary import Text
 
 Status = Literal["explored", "queued", "rejected", "blocked", "failed"]
 StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failures", "challenges"]
@@ -86,7 +86,7 @@ class Site:
     thorough: bool = False
     """Whether it is explored to the end, relevant or not."""
     evidence: Evidence = field(default_factory=lambda: Evidence(Text({}, 0.0, 0.0)))
-    entries: dict[str, Lead] = field(default_factory=dict)
+    entries: dict[str, Candidate] = field(default_factory=dict)
     opened: int = 0
     exploration: Exploration | None = None
     title: str = ""
@@ -134,23 +134,23 @@ class Site:
     def is_given_up(self) -> bool:
         return self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _FAILURES_IN_A_ROW
 
-    def note(self, visit: Visit) -> None:
+    def note(self, result: FetchResult) -> None:
         """Count a visit and keep what it shows of the site's health and forms."""
-        self.requests += visit.failure != "blocked"
-        self.opened += visit.kind == "entry"
-        if visit.failure:
-            self.failure, self.detail = visit.failure, visit.detail
-            self.failures += visit.failure in ("failed", "refused", "terms")
-            self.challenges += visit.failure == "challenge"
-            if visit.failure in ("challenge", "terms"):
-                self.barrier = visit.failure
+        self.requests += result.failure != "blocked"
+        self.opened += result.kind == "entry"
+        if result.failure:
+            self.failure, self.detail = result.failure, result.detail
+            self.failures += result.failure in ("failed", "refused", "terms")
+            self.challenges += result.failure == "challenge"
+            if result.failure in ("challenge", "terms"):
+                self.barrier = result.failure
             return
         self.failures = self.challenges = 0
-        self.pages += bool(visit.fingerprint)
-        self.relevant_pages += visit.score >= RELEVANT_SCORE
-        self.title, self.last_url = self.title or visit.title, visit.final_url
-        if visit.roles and self.role != "database":
-            self.role = "database" if "database" in visit.roles else "site_search"
+        self.pages += bool(result.fingerprint)
+        self.relevant_pages += result.score >= RELEVANT_SCORE
+        self.title, self.last_url = self.title or result.title, result.final_url
+        if result.roles and self.role != "database":
+            self.role = "database" if "database" in result.roles else "site_search"
 
     def stop_rule(self, max_pages: int) -> StopRule | None:
         """Why no more of it will be fetched, if that is so."""

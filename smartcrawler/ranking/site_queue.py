@@ -17,9 +17,9 @@ class SiteQueue:
         self._tickets: dict[Site, int] = {}
         self._order = count()
 
-    def place(self, site: Site, worth: float) -> None:
+    def place(self, site: Site, priority: float) -> None:
         self._tickets[site] = ticket = next(self._order)
-        heapq.heappush(self._heap, (-worth, ticket, site))
+        heapq.heappush(self._heap, (-priority, ticket, site))
 
     def remove(self, site: Site) -> None:
         self._tickets.pop(site, None)

@@ -5,7 +5,7 @@ from typing import Any
 
 from smartcrawler.ranking.learner import Learner
 from smartcrawler.ranking.site import Site
-from smartcrawler.ranking.vocabulary import Vocabulary
+from smartcrawler.topic.vocabulary import Vocabulary
 
 _PRIORS = {
     "bias": -1.5,
@@ -34,8 +34,8 @@ class SiteRanker:
         # Search results and the high queue come before the low queue, each by resemblance and citations.
         evidence = site.evidence
         citations = sum(citer.is_deep for citer in evidence.citers.values()) * (0.3 if evidence.site_wide else 1)
-        merit = math.tanh(self._vocabulary.likeness(evidence.text) + evidence.text.mentions + citations / 4)
-        return 0.5 * (bool(citations) or site.found_by != "link") + 0.05 + 0.4 * merit
+        evidence_score = math.tanh(self._vocabulary.similarity(evidence.text) + evidence.text.mentions + citations / 4)
+        return 0.5 * (bool(citations) or site.found_by != "link") + 0.05 + 0.4 * evidence_score
 
     def learn(self, site: Site) -> None:
         """Take in how relevant a site proved to be."""
@@ -51,7 +51,7 @@ class SiteRanker:
         evidence = site.evidence
         source = "snippet" if evidence.has_snippet else "anchor"
         citers = evidence.citers.values()
-        resemblance = self._vocabulary.likeness(evidence.text)
+        resemblance = self._vocabulary.similarity(evidence.text)
         endorsement = sum(citer.relevance for citer in citers)
         found = ["bias", source, f"by:{site.found_by}"]
         found += [f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step]

@@ -8,15 +8,15 @@ from scrapy.http import Response
 
 from smartcrawler.browser.handler import HOW_TO_INSTALL
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.config import Config
 from smartcrawler.errors import StoreError
+from smartcrawler.options.config import Config
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
 from smartcrawler.plurals import counted
 from smartcrawler.providers.contact import contact_problem
 from smartcrawler.search.engines import Engines
-from smartcrawler.store.database import Database
-from smartcrawler.store.topics import all_topics
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.topics import all_topics
 
 _SCRIPTED_PAGE = b"<body><script>document.write(6 * 7)</script>"
 

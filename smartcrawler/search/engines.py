@@ -6,10 +6,10 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
-from smartcrawler.calls.providers import ProviderCalls
-from smartcrawler.config import Config
+from smartcrawler.crawl.provider_client import ProviderCalls
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
+from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Hit, Query
 from smartcrawler.search.fusion import fuse

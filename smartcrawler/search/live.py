@@ -10,27 +10,27 @@ from typing import Any
 from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.calls.sources import ReplyReader, task_request
-from smartcrawler.config import Config
+from smartcrawler.crawl.source_client import ReplyReader, task_request
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.refusals import explain, is_own_fault
+from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
-from smartcrawler.ranking.agreement import title_key
-from smartcrawler.ranking.keyword import Keyword
+from smartcrawler.ranking.source_rank import title_key
 from smartcrawler.search.fusion import fuse
 from smartcrawler.search.stored import Data, StoredSource
-from smartcrawler.surfacing.listing import Listing
-from smartcrawler.surfacing.outcome import SOURCE_STOPS, WALLS
-from smartcrawler.surfacing.planner import Wishes
-from smartcrawler.surfacing.source import Source
+from smartcrawler.surfacing.html.result_lists import Source
+from smartcrawler.surfacing.outcome import ACCESS_BARRIERS, SOURCE_STOPS
+from smartcrawler.surfacing.queries.planner import QuerySeeds
+from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.topic.keyword import Keyword
 
 logger = logging.getLogger(__name__)
 
 DEADLINE_SECONDS = 15.0
 
 _SOURCES = 8
-_HOPELESS = ("robots", "ignores_query", *WALLS)
+_HOPELESS = ("robots", "ignores_query", *ACCESS_BARRIERS)
 
 
 @dataclass
@@ -81,7 +81,7 @@ class LiveSearch:
                 return explain(error)
 
     async def _query(self, line: _Line, query: str, deadline: float) -> list[Data] | str:
-        source, listing = line.source, Listing(query, "given")
+        source, listing = line.source, QueryProgress(query, "given")
         line.seen.clear()
         while not (source.stop_reason or listing.pages) and asyncio.get_running_loop().time() < deadline:
             task = source.task_for(listing)
@@ -105,7 +105,7 @@ class LiveSearch:
             if stored.is_seed:
                 required(self._crawler, AddressGuardMiddleware).trusted.add(stored.site)
             seen: set[str] = set()
-            source = Source(stored.key, stored.form, Wishes(""), seen)
+            source = Source(stored.key, stored.form, QuerySeeds(""), seen)
             source.is_rendered = bool(stored.progress and stored.progress["rendered"])
             source.session.is_fresh = not source.session.has_tokens
             self._lines[stored.key] = _Line(source, seen)

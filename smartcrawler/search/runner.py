@@ -7,7 +7,7 @@ from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
-from smartcrawler.config import Config
+from smartcrawler.options.config import Config
 
 _TIMEOUT = 8  # a person is waiting
 

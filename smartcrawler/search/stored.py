@@ -7,14 +7,14 @@ from sqlalchemy import select
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import terms
-from smartcrawler.ranking.agreement import title_key
-from smartcrawler.ranking.keyword import Keyword
-from smartcrawler.store import fulltext
-from smartcrawler.store.database import Database
-from smartcrawler.store.rows import is_on_topic, site_of_form
-from smartcrawler.store.schema import forms, pages, records, sites
-from smartcrawler.store.top_ten import top_ten
-from smartcrawler.store.topics import all_topics, similar_topic
+from smartcrawler.ranking.source_rank import title_key
+from smartcrawler.store.db import fulltext
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import forms, pages, records, sites
+from smartcrawler.store.state.topics import all_topics, similar_topic
+from smartcrawler.store.views.rows import is_on_topic, site_of_form
+from smartcrawler.store.views.top_ten import top_ten
+from smartcrawler.topic.keyword import Keyword
 
 Data = dict[str, Any]
 

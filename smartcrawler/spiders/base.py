@@ -16,8 +16,6 @@ from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
 from smartcrawler import limits
-from smartcrawler.arguments import Arguments
-from smartcrawler.config import Config
 from smartcrawler.errors import SmartCrawlerError, StoreError, StoreUnavailableError
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.middlewares import required
@@ -28,12 +26,16 @@ from smartcrawler.middlewares.refusals import NotNow, describe_fault, is_own_fau
 from smartcrawler.middlewares.robots import RobotsMiddleware
 from smartcrawler.middlewares.warc import WarcMiddleware
 from smartcrawler.obstacles import Obstacles
-from smartcrawler.ranking.keyword import Keyword
-from smartcrawler.store import recall, runs
-from smartcrawler.store.database import Database
-from smartcrawler.store.recorder import Recorder
-from smartcrawler.store.top_ten import save_top_ten
-from smartcrawler.store.topics import open_topic
+from smartcrawler.options.arguments import Arguments
+from smartcrawler.options.config import Config
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state import runs
+from smartcrawler.store.state.recorder import Recorder
+from smartcrawler.store.state.robots import robots_files
+from smartcrawler.store.state.sites import seed_sites
+from smartcrawler.store.state.topics import open_topic
+from smartcrawler.store.views.top_ten import save_top_ten
+from smartcrawler.topic.keyword import Keyword
 
 _POLL = 0.05
 _BATCH = 12
@@ -173,9 +175,9 @@ class PullSpider(Spider):
 
     async def start(self) -> AsyncIterator[Request]:
         try:
-            self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
+            self.guard.trusted.update(seed_sites(self.database, self.topic.id))
             self.guard.trusted.update(self.own_seeds)
-            for origin, text, fetched_at in recall.robots_files(self.database, self.run.journal):
+            for origin, text, fetched_at in robots_files(self.database, self.run.journal):
                 self.robots.remember(origin, text, fetched_at)
             await self.prepare()
             while not (self.failure or self._is_closing):

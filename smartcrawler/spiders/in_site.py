@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
 
-from smartcrawler.cluster.turns import Turn
-from smartcrawler.inputs import with_other_scheme
+from smartcrawler.cluster.lease import Lease
 from smartcrawler.items import Reading
+from smartcrawler.options.inputs import with_other_scheme
 from smartcrawler.pages.sitemaps import sitemap_link
 from smartcrawler.pages.urls import Address, locate_with_route, resolve
 from smartcrawler.plurals import counted
 from smartcrawler.providers.base import Query
+from smartcrawler.ranking.events import Candidate, Event, FetchResult
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
-from smartcrawler.ranking.locator import Scope
+from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.ranking.site import Site
-from smartcrawler.ranking.steps import Lead, Step, Visit
 from smartcrawler.spiders.base import Stop
 from smartcrawler.spiders.shared import TeamSpider
-from smartcrawler.store import runs
-from smartcrawler.store.journal import JournalReader
-from smartcrawler.store.recall import RetiredPages
-from smartcrawler.store.topics import learned_for
+from smartcrawler.store.state import runs
+from smartcrawler.store.state.journal import JournalReader
+from smartcrawler.store.state.pages import RetiredPages
+from smartcrawler.store.state.topics import learned_for
 from smartcrawler.terminal.verdicts import verdicts_on
 
 if TYPE_CHECKING:
-    from smartcrawler.cluster.team import Team
+    from smartcrawler.cluster.coordinator import Cluster
 
 _LOCATOR_EXPECTED_SECONDS = 10
 _SITEMAPS = 3
@@ -64,8 +64,8 @@ class InSiteSpider(TeamSpider):
         self._replayed_requests = 0
         self._schemeless = {seed.address.url for seed in arguments.seeds if not seed.has_scheme}
 
-    def scope(self) -> Scope:
-        return Scope((), self.config.skip_sites, self.centre_sites, self.config.without)
+    def scope(self) -> LocatorOptions:
+        return LocatorOptions((), self.config.skip_sites, self.centre_sites, self.config.without)
 
     async def prepare(self) -> None:
         if not self.arguments.seeds and self.run.journal == self.run.chain:
@@ -96,7 +96,7 @@ class InSiteSpider(TeamSpider):
         if skipped := self.crawler.stats.get_value("journal/skipped"):
             self.logger.warning("Skipped %s that could not be applied", counted(skipped, "stored step"))
 
-    def replay(self, step: Step | None) -> None:
+    def replay(self, step: Event | None) -> None:
         """No stored step can block a resume: one that cannot be applied is skipped and counted."""
         if step is None:
             self.crawler.stats.inc_value("journal/skipped")
@@ -110,18 +110,18 @@ class InSiteSpider(TeamSpider):
             self.crawler.stats.inc_value("journal/skipped")
             self.logger.debug("A stored step could not be applied", exc_info=True)
 
-    def _replay(self, step: Step) -> None:
+    def _replay(self, step: Event) -> None:
         self.frontier.apply(step)
-        if not isinstance(step, Visit) or step.failure != "failed":
+        if not isinstance(step, FetchResult) or step.failure != "failed":
             self.note_contact("")
-        if isinstance(step, Visit) and step.fingerprint:
+        if isinstance(step, FetchResult) and step.fingerprint:
             self.seen.add(locate_with_route(step.final_url), step.fingerprint)
 
-    def choose(self, within: float | None = None) -> Lead | Query | None:
+    def choose(self, within: float | None = None) -> Candidate | Query | None:
         """The best work that can be done now, or within so many seconds."""
         if self.team:
             options = (self._best_of_turn(turn) for turn in self.team.held.values() if self.is_open(turn.site, within))
-            best: tuple[float, Lead | Query] | None = max(
+            best: tuple[float, Candidate | Query] | None = max(
                 filter(None, options), key=lambda option: option[0], default=None
             )
         else:
@@ -131,7 +131,7 @@ class InSiteSpider(TeamSpider):
     def next_request(self) -> Request | None:
         while work := self.choose():
             self.frontier.take(work)
-            if not (isinstance(work, Lead) and (visit := self._retired.visit(work))):
+            if not (isinstance(work, Candidate) and (visit := self._retired.result_for(work))):
                 return self.request_for_work(work)
             self.take_step(visit)
         return None
@@ -144,12 +144,12 @@ class InSiteSpider(TeamSpider):
             self.frontier.rerank()
         return self.choose(within) is not None
 
-    def may_follow(self, lead: Lead, target: Address) -> bool:
+    def may_follow(self, lead: Candidate, target: Address) -> bool:
         if lead.kind == "entry" and target.site != lead.address.site:
             return not (self.frontier.locator.is_skipped(target.site) or self.seen.has(target))
         return super().may_follow(lead, target)
 
-    def admit(self, lead: Lead, reading: Reading) -> bool:
+    def admit(self, lead: Candidate, reading: Reading) -> bool:
         address = reading.page.address
         site = self.frontier.sites.get(address.site)
         reading.is_centre_only = site is not None and site.centre_only
@@ -160,7 +160,7 @@ class InSiteSpider(TeamSpider):
             reading.links += filter(None, (sitemap_link(address, found) for found in own_first[:_SITEMAPS]))
         return True
 
-    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+    def visited(self, lead: Candidate, visit: FetchResult, reading: Reading | None) -> None:
         if visit.failure == "failed" and visit.url in self._schemeless:
             self._schemeless.remove(visit.url)
             lead.address = with_other_scheme(lead.address)
@@ -169,7 +169,7 @@ class InSiteSpider(TeamSpider):
         self.note_contact(visit.url, visit.detail if visit.failure == "failed" else None)
         self.take_step(visit, reading.stored_as if reading else None)
 
-    def take_step(self, visit: Visit, page_key: str | None = None) -> None:
+    def take_step(self, visit: FetchResult, page_key: str | None = None) -> None:
         """A step enters the journal only once it has been applied."""
         try:
             self.frontier.apply(visit)
@@ -183,7 +183,7 @@ class InSiteSpider(TeamSpider):
         self.frontier.drop(work)
         self.release(work)
 
-    def put_back(self, lead: Lead) -> None:
+    def put_back(self, lead: Candidate) -> None:
         self.frontier.put_back(lead)
 
     # In a team.
@@ -193,21 +193,21 @@ class InSiteSpider(TeamSpider):
         is_taken = self.team and not self.team.is_free(self.pacing.slot_of(site.name), site.name, site.requests)
         return not is_taken and self.is_open(site.name, within)
 
-    def offer_turns(self, team: "Team") -> None:
-        while team.wants_offers and (best := self.frontier.best(self.is_free)) and isinstance(best[1], Lead):
+    def offer_turns(self, team: "Cluster") -> None:
+        while team.wants_offers and (best := self.frontier.best(self.is_free)) and isinstance(best[1], Candidate):
             self.offer_turn(team, best[0], self.frontier.sites[best[1].address.site])
 
-    def offer_turn(self, team: "Team", worth: float, site: Site) -> None:
+    def offer_turn(self, team: "Cluster", worth: float, site: Site) -> None:
         """It lasts while the site's work is about as good as the best elsewhere."""
         rival = self.frontier.best(lambda other: other is not site and self.is_free(other))
         floor = min(worth, rival[0]) / 2 if rival else 0.0
-        team.offer(Turn(site.name, self.pacing.slot_of(site.name), worth, floor), site.requests)
+        team.offer(Lease(site.name, self.pacing.slot_of(site.name), worth, floor), site.requests)
 
-    def is_done_with(self, turn: Turn) -> bool:
+    def is_done_with(self, turn: Lease) -> bool:
         return self._best_of_turn(turn) is None
 
-    async def catch_up(self, taken: list[Turn]) -> None:
-        steps: list[Step | None] = []
+    async def catch_up(self, taken: list[Lease]) -> None:
+        steps: list[Event | None] = []
         try:
             await asyncio.to_thread(steps.extend, self.journal.new_steps())
         finally:
@@ -218,7 +218,7 @@ class InSiteSpider(TeamSpider):
         for turn in taken:
             self._requests_before_turn[turn.site] = site.requests if (site := self.frontier.sites.get(turn.site)) else 0
 
-    def _best_of_turn(self, turn: Turn) -> tuple[float, Lead] | None:
+    def _best_of_turn(self, turn: Lease) -> tuple[float, Candidate] | None:
         site = self.frontier.sites.get(turn.site)
         best = self.frontier.best_in(site) if site else None
         is_first = site is not None and site.requests == self._requests_before_turn[turn.site]

@@ -11,8 +11,8 @@ from twisted.python.failure import Failure
 
 from smartcrawler.browser.policy import RenderPolicy
 from smartcrawler.browser.renderer import Renderer, Rendering
-from smartcrawler.calls.outages import OutageCheck
-from smartcrawler.calls.replies import failure_of_error, failure_of_reply, header, is_undecodable, page_in
+from smartcrawler.crawl.outage_check import OutageCheck
+from smartcrawler.crawl.responses import failure_of_error, failure_of_reply, header, is_undecodable, page_in
 from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import awaits_scripts
@@ -26,7 +26,7 @@ from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
-from smartcrawler.ranking.steps import Lead, Visit
+from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.spiders.base import PullSpider
 
 _NOT_PAGES = ("sitemap", "opensearch")
@@ -37,32 +37,32 @@ class ReadingSpider(PullSpider):
     def open(self) -> None:
         super().open()
         self.centre_sites = [locate(self.config.wikipedia.url).site]
-        self._tried_again: set[Lead] = set()
+        self._tried_again: set[Candidate] = set()
         self.seen = SeenPages()
         self.renderer = Renderer(self.crawler, self.obstacles)
         self._outages = OutageCheck(self.crawler, self.database, self.topic.id)
         self._render_policy = RenderPolicy(self.arguments.render)
-        self._in_pipelines: dict[int, tuple[Lead, PageItem]] = {}
+        self._in_pipelines: dict[int, tuple[Candidate, PageItem]] = {}
         for signal in (signals.item_scraped, signals.item_dropped, signals.item_error):
             self.crawler.signals.connect(self._left_pipelines, signal)
 
     @abstractmethod
-    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+    def visited(self, lead: Candidate, visit: FetchResult, reading: Reading | None) -> None:
         """Take in what a lead led to."""
 
     @abstractmethod
-    def put_back(self, lead: Lead) -> None:
+    def put_back(self, lead: Candidate) -> None:
         """Take back a lead whose request could not leave."""
 
     @abstractmethod
-    def admit(self, lead: Lead, reading: Reading) -> bool:
+    def admit(self, lead: Candidate, reading: Reading) -> bool:
         """Add what the pipelines should know of the page's site, and tell whether they should have it."""
 
-    def may_follow(self, lead: Lead, target: Address) -> bool:
+    def may_follow(self, lead: Candidate, target: Address) -> bool:
         """Whether a redirect is worth its request."""
         return target.site == lead.address.site and not self.seen.has(target)
 
-    def request_for(self, lead: Lead, headers: dict[str, str] | None = None) -> Request:
+    def request_for(self, lead: Candidate, headers: dict[str, str] | None = None) -> Request:
         meta = {
             "verbatim_url": True,
             "html_only": lead.kind not in _NOT_PAGES,
@@ -73,9 +73,9 @@ class ReadingSpider(PullSpider):
         return self.send(lead, self.pacing.slot_of(lead.address.site), request)
 
     async def parse_lead(self, response: Response) -> AsyncIterator[Row]:
-        lead: Lead = response.meta["work"]
+        lead: Candidate = response.meta["work"]
         address = locate(response.url) if "redirect_times" in response.meta else lead.address
-        visit = Visit.of(lead, address.url)
+        visit = FetchResult.of(lead, address.url)
         visit.status = response.status
         page = None if lead.kind in _NOT_PAGES else page_in(response, address)
         if problem := failure_of_reply(response, page):
@@ -107,7 +107,7 @@ class ReadingSpider(PullSpider):
             return
         if is_undecodable(error) and self._try_again(work):
             return
-        visit = Visit.of(work)
+        visit = FetchResult.of(work)
         visit.failure, visit.detail = failure_of_error(error), explain(error)
         if isinstance(error, Declined) and error.target:
             visit.links = [Link(locate(error.target))]
@@ -124,7 +124,7 @@ class ReadingSpider(PullSpider):
         self.crawler.stats.inc_value(f"limits/{limit}")
         self.logger.info("Limit reached (%s): %s", limit.replace("_", " "), url)
 
-    def _try_again(self, lead: Lead) -> bool:
+    def _try_again(self, lead: Candidate) -> bool:
         """Scrapy retries what fails on the way, but not what arrives broken. That gets one more request here."""
         if lead in self._tried_again or not self.settings.getbool("RETRY_ENABLED"):
             return False
@@ -133,7 +133,7 @@ class ReadingSpider(PullSpider):
         self.release(lead)
         return True
 
-    async def _read(self, lead: Lead, page: Page, response: Response, visit: Visit) -> Reading | None:
+    async def _read(self, lead: Candidate, page: Page, response: Response, visit: FetchResult) -> Reading | None:
         """None if the page is not to be stored, in which case the visit says why."""
         rendering = await self._render(page, response) or Rendering(page)
         reading = Reading(rendering.page, visit, forms=rendering.forms, links=rendering.links)
@@ -158,7 +158,7 @@ class ReadingSpider(PullSpider):
         policy.learn(page, rendering.page if rendering else None, found_search=found_search)
         return rendering
 
-    def _take_description(self, visit: Visit, response: Response) -> None:
+    def _take_description(self, visit: FetchResult, response: Response) -> None:
         for form in from_opensearch(response.body, response.url, visit.via or response.url):
             self.keep_form(form)
             visit.roles.append("site_search")
@@ -176,7 +176,7 @@ class ReadingSpider(PullSpider):
                     via=page.address.url,
                 )
 
-    def _page_item(self, lead: Lead, reading: Reading) -> PageItem:
+    def _page_item(self, lead: Candidate, reading: Reading) -> PageItem:
         page = reading.page
         item = PageItem(
             keyword=self.keyword,
@@ -212,13 +212,13 @@ class ReadingSpider(PullSpider):
             self.note_limit(limit, own.url)
         self._finish(lead, reading.visit, reading)
 
-    def _is_obstacle(self, lead: Lead, visit: Visit) -> bool:
+    def _is_obstacle(self, lead: Candidate, visit: FetchResult) -> bool:
         """Whether a failure is worth telling. The summary names a seed's in a table of its own."""
         if lead.kind == "entry":
             return lead.address.site not in self.own_seeds
         return not (lead.kind in _GUESSES or visit.failure == "skipped" or visit.status == 304)
 
-    def _finish(self, lead: Lead, visit: Visit, reading: Reading | None = None) -> None:
+    def _finish(self, lead: Candidate, visit: FetchResult, reading: Reading | None = None) -> None:
         if visit.failure:
             self.crawler.stats.inc_value(f"pages/{visit.failure}")
             if self._is_obstacle(lead, visit):

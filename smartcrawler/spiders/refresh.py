@@ -11,13 +11,15 @@ from smartcrawler.items import Kind, Reading
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, locate, locate_with_route
+from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.revisits import NEW_LINK_CHANCE, RevisitOrder, importance
 from smartcrawler.ranking.site import CHALLENGES_IN_A_ROW
-from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders.base import Stop
 from smartcrawler.spiders.reading import ReadingSpider
-from smartcrawler.store import recall, revisits, schema
-from smartcrawler.store.revisits import StoredPage
+from smartcrawler.store.db import schema
+from smartcrawler.store.state import revisits
+from smartcrawler.store.state.forms import StoredForm, stored_forms
+from smartcrawler.store.state.revisits import StoredPage
 
 # A page is dead once so many runs in a row have missed it: fewer if the rest of its site answers.
 _MISSES_ON_A_LIVE_SITE, _MISSES = 2, 3
@@ -37,10 +39,10 @@ class RefreshSpider(ReadingSpider):
         super().open()
         self.counts = Counter(dict.fromkeys(("unchanged", "changed", "new", "dead", "missing"), 0))
         self._order = RevisitOrder()
-        self._stored: dict[Lead, StoredPage] = {}
-        self._old_links: dict[Lead, set[str]] = {}
+        self._stored: dict[Candidate, StoredPage] = {}
+        self._old_links: dict[Candidate, set[str]] = {}
         self._added: Counter[str] = Counter()
-        self._forms_on: defaultdict[str, list[recall.StoredForm]] = defaultdict(list)
+        self._forms_on: defaultdict[str, list[StoredForm]] = defaultdict(list)
         self._copies: dict[str, Form] = {}
         self._live_sites: set[str] = set()
         self._doomed: defaultdict[str, list[StoredPage]] = defaultdict(list)
@@ -53,7 +55,7 @@ class RefreshSpider(ReadingSpider):
         live = [page for page in stored if _is_worth_a_visit(page) and self._is_wanted(locate(page.url).site)]
         if not live:
             raise Stop("nothing_to_do", f"no page is stored for {self.keyword!r}; run site_locator or in_site first")
-        for entry in recall.stored_forms(self.database, self.topic.id):
+        for entry in stored_forms(self.database, self.topic.id):
             if entry.is_live:
                 self._forms_on[schema.digest(locate(entry.form.url).key)].append(entry)
         done, now = revisits.pages_of_chain(self.database, self.run.chain), time.time()
@@ -64,7 +66,7 @@ class RefreshSpider(ReadingSpider):
                 gain = page.history.gain(now - page.fetched_at, since_last_run) * importance(
                     page.score, has_form=has_form
                 )
-                lead = Lead(locate_with_route(page.url), "body", page.depth, page.via, page.centre, promise=gain)
+                lead = Candidate(locate_with_route(page.url), "body", page.depth, page.via, page.centre, p_form=gain)
                 self._stored[lead] = page
                 self._order.add(lead)
 
@@ -83,13 +85,13 @@ class RefreshSpider(ReadingSpider):
     def has_work(self, within: float) -> bool:
         return self._order.best(lambda site: self.is_open(site, within)) is not None
 
-    def put_back(self, lead: Lead) -> None:
+    def put_back(self, lead: Candidate) -> None:
         self._order.add(lead)
 
-    def may_follow(self, lead: Lead, target: Address) -> bool:
+    def may_follow(self, lead: Candidate, target: Address) -> bool:
         return target.site == lead.address.site
 
-    def admit(self, lead: Lead, reading: Reading) -> bool:
+    def admit(self, lead: Candidate, reading: Reading) -> bool:
         reading.is_centre_only = lead.address.site in self.centre_sites
         if page := self._stored.get(lead):
             self._old_links[lead] = revisits.linked_keys(self.database, self.topic.id, page.key)
@@ -101,7 +103,7 @@ class RefreshSpider(ReadingSpider):
         self._copies[key] = form
         return key
 
-    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+    def visited(self, lead: Candidate, visit: FetchResult, reading: Reading | None) -> None:
         page, old_links = self._stored.pop(lead, None), self._old_links.pop(lead, set())
         self.recorder.unsaved += 1
         self.note_contact(visit.url, visit.detail if visit.failure == "failed" else None)
@@ -120,7 +122,7 @@ class RefreshSpider(ReadingSpider):
                 self.counts["missing"] -= 1
                 self._bury(doomed)
 
-    def _note_barrier(self, site: str, visit: Visit) -> None:
+    def _note_barrier(self, site: str, visit: FetchResult) -> None:
         if visit.failure in BARRIERS:
             self.recorder.writer.change(schema.sites, site=site, barrier=visit.failure)
         self._challenges[site] = self._challenges[site] + 1 if visit.failure == "challenge" else 0
@@ -171,7 +173,7 @@ class RefreshSpider(ReadingSpider):
                 if (copy := self._copies.get(entry.key)) and copy.url != entry.form.url:
                     self.keep_form(copy)
 
-    def _follow_new_links(self, lead: Lead, visit: Visit, old_links: set[str]) -> None:
+    def _follow_new_links(self, lead: Candidate, visit: FetchResult, old_links: set[str]) -> None:
         site = lead.address.site
         for link in visit.links if lead.depth < self.arguments.max_depth else ():
             is_wanted = link.address.site == site and link.kind in ("body", "menu", "frame", "refresh")
@@ -180,10 +182,8 @@ class RefreshSpider(ReadingSpider):
                 if key not in self._known and not reason_to_skip(link):
                     self._known.add(key)
                     self._added[site] += 1
-                    gain = NEW_LINK_CHANCE * (
-                        importance(visit.score, has_form=False) if old_links else lead.promise / 2
-                    )
-                    self._order.add(Lead(link.address, link.kind, lead.depth + 1, visit.final_url, promise=gain))
+                    gain = NEW_LINK_CHANCE * (importance(visit.score, has_form=False) if old_links else lead.p_form / 2)
+                    self._order.add(Candidate(link.address, link.kind, lead.depth + 1, visit.final_url, p_form=gain))
 
     def tally(self) -> dict[str, int]:
         return dict(self.counts)

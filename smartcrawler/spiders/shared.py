@@ -3,38 +3,39 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from smartcrawler.cluster.turns import Turn
+from smartcrawler.cluster.lease import Lease
 from smartcrawler.errors import StoreError
 from smartcrawler.spiders.reading import ReadingSpider
-from smartcrawler.store import recall
+from smartcrawler.store.state.robots import robots_files
+from smartcrawler.store.state.sites import seed_sites
 
 if TYPE_CHECKING:
-    from smartcrawler.cluster.team import Team
+    from smartcrawler.cluster.coordinator import Cluster
 
 
 class TeamSpider(ReadingSpider):
     """Works alone unless it joins a team, which takes PostgreSQL."""
 
-    team: "Team | None" = None
+    team: "Cluster | None" = None
 
     @abstractmethod
-    def offer_turns(self, team: "Team") -> None:
+    def offer_turns(self, team: "Cluster") -> None:
         """Offer the best free sites to the workers, while the team wants offers."""
 
     @abstractmethod
-    def is_done_with(self, turn: Turn) -> bool: ...
+    def is_done_with(self, turn: Lease) -> bool: ...
 
     @abstractmethod
-    async def catch_up(self, taken: list[Turn]) -> None:
+    async def catch_up(self, taken: list[Lease]) -> None:
         """Read what the others have saved."""
 
     async def join_team(self, *, as_worker: bool) -> None:
         try:
-            from smartcrawler.cluster.team import SYNC_SECONDS, Team
+            from smartcrawler.cluster.coordinator import SYNC_SECONDS, Cluster
         except ImportError:
             raise StoreError("workers need their queue: pip install procrastinate") from None
         # Spare sites keep a worker busy while it hands others over.
-        team = Team(self.database, self.run, self.budget, 3 * self.concurrency // 2 * as_worker)
+        team = Cluster(self.database, self.run, self.budget, 3 * self.concurrency // 2 * as_worker)
         await self.patiently(team.join)
         await self.patiently(lambda: team.sync(self._begin_turns))
         self.team, self.save_seconds = team, SYNC_SECONDS
@@ -70,10 +71,10 @@ class TeamSpider(ReadingSpider):
             self.failure = error
         await super().closed(reason)
 
-    async def _begin_turns(self, taken: list[Turn]) -> None:
+    async def _begin_turns(self, taken: list[Lease]) -> None:
         if taken:
-            self.guard.trusted.update(recall.seed_sites(self.database, self.topic.id))
-            for stored in recall.robots_files(self.database, self.run.journal, [turn.site for turn in taken]):
+            self.guard.trusted.update(seed_sites(self.database, self.topic.id))
+            for stored in robots_files(self.database, self.run.journal, [turn.site for turn in taken]):
                 self.robots.remember(*stored)
         for turn in taken:
             self.recorder.recall_forms(turn.site)

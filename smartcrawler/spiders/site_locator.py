@@ -7,20 +7,21 @@ from scrapy import Request
 from scrapy.http import Response
 
 from smartcrawler import limits
-from smartcrawler.arguments import LocatorArguments
-from smartcrawler.calls.providers import ProviderCalls
+from smartcrawler.crawl.provider_client import ProviderCalls
 from smartcrawler.items import Reading
+from smartcrawler.options.arguments import LocatorArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Hit, Query
 from smartcrawler.providers.contact import contact_problem
-from smartcrawler.ranking.locator import Scope
-from smartcrawler.ranking.steps import FoundBy, Lead, Visit
+from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
+from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
-from smartcrawler.store import recall, runs
+from smartcrawler.store.state import runs
+from smartcrawler.store.state.sites import deep_sites
 
 if TYPE_CHECKING:
-    from smartcrawler.cluster.team import Team
+    from smartcrawler.cluster.coordinator import Cluster
 
 _RENDERING_SHARE = 5
 
@@ -47,7 +48,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
         if self.arguments.render == "auto":
             self.renderer.allowance.left = self.run.budget // _RENDERING_SHARE
 
-    def scope(self) -> Scope:
+    def scope(self) -> LocatorOptions:
         kinds = {name: gate.provider.kinds for name, gate in self.providers.gates.items()}
         return replace(super().scope(), providers=list(kinds), kinds=kinds)
 
@@ -58,7 +59,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
         for seed in self.arguments.seeds:
             self.frontier.add_start(seed.address)
         await self.restore()
-        for url, found_by, via in recall.deep_sites(self.database, self.topic.id):
+        for url, found_by, via in deep_sites(self.database, self.topic.id):
             known = self.frontier.sites.get(locate(url).site)
             if self.frontier.skips(locate(url).site):
                 continue
@@ -71,7 +72,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
         if self._leads_workers():
             await self.join_team(as_worker=False)
 
-    def choose(self, within: float | None = None) -> Lead | Query | None:
+    def choose(self, within: float | None = None) -> Candidate | Query | None:
         """With workers, it hands them the links that come up, and waits while they are behind."""
         team = self.team
         while best := self.frontier.best(
@@ -86,7 +87,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             self.offer_turn(team, worth, site)
         return None
 
-    def offer_turns(self, team: "Team") -> None:
+    def offer_turns(self, team: "Cluster") -> None:
         if self.frontier.follows_links != team.expects_workers:
             self.frontier.follows_links = team.expects_workers
             self.frontier.rerank()
@@ -136,7 +137,7 @@ class SiteLocatorSpider(in_site.InSiteSpider):
     def abandon(self, work: Any, error: BaseException) -> None:
         (self.fail if isinstance(work, Query) else super().abandon)(work, error)
 
-    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+    def visited(self, lead: Candidate, visit: FetchResult, reading: Reading | None) -> None:
         site = self.frontier.sites[lead.address.site]
         was_given_up = site.is_given_up
         super().visited(lead, visit, reading)

@@ -11,32 +11,34 @@ from scrapy import Request
 from scrapy.http import Response
 
 from smartcrawler import limits
-from smartcrawler.arguments import SurfaceArguments
-from smartcrawler.calls.providers import ProviderCalls
-from smartcrawler.calls.replies import failure_of_reply, page_in
-from smartcrawler.calls.sources import ReplyReader, task_request
-from smartcrawler.cluster.turns import Turn
+from smartcrawler.cluster.lease import Lease
+from smartcrawler.crawl.provider_client import ProviderCalls
+from smartcrawler.crawl.responses import failure_of_reply, page_in
+from smartcrawler.crawl.source_client import ReplyReader, task_request
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import is_shell
 from smartcrawler.items import Kind, Reading, RecordItem, timestamp
 from smartcrawler.middlewares.refusals import Blocked, Forbidden, NotNow, describe_fault, explain
+from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Query
+from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.site import Site
-from smartcrawler.ranking.steps import Lead, Visit
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Stop
-from smartcrawler.store import recall, runs, searches, standings, surfaced
-from smartcrawler.surfacing.collection import AFTER_LISTS, BARRIER_STRAIN, Collection
-from smartcrawler.surfacing.planner import URGENT, Wishes
-from smartcrawler.surfacing.rows import Result
-from smartcrawler.surfacing.source import Source, Task
+from smartcrawler.store.state import runs, searches, sources
+from smartcrawler.store.state.forms import StoredForm, stored_forms
+from smartcrawler.store.views import source_rank
+from smartcrawler.surfacing.html.record_pages import AFTER_LISTS, BARRIER_STRAIN, Collection
+from smartcrawler.surfacing.html.result_lists import Source, Task
+from smartcrawler.surfacing.html.rows import Result
+from smartcrawler.surfacing.queries.planner import URGENT, QuerySeeds
 
 if TYPE_CHECKING:
-    from smartcrawler.cluster.team import Team
+    from smartcrawler.cluster.coordinator import Cluster
 
 _PAGES_AFTER_A_SEARCH_BOX = 10
 
@@ -63,9 +65,9 @@ class SurfaceSpider(in_site.InSiteSpider):
         self.collections: dict[str, Collection] = {}
         self._changed: set[Collection] = set()
         self._known: set[str] = set()
-        self._open_sites: list[Turn] = []
+        self._open_sites: list[Lease] = []
         self._replies = ReplyReader(self.renderer, self.arguments.render)
-        self._wishes = Wishes(self.keyword, self.arguments.queries, only_topic=self.arguments.scope == "topic")
+        self._wishes = QuerySeeds(self.keyword, self.arguments.queries, only_topic=self.arguments.scope == "topic")
 
     async def prepare(self) -> None:
         seeds = self.arguments.seeds
@@ -95,10 +97,10 @@ class SurfaceSpider(in_site.InSiteSpider):
             for form in (*self.arguments.template_forms(), *forms):
                 self.keep_form(form)
 
-    def _stored(self, site: str | None = None) -> list[recall.StoredForm]:
+    def _stored(self, site: str | None = None) -> list[StoredForm]:
         return [
             entry
-            for entry in recall.stored_forms(self.database, self.topic.id, site)
+            for entry in stored_forms(self.database, self.topic.id, site)
             if entry.form.searchable and entry.is_live
         ]
 
@@ -120,12 +122,12 @@ class SurfaceSpider(in_site.InSiteSpider):
             self.obstacles.note("A form was not queried, as its site is in SMARTCRAWLER_SKIP_SITES", form.action)
         elif form.searchable and key not in self.collections:
             collection = Collection(Source(key, form, self._wishes, self._known), self.arguments.details)
-            surfaced.restore(self.recorder, self.topic, collection, resumes=self.arguments.resume != "false")
+            sources.restore(self.recorder, self.topic, collection, resumes=self.arguments.resume != "false")
             self.collections[key] = collection
             self._plan(collection)
         return key
 
-    def visited(self, lead: Lead, visit: Visit, reading: Reading | None) -> None:
+    def visited(self, lead: Candidate, visit: FetchResult, reading: Reading | None) -> None:
         """A form that has just been found needs no second visit for its tokens."""
         for form in reading.forms if reading else ():
             collection = self.collections.get(form.id)
@@ -213,7 +215,7 @@ class SurfaceSpider(in_site.InSiteSpider):
             page = rendering.page
             problem = failure_of_reply(response, page, listed.text)
         is_reread = not problem and self.arguments.resume == "false"
-        stored_text = surfaced.record_text(self.database, self.topic, listed.id) if is_reread else ""
+        stored_text = sources.record_text(self.database, self.topic, listed.id) if is_reread else ""
         if problem:
             collection.pass_over(problem[1], BARRIER_STRAIN if problem[0] in BARRIERS else 1)
         elif item := collection.complete(page, stored_text):
@@ -253,12 +255,12 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     # In a team.
 
-    def offer_turns(self, team: "Team") -> None:
+    def offer_turns(self, team: "Cluster") -> None:
         for turn in self._open_sites:
             if team.wants_offers and team.is_free(turn.slot, turn.site, turn.worth):
                 team.offer(turn, turn.worth)
 
-    def is_done_with(self, turn: Turn) -> bool:
+    def is_done_with(self, turn: Lease) -> bool:
         own = {key: collection for key, collection in self.collections.items() if collection.source.site == turn.site}
         if any(collection.worth is not None or collection in self._changed for collection in own.values()):
             return False
@@ -266,11 +268,11 @@ class SurfaceSpider(in_site.InSiteSpider):
             del self.collections[key]
         return True
 
-    async def catch_up(self, taken: list[Turn]) -> None:
-        unsettled = await asyncio.to_thread(surfaced.unsettled_forms, self.database, self.run)
+    async def catch_up(self, taken: list[Lease]) -> None:
+        unsettled = await asyncio.to_thread(sources.unsettled_forms, self.database, self.run)
         # A turn holds the domain that gets the queries, which may be a vendor's that many sites share.
         self._open_sites = [
-            Turn(site, self.pacing.slot_of(locate(action).site), min(worth, URGENT))
+            Lease(site, self.pacing.slot_of(locate(action).site), min(worth, URGENT))
             for worth, site, action in unsettled
         ]
         # Others have taken over the sites of a worker that was silent for too long.
@@ -293,7 +295,7 @@ class SurfaceSpider(in_site.InSiteSpider):
 
     def save_rankings(self) -> None:
         super().save_rankings()
-        standings.save_standings(self.database, self.topic.id)
+        source_rank.save_source_ranks(self.database, self.topic.id)
 
     def before_save(self) -> None:
         super().before_save()

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import StaticPool, func, select
 
 from smartcrawler.errors import StoreError
-from smartcrawler.store.database import Database
-from smartcrawler.store.schema import pages, records
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import pages, records
 
 
 class _TemporaryTables(Database):

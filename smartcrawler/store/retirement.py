@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, LargeBinary, Table, cast, false, func, or_, select, update
 
-from smartcrawler.store.database import Database
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import pages, records
 from smartcrawler.store.rehearsal import scratch_copy
-from smartcrawler.store.schema import pages, records
-from smartcrawler.store.top_ten import save_top_ten
-from smartcrawler.store.topics import all_topics
+from smartcrawler.store.state.topics import all_topics
+from smartcrawler.store.views.top_ten import save_top_ten
 
 _EMPTIED: dict[Table, dict[str, Any]] = {
     pages: {"state": "retired", "listed": False, "text": ""},

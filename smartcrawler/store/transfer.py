@@ -3,8 +3,8 @@
 from sqlalchemy import func, insert, select
 
 from smartcrawler.errors import StoreError
-from smartcrawler.store import schema
-from smartcrawler.store.database import Database
+from smartcrawler.store.db import schema
+from smartcrawler.store.db.database import Database
 
 _SERIALS = (schema.topics.c.id, schema.runs.c.id, schema.pages.c.number, schema.records.c.number)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from smartcrawler.pages.urls import Address, resolve
-from smartcrawler.surfacing.fields import flattened
-from smartcrawler.surfacing.rows import Result
+from smartcrawler.surfacing.html.fields import flattened
+from smartcrawler.surfacing.html.rows import Result
 
 _DEPTH = 4
 

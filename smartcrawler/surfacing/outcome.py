@@ -20,7 +20,7 @@ SOURCE_STOPS = {
     "same_records": "another form of its site gives the same records",
 }
 
-WALLS = ("captcha", "terms", "login")
+ACCESS_BARRIERS = ("captcha", "terms", "login")
 """The reasons for which nothing more is asked of a source, not even its records' pages."""
 
 _ENOUGH_OVERLAP = 5

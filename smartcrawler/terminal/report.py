@@ -5,8 +5,8 @@ from typing import Any
 
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.plurals import counted
-from smartcrawler.store.report import Data
-from smartcrawler.store.runs import Run
+from smartcrawler.store.state.runs import Run
+from smartcrawler.store.views.report import Data
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from smartcrawler.terminal.screen import Screen
 

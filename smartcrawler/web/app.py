@@ -9,7 +9,7 @@ from starlette.routing import Route
 from smartcrawler.errors import StoreError
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
-from smartcrawler.store.database import Database
+from smartcrawler.store.db.database import Database
 from smartcrawler.web.crawl_views import CrawlViews
 from smartcrawler.web.rendering import asset, templates
 from smartcrawler.web.search_views import SearchViews

@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from smartcrawler.exporters import CsvRowExporter
 from smartcrawler.items import ITEM_CLASSES
 from smartcrawler.pages.text import clean
-from smartcrawler.store import atlas
-from smartcrawler.store.database import Database
-from smartcrawler.store.export import Export
-from smartcrawler.store.report import Data, report
-from smartcrawler.store.topics import Topic, all_topics, find_topic
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.topics import Topic, all_topics, find_topic
+from smartcrawler.store.views import crawl
+from smartcrawler.store.views.export import Export
+from smartcrawler.store.views.report import Data, report
 
 _FORMATS = {"csv": (CsvRowExporter, "text/csv"), "json": (JsonItemExporter, "application/json")}
 
@@ -33,11 +33,11 @@ class CrawlViews:
 
     def crawl(self, request: Request) -> Response:
         database, topic = self._database, self._topic(request)
-        more = {"harvest": atlas.harvest_curve(database, topic), "sites": atlas.visited_sites(database, topic)}
+        more = {"harvest": crawl.harvest_curve(database, topic), "sites": crawl.visited_sites(database, topic)}
         return self._answer(request, "crawl.html", report(database, topic) | more)
 
     def site(self, request: Request) -> Response:
-        found = atlas.site_map(self._database, self._topic(request), clean(request.query_params.get("site", "")))
+        found = crawl.site_map(self._database, self._topic(request), clean(request.query_params.get("site", "")))
         if found is None:
             raise HTTPException(404, "This crawl has no such site.")
         return self._answer(request, "site.html", found)

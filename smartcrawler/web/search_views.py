@@ -12,14 +12,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 
 from smartcrawler.errors import StoreError
-from smartcrawler.inputs import as_address
+from smartcrawler.options.inputs import as_address
 from smartcrawler.pages.text import clean
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
 from smartcrawler.search.stored import Data, sources_for, stored_results
-from smartcrawler.store.database import Database
-from smartcrawler.store.searches import remember_search
-from smartcrawler.store.topics import all_topics
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.searches import remember_search
+from smartcrawler.store.state.topics import all_topics
 from smartcrawler.web.guard import is_from_another_site
 
 _BRIEF_WAIT = 0.8

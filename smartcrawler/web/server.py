@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import uvicorn
 from scrapy.crawler import Crawler
 
-from smartcrawler.config import Config
+from smartcrawler.options.config import Config
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
-from smartcrawler.store.database import Database
+from smartcrawler.store.db.database import Database
 from smartcrawler.web.app import build_app
 from smartcrawler.web.guard import Guard
 

@@ -1,7 +1,7 @@
 import pytest
 
 from smartcrawler.errors import BadInputError
-from smartcrawler.inputs import read_queries, read_seeds
+from smartcrawler.options.inputs import read_queries, read_seeds
 from smartcrawler.spiders.site_locator import SiteLocatorSpider
 from tests.support.sites import page
 

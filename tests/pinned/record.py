@@ -7,7 +7,7 @@ import json
 import lzma
 from pathlib import Path
 
-from smartcrawler.store.journal import encode_step
+from smartcrawler.store.state.journal import encode_step
 from tests.support import model_web
 from tests.support.harvesting import requested_urls
 from tests.support.webs import KINDS, Catalogue

@@ -6,7 +6,7 @@ import lzma
 import pytest
 
 from smartcrawler.providers.base import Answer
-from smartcrawler.store.journal import JournalReader
+from smartcrawler.store.state.journal import JournalReader
 from tests.pinned.record import JOURNAL, QUERIES, SOURCES, surfaced
 from tests.support import model_web
 

@@ -7,23 +7,23 @@ import pytest
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
+from smartcrawler.ranking.events import FetchResult
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
-from smartcrawler.ranking.keyword import Keyword
-from smartcrawler.ranking.locator import Scope
-from smartcrawler.ranking.steps import Visit
+from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.topic.keyword import Keyword
 from tests.support.sites import word
 
 TOPIC_WORDS, OTHER_WORDS = [word(n) for n in range(40)], [word(n) for n in range(100, 900)]
 
 
 def new_frontier(*providers):
-    return Frontier(Keyword("mammal"), Bounds(), Scope(providers, skipped_sites={"social.test"}))
+    return Frontier(Keyword("mammal"), Bounds(), LocatorOptions(providers, skipped_sites={"social.test"}))
 
 
 def visit(url, words=(), score=0.0, links=(), roles=(), kind="entry"):
     anchors = [Link(locate(target), anchor) for target, anchor in links]
-    return Visit(
+    return FetchResult(
         url,
         url,
         kind,
@@ -117,7 +117,7 @@ def test_a_subdomain_is_searched_backwards_as_it_is_linked(host, asked):
     ("score", "cited", "is_taken"), [(0.1, "x.test", True), (0, "deep.test", True), (0, "x.test", False)]
 )
 def test_an_article_vouches_if_it_has_the_keyword_or_cites_a_relevant_site(score, cited, is_taken):
-    frontier = Frontier(Keyword("mammal"), Bounds(), Scope(centre_sites=["wiki.test"]))
+    frontier = Frontier(Keyword("mammal"), Bounds(), LocatorOptions(centre_sites=["wiki.test"]))
     frontier.apply(visit("http://deep.test/", TOPIC_WORDS, 0.9))
 
     frontier.apply(visit("http://wiki.test/a", score=score, links=[(f"http://{cited}/", ""), ("http://new.test/", "")]))

@@ -1,8 +1,8 @@
 import pytest
 
-from smartcrawler.ranking.agreement import rank_sources
-from smartcrawler.ranking.keyword import RELEVANT_SCORE, Keyword
-from smartcrawler.ranking.similar import closest_keyword
+from smartcrawler.ranking.source_rank import rank_sources
+from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
+from smartcrawler.topic.similar import closest_keyword
 from tests.support.sites import word
 
 FILLER = " ".join(map(word, range(300)))

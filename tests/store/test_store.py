@@ -6,12 +6,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from smartcrawler.errors import StoreError
-from smartcrawler.store import fulltext, schema
-from smartcrawler.store.database import Database
+from smartcrawler.store.db import fulltext, schema
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.retirement import Retirement
-from smartcrawler.store.top_ten import top_ten
-from smartcrawler.store.topics import open_topic
-from smartcrawler.store.writer import Writer
+from smartcrawler.store.state.topics import open_topic
+from smartcrawler.store.views.top_ten import top_ten
 from tests.support.postgres import free_port
 from tests.support.sites import word
 
@@ -82,7 +82,7 @@ def test_the_top_ten_has_near_duplicates_once_and_writes_can_repeat(database):
 
 
 def test_a_locked_database_is_named_as_the_cause(database, project, monkeypatch):
-    monkeypatch.setattr("smartcrawler.store.database._LOCK_SECONDS", 1)
+    monkeypatch.setattr("smartcrawler.store.db.database._LOCK_SECONDS", 1)
     other = Database.open(project.database_url)
 
     with database.writing(), pytest.raises(StoreError, match=r"cannot write the database .*lock"):

@@ -15,13 +15,13 @@ from smartcrawler.pages.sitemaps import read_sitemap
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import stem, words
-from smartcrawler.ranking.keyword import Keyword
-from smartcrawler.surfacing import signs
-from smartcrawler.surfacing.details import read_details
+from smartcrawler.surfacing.html import page_hints
+from smartcrawler.surfacing.html.details import read_details
+from smartcrawler.surfacing.html.paging import next_page
+from smartcrawler.surfacing.html.results import ResultReader
+from smartcrawler.surfacing.html.rows import Result
 from smartcrawler.surfacing.json_results import read_json
-from smartcrawler.surfacing.paging import next_page
-from smartcrawler.surfacing.results import ResultReader
-from smartcrawler.surfacing.rows import Result
+from smartcrawler.topic.keyword import Keyword
 
 ADDRESS = locate("http://example.org/a/b?q=bird")
 PIECES = [
@@ -53,7 +53,7 @@ def exercise(content):
             assert not any(field.type in ("password", "file") for field in form.fields)
     needs_rendering(page), page.canonical, page.directives, next_page(page, 1), barrier_on(page), notice_on(page)
     assert all(map(stem, words(page.text)))
-    signs.wall(page), signs.exports(page), signs.stated_total(page.lines)
+    page_hints.access_barrier(page), page_hints.exports(page), page_hints.stated_total(page.lines)
     for result in [*ResultReader("q").read(page, "bird"), read_details(page, Result(None, "", ""), ())]:
         json.dumps(asdict(result), allow_nan=False)
     read_json(content, ADDRESS.url), read_sitemap(ADDRESS, content)

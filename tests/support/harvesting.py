@@ -2,8 +2,8 @@
 
 import random
 
-from smartcrawler.surfacing.planner import Wishes
-from smartcrawler.surfacing.source import Source
+from smartcrawler.surfacing.html.result_lists import Source
+from smartcrawler.surfacing.queries.planner import QuerySeeds
 from tests.support.reading import forms_in, read
 from tests.support.sites import Visit, reply_of
 
@@ -13,7 +13,7 @@ HOME = "http://museum.test/"
 def requested_urls(pages, **seeds):
     random.seed(1)  # for the nonsense queries
     [form] = forms_in(pages["/"], HOME)
-    source, urls = Source("form", form, Wishes("bird", **seeds), set()), []
+    source, urls = Source("form", form, QuerySeeds("bird", **seeds), set()), []
     while planned := source.next_task():
         urls.append(url := planned[1].submission.url)
         source.take(planned[1], read(reply_of(pages, Visit("GET", url, {}, "", 0, 0)).body, url))

@@ -6,11 +6,11 @@ from collections import Counter
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
+from smartcrawler.ranking.events import FetchResult
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
-from smartcrawler.ranking.keyword import Keyword
-from smartcrawler.ranking.locator import Scope
-from smartcrawler.ranking.steps import Visit
+from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.topic.keyword import Keyword
 from tests.support.sites import word
 
 SITES = 150
@@ -19,7 +19,7 @@ ANCHORS = ["search", "catalogue", "about", "links", "news 2020", "contact", *map
 
 
 def new_frontier():
-    frontier = Frontier(Keyword("mammal"), Bounds(max_pages=12), Scope(["engine"]))
+    frontier = Frontier(Keyword("mammal"), Bounds(max_pages=12), LocatorOptions(["engine"]))
     frontier.add_start(locate("http://s0.test/"))
     return frontier
 
@@ -56,7 +56,7 @@ def _hits(query):
 def _page(candidate):
     address = candidate.address
     chance, number = random.Random(address.url), int(address.site[1:].partition(".")[0])
-    result = Visit.of(candidate)
+    result = FetchResult.of(candidate)
     if candidate.kind == "sitemap" or chance.random() < 0.08:
         result.failure = "missing" if candidate.kind == "sitemap" else chance.choice(["missing", "failed"])
         return result

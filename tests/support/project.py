@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import text
 
-from smartcrawler.store.database import Database
+from smartcrawler.store.db.database import Database
 
 ROOT = Path(__file__).parents[2]
 NO_DELAYS = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": 0}

@@ -1,10 +1,10 @@
 import pytest
 
-from smartcrawler.surfacing.details import read_details
-from smartcrawler.surfacing.paging import next_page
-from smartcrawler.surfacing.results import ResultReader
-from smartcrawler.surfacing.rows import Result
-from smartcrawler.surfacing.session import FormSession
+from smartcrawler.surfacing.html.details import read_details
+from smartcrawler.surfacing.html.paging import next_page
+from smartcrawler.surfacing.html.results import ResultReader
+from smartcrawler.surfacing.html.rows import Result
+from smartcrawler.surfacing.html.session import FormSession
 from tests.support.reading import forms_in, read
 
 NAMES = ["Grey heron", "Purple heron", "Night heron"]
@@ -37,7 +37,7 @@ def result_page(query, content, promoted=()):
 def reader():
     reader = ResultReader("q")
     for query, promoted in (("zqx", (70, 71, 72, 73)), ("xqz", (74, 75, 76, 77))):
-        reader.blank.add(result_page(query, "<p>Sorry, try again.</p>", promoted), query)
+        reader.empty_page.add(result_page(query, "<p>Sorry, try again.</p>", promoted), query)
     return reader
 
 

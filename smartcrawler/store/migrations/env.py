@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from smartcrawler.store.versions import VERSION_TABLE
+from smartcrawler.store.db.versions import VERSION_TABLE
 
 context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
 context.run_migrations()

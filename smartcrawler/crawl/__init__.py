@@ -1,0 +1,1 @@
+"""The tasks that spiders are made of, and the context that they share."""

@@ -1,0 +1,74 @@
+"""Keeps a site's outage notice, in whatever language, from replacing the pages that are stored."""
+
+from functools import cached_property
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http.request import NO_CALLBACK
+
+from smartcrawler.crawl.responses import failure_of_status, page_in
+from smartcrawler.forms.scripted import awaits_scripts
+from smartcrawler.middlewares.refusals import is_own_fault
+from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, is_brief, wording
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import Address, locate
+from smartcrawler.ranking.events import Failure
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import digest
+from smartcrawler.store.state.pages import live_page_keys, stored_version
+
+_OUTAGE: tuple[Failure, str] = ("failed", NOTICES["outage"])
+_EMPTIED: tuple[Failure, str] = ("missing", EMPTIED)
+
+
+class OutageCheck:
+    """When a stored page comes back brief and much changed, it asks the site for another stored page.
+
+    If that one says the same, both are a notice. If it says something else, the change is real. If it is gone, or
+    there is none, a page with next to nothing left counts as missing, so that only repeated evidence replaces it.
+    """
+
+    def __init__(self, crawler: Crawler, database: Database, topic: int) -> None:
+        self._crawler, self._database, self._topic = crawler, database, topic
+        self._notices: set[tuple[str, frozenset[str]]] = set()
+
+    @cached_property
+    def _stored_keys(self) -> set[str]:
+        # Not read while the spider opens: Scrapy would swallow a database error there, and leave it half built.
+        return live_page_keys(self._database, self._topic)
+
+    async def objection(self, asked: Address, page: Page) -> tuple[Failure, str] | None:
+        """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""
+        known = next((address for address in (page.address, asked) if digest(address.key) in self._stored_keys), None)
+        if not (known or self._notices) or not is_brief(page):
+            return None
+        if (page.address.site, wording(page)) in self._notices:
+            return _OUTAGE
+        stored = known and stored_version(self._database, self._topic, known)
+        if not (stored and has_lost_much(stored.text, page.text)):
+            return None
+        if stored.rendered and awaits_scripts(page):
+            return "skipped", "it needs a browser"
+        is_down = await self._is_down(stored.other_url, page) if stored.other_url else None
+        if is_down:
+            self._notices.add((page.address.site, wording(page)))
+            return _OUTAGE
+        has_shrunk = is_bare(page) and 2 * len(page.text) <= len(stored.text)
+        return _EMPTIED if not (page.text or page.links) or (has_shrunk and is_down is None) else None
+
+    async def _is_down(self, url: str, page: Page) -> bool | None:
+        """Whether the site fails at this other URL too. None if that shows nothing either way."""
+        request = Request(url.partition("#")[0], NO_CALLBACK, meta={"verbatim_url": True, "html_only": True})
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except Exception as error:
+            if is_own_fault(error):
+                raise
+            return None
+        if failure := failure_of_status(response.status):
+            return True if failure == "failed" else None
+        other = page_in(response, locate(response.url))
+        # A site that has been rebuilt may send all its old URLs to its new home page.
+        if other is None or (other.address.key == page.address.key and not is_bare(page)):
+            return None
+        return wording(other) == wording(page)

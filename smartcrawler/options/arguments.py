@@ -1,0 +1,116 @@
+"""The spiders' arguments."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    NonNegativeInt,
+    PositiveInt,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from smartcrawler.forms.model import Form
+from smartcrawler.items import Kind
+from smartcrawler.options.inputs import Note, Seed, read_queries, read_seeds
+from smartcrawler.options.validation import Listed, validated
+from smartcrawler.pages.text import clean
+
+_LONGEST_KEYWORD = 200
+_SWITCH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
+
+Lowered = BeforeValidator(lambda value: str(value).strip().lower())
+AutoOrSwitch = Annotated[
+    Literal["auto", "true", "false"], BeforeValidator(lambda word: _SWITCH.get(word, word)), Lowered
+]
+
+
+class Arguments(BaseModel, frozen=True):
+    keyword: str
+    max_requests: PositiveInt = 2000
+    render: Annotated[Literal["auto", "never", "always"], Lowered] = "auto"
+    kinds: Annotated[frozenset[Kind], Listed] = frozenset()
+    resume: AutoOrSwitch = "auto"
+    seeds: tuple[Seed, ...] = ()
+    max_pages: PositiveInt = 100
+    max_depth: NonNegativeInt = 4
+    file_types: Annotated[frozenset[str], Listed] = frozenset()
+    _notes: list[Note] = PrivateAttr(default_factory=list)
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        notes: list[Note] = []
+        arguments = validated(cls, given, "argument", context=notes)
+        arguments.notes.extend(notes)
+        return arguments
+
+    @property
+    def notes(self) -> list[Note]:
+        """How the files that the arguments name were read."""
+        return self._notes
+
+    @property
+    def signature(self) -> dict[str, Any]:
+        """What makes two runs the same crawl. Its budget and its feed may differ."""
+        given = self.model_dump(exclude={"keyword", "max_requests", "kinds", "resume", "seeds", "file_types"})
+        lists = {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
+        return (
+            given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
+        )
+
+    @field_validator("keyword")
+    @classmethod
+    def _check_keyword(cls, keyword: str) -> str:
+        keyword = clean(keyword)
+        if not any(character.isalnum() or not character.isascii() for character in keyword):
+            raise ValueError("must hold a word, as in -a keyword=bird")
+        if len(keyword) > _LONGEST_KEYWORD:
+            raise ValueError(f"must not be longer than {_LONGEST_KEYWORD} characters")
+        return keyword
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _read_seeds(cls, given: Any, info: ValidationInfo) -> list[Seed]:
+        return read_seeds(" ".join(given) if isinstance(given, (list, tuple)) else str(given).strip(), info.context)
+
+    @field_validator("file_types")
+    @classmethod
+    def _as_extensions(cls, given: frozenset[str]) -> frozenset[str]:
+        extensions = frozenset(name.rpartition(".")[2] for name in given)
+        if not all(map(str.isalnum, extensions)):
+            raise ValueError("must be endings of file names, such as pdf,csv")
+        return extensions
+
+
+class LocatorArguments(Arguments, frozen=True):
+    explore: bool = True
+
+
+class SurfaceArguments(Arguments, frozen=True):
+    max_requests: PositiveInt = 10_000
+    queries: tuple[str, ...] = ()
+    details: AutoOrSwitch = "auto"
+    scope: Annotated[Literal["all", "topic"], Lowered] = "all"
+
+    @field_validator("queries", mode="before")
+    @classmethod
+    def _read_queries(cls, given: Any, info: ValidationInfo) -> Any:
+        return given if isinstance(given, (list, tuple)) else read_queries(str(given).strip(), info.context)
+
+    @model_validator(mode="after")
+    def _check_templates(self) -> "SurfaceArguments":
+        self.template_forms()
+        return self
+
+    def template_forms(self) -> list[Form]:
+        """The searches that seeds with '{query}' in them describe."""
+        forms = []
+        for seed in self.seeds:
+            if seed.template:
+                scheme = "" if seed.has_scheme else seed.address.url.partition("//")[0] + "//"
+                forms.append(Form.from_pattern(f"{seed.address.origin}/", scheme + seed.template))
+        return forms

@@ -1,0 +1,185 @@
+"""SmartCrawler's own settings, declared once. Each is SMARTCRAWLER_ and the field's name."""
+
+import json
+import os
+import re
+from importlib.resources import files
+from pathlib import Path
+from shutil import which
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import quote, unquote
+
+from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, field_validator, model_validator
+from scrapy.settings import BaseSettings, default_settings
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+
+from smartcrawler import __version__
+from smartcrawler.errors import BadInputError
+from smartcrawler.options.inputs import as_address
+from smartcrawler.options.validation import Listed, validated
+from smartcrawler.pages.urls import is_listed, resolve
+from smartcrawler.providers.base import Provider
+from smartcrawler.providers.contact import contact_problem, is_placeholder
+from smartcrawler.providers.engines import Brave, Marginalia, Mwmbl, Searxng
+from smartcrawler.providers.registries import DataCite, Portals
+from smartcrawler.providers.wikipedia import INTERVAL_WITH_CONTACT, Wikipedia
+
+PREFIX = "SMARTCRAWLER_"
+
+
+def _web_url(url: str) -> str:
+    if resolve(url, "about:blank") is None:
+        raise ValueError("must be a URL that starts with http:// or https://")
+    return url
+
+
+def _header_text(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("must be one line of ASCII, as it is sent in a header")
+    return text
+
+
+def _bundled_skip_sites() -> frozenset[str]:
+    return frozenset(json.loads(files("smartcrawler").joinpath("skip_sites.json").read_text("utf-8")))
+
+
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+HeaderText = Annotated[str, AfterValidator(_header_text)]
+ProviderName = Literal["wikipedia", "mwmbl", "marginalia", "datacite", "portals", "searxng", "brave", "none"]
+Method = Literal["reverse_search", "site_ranker", "link_learning", "link_tree", "vocabulary"]
+
+
+class Config(BaseModel, frozen=True):
+    database_url: str = Field("sqlite:///smartcrawler.db", repr=False)
+    providers: Annotated[tuple[ProviderName, ...], Listed] = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals")
+    provider_calls: NonNegativeInt | None = None
+    language: str = "en"
+    wikipedia_url: WebUrl | None = None
+    mwmbl_url: WebUrl | None = None
+    marginalia_url: WebUrl | None = None
+    datacite_url: WebUrl | None = None
+    portals_url: WebUrl | None = Field(None, repr=False)
+    searxng_url: WebUrl | None = Field(None, repr=False)
+    brave_url: WebUrl | None = None
+    mwmbl_key: HeaderText | None = Field(None, repr=False)
+    marginalia_key: HeaderText | None = Field(None, repr=False)
+    brave_key: HeaderText | None = Field(None, repr=False)
+    contact: HeaderText | None = None
+    allow_private: bool = False
+    skip_sites: Annotated[frozenset[str], Listed] = Field(default_factory=_bundled_skip_sites)
+    reuse_searches: bool = True
+    browser: str | None = None
+    warc_dir: Path | None = None
+    without: Annotated[frozenset[Method], Listed] = frozenset()
+    """Internal: the methods that a benchmark switches off."""
+
+    @classmethod
+    def read(cls, settings: BaseSettings) -> Self:
+        """The checked values: from Scrapy's settings, else the environment, else the defaults."""
+        _check_scrapy_settings(settings)
+        given: dict[str, Any] = {name: os.environ.get(_spell(name)) for name in cls.model_fields}
+        given = {name: value for name, value in given.items() if value}
+        given |= {name.removeprefix(PREFIX).lower(): settings[name] for name in settings if name.startswith(PREFIX)}
+        # An empty value means unset, except where it can mean an empty list.
+        given = {
+            n: v for n, v in given.items() if v not in (None, "") or (v == "" and n in ("providers", "skip_sites"))
+        }
+        return validated(cls, given, "setting", _spell)
+
+    @property
+    def user_agent(self) -> str | None:
+        is_given = self.contact and not is_placeholder(self.contact)
+        return f"SmartCrawler/{__version__} (+{self.contact})" if is_given else None
+
+    @property
+    def secrets(self) -> list[str]:
+        """What must never be shown, in each form that it could take."""
+        urls = (self.database_url, self.searxng_url, self.portals_url)
+        passwords = [make_url(url).password for url in urls if url and "@" in url]
+        keys = (self.brave_key, self.marginalia_key, self.mwmbl_key)
+        found = [secret for secret in (*keys, *passwords) if secret and secret != "public"]
+        return sorted({form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))})
+
+    @property
+    def wikipedia(self) -> Wikipedia:
+        wikipedia = Wikipedia(self.wikipedia_url or f"https://{self.language}.wikipedia.org/w/api.php")
+        if not contact_problem(self.contact):
+            wikipedia.interval = min(wikipedia.interval, INTERVAL_WITH_CONTACT)
+        return wikipedia
+
+    def build_providers(self) -> list[Provider]:
+        available = [
+            self.wikipedia,
+            Mwmbl(self.mwmbl_url, self.mwmbl_key),
+            Marginalia(self.marginalia_url, self.marginalia_key, self.language),
+            DataCite(self.datacite_url),
+            Portals(self.portals_url),
+            *([Searxng(self.searxng_url)] if self.searxng_url else []),
+            Brave(self.brave_url, self.brave_key),
+        ]
+        return [provider for provider in available if provider.name in self.providers]
+
+    def skips(self, site: str, *, is_seed: bool) -> bool:
+        """Whether a stored site is left alone. Only a list of the user's own outweighs an earlier seed."""
+        return is_listed(site, self.skip_sites) and (not is_seed or "skip_sites" in self.model_fields_set)
+
+    @field_validator("database_url")
+    @classmethod
+    def _check_database(cls, url: str) -> str:
+        try:
+            parsed = make_url(url)
+        except (ArgumentError, ValueError):
+            parsed = None
+        if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
+            raise ValueError("must be like sqlite:///smartcrawler.db or postgresql://user@host/name")
+        if parsed.get_backend_name() == "sqlite" and (parsed.host or parsed.database in (None, "", ":memory:")):
+            raise ValueError("must name a file, as in sqlite:///smartcrawler.db")
+        return url
+
+    @field_validator("language")
+    @classmethod
+    def _check_language(cls, code: str) -> str:
+        if not re.fullmatch(r"[a-z]{2,3}", code := code.strip().lower()):
+            raise ValueError("must be a language code, such as en or de")
+        return code
+
+    @field_validator("skip_sites")
+    @classmethod
+    def _as_sites(cls, names: frozenset[str]) -> frozenset[str]:
+        return frozenset(as_address(name).site for name in names - {"none"})
+
+    @field_validator("browser")
+    @classmethod
+    def _find_program(cls, program: str | None) -> str | None:
+        if program and not (program := which(program)):
+            raise ValueError("names no program that can be run")
+        return program
+
+    @model_validator(mode="after")
+    def _check_providers(self) -> Self:
+        for provider, needed in (("searxng", "searxng_url"), ("brave", "brave_key")):
+            if provider in self.providers and not getattr(self, needed):
+                raise ValueError(f"the provider {provider} needs the setting {_spell(needed)}")
+        return self
+
+
+def _spell(name: str) -> str:
+    return PREFIX + name.upper()
+
+
+def _check_scrapy_settings(settings: BaseSettings) -> None:
+    """Scrapy would only fail on a mistyped number or switch once the crawl is under way."""
+    for name in settings:
+        default, value = getattr(default_settings, name, None), settings[name]
+        if isinstance(value, str) and isinstance(default, (int, float)):
+            is_switch = isinstance(default, bool)
+            is_measure = isinstance(default, float) or name.endswith(("DELAY", "TIMEOUT"))
+            read = settings.getbool if is_switch else settings.getfloat if is_measure else settings.getint
+            try:
+                is_valid = read(name) >= min(default, 0) or "PRIORITY" in name
+            except ValueError:
+                is_valid = False
+            if not is_valid:
+                wanted = "true or false" if is_switch else f"a {'' if is_measure else 'whole '}number, not negative"
+                raise BadInputError(f"bad setting {name}: must be {wanted} (got {value!r})")

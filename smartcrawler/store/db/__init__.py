@@ -1,0 +1,1 @@
+"""The database itself: connections, tables, format versions and batched writes."""

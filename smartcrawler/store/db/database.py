@@ -1,0 +1,149 @@
+"""Opening SQLite or PostgreSQL, and transactions that fail with one clear line."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import Connection, Insert, Table, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import SQLAlchemyError
+
+from smartcrawler.errors import StoreError, StoreUnavailableError
+from smartcrawler.store.db import versions
+from smartcrawler.store.db.locks import lock_topic
+
+_LOCK_SECONDS = 30
+# PostgreSQL's classes of error for a lost connection, a shutdown or start-up, too many clients, and a lock timeout.
+_PASSING_STATES = ("08", "57P", "53300", "25P03", "55P03")
+
+
+class Database:
+    def __init__(self, url: str, **engine_options: Any) -> None:
+        parsed = make_url(url)
+        self.is_shared = parsed.get_backend_name() != "sqlite"
+        """Whether several machines can use it."""
+        self.path = None if self.is_shared else Path(parsed.database or "").expanduser()
+        options: dict[str, Any] = {"timeout": _LOCK_SECONDS, "isolation_level": None}
+        if self.is_shared:
+            parsed = parsed.set(drivername="postgresql+psycopg")
+            options = {"connect_timeout": 10, "tcp_user_timeout": 1000 * _LOCK_SECONDS, "client_encoding": "utf8"}
+        self.name = str(self.path or parsed.set(drivername="postgresql", query={}))
+        try:
+            self.engine = create_engine(
+                parsed.set(database=str(self.path)) if self.path else parsed,
+                connect_args=options,
+                hide_parameters=True,
+                pool_pre_ping=self.is_shared,
+                json_serializer=partial(json.dumps, separators=(",", ":"), check_circular=False),
+                **engine_options,
+            )
+        except ImportError:
+            raise StoreError("PostgreSQL needs its driver: pip install 'psycopg[binary]' procrastinate") from None
+        if self.path:
+            event.listen(self.engine, "connect", _tune_sqlite)
+        self._file_id: int | None = None
+
+    @classmethod
+    def open(cls, url: str) -> Self:
+        """The database, created or migrated if need be. One from a newer release is refused untouched."""
+        database = cls(url)
+        with database.reading() as connection:
+            is_current = versions.is_current(connection, database.name)
+        if database.path:
+            database._use_write_ahead_log()
+            database._file_id = database.path.stat().st_ino
+        if not is_current:
+            with database.writing() as connection:
+                versions.upgrade(connection)
+        return database
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._explained("read"), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, topic: int = 0) -> Iterator[Connection]:
+        """A transaction. A topic has one at a time, so workers cannot deadlock."""
+        with self._explained("write"), self.engine.connect() as connection:
+            if self.path is None:
+                lock_topic(connection, topic, _LOCK_SECONDS)
+            elif self.path.stat().st_ino != self._file_id:
+                raise OSError("the file has been replaced")
+            else:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
+        """An INSERT that can say what to do on a conflict."""
+        return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
+
+    def insert_new(self, table: Table) -> Insert:
+        return self.insert(table).on_conflict_do_nothing()
+
+    def size(self) -> int:
+        """The bytes in use."""
+        with self.reading() as connection:
+            if self.is_shared:
+                return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)
+            used, free, page = (
+                connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
+                for name in ("page_count", "freelist_count", "page_size")
+            )
+            return int((used - free) * page)
+
+    def compact(self) -> None:
+        """Give free space back to the file system."""
+        merge_indexes = [f"INSERT INTO {t}_index({t}_index) VALUES ('optimize')" for t in ("pages", "records")]
+        on_sqlite = [*merge_indexes, "PRAGMA temp_store = FILE", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
+        with self._explained("compact"), self.engine.connect() as connection:
+            if self.is_shared:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            for statement in ["VACUUM FULL pages, records"] if self.is_shared else on_sqlite:
+                connection.exec_driver_sql(statement)
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for its lock here, so two crawls that start together have to take turns.
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                with self.reading() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                return
+            except StoreError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (SQLAlchemyError, OSError) as error:
+            cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
+            kind = StoreUnavailableError if self.is_shared and may_pass(getattr(error, "orig", None)) else StoreError
+            raise kind(f"cannot {verb} the database {self.name}: {cause.splitlines()[0]}") from error
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Whether an error of PostgreSQL's driver means that the server is away or busy."""
+    import psycopg
+
+    if not isinstance(error, psycopg.Error):
+        return False
+    return error.sqlstate.startswith(_PASSING_STATES) if error.sqlstate else isinstance(error, psycopg.OperationalError)
+
+
+def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # With the write-ahead log, a power cut may then lose the last commits, but never the file.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA temp_store = MEMORY")

@@ -1,0 +1,119 @@
+"""Writes, gathered into batches and committed off the event loop."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Executable, Table, bindparam, case, or_, update
+
+from smartcrawler.errors import StoreError
+from smartcrawler.store.db import schema
+from smartcrawler.store.db.database import Database
+
+Values = dict[str, Any]
+_Mode = Literal["add", "put", "offer", "change"]
+_Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
+
+# A row that is put again keeps how it was first found, unless it is a form that had gone.
+_FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
+_VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
+
+
+class Writer:
+    """Every write can be repeated without harm. A batch is committed whole or not at all."""
+
+    def __init__(self, database: Database, topic: int) -> None:
+        self.database = database
+        self._topic = topic
+        self._batch: _Batch = defaultdict(list)
+        self._lock = asyncio.Lock()
+        self._statement = cache(self._build_statement)
+
+    def add(self, table: Table, **values: Any) -> None:
+        """Insert a row, unless it is there."""
+        self._queue("add", table, values)
+
+    def put(self, table: Table, **values: Any) -> None:
+        """Insert a row, or update it."""
+        self._queue("put", table, values)
+
+    def offer(self, table: Table, **values: Any) -> None:
+        """Put a site's row that rests on too little to overturn an earlier crawl's verdict."""
+        self._queue("offer", table, values)
+
+    def change(self, table: Table, **values: Any) -> None:
+        """Update a row, if it is there."""
+        self._queue("change", table, values)
+
+    async def flush(self, prepare: Callable[[], None] = lambda: None) -> None:
+        """Commit what is waiting, with what `prepare` adds once it is this batch's turn.
+
+        A batch that fails goes on waiting, before what has been added since.
+        """
+        async with self._lock:
+            prepare()
+            batch, self._batch = self._batch, defaultdict(list)
+            try:
+                await asyncio.to_thread(self._commit, batch)
+            except StoreError:
+                for table, writes in batch.items():
+                    self._batch[table][:0] = writes
+                raise
+
+    def _queue(self, mode: _Mode, table: Table, values: Values) -> None:
+        if "topic" in table.c:
+            values["topic"] = self._topic
+        self._batch[table].append((mode, values))
+
+    def _commit(self, batch: _Batch) -> None:
+        with self.database.writing(self._topic) as connection:
+            for table, writes in batch.items():
+                for (mode, columns), alike in groupby(writes, key=lambda write: (write[0], list(write[1]))):
+                    rows = [values for _, values in alike]
+                    if mode == "change":
+                        keys = schema.key_columns(table)
+                        rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
+                    connection.execute(self._statement(mode, table, tuple(columns)), rows)
+
+    def _build_statement(self, mode: _Mode, table: Table, columns: tuple[str, ...]) -> Executable:
+        keys = schema.key_columns(table)
+        if mode == "add":
+            return self.database.insert_new(table)
+        if mode == "change":
+            return update(table).where(*(table.c[name] == bindparam(f"_{name}") for name in keys))
+        insert = self.database.insert(table)
+        kept = {*keys, *_FIRST_VALUES.get(table, ())}
+        changes: Values = {name: insert.excluded[name] for name in columns if name not in kept}
+        if table is schema.pages:
+            changes["centre"] = or_(table.c.centre, insert.excluded.centre)
+        if table is schema.forms:
+            changes |= {
+                name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
+            }
+        if mode == "offer":
+            is_own = (table.c.journal == insert.excluded.journal) & _is_judged(insert.excluded)
+            keeps_verdict = _is_judged(table.c) & ~is_own
+            changes |= {name: case((keeps_verdict, table.c[name]), else_=insert.excluded[name]) for name in _VERDICT}
+        condition = _is_no_loss(table, insert.excluded)
+        upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
+        # RETURNING makes SQLAlchemy send many rows in one statement, and FTS5 writes a segment for each statement.
+        is_indexed = "number" in table.c and not self.database.is_shared
+        has_returning = self.database.engine.dialect.insert_returning  # since SQLite 3.35
+        return upsert.returning(table.c.number) if is_indexed and has_returning else upsert
+
+
+def _is_judged(site: Any) -> ColumnElement[bool]:
+    return or_(site.title != "", site.score > 0)
+
+
+def _is_no_loss(table: Table, new: Any) -> ColumnElement[bool] | None:
+    old = table.c
+    if table is schema.sites:
+        # A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known.
+        is_back = _is_judged(new) & ((old.status == "failed") | (old.status == "blocked"))
+        return or_(new.visits >= old.visits, (new.journal != old.journal) & ((new.status != "queued") | is_back))
+    # Nor may a row in a list replace what the record's own page said.
+    return or_(new.is_whole, ~old.is_whole) if table is schema.records else None

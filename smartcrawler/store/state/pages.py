@@ -1,0 +1,61 @@
+"""The stored pages, as a later crawl needs them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from smartcrawler.pages.urls import Address
+from smartcrawler.pages.words import content_words
+from smartcrawler.ranking.events import Candidate, FetchResult
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import digest, forms, pages
+from smartcrawler.store.state.journal import decode_links
+
+
+def live_page_keys(database: Database, topic: int) -> set[str]:
+    with database.reading() as connection:
+        return set(connection.scalars(select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "live")))
+
+
+class StoredVersion(NamedTuple):
+    text: str
+    rendered: bool
+    other_url: str | None
+    """Another stored page of its site, which says something else."""
+
+
+def stored_version(database: Database, topic: int, address: Address) -> StoredVersion | None:
+    live = (pages.c.topic == topic, pages.c.state == "live")
+    found = select(pages.c.text, pages.c.rendered, pages.c.fingerprint).where(*live, pages.c.key == digest(address.key))
+    with database.reading() as connection:
+        if (page := connection.execute(found).first()) is None:
+            return None
+        others = select(pages.c.url).where(*live, pages.c.site == address.site, pages.c.fingerprint != page.fingerprint)
+        return StoredVersion(page.text, page.rendered, connection.scalar(others.limit(1)))
+
+
+class RetiredPages:
+    """Stands in for the pages whose content was dropped, so that they are not fetched again."""
+
+    def __init__(self, database: Database, topic: int) -> None:
+        self._database, self._topic = database, topic
+        with database.reading() as connection:
+            self._keys = set(
+                connection.scalars(select(pages.c.key).where(pages.c.topic == topic, pages.c.state == "retired"))
+            )
+
+    def result_for(self, candidate: Candidate) -> FetchResult | None:
+        if not self._keys or (key := digest(candidate.address.key)) not in self._keys:
+            return None
+        roles = select(forms.c.role).where(
+            forms.c.topic == self._topic, forms.c.page == key, forms.c.searchable, forms.c.live
+        )
+        with self._database.reading() as connection:
+            page = connection.execute(select(pages).where(pages.c.topic == self._topic, pages.c.key == key)).one()
+            result = FetchResult.of(candidate)
+            result.roles = list(connection.scalars(roles))
+        result.title, result.score, result.fingerprint = page.title, page.score, page.fingerprint
+        result.terms = dict(Counter(content_words(f"{page.title} {page.snippet}")))
+        result.links = decode_links(page.links)
+        return result

@@ -1,0 +1,140 @@
+"""Runs: how each began and ended, and which earlier one it continues."""
+
+import math
+import os
+import socket
+import time
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import runs
+
+_LOADED_AT = time.time()
+_SILENCE_SECONDS = 20
+_FUTILE = ("unreachable", "nothing_to_do", "bad_input")
+_COMPLETE = ("finished", "max_requests", "handed_over", *_FUTILE)
+
+
+@dataclass
+class Run:
+    topic: int
+    spider: str
+    arguments: dict[str, Any]
+    max_requests: int
+    job: str | None = None
+    id: int = 0
+    chain: int = 0
+    journal: int = 0
+    budget: int = 0
+    """What it may spend: max_requests, or what an interrupted run left of that."""
+    requests: int = 0
+    pool: int | None = None
+    """What is left of a budget that it shares with workers."""
+    outcome: str | None = None
+    detail: str = ""
+    started_at: float = 0.0
+    seen_at: float = 0.0
+    host: str = ""
+    pid: int = 0
+
+    @property
+    def is_resumed(self) -> bool:
+        return self.chain != self.id
+
+    @property
+    def is_alive(self) -> bool:
+        if self.outcome or time.time() - self.seen_at > _SILENCE_SECONDS:
+            return False
+        if self.host != socket.gethostname():
+            return True
+        # A restarted container has the same name and the same process id.
+        return self.started_at >= _LOADED_AT if self.pid == os.getpid() else _process_exists(self.pid)
+
+    @property
+    def status(self) -> str:
+        return self.outcome or ("running" if self.is_alive else "died")
+
+
+def runs_of(database: Database, topic: int) -> list[Run]:
+    """Newest first."""
+    with database.reading() as connection:
+        return _runs(connection, runs.c.topic == topic)
+
+
+def latest_journal(database: Database, topic: int) -> int | None:
+    """The journal of the last crawl that located sites, or else of the last that explored seeds."""
+    begun = [run for run in runs_of(database, topic) if run.outcome not in _FUTILE]
+    located = [run for run in begun if run.spider == "site_locator"]
+    seeded = [run for run in begun if run.spider == "in_site" and run.arguments["seeds"]]
+    return next((run.journal for run in (*located, *seeded)), None)
+
+
+def begin(database: Database, run: Run, resume: str, journal: int | None = None, *, shares_budget: bool = False) -> Run:
+    """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal.
+
+    A shared budget becomes a pool. Of the surface runs that share one, the first brings it and the others join.
+    """
+    run.started_at = run.seen_at = time.time()
+    run.host, run.pid, run.budget = socket.gethostname(), os.getpid(), run.max_requests
+    with database.writing(run.topic) as connection:
+        earlier = _runs(connection, runs.c.topic == run.topic)
+        alike = (other for other in earlier if (other.spider, other.arguments) == (run.spider, run.arguments))
+        last = next(alike, None)
+        if last and not last.is_alive and resume != "false" and journal in (None, last.journal):
+            was_interrupted = last.outcome not in _COMPLETE
+            if was_interrupted or (resume == "true" and last.outcome not in _FUTILE):
+                run.chain, run.journal = last.chain, last.journal
+            if was_interrupted and last.max_requests == run.max_requests:
+                run.budget = max(last.budget - last.requests, 0) if last.pool is None else last.pool
+        if shares_budget:
+            mates = (other for other in earlier if other.is_alive and other.spider == run.spider == "surface")
+            journal = next((other.journal for other in mates if not other.arguments["seeds"]), None)
+            run.journal, run.pool = (run.journal, run.budget) if journal is None else (journal, None)
+        values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
+        run.id = connection.execute(insert(runs).values(values)).inserted_primary_key[0]  # type: ignore[index]
+        run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
+        connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))
+    return run
+
+
+def shared_budget(database: Database, topic: int, journal: int | None) -> int | None:
+    return next(
+        (run.budget for run in runs_of(database, topic) if run.journal == journal and run.pool is not None), None
+    )
+
+
+def teammates(database: Database, run: Run) -> list[Run]:
+    """The other runs of its journal that have not ended, though they may have died."""
+    with database.reading() as connection:
+        return _runs(connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None))
+
+
+def draw_from_pool(database: Database, run: Run, wanted: int) -> tuple[int, int | None]:
+    """Take requests from the shared budget, or give some back. Tells how many, and what is left if there is one."""
+    newest = select(runs.c.id, runs.c.pool).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
+    with database.writing(run.topic) if wanted else database.reading() as connection:
+        owner = connection.execute(newest.order_by(runs.c.id.desc()).limit(1)).first()
+        if owner is None:
+            return 0, None
+        # Near the end the portions shrink, so that little is left with an idle worker.
+        if granted := min(wanted, math.ceil(owner.pool / 8)):
+            connection.execute(update(runs).where(runs.c.id == owner.id).values(pool=owner.pool - granted))
+        return granted, owner.pool - granted
+
+
+def _runs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Run]:
+    rows = connection.execute(select(runs).where(*conditions).order_by(runs.c.id.desc()))
+    return [Run(**row) for row in rows.mappings()]
+
+
+def _process_exists(pid: int) -> bool:
+    if os.name != "posix":
+        return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

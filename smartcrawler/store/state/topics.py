@@ -1,0 +1,54 @@
+"""The keywords that have been crawled, and what each crawl learned."""
+
+import re
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.words import fold
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import topics
+from smartcrawler.topic.similar import closest_keyword
+
+
+class Topic(NamedTuple):
+    id: int
+    keyword: str
+
+
+def all_topics(database: Database) -> list[Topic]:
+    with database.reading() as connection:
+        return [
+            Topic(*row) for row in connection.execute(select(topics.c.id, topics.c.keyword).order_by(topics.c.name))
+        ]
+
+
+def find_topic(database: Database, keyword: str) -> Topic | None:
+    return next((topic for topic in all_topics(database) if _name(topic.keyword) == _name(keyword)), None)
+
+
+def similar_topic(database: Database, term: str) -> Topic | None:
+    known = {topic.keyword: topic for topic in all_topics(database)}
+    return known.get(closest_keyword(term, known) or "")
+
+
+def open_topic(database: Database, keyword: str) -> Topic:
+    """The keyword's topic, spelt as it was first given."""
+    with database.writing() as connection:
+        connection.execute(database.insert_new(topics).values(name=_name(keyword), keyword=keyword))
+        found = select(topics.c.id, topics.c.keyword).where(topics.c.name == _name(keyword))
+        return Topic(*connection.execute(found).one())
+
+
+def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:
+    """What the last crawl of this keyword, or of a similar one, learned."""
+    with database.reading() as connection:
+        taught = connection.scalars(select(topics.c.keyword).where(topics.c.learned.is_not(None)))
+        closest = closest_keyword(keyword, taught.all())
+        learned: dict[str, Any] | None = connection.scalar(select(topics.c.learned).where(topics.c.keyword == closest))
+    return learned
+
+
+def _name(keyword: str) -> str:
+    return re.sub(r"(?<=\w)-(?=\w)", " ", fold(clean(keyword)))

@@ -1,0 +1,1 @@
+"""What is stored, as feeds, reports and pages show it."""

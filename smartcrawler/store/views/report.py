@@ -1,0 +1,102 @@
+"""What is known of a keyword, as plain data."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Select, func, select
+
+from smartcrawler.items import timestamp
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import documents, forms, pages, records, sites
+from smartcrawler.store.state.runs import runs_of
+from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.views.rows import form_values, is_searchable, page_count, record_count
+from smartcrawler.store.views.top_ten import Order, top_ten
+
+Data = dict[str, Any]
+
+_SITE = [
+    sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "via", "status", "stop_rule")
+]
+_SOURCE_PROGRESS = ("queries", "requests", "structured", "exports", "detail", "run", "unread", "unread_detail")
+
+
+def report(database: Database, topic: Topic, by: Order = "score") -> Data:
+    with database.reading() as connection:
+        found = searchable_sites(connection, topic)
+        listed = select(documents.c.url, documents.c.file_type, documents.c.title, documents.c.via)
+        return {
+            "keyword": topic.keyword,
+            "totals": _totals(connection, topic),
+            "deep_sites": [site for site in found if site["relevant"]],
+            "other_searchable_sites": [site for site in found if not site["relevant"]],
+            "sources": [form for form in _searchable_forms(connection, topic) if form["stop_reason"]],
+            "top_pages": top_ten(database, topic.id, by),
+            "documents": _rows(connection, listed.where(documents.c.topic == topic.id).order_by(documents.c.url)),
+            "centre_pages": centre_pages(connection, topic),
+            "unread_seeds": _unread_seeds(connection, topic),
+            "barriers": _barriers(connection, topic),
+            "runs": run_rows(database, topic),
+        }
+
+
+def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:
+    """Each with its searchable forms. Databases come first."""
+    forms_of = defaultdict(list)
+    for form in _searchable_forms(connection, topic):
+        forms_of[form["site"]].append(form)
+    found = _rows(connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable))
+    with_forms = [site | {"forms": forms_of[site["site"]]} for site in found if site["site"] in forms_of]
+    return sorted(with_forms, key=lambda site: (site["forms"][0]["role"] != "database", -site["score"], site["site"]))
+
+
+def centre_pages(connection: Connection, topic: Topic) -> list[Data]:
+    repeated = (pages.c.links_total - pages.c.links_distinct).label("links_repeated")
+    found = select(pages.c.url, pages.c.title, pages.c.links_total, pages.c.links_distinct, repeated)
+    found = found.where(pages.c.topic == topic.id, pages.c.centre, pages.c.state != "dead")
+    return _rows(connection, found.order_by(pages.c.links_distinct.desc(), pages.c.url))
+
+
+def run_rows(database: Database, topic: Topic) -> list[Data]:
+    return [
+        {"spider": run.spider, "job": run.job, "started_at": timestamp(run.started_at), "requests": run.requests}
+        | {"outcome": run.status, "detail": run.detail}
+        for run in runs_of(database, topic.id)
+    ]
+
+
+def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
+    unread = (sites.c.topic == topic.id, sites.c.found_by == "seed", sites.c.detail != "", sites.c.status != "queued")
+    return _rows(connection, select(sites.c.url, sites.c.status, sites.c.detail).where(*unread).order_by(sites.c.url))
+
+
+def _searchable_forms(connection: Connection, topic: Topic) -> Iterator[Data]:
+    """Databases first. A template that was given as a seed is among them, though its site has no row."""
+    found = select(forms, record_count.label("records"))
+    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
+    for row in connection.execute(found.order_by(forms.c.role, forms.c.key)).mappings():
+        progress = {name: (row["progress"] or {}).get(name) for name in _SOURCE_PROGRESS}
+        yield form_values(row) | {"standing": row["standing"]} | progress
+
+
+def _barriers(connection: Connection, topic: Topic) -> list[Data]:
+    """The sites that asked for a step which only a person may take."""
+    found = select(sites.c.site, sites.c.url, sites.c.barrier)
+    found = found.where(sites.c.topic == topic.id, sites.c.barrier.is_not(None))
+    return _rows(connection, found.order_by(sites.c.score.desc(), sites.c.site))
+
+
+def _totals(connection: Connection, topic: Topic) -> Data:
+    conditions = {
+        "sites": (sites.c.topic == topic.id, sites.c.visits > 0),
+        "relevant_sites": (sites.c.topic == topic.id, sites.c.relevant),
+        "queued_sites": (sites.c.topic == topic.id, sites.c.status == "queued"),
+        "pages": (pages.c.topic == topic.id, pages.c.state != "dead"),
+        "records": (records.c.topic == topic.id,),
+    }
+    return {name: connection.scalar(select(func.count()).where(*where)) for name, where in conditions.items()}
+
+
+def _rows(connection: Connection, found: Select[*tuple[Any, ...]]) -> list[Data]:
+    return [dict(row) for row in connection.execute(found).mappings()]

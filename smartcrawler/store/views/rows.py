@@ -1,0 +1,97 @@
+"""Feed rows from the database: for the end of a crawl, for a resumed one and for export."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, Table, exists, func, select
+
+from smartcrawler.forms.model import Form
+from smartcrawler.items import ITEM_CLASSES, Kind, Row, timestamp
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import documents, forms, members, pages, records, sites
+from smartcrawler.store.state.topics import Topic
+
+_TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
+_FIELD_PARTS = ("name", "type", "label", "value", "options")
+
+site_of_form = (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site)
+is_on_topic = sites.c.relevant | (sites.c.found_by == "seed")
+"""A site counts as on the topic if it is relevant or was given as a seed."""
+is_searchable = exists().where(site_of_form, forms.c.searchable, forms.c.live)
+page_count = (
+    select(func.count())
+    .where(pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
+    .scalar_subquery()
+)
+record_count = (
+    select(func.count()).where(records.c.topic == forms.c.topic, records.c.form == forms.c.key).scalar_subquery()
+)
+
+
+def stored_rows(
+    database: Database, topic: Topic, kinds: Collection[Kind], *, chain: int | None = None, site: str | None = None
+) -> Iterator[tuple[str, Row]]:
+    """The topic's rows with their keys, optionally only those of one crawl or one site."""
+    with database.reading() as connection:
+        for kind, table in _TABLES.items():
+            if kind not in kinds:
+                continue
+            key = table.c.site if table is sites else table.c.key
+            found = _selection(kind).add_columns(key.label("row_key")).where(table.c.topic == topic.id)
+            if chain:
+                found = found.where(
+                    key.in_(select(members.c.key).where(members.c.chain == chain, members.c.kind == kind))
+                )
+            if site:
+                found = found.where(table.c.site == site)
+            for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
+                yield row["row_key"], _item(kind, topic, dict(row))
+
+
+def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
+    """The feed's fields for a row of the forms table that has its record count."""
+    form, progress = Form.from_dict(row["definition"]), row["progress"] or {}
+    return {
+        "url": form.url,
+        "site": row["site"],
+        "id": row["key"],
+        "searchable": row["searchable"],
+        "confidence": round(form.confidence, 4),
+        "role": row["role"],
+        "allowed": row["allowed"],
+        "method": form.method,
+        "action": form.action,
+        "query_field": form.query_field,
+        "fields": [{part: getattr(field, part) for part in _FIELD_PARTS} for field in form.fields],
+        "template": form.template if form.searchable else None,
+        "records": row["records"] if progress else None,
+        "estimated_total": progress.get("estimated_total"),
+        "stop_reason": progress.get("stop_reason"),
+    }
+
+
+def _selection(kind: Kind) -> Select[Any]:
+    table = _TABLES[kind]
+    shown: list[ColumnElement[Any]] = [table.c[f.name] for f in fields(ITEM_CLASSES[kind]) if f.name in table.c]
+    match kind:
+        case "site":
+            derived = (is_searchable.label("searchable"), page_count.label("pages"))
+            return select(*shown, *derived).order_by(
+                (sites.c.relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site
+            )
+        case "page":
+            return select(*shown).where(pages.c.state != "dead").order_by(pages.c.number)
+        case "form":
+            return select(forms, record_count.label("records")).where(forms.c.live).order_by(forms.c.site, forms.c.key)
+        case "document":
+            return select(*shown).order_by(documents.c.url)
+        case "record":
+            return select(*shown, records.c.key.label("id"), records.c.form.label("form_id")).order_by(records.c.number)
+
+
+def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
+    del values["row_key"]
+    if "fetched_at" in values:
+        values["fetched_at"] = timestamp(values["fetched_at"])
+    return ITEM_CLASSES[kind](kind=kind, keyword=topic.keyword, **(form_values(values) if kind == "form" else values))

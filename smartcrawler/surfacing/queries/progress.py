@@ -1,0 +1,45 @@
+"""One query to one form, and how far its list has been read."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from smartcrawler.forms.model import Submission
+from smartcrawler.pages.words import fold
+
+
+@dataclass(slots=True, eq=False)
+class QueryProgress:
+    query: str
+    origin: str
+    """Where the query came from. Queries of one origin are expected to pay alike."""
+    values: dict[str, str] = field(default_factory=dict)
+    pages: int = 0
+    rows: int = 0
+    total: int | None = None
+    recent: float = 0.0
+    """The share of new records on its last pages."""
+    first_page: str = ""
+    last_page: str = ""
+    following: Submission | None = None
+    needs_session: bool = False
+    """Whether its next page depends on the site's memory of the last query."""
+
+    @property
+    def key(self) -> str:
+        return json.dumps([fold(self.query), sorted(self.values.items())])
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = asdict(self)
+        if self.following:
+            method, url, body, content_type = self.following
+            stored["following"] = [method, url, body.decode("latin-1"), content_type]
+        return stored
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        listing = cls(**stored)
+        if stored["following"]:
+            method, url, body, content_type = stored["following"]
+            listing.following = Submission(method, url, body.encode("latin-1"), content_type)
+        return listing

@@ -1,0 +1,1 @@
+"""The topic as it was given, and the judges of relevance."""

@@ -1,0 +1,51 @@
+"""Which crawled keyword a search term means."""
+
+from collections.abc import Iterable
+
+from smartcrawler.pages.words import fold, is_unspaced, stem, unaccented, without_stop_words
+
+_SHORTEST_MISSPELT = 4
+# A changed letter often makes another short word, as 'bard' is; a longer one is likelier a slip.
+_SHORTEST_WITH_WRONG_LETTER = 6
+
+
+def closest_keyword(term: str, keywords: Iterable[str]) -> str | None:
+    """The keyword that the term is a form of, contains or misspells.
+
+    >>> [closest_keyword(term, ["bird", "music"]) for term in ("Birds", "bird watching", "brids", "bard")]
+    ['bird', 'bird', 'bird', None]
+    """
+    similarity, keyword = max(((_similarity(term, keyword), keyword) for keyword in keywords), default=(0.0, None))
+    return keyword if similarity > 0 else None
+
+
+def _similarity(term: str, keyword: str) -> float:
+    if fold(term) == fold(keyword):
+        return 2.0
+    if is_unspaced(keyword) and fold(keyword) in fold(term):
+        return len(keyword) / len(term)
+    asked, stored = without_stop_words(term), without_stop_words(keyword)
+    if not (asked and stored):
+        return 0.0
+    fewer, more = sorted((asked, stored), key=len)
+    matches = [max(_match(word, other) for other in more) for word in fewer]
+    return sum(matches) / len(more) if all(matches) else 0.0
+
+
+def _match(word: str, other: str) -> float:
+    if stem(word) == stem(other):
+        return 1.0
+    pairs = ((unaccented(word), unaccented(other)), (stem(word), stem(other)))
+    return 0.8 if any(_is_slip(*sorted(pair, key=len)) for pair in pairs) else 0.0
+
+
+def _is_slip(shorter: str, longer: str) -> bool:
+    """Whether two letters are swapped, one is doubled or, in a long word, one is wrong or missing."""
+    if len(shorter) < _SHORTEST_MISSPELT or len(longer) - len(shorter) > 1 or shorter[0] != longer[0]:
+        return False
+    at = next((n for n, letter in enumerate(shorter) if letter != longer[n]), len(shorter))
+    is_long = len(longer) >= _SHORTEST_WITH_WRONG_LETTER
+    if len(shorter) < len(longer):
+        return shorter[at:] == longer[at + 1 :] and (is_long or longer[at] == longer[at - 1])
+    is_swap = shorter[at : at + 2] == longer[at : at + 2][::-1] and shorter[at + 2 :] == longer[at + 2 :]
+    return is_swap or (is_long and shorter[at + 1 :] == longer[at + 1 :])

@@ -1,0 +1,166 @@
+"""The topic's vocabulary, learned from the sites that the crawl meets."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from smartcrawler.logistic import logistic
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.words import content_words, stem
+from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
+
+_WORDS_PER_TEXT = 80
+_PROSE_LINE, _ENOUGH_PROSE = 40, 200
+_OPENING_WORDS = 20
+_SHARED_PREFIX = 5
+_TEXTS = 1_200
+_FEWEST_ANCHORS = 3
+# The share of a belief that comes from the keyword itself. Under a half in training, the centroid can run away.
+_TETHER, _TRAINING_TETHER = 0.3, 0.55
+_ANCHOR_MENTIONS, _GOOD_ANCHOR_QUANTILE = 0.4, 0.7
+_HIGHEST_NEUTRAL = 0.3
+_EVEN_BELIEF, _STEEPNESS = 0.44, 14
+# With enough texts to compare, only a page that is plainly about the keyword passes on its score alone.
+_ENOUGH_TEXTS, _SURE_SCORE = 25, 0.7
+
+
+def words_of(page: Page) -> dict[str, int]:
+    """The page's commonest content words in order of appearance, from its prose if it has any."""
+    prose = " ".join(line for line in page.lines[:2000] if len(line) >= _PROSE_LINE)
+    counts = Counter(content_words(f"{page.title} {(prose if len(prose) >= _ENOUGH_PROSE else page.text)[:20_000]}"))
+    kept = {*islice(counts, _OPENING_WORDS), *dict(counts.most_common(_WORDS_PER_TEXT))}
+    return {word: count for word, count in counts.items() if word in kept}
+
+
+@dataclass(slots=True, eq=False)
+class Text:
+    """What a site says of itself, or what others say of it."""
+
+    weights: dict[str, float]
+    mentions: float
+    """From 0 to 1, how much it uses the keyword and its relatives."""
+    score: float
+    belief: float = 0.0
+    own_share: float = 0.0
+    """What it adds to its own likeness by being part of the centroid."""
+
+
+class Vocabulary:
+    """A Rocchio centroid of tf-idf vectors, refined by self-training.
+
+    Each text pulls the centroid towards or away from itself by how far it is believed to be on the
+    topic. Part of every belief always comes from the keyword itself, and the scale is set by the
+    anchors, the texts that use the keyword much. That keeps the centroid from drifting.
+    """
+
+    def __init__(self, keyword: Keyword) -> None:
+        self._keyword = keyword
+        self._texts: dict[str, Text] = {}
+        self._frequency: Counter[str] = Counter()
+        self._spelling: dict[str, str] = {}
+        self._rarity: dict[str, float] = {}
+        self._centroid: dict[str, float] = {}
+        self._anchors_needed = _FEWEST_ANCHORS
+        self._is_settled = False
+
+    def read(self, words: Mapping[str, int], score: float) -> Text:
+        counts: Counter[str] = Counter()
+        for word, count in words.items():
+            counts[stem(word)] += count
+        opening = list(islice(counts, _OPENING_WORDS))
+        mentions = 1.0 if self._keyword.stems else 0.0
+        for wanted in self._keyword.stems:
+            relatives = [term for term in counts if term[0] == wanted[0] and _are_related(term, wanted)]
+            uses = sum(counts[term] for term in relatives)
+            mentions = min(mentions, 0.7 * uses / (uses + 1) + 0.3 * any(term in opening for term in relatives))
+        mentions = max(mentions, score)
+        weights = {term: 1 + math.log(count) for term, count in counts.items()}
+        return Text(weights, mentions, score, belief=mentions)
+
+    def observe(self, site: str, text: Text, words: Iterable[str]) -> None:
+        """Learn from a site's text, in place of any earlier one."""
+        if site in self._texts or len(self._texts) < _TEXTS:
+            if earlier := self._texts.get(site):
+                self._frequency.subtract(earlier.weights.keys())
+                earlier.own_share = 0.0
+            self._texts[site] = text
+            self._frequency.update(text.weights.keys())
+            for word in words:
+                self._spelling.setdefault(stem(word), word)
+            self._is_settled = False
+
+    def rebuild(self) -> None:
+        texts = list(self._texts.values())
+        if self._is_settled or sum(text.mentions > _ANCHOR_MENTIONS for text in texts) < self._anchors_needed:
+            return
+        self._is_settled = True
+        self._rarity = {term: math.log((len(texts) + 2) / (n + 0.5)) for term, n in self._frequency.items() if n > 0}
+        self._rarity[""] = math.log((len(texts) + 2) / 1.5)
+        units = [self._unit(text) for text in texts]
+        self._refine(texts, units)
+        self._refine(texts, units)
+
+    def similarity(self, text: Text) -> float:
+        """How like the topic a text is, from 0 to 1, where 1 is a good anchor."""
+        return min(max(_dot(self._unit(text), self._centroid) - text.own_share, 0.0), 1.0)
+
+    def relevance(self, text: Text) -> float:
+        """The chance that a site with this text is on the topic."""
+        by_keyword = logistic(20 * (text.score - (_SURE_SCORE if len(self._texts) > _ENOUGH_TEXTS else RELEVANT_SCORE)))
+        if not self._centroid:
+            return max(by_keyword, 0.45 * text.mentions)
+        belief = _TETHER * text.mentions + (1 - _TETHER) * self.similarity(text)
+        return max(by_keyword, logistic(_STEEPNESS * (belief - _EVEN_BELIEF)))
+
+    def best_words(self, count: int) -> list[str]:
+        """The words most typical of the topic, best first, without the keyword's own."""
+        ranked = sorted(self._centroid, key=self._centroid.__getitem__, reverse=True)[:count]
+        return [self._spelling[t] for t in ranked if t not in self._keyword.stems and self._centroid[t] > 0]
+
+    def export(self) -> dict[str, Any]:
+        kept = sorted(self._centroid, key=lambda term: -abs(self._centroid[term]))[:2_000]
+        terms = {t: [self._spelling[t], round(self._centroid[t], 4), round(self._rarity[t], 2)] for t in kept}
+        return {"terms": terms, "rarest": self._rarity.get("", 1.0), "texts": len(self._texts)}
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        """Use an earlier crawl's centroid until this one has seen enough to make its own."""
+        for term, (word, weight, rarity) in learned["terms"].items():
+            self._spelling[term], self._centroid[term], self._rarity[term] = word, weight, rarity
+        self._rarity[""] = learned["rarest"]
+        self._anchors_needed = min(max(_FEWEST_ANCHORS, learned["texts"] // 20), 30)
+
+    def _refine(self, texts: list[Text], units: list[dict[str, float]]) -> None:
+        # When nearly every text is on the topic, the mean would make half of them push away.
+        neutral = min(sum(text.belief for text in texts) / len(texts), _HIGHEST_NEUTRAL)
+        centroid: dict[str, float] = {}
+        for text, unit in zip(texts, units, strict=True):
+            pull = text.belief - neutral
+            for term, value in unit.items():
+                centroid[term] = centroid.get(term, 0.0) + pull * value
+        own = [(text.belief - neutral) * _dot(unit, unit) for text, unit in zip(texts, units, strict=True)]
+        similarity = [_dot(unit, centroid) - share for unit, share in zip(units, own, strict=True)]
+        anchors = sorted(like for text, like in zip(texts, similarity, strict=True) if text.mentions > _ANCHOR_MENTIONS)
+        scale = max(anchors[int(_GOOD_ANCHOR_QUANTILE * (len(anchors) - 1))], 0.05)
+        self._centroid = {term: value / scale for term, value in centroid.items()}
+        for text, like, share in zip(texts, similarity, own, strict=True):
+            text.own_share = share / scale
+            text.belief = _TRAINING_TETHER * text.mentions + (1 - _TRAINING_TETHER) * min(max(like / scale, 0.0), 1.0)
+
+    def _unit(self, text: Text) -> dict[str, float]:
+        rarity, rarest = self._rarity.get, self._rarity.get("", 1.0)
+        weighted = {term: value * rarity(term, rarest) for term, value in text.weights.items()}
+        length = math.hypot(*weighted.values()) or 1.0
+        return {term: value / length for term, value in weighted.items()}
+
+
+def _dot(unit: Mapping[str, float], other: Mapping[str, float]) -> float:
+    return sum([value * other[term] for term, value in unit.items() if term in other])
+
+
+def _are_related(term: str, wanted: str) -> bool:
+    """Stems such as 'chemic' and 'chemistri' that a stemmer keeps apart."""
+    shared = max(_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
+    return term == wanted or (len(term) >= shared and term[:shared] == wanted[:shared])
