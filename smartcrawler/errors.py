@@ -1,5 +1,7 @@
 """Failures that are told to the user in one line, each with its exit status."""
 
+from typing import Literal
+
 
 class SmartCrawlerError(Exception):
     """The job could not be done."""
@@ -19,3 +21,11 @@ class StoreError(SmartCrawlerError):
 
 class StoreUnavailableError(StoreError):
     """The database server is away or busy, which may pass."""
+
+
+class Stop(SmartCrawlerError):
+    """A named reason for which a crawl cannot do its job."""
+
+    def __init__(self, reason: Literal["nothing_to_do", "unreachable", "crashed"], message: str) -> None:
+        super().__init__(message)
+        self.reason = reason

@@ -10,6 +10,9 @@ from scrapy.exporters import CsvItemExporter
 
 from smartcrawler.items import ITEM_CLASSES, columns_of
 
+FEED_KINDS = "FEED_ROW_KINDS"
+"""The internal setting that names the kinds of row that a crawl can give."""
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
@@ -29,17 +32,20 @@ def as_cell(value: Any) -> Any:
 class CsvRowExporter(CsvItemExporter):
     """Scrapy's exporter takes its columns from the first row, which would lose the other kinds' fields."""
 
+    def __init__(self, file: BytesIO, *, include_headers_line: bool = True, **options: Any) -> None:
+        super().__init__(file, include_headers_line=False, **options)
+        # A feed that is appended to gets no second header.
+        self._needs_header = include_headers_line and not (file.seekable() and file.tell())
+
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: BytesIO, **options: Any) -> Self:
-        kinds = getattr(crawler.spider, "feed_kinds", ITEM_CLASSES)
+        kinds = crawler.settings.getlist(FEED_KINDS) or ITEM_CLASSES
         return cls(file, **{**options, "fields_to_export": options.get("fields_to_export") or columns_of(kinds)})
 
     def start_exporting(self) -> None:
-        # A feed with no rows still has its header, and one that is appended to gets no second.
-        file = self.stream.buffer
-        if not (file.seekable() and file.tell()):
-            self._write_headers_and_set_fields_to_export(None)
-        self._headers_not_written = False
+        """Write the header at once, so that a feed with no rows has it too."""
+        if self._needs_header and (columns := self.fields_to_export):
+            self.csv_writer.writerow(columns.values() if isinstance(columns, Mapping) else columns)
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         return as_cell(value)

@@ -5,10 +5,7 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from smartcrawler.forms.model import Form
-from smartcrawler.pages.links import Link
-from smartcrawler.pages.page import Page
-from smartcrawler.ranking.events import FetchResult
+from smartcrawler.reading import Reading
 
 Kind = Literal["site", "page", "form", "document", "record"]
 
@@ -34,20 +31,6 @@ class SiteItem(Row):
     status: str
 
 
-@dataclass
-class Reading:
-    """What the pipelines work on and hand to the frontier. It is no field, so feeds leave it out."""
-
-    page: Page
-    visit: FetchResult
-    is_judged: bool = False
-    """Whether its site may be judged by it."""
-    is_centre_only: bool = False
-    forms: list[Form] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    stored_as: str | None = None
-
-
 @dataclass(kw_only=True)
 class PageItem(Row):
     kind: Kind = "page"
@@ -65,6 +48,7 @@ class PageItem(Row):
 
     def __post_init__(self) -> None:
         self.reading: Reading | None = None
+        """It is no field, so feeds leave it out."""
 
 
 @dataclass(kw_only=True)
@@ -104,10 +88,6 @@ class RecordItem(Row):
     data: dict[str, Any] = field(default_factory=dict)
     query: str = ""
     fetched_at: str = ""
-
-    def __post_init__(self) -> None:
-        self.is_whole = False
-        """Whether its own page has nothing to add. It is no field, so feeds leave it out."""
 
 
 ITEM_CLASSES: dict[Kind, type[Row]] = {

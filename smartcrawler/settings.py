@@ -1,4 +1,4 @@
-"""Scrapy's settings for the project. SmartCrawler's own are declared in config.py."""
+"""Scrapy's settings for the project. SmartCrawler's own are declared in options/config.py."""
 
 from scrapy.settings import default_settings
 
@@ -7,6 +7,7 @@ from smartcrawler import __version__, limits
 BOT_NAME = "smartcrawler"
 SPIDER_MODULES = ["smartcrawler.spiders"]
 COMMANDS_MODULE = "smartcrawler.commands"
+ADDONS = {"smartcrawler.addon.Addon": 0}
 
 USER_AGENT = f"SmartCrawler/{__version__} (finds search forms; obeys robots.txt)"
 ROBOTSTXT_OBEY = True
@@ -25,7 +26,8 @@ DOWNLOAD_MAXSIZE = limits.BODY_BYTES
 DOWNLOAD_WARNSIZE = 0
 DOWNLOAD_VERIFY_CERTIFICATES = True
 REDIRECT_MAX_TIMES = limits.REDIRECTS
-RETRY_EXCEPTIONS = [error for error in default_settings.RETRY_EXCEPTIONS if "CannotResolve" not in str(error)]
+_UNKNOWN_HOST = "scrapy.exceptions.CannotResolveHostError"
+RETRY_EXCEPTIONS = [error for error in default_settings.RETRY_EXCEPTIONS if error != _UNKNOWN_HOST]
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # also reaches IPv6 hosts
 REACTOR_THREADPOOL_MAXSIZE = 24
@@ -48,11 +50,14 @@ FEED_STORAGES = {
 }
 FEED_EXPORTERS = {"csv": "smartcrawler.exporters.CsvRowExporter"}
 
+# The add-on puts these components back where a user's own settings replace the tables.
 DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "smartcrawler.middlewares.by_hand.ByHandMiddleware": 80,
+    "smartcrawler.middlewares.url_length.UrlLengthMiddleware": 90,
     "smartcrawler.middlewares.robots.RobotsMiddleware": 100,
     "smartcrawler.middlewares.redirect.RedirectMiddleware": 600,
     "smartcrawler.middlewares.cookies.CookiesMiddleware": 700,
@@ -65,10 +70,12 @@ DOWNLOADER_MIDDLEWARES = {
 }
 SPIDER_MIDDLEWARES = {
     "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,  # the spiders read every status
-    # The frontier bounds depth and length itself, and these would drop its requests without a word.
+    # These would drop requests without a word. The frontier and a downloader middleware keep their limits.
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "smartcrawler.middlewares.rows.RowCountMiddleware": -1000,
 }
+ITEM_PROCESSOR = "smartcrawler.pipelines.processor.ItemProcessor"
 ITEM_PIPELINES = {
     "smartcrawler.pipelines.dedup.UrlDedupPipeline": 100,
     "smartcrawler.pipelines.comparison.TextComparisonPipeline": 200,

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -15,11 +14,11 @@ from scrapy.http.request import NO_CALLBACK
 from smartcrawler import limits
 from smartcrawler.browser.handler import HOW_TO_INSTALL, NoBrowserError
 from smartcrawler.browser.traffic import Cache, Traffic
-from smartcrawler.forms.model import Form
+from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import has_loose_box
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.obstacles import Obstacles
-from smartcrawler.pages.barriers import Barrier, barrier_on
+from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import resolve
@@ -32,19 +31,9 @@ logger = logging.getLogger(__name__)
 _TABS = 4
 
 
-@dataclass
-class Rendering:
-    page: Page
-    forms: list[Form] = field(default_factory=list)
-    """The search that typing into a box revealed."""
-    links: list[Link] = field(default_factory=list)
-    """Where a script tried to send the visitor."""
-    was_cut_short: bool = False
-    barrier: Barrier | None = None
-    """What the page turned out to ask of a person, once its scripts had run."""
-
-
 class Renderer:
+    """The Browser of a crawl: Chromium, whose requests all go through Scrapy."""
+
     def __init__(self, crawler: Crawler, obstacles: Obstacles | None = None) -> None:
         self._obstacles = obstacles or Obstacles()
         self.allowance = Allowance()
@@ -59,14 +48,13 @@ class Renderer:
     def is_available(self) -> bool:
         return not self.problem
 
-    async def render(
-        self, page: Page, response: Response, *, probe: bool = False, as_list: bool = False
-    ) -> Rendering | None:
+    async def render(self, page: Page, body: bytes, *, probe: bool = False, as_list: bool = False) -> Rendering | None:
         """The page once it has settled, or None if that fails. A list is scrolled until it stops growing."""
         async with self._tabs:
             if not (self.is_available and self._crawler.engine.running):
                 return None
-            document = response.replace(status=200, headers={"Content-Type": f"text/html; charset={page.encoding}"})
+            headers = {"Content-Type": f"text/html; charset={page.encoding}"}
+            document = Response(page.address.url, headers=headers, body=body)
             traffic = Traffic(self._crawler, document, self._cache, self.allowance, self._obstacles)
             opened: list[Tab] = []
             try:

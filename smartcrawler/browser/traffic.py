@@ -110,7 +110,8 @@ class Traffic:
             return None
         if not (is_data or request.resource_type == "script"):
             return None
-        self.barrier = self.barrier or await _barrier_shown(request.frame)
+        if shown := await _barrier_shown(request.frame):
+            self.barrier = shown
         if self.barrier:
             return None
         return self._cache.get(address.url) or await self._download(address.url, request.headers, is_data=is_data)

@@ -1,6 +1,7 @@
-"""Turns at sites, as jobs in a Procrastinate queue."""
+"""Leases on sites, as jobs in a Procrastinate queue."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -10,18 +11,19 @@ from procrastinate.jobs import Job, Status
 from procrastinate.schema import SchemaManager
 from sqlalchemy import inspect
 
-from smartcrawler.cluster.lease import Lease
+from smartcrawler.cluster.lease import STALLED_SECONDS, Lease
 from smartcrawler.errors import StoreError, StoreUnavailableError
 from smartcrawler.store.db.database import Database, may_pass
 
-STALLED_SECONDS = 15
+_RECONNECT_SECONDS = 2.0
 
 # With autocommit a frozen worker holds no row lock. After a failure, each try makes a new attempt to connect.
 _POOL: dict[str, Any] = {"timeout": 10, "reconnect_timeout": 2, "kwargs": {"autocommit": True}}
+_STORED_AS = ("site", "slot", "worth", "floor")  # a lease's fields, as unfinished crawls have them in their jobs
 
 
 class Jobs:
-    """A job only grants a turn. What is left to do follows from the database, so a lost job loses nothing."""
+    """A job only grants a lease. What is left to do follows from the database, so a lost job loses nothing."""
 
     def __init__(self, database: Database, queue: str) -> None:
         self._database, self._queue = database, queue
@@ -39,6 +41,17 @@ class Jobs:
             await self._app.open_async()
             self._worker = await self._manager.register_worker()
 
+    async def listen(self, on_offer: Callable[[], None]) -> None:
+        """Call back whenever a lease is offered, until cancelled. A notice that is missed only costs time."""
+
+        async def notified(**_: Any) -> None:
+            on_offer()
+
+        while True:
+            with suppress(exceptions.ProcrastinateException, psycopg.Error):
+                await self._manager.listen_for_jobs(on_notification=notified, queues=[self._queue])
+            await asyncio.sleep(_RECONNECT_SECONDS)
+
     async def close(self, *, is_last: bool) -> None:
         async with self._explained():
             for site in list(self._taken):
@@ -48,23 +61,24 @@ class Jobs:
             await self._manager.unregister_worker(self._worker)
             await self._app.close_async()
 
-    async def offer(self, turn: Lease, priority: int) -> None:
-        lock, once = f"{self._queue} {turn.slot}", f"{self._queue} {turn.site}"
+    async def offer(self, lease: Lease, priority: int) -> None:
+        lock, once = f"{self._queue} {lease.slot}", f"{self._queue} {lease.site}"
         deferrer = self._app.configure_task(
             "turn", allow_unknown=True, queue=self._queue, priority=priority, lock=lock, queueing_lock=once
         )
+        stored: dict[str, Any] = dict(zip(_STORED_AS, lease, strict=True))
         async with self._explained():
             with suppress(exceptions.AlreadyEnqueued):
-                await deferrer.defer_async(**turn._asdict())
+                await deferrer.defer_async(**stored)
 
     async def take(self) -> Lease | None:
         async with self._explained():
             # Two workers can pick jobs with one lock at the same moment. The index lets only one through.
             with suppress(exceptions.UniqueViolation):
                 if job := await self._manager.fetch_job([self._queue], self._worker):
-                    turn = _turn_of(job)
-                    self._taken[turn.site] = job
-                    return turn
+                    lease = _lease_of(job)
+                    self._taken[lease.site] = job
+                    return lease
         return None
 
     async def finish(self, site: str) -> None:
@@ -77,7 +91,7 @@ class Jobs:
         return site in self._taken
 
     async def survey(self, *, frees_stalled: bool) -> tuple[list[Lease], int]:
-        """Show that this worker lives, free the sites of dead ones, and give all turns and how many of them wait."""
+        """Show that this worker lives, free the sites of dead ones, and give all leases and how many of them wait."""
         async with self._explained():
             await self._manager.update_heartbeat(self._worker)
             if frees_stalled:
@@ -90,7 +104,7 @@ class Jobs:
             self._taken = {site: job for site, job in self._taken.items() if own.pop(job.id, None)}
             for job in own.values():
                 await self._delete(job)
-        return [_turn_of(job) for job in jobs], sum(job.status == "todo" for job in jobs)
+        return [_lease_of(job) for job in jobs], sum(job.status == "todo" for job in jobs)
 
     async def _delete(self, job: Job) -> None:
         try:
@@ -113,5 +127,5 @@ def _may_pass(error: BaseException) -> bool:
     return may_pass(error.__cause__) or may_pass(error)
 
 
-def _turn_of(job: Job) -> Lease:
-    return Lease(**job.task_kwargs)  # type: ignore[arg-type]
+def _lease_of(job: Job) -> Lease:
+    return Lease._make(job.task_kwargs[name] for name in _STORED_AS)

@@ -2,11 +2,16 @@
 
 from typing import NamedTuple
 
+STALLED_SECONDS = 15
+"""How long a worker may be silent before it loses its leases."""
+
 
 class Lease(NamedTuple):
+    """The sole right to a site's domain, for a while."""
+
     site: str
     slot: str
-    """Its domain, which one worker has at a time."""
-    worth: float
-    floor: float = 0.0
-    """The turn ends when the site's best work is worth less."""
+    """The domain, which one worker has at a time."""
+    priority: float
+    min_priority: float = 0.0
+    """The lease ends when the priority of the site's best work falls below this."""

@@ -11,6 +11,8 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.spiderloader import get_spider_loader
 
 from smartcrawler import cli
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.extensions.feeds import FEED_FAILURE
 from smartcrawler.options.config import Config
@@ -43,40 +45,44 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
                 checked.append(spider_class.check(opts.spargs))
                 self._check_feeds()
             except BadInputError as error:
-                _record_refused_job(config, args[0], opts.spargs, error)
+                _record_refused_job(config, spider_class, opts.spargs, error)
                 raise
             Database.open(config.database_url).close()
         self.crawler_process = process = AsyncCrawlerProcess(self.settings)
-        crawler = self._create_crawler(spider_class)
+        crawler = process.create_crawler(spider_class)
         crawl = process.crawl(crawler, *checked, **opts.spargs)
         # A crawl makes many short-lived objects, and looking for cycles among them this seldom saves much time.
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         process.start()
         if crawl.done() and not crawl.cancelled() and isinstance(failure := crawl.exception(), SmartCrawlerError):
+            if issubclass(spider_class, PullSpider) and isinstance(failure, BadInputError):
+                _record_refused_job(config, spider_class, opts.spargs, failure)
             raise failure
         if process.bootstrap_failed:
             self.exitcode = 1
         elif isinstance(spider := crawler.spider, PullSpider):
-            self._conclude(spider)
+            self._conclude(spider.context, spider.loop)
 
-    def _conclude(self, spider: PullSpider) -> None:
-        if spider.failure:
-            raise spider.failure
-        stats = spider.crawler.stats.get_stats()
+    def _conclude(self, context: CrawlContext, loop: PullLoop | None) -> None:
+        """There is no loop if the crawl failed or was interrupted before it began."""
+        if context.troubles.failure:
+            raise context.troubles.failure
+        stats = context.crawler.stats.get_stats()
+        if loop is None:
+            return
         if FEED_FAILURE in stats or any(name.startswith("feedexport/failed_count") for name in stats):
             problem = stats.get(FEED_FAILURE, "a feed could not be written")
             raise SmartCrawlerError(f"{problem}; its rows are stored, and '{cli.program()} export' gives them")
         if self.settings.getbool("LOG_ENABLED"):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
-            show_summary(
-                screen, report(spider.database, spider.topic), spider.run, spider.why_nothing(), spider.faults.lines()
-            )
-            if spider.name == "refresh":
-                screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in spider.tally().items()))
+            found = report(context.database, context.topic)
+            show_summary(screen, found, context.run, loop.why_nothing(), context.troubles.faults.lines())
+            if context.run.role == "refresh":
+                screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in loop.tally().items()))
             if errors := stats.get("log_count/ERROR"):
                 screen.line(f"Errors in the log: {errors}")
-        spider.database.close()
+        context.database.close()
 
     def _check_feeds(self) -> None:
         """Scrapy would only find out after the crawl."""
@@ -87,10 +93,10 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
                     raise BadInputError(f"cannot write the feed {uri}")
 
 
-def _record_refused_job(config: Config, spider: str, given: dict[str, str], error: BadInputError) -> None:
+def _record_refused_job(config: Config, spider: type[PullSpider], given: dict[str, str], error: BadInputError) -> None:
     """Scrapyd lists the job as finished, so the report has to say otherwise."""
     if "_job" in given and given.get("keyword", "").strip():
         database = Database.open(config.database_url)
-        run = runs.Run(open_topic(database, given["keyword"]).id, spider, {}, 0, given["_job"])
+        run = runs.Run(open_topic(database, given["keyword"]).id, spider.name, spider.role, {}, 0, given["_job"])
         run.outcome, run.detail = "bad_input", str(error)
         runs.begin(database, run, "false")

@@ -6,19 +6,21 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
-from smartcrawler.crawl.responses import failure_of_status, page_in
+from smartcrawler.crawl.responses import page_in
 from smartcrawler.forms.scripted import awaits_scripts
 from smartcrawler.middlewares.refusals import is_own_fault
 from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, is_brief, wording
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Problem, failure_of_status
 from smartcrawler.pages.urls import Address, locate
-from smartcrawler.ranking.events import Failure
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.state.pages import live_page_keys, stored_version
 
-_OUTAGE: tuple[Failure, str] = ("failed", NOTICES["outage"])
-_EMPTIED: tuple[Failure, str] = ("missing", EMPTIED)
+NEEDS_BROWSER = Problem("skipped", "it needs a browser")
+
+_OUTAGE = Problem("failed", NOTICES["outage"])
+_EMPTIED = Problem("missing", EMPTIED)
 
 
 class OutageCheck:
@@ -34,10 +36,9 @@ class OutageCheck:
 
     @cached_property
     def _stored_keys(self) -> set[str]:
-        # Not read while the spider opens: Scrapy would swallow a database error there, and leave it half built.
         return live_page_keys(self._database, self._topic)
 
-    async def objection(self, asked: Address, page: Page) -> tuple[Failure, str] | None:
+    async def objection(self, asked: Address, page: Page) -> Problem | None:
         """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""
         known = next((address for address in (page.address, asked) if digest(address.key) in self._stored_keys), None)
         if not (known or self._notices) or not is_brief(page):
@@ -48,7 +49,7 @@ class OutageCheck:
         if not (stored and has_lost_much(stored.text, page.text)):
             return None
         if stored.rendered and awaits_scripts(page):
-            return "skipped", "it needs a browser"
+            return NEEDS_BROWSER
         is_down = await self._is_down(stored.other_url, page) if stored.other_url else None
         if is_down:
             self._notices.add((page.address.site, wording(page)))

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -23,10 +23,11 @@ from smartcrawler.providers.gate import Gate
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT, _DOWNLOAD_TIMEOUT = 15, 120
+_TIMEOUT = 15  # seconds for a call
+_DOWNLOAD_TIMEOUT = 120  # and for a provider's whole file
 
 
-def _api_request(provider: Provider, query: Query, callback: Callable[..., Any], timeout: float) -> Request:
+def _api_request(provider: Provider, query: Query, timeout: float) -> Request:
     """An API call is no crawl: it skips robots.txt and follows no redirect, so a key cannot leak."""
     headers: dict[str, str | bytes] = dict(provider.headers)
     if (parts := urlsplit(provider.url)).username:
@@ -36,10 +37,10 @@ def _api_request(provider: Provider, query: Query, callback: Callable[..., Any],
     if provider.is_download:
         meta |= {"download_timeout": _DOWNLOAD_TIMEOUT, "keep_if": provider.is_whole}
         meta["dont_redirect"] = "Authorization" in headers
-    return Request(locate(provider.url_for(query)).url, callback, headers=headers, meta=meta)
+    return Request(locate(provider.url_for(query)).url, NO_CALLBACK, headers=headers, meta=meta)
 
 
-class ProviderCalls:
+class ProviderClient:
     """Keeps each provider's pace and cap, and gives up a query or a provider that keeps failing."""
 
     def __init__(self, config: Config, timeout: float = _TIMEOUT) -> None:
@@ -47,13 +48,17 @@ class ProviderCalls:
         self.gates = {provider.name: Gate(provider, config.provider_calls) for provider in config.build_providers()}
         self.sites = {name: locate(gate.provider.url).site for name, gate in self.gates.items()}
 
+    @property
+    def providers(self) -> list[Provider]:
+        return [gate.provider for gate in self.gates.values()]
+
     def can_ask(self, name: str, within: float | None = None) -> bool:
         return name in self.gates and self.gates[name].is_ready(time.monotonic() + (within or 0))
 
-    def request(self, query: Query, callback: Callable[..., Any] = NO_CALLBACK) -> Request:
+    def request(self, query: Query) -> Request:
         gate = self.gates[query.provider]
         gate.begin()
-        return _api_request(gate.provider, query, callback, self._timeout)
+        return _api_request(gate.provider, query, self._timeout)
 
     async def ask(self, crawler: Crawler, query: Query) -> Answer | None:
         """Make the call at once. None if it brings no answer; the gate then knows the problem."""

@@ -2,60 +2,66 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.asyncio import AsyncioLoopingCall, create_looping_call
+from twisted.internet.task import LoopingCall
 
-from smartcrawler.spiders.base import PullSpider
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.signals import crawl_started
 
 if TYPE_CHECKING:
     from smartcrawler.terminal.live import LiveLine
 
 logger = logging.getLogger(__name__)
 
-_LIVE_SECONDS, _LOG_SECONDS = 0.25, 10.0
+_LIVE_SECONDS = 0.25
+_LOG_SECONDS = 10.0
+
+Tally = Callable[[], dict[str, int]]
 
 
 class Progress:
-    def __init__(self, spider: PullSpider, *, is_live: bool) -> None:
-        self._spider, self._is_live = spider, is_live
+    def __init__(self, *, is_live: bool) -> None:
+        self._is_live = is_live
         self._line: LiveLine | None = None
-        self._timer = create_looping_call(self._show)
+        self._timer: AsyncioLoopingCall | LoopingCall | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not (isinstance(crawler.spider, PullSpider) and crawler.settings.getbool("LOG_ENABLED")):
+        if not crawler.settings.getbool("LOG_ENABLED"):
             raise NotConfigured
         feed_is_shown = "stdout:" in crawler.settings.getdict("FEEDS") and sys.stdout.isatty()
-        extension = cls(crawler.spider, is_live=sys.stderr.isatty() and not feed_is_shown)
-        crawler.signals.connect(extension._start, signals.engine_started)
+        extension = cls(is_live=sys.stderr.isatty() and not feed_is_shown)
+        crawler.signals.connect(extension._start, crawl_started)
         crawler.signals.connect(extension._stop, signals.spider_closed)
         return extension
 
-    def _start(self) -> None:
-        spider = self._spider
-        verb = "Resuming" if spider.run.is_resumed else "Starting"
-        logger.info("%s %s for %r with %d requests to spend", verb, spider.name, spider.keyword, spider.run.budget)
+    def _start(self, context: CrawlContext, tally: Tally) -> None:
+        run, keyword = context.run, context.keyword.text
+        verb = "Resuming" if run.is_resumed else "Starting"
+        logger.info("%s %s for %r with %d requests to spend", verb, run.spider, keyword, run.budget)
         logger.debug("Running from %s", __file__)
         if self._is_live:
             from smartcrawler.terminal.live import LiveLine
 
-            self._line = LiveLine(spider.keyword, spider.run.budget)
+            self._line = LiveLine(keyword, run.budget)
+        self._timer = create_looping_call(self._show, context, tally)
         self._timer.start(_LIVE_SECONDS if self._line else _LOG_SECONDS, now=False)
 
-    def _show(self) -> None:
-        spider = self._spider
-        counts = ", ".join(f"{count:,} {name}" for name, count in spider.tally().items())
+    def _show(self, context: CrawlContext, tally: Tally) -> None:
+        counts = ", ".join(f"{count:,} {name}" for name, count in tally().items())
         if self._line:
-            self._line.update(spider.budget.spent, counts)
+            self._line.update(context.budget.spent, counts)
         else:
-            logger.info("%d of %d requests, %s", spider.budget.spent, spider.run.budget, counts)
+            logger.info("%d of %d requests, %s", context.budget.spent, context.run.budget, counts)
 
     def _stop(self) -> None:
-        if self._timer.running:
+        if self._timer and self._timer.running:
             self._timer.stop()
         if self._line:
             self._line.close()

@@ -65,6 +65,8 @@ class Form:
     searchable: bool = False
     confidence: float = 0.0
     role: Role | None = None
+    protocol: str = "html"
+    """Which kind of Source gets its records."""
 
     @classmethod
     def from_pattern(cls, page_url: str, pattern: str, encoding: str = "utf-8") -> Self:

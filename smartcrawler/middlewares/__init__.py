@@ -1,4 +1,4 @@
-"""Downloader middleware: the rules that every request passes."""
+"""Middleware: above all, the rules that every request passes on its way to the downloader."""
 
 from typing import TypeVar
 

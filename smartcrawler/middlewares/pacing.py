@@ -14,17 +14,19 @@ from scrapy.http import Response
 from smartcrawler import limits
 from smartcrawler.middlewares.refusals import NotNow, Unreachable
 from smartcrawler.pages.urls import domain_of, host_of, locate
+from smartcrawler.scrapy_internals import delay_ends_at
 
 _LONGEST_HOLD = 10.0
-_FIRST_BACK_OFF, _LONGEST_PAUSE = 1.0, 86_400.0
+_FIRST_BACK_OFF = 1.0  # seconds, doubled at each refusal
+_LONGEST_PAUSE = 86_400.0  # that a site can ask for
 _REFUSALS = 7
 _POLL = 0.25
-_FOLLOW_UPS = ("redirect_times", "retry_times", "is_repeat", "dont_obey_robotstxt")
+_FOLLOW_UPS = ("redirect_urls", "retry_times", "is_repeat", "dont_obey_robotstxt")
 
 
 @dataclass(slots=True)
 class _Domain:
-    turns: asyncio.Semaphore
+    permits: asyncio.Semaphore
     crawl_delay: float = 0.0
     last_contact: float = float("-inf")
     paused_until: float = 0.0
@@ -59,8 +61,7 @@ class PacingMiddleware:
         domain = self._domains.get(slot)
         if domain is None or domain.refusals >= _REFUSALS:
             return 0.0
-        downloads = self._crawler.engine.downloader.slots.get(slot)
-        return max(domain.ready_at, downloads.lastseen + downloads.delay if downloads else 0.0) - time.monotonic()
+        return max(domain.ready_at, delay_ends_at(self._crawler, slot)) - time.monotonic()
 
     def long_pauses(self) -> dict[str, float]:
         """The seconds that are left for each domain whose pause is too long to wait for."""
@@ -74,8 +75,8 @@ class PacingMiddleware:
             self._domains[slot] = _Domain(asyncio.Semaphore(self.concurrency(slot)))
         domain = self._domains[slot]
         domain.crawl_delay = max(domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _LONGEST_PAUSE))
-        await domain.turns.acquire()
-        request.meta["_has_turn"] = True
+        await domain.permits.acquire()
+        request.meta["has_permit"] = True
         if domain.refusals >= _REFUSALS and domain.paused_until > time.monotonic():
             raise Unreachable("it keeps asking the crawler to stay away")
         # What follows from an earlier request waits, because giving it up would repeat that one.
@@ -88,7 +89,7 @@ class PacingMiddleware:
         domain.last_contact = time.monotonic()
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if domain := self._end_turn(request):
+        if domain := self._release(request):
             domain.last_contact = time.monotonic()
             if response.status in (429, 503) and not request.meta.get("is_api_call"):
                 domain.refusals += 1
@@ -101,14 +102,14 @@ class PacingMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if (domain := self._end_turn(request)) and not isinstance(exception, NotNow):
+        if (domain := self._release(request)) and not isinstance(exception, NotNow):
             domain.last_contact = time.monotonic()
 
-    def _end_turn(self, request: Request) -> _Domain | None:
-        if not request.meta.pop("_has_turn", False):
+    def _release(self, request: Request) -> _Domain | None:
+        if not request.meta.pop("has_permit", False):
             return None
         domain = self._domains[request.meta["download_slot"]]
-        domain.turns.release()
+        domain.permits.release()
         return domain
 
 

@@ -5,7 +5,7 @@ from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from smartcrawler.middlewares.refusals import Declined
+from smartcrawler.middlewares.refusals import Declined, TooManyRedirects
 from smartcrawler.pages.traps import acts
 from smartcrawler.pages.urls import Address, resolve
 
@@ -27,14 +27,14 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
             raise Declined("it redirects to a link that acts")
         if (may_follow := request.meta.get("may_follow")) and not may_follow(target):
             raise Declined(f"it redirects to {target.site}", target.url)
-        if response.status in (307, 308):
-            redirected = self._build_redirect_request(request, response, url=target.url)
-        else:
-            redirected = self._redirect_request_using_get(request, response, target.url)
+        headers = response.headers.copy()
+        headers["Location"] = target.url
         try:
-            return self._redirect(redirected, request, response.status)
+            redirected = super().process_response(request, response.replace(headers=headers))
         except IgnoreRequest:
-            raise Declined("too many redirects") from None
+            raise TooManyRedirects from None
+        # Scrapy escapes more of a URL than a browser does.
+        return redirected.replace(url=target.url) if isinstance(redirected, Request) else response
 
 
 def is_redirect(response: Response) -> bool:

@@ -49,6 +49,11 @@ class Declined(IgnoreRequest):
         self.target = target
 
 
+class TooManyRedirects(Declined):
+    def __init__(self) -> None:
+        super().__init__("too many redirects")
+
+
 class NotNow(IgnoreRequest):
     """It may be sent later: its site asked for a pause, or this run may send no more."""
 
@@ -57,6 +62,15 @@ def is_too_large(error: BaseException) -> bool:
     # For a body that grows too large when decompressed, Scrapy raises a plain IgnoreRequest with a cause.
     is_bomb = type(error) is IgnoreRequest and hasattr(error.__cause__, "decompressed_size")
     return is_bomb or isinstance(error, DownloadCancelledError)
+
+
+def limit_behind(error: BaseException) -> str | None:
+    """The name of the limit at which a request was given up, if it was."""
+    if is_too_large(error):
+        return "too_large"
+    if isinstance(error, TooManyRedirects):
+        return "too_many_redirects"
+    return "timed_out" if isinstance(error, DownloadTimeoutError) else None
 
 
 def is_own_fault(error: BaseException) -> bool:

@@ -62,6 +62,12 @@ class Arguments(BaseModel, frozen=True):
             given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
         )
 
+    def depth_within(self, depth_limit: int) -> int:
+        """Scrapy's DEPTH_LIMIT, unless it is 0, stands in for max_depth. If both are given, the lower holds."""
+        if not depth_limit:
+            return self.max_depth
+        return min(self.max_depth, depth_limit) if "max_depth" in self.model_fields_set else depth_limit
+
     @field_validator("keyword")
     @classmethod
     def _check_keyword(cls, keyword: str) -> str:

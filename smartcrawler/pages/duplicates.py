@@ -1,7 +1,8 @@
 """Duplicates that only show once pages are fetched."""
 
+import hashlib
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from smartcrawler.pages.urls import Address, parameters, without_parameters
 from smartcrawler.pages.words import words
 
 _PROOFS = 3
+_COMPARED_PAGES = 12
 _NEAR = 0.8
 _TELLING_TEXT = 200
 _INDEX_FILE = re.compile(r"/(?:(?:index|default)\.\w+)?$")
@@ -19,10 +21,8 @@ _INDEX_FILE = re.compile(r"/(?:(?:index|default)\.\w+)?$")
 class IdleParameters:
     """The query parameters that one site has shown to make no difference."""
 
-    _recent: defaultdict[str, deque[tuple[dict[str, str], str]]] = field(
-        default_factory=lambda: defaultdict(lambda: deque(maxlen=12))
-    )
-    _proofs: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    _recent: dict[str, list[tuple[dict[str, str], str]]] = field(default_factory=dict)
+    _proofs: dict[str, Counter[str]] = field(default_factory=dict)
     _matter: set[str] = field(default_factory=set)
 
     def observe(self, address: Address, fingerprint: str) -> None:
@@ -31,13 +31,15 @@ class IdleParameters:
             return
         given = parameters(address.key)
         equal: set[str] = set()
-        for other, other_fingerprint in self._recent[address.path]:
+        recent = self._recent.setdefault(address.path, [])
+        for other, other_fingerprint in recent:
             names = {name for name, _ in given.items() ^ other.items()}
             if len(names) == 1:
                 (equal if fingerprint == other_fingerprint else self._matter).update(names)
         for name in equal:
-            self._proofs[name][address.path] += 1
-        self._recent[address.path].append((given, fingerprint))
+            self._proofs.setdefault(name, Counter())[address.path] += 1
+        recent.append((given, fingerprint))
+        del recent[:-_COMPARED_PAGES]
 
     def key(self, address: Address) -> str:
         """The duplicate key, less the parameters proven idle on this path or on several others."""
@@ -56,23 +58,31 @@ class SeenPages:
         self._marks: set[int] = set()
 
     def has(self, address: Address) -> bool:
-        return hash(address.key) in self._marks
+        return _mark(address.key) in self._marks
 
     def add(self, address: Address, fingerprint: str) -> None:
-        self._marks.update(map(hash, (address.key, (address.site, fingerprint), (_place(address), fingerprint))))
+        self._marks |= {_mark(address.key), _mark(address.site, fingerprint), _mark(_place(address), fingerprint)}
+
+    def update(self, other: "SeenPages") -> None:
+        self._marks |= other._marks
 
     def admit(self, page: Page) -> bool:
         """Remember the page, and tell whether it is the first of its kind."""
         address = page.address
         # Pages with next to no text, such as framesets, can be equal and still be different pages.
         where = address.site if len(page.text) >= _TELLING_TEXT else _place(address)
-        is_new = not self.has(address) and hash((where, page.fingerprint)) not in self._marks
+        is_new = not self.has(address) and _mark(where, page.fingerprint) not in self._marks
         # Many sites name their home page as every page's canonical one, so the outline has to agree.
         named = hash(((page.canonical or address).key, page.outline, len(page.text) // _TELLING_TEXT))
         is_new &= named not in self._marks
         self._marks.add(named)
         self.add(address, page.fingerprint)
         return is_new
+
+
+def _mark(*parts: str) -> int:
+    """A hash that is the same in every process, so that it can be stored."""
+    return int.from_bytes(hashlib.blake2b("\n".join(parts).encode(errors="replace"), digest_size=8).digest())
 
 
 def _place(address: Address) -> str:

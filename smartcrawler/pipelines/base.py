@@ -1,23 +1,35 @@
 """What the four pipelines share."""
 
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from smartcrawler.items import PageItem, Reading
-from smartcrawler.spiders.reading import ReadingSpider
+from smartcrawler.crawl.context import CrawlContext, context_of
+from smartcrawler.items import PageItem
+from smartcrawler.reading import Reading
 
 
-class Pipeline:
-    def __init__(self, spider: ReadingSpider) -> None:
-        self.spider = spider
+class Pipeline(ABC):
+    def __init__(self, context: CrawlContext) -> None:
+        self.context = context
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not isinstance(crawler.spider, ReadingSpider):
+        if (context := context_of(crawler)) is None:
             raise NotConfigured
-        return cls(crawler.spider)
+        return cls(context)
+
+    def process_item(self, item: Any) -> Any:
+        """The rows that end a feed come from the database, and pass by untouched."""
+        if not self.context.feed.is_ending:
+            self.process(item)
+        return item
+
+    @abstractmethod
+    def process(self, item: Any) -> None:
+        """Work on a row that has just been found, in place."""
 
 
 def reading_of(item: Any) -> Reading | None:

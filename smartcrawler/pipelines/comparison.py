@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.items import RecordItem
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import Novelty
@@ -9,34 +10,34 @@ from smartcrawler.pipelines.base import Pipeline, reading_of
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.topic.vocabulary import words_of
 
-_PROSE_LINE, _LINES = 50, 20
+_PROSE_LINE = 50  # characters, from which a line is prose and not a menu's entry
+_LINES = 20  # from which the snippet is cut
 
 
 class TextComparisonPipeline(Pipeline):
     """Compares a page or a record with the keyword, and a page with its site's earlier ones."""
 
-    def open_spider(self) -> None:
+    def __init__(self, context: CrawlContext) -> None:
+        super().__init__(context)
         self._novelty = Novelty()
 
-    def process_item(self, item: Any) -> Any:
-        keyword = self.spider.matcher
+    def process(self, item: Any) -> None:
+        keyword = self.context.keyword
         if isinstance(item, RecordItem):
             item.score = keyword.score(item.title, item.text)
         elif reading := reading_of(item):
-            page, visit = reading.page, reading.visit
+            page = reading.page
             item.similarity_count = keyword.count(page.text)
-            item.score = visit.score = keyword.score(page.title, page.text, page.language)
+            item.score = reading.score = keyword.score(page.title, page.text, page.language)
             item.relevant = item.score >= RELEVANT_SCORE
             item.snippet = (
                 ""
                 if page.directives & {"noindex", "nosnippet"}
                 else keyword.snippet(_from_first_prose(page, keyword) if item.similarity_count else page.text)
             )
-            visit.title = page.title
-            visit.is_new = self._novelty.is_new(page.address, page.lines)
-            if reading.is_judged:
-                visit.terms = words_of(page)
-        return item
+            reading.is_new = self._novelty.is_new(page.address, page.lines)
+            if reading.judges_site:
+                reading.terms = words_of(page)
 
 
 def _from_first_prose(page: Page, keyword: Keyword) -> str:

@@ -7,8 +7,8 @@ from smartcrawler.pipelines.base import Pipeline, reading_of
 
 
 class FormDetectionPipeline(Pipeline):
-    def process_item(self, item: Any) -> Any:
+    """Finds a page's forms, and tells the searchable ones from the others."""
+
+    def process(self, item: Any) -> None:
         if (reading := reading_of(item)) and not reading.is_centre_only:
             reading.forms = detect_forms(reading.page) + reading.forms
-            reading.visit.roles = [form.role for form in reading.forms if form.searchable and form.role]
-        return item

@@ -7,7 +7,8 @@ from smartcrawler.providers.base import NoReplyError, Provider, ProviderError, Q
 _QUERY_FAILURES = 2
 _FAILURES = 3  # in a row; twice as many once the provider has answered
 _THROTTLES = 7  # in a row; their pauses add up to two minutes, and rate limits are counted by the minute
-_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0
+_FIRST_PAUSE = 1.0
+_LONGEST_PAUSE = 60.0
 
 
 class Gate:
@@ -17,7 +18,7 @@ class Gate:
         self.provider = provider
         self.ready_at = 0.0
         self.problem = ""
-        self.is_dropped = False
+        self.is_dropped = self.is_throttled = False
         self.answers = self.hits = 0
         self._calls_left = provider.max_calls if max_calls is None else max_calls
         self._failures = self._throttles = 0
@@ -44,7 +45,7 @@ class Gate:
         self._calls_left += 1
 
     def succeed(self, now: float, hits: int) -> None:
-        self._is_calling, self.problem = False, ""
+        self._is_calling, self.problem, self.is_throttled = False, "", False
         self._failures = self._throttles = 0
         self.answers += 1
         self.hits += hits
@@ -52,7 +53,8 @@ class Gate:
 
     def fail(self, now: float, query: Query, error: ProviderError, retry_after: float | None = None) -> None:
         self._is_calling, self.problem = False, str(error)
-        if isinstance(error, ThrottledError):
+        self.is_throttled = isinstance(error, ThrottledError)
+        if self.is_throttled:
             self._throttles += 1
             pause = min(_FIRST_PAUSE * 2**self._throttles, _LONGEST_PAUSE)
         else:

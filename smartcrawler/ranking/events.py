@@ -1,45 +1,48 @@
-"""What the frontier asks for, and the journal entries that tell it what came back.
+"""What the frontier asks for, and the events that tell it what came back.
 
-The frontier's whole state follows from its steps, so replaying them resumes a crawl or joins one.
+The frontier's state follows from its events, so replaying them resumes a crawl or joins one.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 from smartcrawler.forms.model import Role
 from smartcrawler.pages.links import Link
+from smartcrawler.pages.reply import Failure
 from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Answer
 
 FoundBy = Literal["seed", "search", "backlink", "link"]
-Failure = Literal["blocked", "failed", "missing", "refused", "skipped", "challenge", "terms"]
-"""A blocked request was never sent. A refused one got status 401, 403 or 451."""
 
 
 @dataclass(slots=True, eq=False)
 class Candidate:
-    """A URL that may be worth a request."""
+    """A URL that waits for a request."""
 
     address: Address
     kind: str = "body"
     """'entry' for a way into a site from outside, else the kind of link that named it."""
     depth: int = 0
     via: str | None = None
+    """The URL of the page that linked to it."""
     centre: bool = False
     features: tuple[str, ...] = ()
     parent: "Candidate | None" = None
     p_form: float = 0.0
-    """The chance that it leads to a search form; for an entry, that it is on the topic."""
+    """The probability that it leads to a search form."""
     p_new_sites: float = 0.0
-    """The chance that its page links to new sites."""
+    """The probability that its page links to new sites."""
+    score: float = 0.0
+    """For an entry, how well the text that named it matches the keyword."""
     topical: bool = False
+    """Whether its anchor or file name has the keyword."""
     is_urgent: bool = False
     """Whether it goes before everything else, as a seed does."""
 
 
 @dataclass(slots=True)
 class FetchResult:
-    """The outcome of following a lead."""
+    """What came of a candidate's request."""
 
     url: str
     final_url: str
@@ -49,18 +52,22 @@ class FetchResult:
     centre: bool = False
     failure: Failure | None = None
     detail: str = ""
+    """The failure in words, for the user only."""
     status: int = 0
     title: str = ""
     score: float = 0.0
     fingerprint: str = ""
+    """Empty unless a page was read."""
     is_new: bool = True
+    """Whether the page says something that its site's earlier pages did not."""
     terms: dict[str, int] = field(default_factory=dict)
     """The page's content words, if its site is still being judged."""
     roles: list[Role] = field(default_factory=list)
+    """The role of each searchable form on the page."""
     links: list[Link] = field(default_factory=list)
 
     @classmethod
-    def of(cls, candidate: Candidate, final_url: str | None = None) -> "FetchResult":
+    def of(cls, candidate: Candidate, final_url: str | None = None) -> Self:
         url = candidate.address.url
         return cls(url, final_url or url, candidate.kind, candidate.depth, candidate.via, candidate.centre)
 

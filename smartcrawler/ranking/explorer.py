@@ -1,4 +1,4 @@
-"""Exploring inside a site: which links to keep, and what the best of them is worth."""
+"""Exploring inside a site: which links to keep, and the priority of the best of them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,23 +11,29 @@ from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.site import WORTH_EXPLORING, Exploration, Site
 
-# A site search box still leaves a database to look for.
-_NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}
-_REACH_WORTH, _TOPICAL_WORTH = 0.02, 0.002
-_DOUBT_PER_REQUEST = 0.15
-_SURENESS = 3  # a site that is only maybe on the topic is seldom so
-_SPARE_LINKS = 400
+# Set by hand against the harvest benchmark.
+_NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}  # the value of another form, by the best that the site has
+_NEW_SITES_PRIORITY = 0.02  # of a link whose page surely names new sites
+_TOPICAL_PRIORITY = 0.002  # added for a link that has the keyword
+_DOUBT_PER_REQUEST = 0.15  # how fast a site's priority falls with the requests spent on it
+_RELEVANCE_POWER = 3  # the judge overrates doubtful sites, so their relevance counts to this power
+
+_LINKS_PER_PAGE_LEFT = 4  # kept waiting, to bound memory
+_SPARE_LINKS = 400  # kept beyond those
 
 
 @dataclass(frozen=True)
 class Bounds:
+    """How far a site is explored."""
+
     max_pages: int = 100
     max_depth: int = 4
     file_types: frozenset[str] = frozenset()
+    """Documents that are listed instead of fetched."""
 
 
 class Explorer:
-    """Worth is measured in deep sites expected per request, as everywhere in the frontier."""
+    """Queues and ranks each site's links. A priority is the deep sites expected of a request."""
 
     def __init__(self, ranker: LinkRanker, bounds: Bounds, *, balanced: bool = True) -> None:
         self.ranker = ranker
@@ -70,6 +76,7 @@ class Explorer:
             exploration.tree.add(candidate, self._priority(site, candidate))
 
     def objection(self, link: Link) -> str | None:
+        """The name of the rule by which the link is not followed, if there is one."""
         if link.kind == "nofollow":
             return "nofollow"
         return "document" if extension(link.address) in self.bounds.file_types else reason_to_skip(link)
@@ -86,7 +93,7 @@ class Explorer:
             self.offer(site, sitemap, candidate, address.url, "guessed")
 
     def learn(self, site: Site, candidate: Candidate, result: FetchResult) -> None:
-        """Call this before the site notes the visit: only a form of a new kind is a success."""
+        """Train the link ranker. Call it before the site notes the result: only a new kind of form is a success."""
         exploration = self.open(site)
         if result.fingerprint:
             address = locate(result.final_url)
@@ -102,6 +109,7 @@ class Explorer:
             self.ranker.learn_failure(candidate)
 
     def best(self, site: Site) -> tuple[float, Candidate] | None:
+        """The site's best link with its priority. Links that have become pointless are discarded on the way."""
         exploration = site.exploration
         interest = 1.0 if site.thorough else site.relevance
         if site.is_undecided and site.evidence.text.mentions > 0:
@@ -119,7 +127,7 @@ class Explorer:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.
-                return interest**_SURENESS * priority / (1 + _DOUBT_PER_REQUEST * site.requests), candidate
+                return interest**_RELEVANCE_POWER * priority / (1 + _DOUBT_PER_REQUEST * site.requests), candidate
             self.skipped[reason] += 1
             exploration.tree.discard(candidate.address.key)
         return None
@@ -138,11 +146,8 @@ class Explorer:
     def _room(self, site: Site) -> int:
         """How many links are worth keeping for the pages that the site has left."""
         pages_left = self.bounds.max_pages - site.pages
-        return 4 * pages_left + _SPARE_LINKS if pages_left > 0 else 0
+        return _LINKS_PER_PAGE_LEFT * pages_left + _SPARE_LINKS if pages_left > 0 else 0
 
     def _priority(self, site: Site, candidate: Candidate) -> float:
-        return (
-            _NEED[site.role] * candidate.p_form
-            + _REACH_WORTH * candidate.p_new_sites
-            + _TOPICAL_WORTH * candidate.topical
-        )
+        for_keyword = _TOPICAL_PRIORITY if candidate.topical else 0.0
+        return _NEED[site.role] * candidate.p_form + _NEW_SITES_PRIORITY * candidate.p_new_sites + for_keyword

@@ -13,36 +13,50 @@ from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.locator import Locator, LocatorOptions
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.site_queue import SiteQueue
+from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 
-_HELD_LINKS = 200
+_MAX_HELD_LINKS = 200  # to other sites, kept until their own site proves relevant
 _ANSWERED = (None, "missing", "refused")
-# Re-ranking costs as much as there is waiting, so it comes the less often the more there is.
-_FEWEST_STEPS_BETWEEN_RERANKS, _RERANKED_PER_STEP, _LINKS_PER_SITE = 8, 150, 5
-# And the more has been learned, the less it changes.
-_STEPS_TO_SETTLE = 3000
+_SET_BY_THE_RUN = ("settings", "admits", "skips", "follows_links")
+
+# Re-ranking costs as much as there is waiting, so it comes less often as the frontier grows. All set by hand.
+_FEWEST_EVENTS_BETWEEN_RERANKS = 8
+_RERANKED_PER_EVENT = 150  # the waiting links whose re-ranking one event pays for
+_LINKS_PER_SITE = 5  # what re-ranking a site costs, in links
+_EVENTS_TO_SETTLE = 3000  # after each so many the models change less, and the interval grows
 
 
 class Frontier:
-    """Offers the work with the most deep sites expected per request, and learns from each step."""
+    """Offers the request with the most deep sites expected, and learns from each event."""
 
-    def __init__(self, keyword: Keyword, bounds: Bounds, scope: LocatorOptions) -> None:
-        self.locator = Locator(keyword, scope)
-        links = LinkRanker(keyword, learns="link_learning" not in scope.without)
-        self.explorer = Explorer(links, bounds, balanced="link_tree" not in scope.without)
-        self.sites = self.locator.sites
+    def __init__(self, keyword: Keyword, bounds: Bounds, options: LocatorOptions, judge: Judge) -> None:
+        self.settings = (keyword, bounds, options, judge)
+        """What it was built with. None of these changes, so a snapshot leaves them out."""
+        self.locator = Locator(keyword, options, judge)
+        links = LinkRanker(keyword, learns="link_learning" not in options.without)
+        self.explorer = Explorer(links, bounds, balanced="link_tree" not in options.without)
         self.changed: set[Site] = set()
         """The sites whose rows are out of date. Whoever stores them empties it."""
         self.admits: Callable[[Site], bool] = lambda site: True
         """Which sites may be fetched at all. Call rerank() after changing it."""
         self.skips: Callable[[str], bool] = lambda name: False
-        """Which sites are left alone, even if an earlier step has opened them."""
+        """Which sites are left alone, even if an earlier run has opened them."""
         self.follows_links = True
         self.has_news = False
-        """Whether steps have been applied since the last re-ranking."""
+        """Whether events have been applied since the last re-ranking."""
         self._queue = SiteQueue()
         self._taken: dict[str, Candidate] = {}
+        self._dropped: list[Candidate] = []
         self._events = self._events_to_rerank = 0
+
+    @property
+    def sites(self) -> dict[str, Site]:
+        return self.locator.sites
+
+    @property
+    def has_deep_site(self) -> bool:
+        return any(site.is_deep for site in self.sites.values())
 
     def add_start(
         self, address: Address, found_by: FoundBy = "seed", via: str | None = None, *, thorough: bool = False
@@ -60,16 +74,24 @@ class Frontier:
     def best(
         self, is_open: Callable[[Site], bool], can_ask: Callable[[str], bool] = lambda name: False
     ) -> tuple[float, Candidate | Query] | None:
-        """The best work among the sites and providers that can take a request now, with its worth."""
-        options: list[tuple[float, Candidate | Query]] = list(self.locator.queries(can_ask))
+        """What a crawl does next: the better of best_query() and best_candidate()."""
+        options: list[tuple[float, Candidate | Query] | None] = [self.best_query(can_ask), self.best_candidate(is_open)]
+        return max(filter(None, options), key=lambda option: option[0], default=None)
+
+    def best_query(self, can_ask: Callable[[str], bool]) -> tuple[float, Query] | None:
+        """The best query to the providers that can be asked now, with its priority."""
+        return max(self.locator.queries(can_ask), key=lambda option: option[0], default=None)
+
+    def best_candidate(self, is_open: Callable[[Site], bool]) -> tuple[float, Candidate] | None:
+        """The best candidate of the sites that can take a request now, with its priority."""
         while site := self._queue.first(is_open):
             if option := self.best_in(site):
-                options.append(option)
-                break
+                return option
             self._queue.remove(site)
-        return max(options, key=lambda option: option[0], default=None)
+        return None
 
     def best_in(self, site: Site) -> tuple[float, Candidate] | None:
+        """The site's best candidate, with its priority."""
         if not self.admits(site) or site.is_given_up or self.skips(site.name):
             return None
         options = [(self.locator.entry_priority(site, candidate), candidate) for candidate in site.entries.values()]
@@ -80,6 +102,7 @@ class Frontier:
         return max(options, key=lambda option: option[0], default=None)
 
     def take(self, work: Candidate | Query) -> None:
+        """Stop offering this work, as its request is leaving."""
         if isinstance(work, Query):
             self.locator.planners[work.provider].mark_asked(work)
             return
@@ -93,19 +116,17 @@ class Frontier:
         """Return work that was taken but could not be done yet."""
         if isinstance(work, Query):
             self.locator.planners[work.provider].ask_again(work)
-        elif site := self._release(work):
-            if work.kind == "entry":
-                site.entries[work.address.key] = work
-            else:
-                self.explorer.put_back(site, work)
-            self._requeue(site)
+        elif self._release(work):
+            self._wait_again(work)
 
     def drop(self, candidate: Candidate) -> None:
-        """Forget a lead that was taken, as if it had never been found. Nothing is learned from it."""
+        """Give up a taken candidate for the rest of this run. Nothing is learned from it."""
         if site := self._release(candidate):
+            self._dropped.append(candidate)
             self._requeue(site)
 
     def apply(self, event: Event) -> None:
+        """Learn from what a request brought, and queue what it links to."""
         if isinstance(event, Answer):
             self.locator.take_answer(event)
         else:
@@ -121,6 +142,7 @@ class Frontier:
         self.locator.touched.clear()
 
     def rerank(self) -> None:
+        """Retrain the vocabulary, judge all sites again and rebuild the order."""
         self.has_news = False
         self.locator.relearn()
         self._queue = SiteQueue()
@@ -135,8 +157,22 @@ class Frontier:
             if best := self.best_in(site):
                 self._queue.place(site, best[0])
             waiting += _LINKS_PER_SITE + (len(site.exploration.tree) if site.exploration else 0)
-        slowing = 1 + self._events // _STEPS_TO_SETTLE
-        self._events_to_rerank = _FEWEST_STEPS_BETWEEN_RERANKS + waiting * slowing // _RERANKED_PER_STEP
+        slowing = 1 + self._events // _EVENTS_TO_SETTLE
+        self._events_to_rerank = _FEWEST_EVENTS_BETWEEN_RERANKS + waiting * slowing // _RERANKED_PER_EVENT
+
+    def state(self) -> dict[str, Any]:
+        """All that its events have changed, for a snapshot."""
+        return {name: value for name, value in vars(self).items() if name not in _SET_BY_THE_RUN}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go on from a snapshot. What was taken and brought no event is offered again, as after a replay."""
+        vars(self).update(state)
+        for candidate in list(self._taken.values()):
+            self.drop(candidate)
+        while self._dropped:
+            self._wait_again(self._dropped.pop())
+        for planner in self.locator.planners.values():
+            planner.ask_unanswered_again()
 
     def export(self) -> dict[str, Any]:
         """What has been learned, as plain data."""
@@ -147,6 +183,7 @@ class Frontier:
         }
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
+        """Start from what another crawl has learned."""
         self.locator.vocabulary.adopt(learned["vocabulary"])
         self.locator.ranker.adopt(learned["sites"])
         self.explorer.ranker.adopt(learned["links"])
@@ -206,7 +243,7 @@ class Frontier:
                 self._extend(link, result.final_url, site)
             elif vouches:
                 self.locator.nominate(link, "link", result.final_url, site)
-            elif len(held) < _HELD_LINKS and not site.centre_only:
+            elif len(held) < _MAX_HELD_LINKS and not site.centre_only:
                 held.append(link)
         if site.centre_only:
             cited = islice(reversed(self.sites.values()), len(self.sites) - known)
@@ -231,6 +268,14 @@ class Frontier:
         site = self.sites[candidate.address.site]
         site.in_flight -= 1
         return site
+
+    def _wait_again(self, candidate: Candidate) -> None:
+        site = self.sites[candidate.address.site]
+        if candidate.kind == "entry":
+            site.entries[candidate.address.key] = candidate
+        else:
+            self.explorer.put_back(site, candidate)
+        self._requeue(site)
 
     def _stop_waiting(self, site: Site, key: str) -> Candidate | None:
         exploration = self.explorer.open(site)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from smartcrawler.logistic import logistic
 
-_FORGETTING = 0.5
-_KEPT = 5_000
+_FORGETTING = 0.5  # how far an adopted weight's variance returns to the prior's; guessed
+_KEPT = 5_000  # weights that are exported
 
 
 class Learner:

@@ -30,6 +30,7 @@ _CUES = {
     "directory": re.compile(r"\blinks?\b|\bliens\b|enlaces|ссылки|resources|partners|directory|web ?sites|blogroll"),
 }
 _DATED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+# The priors are log odds. They and the numbers below are set by hand against the harvest benchmark.
 _FORM_PRIORS = {
     "bias": -3.0,
     "cue:search": 2.5,
@@ -45,11 +46,15 @@ _FORM_PRIORS = {
     "guessed": -1.5,
     "depth:4": -1.0,
 }
-_REACH_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7, "guessed": -2.0}
-# A link that leads to the form's page in two clicks earns this share of a direct one's credit.
-_CREDIT, _CREDITED_LINKS = 0.6, 4
-_VARIANCE = 0.2
-_PASSED_OVER, _PASSED_OVER_CERTAINTY = 30, 0.5
+_NEW_SITES_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7, "guessed": -2.0}
+_FORM_VARIANCE = 0.2  # of the prior weights: the larger, the faster they are unlearned
+_NEW_SITES_VARIANCE = 0.3
+_CREDIT = 0.6  # the share of a link's credit for a form that goes to the link before it
+_CREDITED_LINKS = 4  # on the way to a form
+_PASSED_OVER = 30  # links beside those, which count as failures
+_PASSED_OVER_CERTAINTY = 0.5  # the weight of such a failure
+_MANY_NEW_SITES = 4  # on one page, which count as a full success
+
 _ANCHORS_KEPT = 20_000
 
 
@@ -70,15 +75,17 @@ class LinkRanker:
     def __init__(self, keyword: Keyword, *, learns: bool = True) -> None:
         self._keyword = keyword
         self._learns = learns
-        self._forms = Learner(_FORM_PRIORS, variance=_VARIANCE)
-        self._new_sites = Learner(_REACH_PRIORS, variance=0.3)
+        self._forms = Learner(_FORM_PRIORS, variance=_FORM_VARIANCE)
+        self._new_sites = Learner(_NEW_SITES_PRIORS, variance=_NEW_SITES_VARIANCE)
         self._anchors: Counter[str] = Counter()
         self._anchors_seen = 0
 
     def candidate_for(self, link: Link, source: Candidate, via: str, *extra: str) -> Candidate:
-        """The lead for a link on the page that `source` led to."""
+        """The rated candidate for a link on the page that `source` led to."""
         is_same_view = link.kind in ("frame", "refresh", "opensearch", "parent", "sitemap")
-        candidate = Candidate(link.address, link.kind, source.depth + (not is_same_view), via, parent=source)
+        candidate = Candidate(
+            link.address, link.kind, source.depth if is_same_view else source.depth + 1, via, parent=source
+        )
         segments = [segment for segment in unquote(link.address.path).split("/") if segment]
         last = name_words(f"{segments[-1] if segments else ''} {unquote(link.address.query)[:80]}")
         anchor = words(link.anchor)
@@ -131,7 +138,7 @@ class LinkRanker:
 
     def learn_new_sites(self, candidate: Candidate, new_sites: int) -> None:
         if self._learns and candidate.features:
-            self._new_sites.learn(candidate.features, min(new_sites / 4, 1.0))
+            self._new_sites.learn(candidate.features, min(new_sites / _MANY_NEW_SITES, 1.0))
 
     def export(self) -> dict[str, Any]:
         anchors = {"counts": dict(self._anchors.most_common(_ANCHORS_KEPT // 10)), "seen": self._anchors_seen}

@@ -3,14 +3,14 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import count
 
 from smartcrawler.pages.urls import Address
 from smartcrawler.ranking.events import Candidate
 
-_BRANCH_DEPTH = 2
-_CROWDING = 0.1
-_HOME_BONUS = 1.5
+# Set by hand against the harvest benchmark.
+_BRANCH_DEPTH = 2  # the levels of directories that are told apart
+_CROWDING = 0.1  # how fast a directory's priority falls with each visit to it
+_HOME_BONUS = 1.5  # the factor for links below the entry page's own directory
 
 
 def branch_of(address: Address) -> tuple[str, ...]:
@@ -18,7 +18,7 @@ def branch_of(address: Address) -> tuple[str, ...]:
 
 
 class LinkTree:
-    """Each visit to a directory lowers the worth of the links that wait below it."""
+    """Each visit to a directory lowers the priority of the links that wait below it."""
 
     def __init__(self, home: Address, *, balanced: bool = True) -> None:
         self._home = branch_of(home)
@@ -26,7 +26,7 @@ class LinkTree:
         self._waiting: dict[str, Candidate] = {}
         self._branches: dict[tuple[str, ...], list[tuple[float, int, Candidate]]] = {}
         self._visits: Counter[tuple[str, ...]] = Counter()
-        self._order = count()
+        self._added = 0
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -40,7 +40,8 @@ class LinkTree:
     def add(self, candidate: Candidate, priority: float) -> None:
         self._waiting[candidate.address.key] = candidate
         branch = branch_of(candidate.address) if self._balanced else ()
-        heapq.heappush(self._branches.setdefault(branch, []), (-priority, next(self._order), candidate))
+        self._added += 1
+        heapq.heappush(self._branches.setdefault(branch, []), (-priority, self._added, candidate))
 
     def take(self, key: str) -> Candidate | None:
         """Remove a link from those waiting, as one that has been visited."""

@@ -15,22 +15,27 @@ from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.queries import QueryPlanner
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.site_ranker import SiteRanker
+from smartcrawler.topic.judges import Judge, SiteSample
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.vocabulary import Vocabulary
 
-# What a relevant new site, and a promising site named by a query, are worth beside a link to a form.
-_SITE_WORTH, _QUERY_WORTH = 0.015, 0.006
-_URGENT_WORTH = 100.0
-_SECOND_ENTRY = 0.1
-_ENTRIES = 4
-_CITERS = 12
-_QUERY_WORDS = 60
-_ENOUGH_WORDS = 15
-_FEWEST_RELEVANT_PAGES, _RELEVANT_PAGES_SHARE = 3, 0.6
+# Set by hand against the harvest benchmark. Priorities are on the scale of a link that surely leads to a form: 1.
+_SITE_PRIORITY = 0.015  # of the entry page of a new site that is surely relevant
+_QUERY_PRIORITY = 0.006  # of a query, for each promising site that it is expected to name
+_SECOND_ENTRY = 0.1  # the share of _SITE_PRIORITY for another way into an opened site
+_HOME_PAGE_BONUS = 1.01  # breaks the tie between a site's entries
+_MAX_ENTRIES = 4  # ways into one site
+_MAX_CITERS = 12  # linking sites that count as evidence for a site
+_QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
+_ENOUGH_WORDS = 15  # to judge a site by
+
+_URGENT_PRIORITY = 100.0  # above all others
 
 
 @dataclass(frozen=True)
 class LocatorOptions:
+    """Where sites may come from, and which may not be candidates."""
+
     providers: Collection[str] = ()
     skipped_sites: Collection[str] = ()
     """Sites that are never candidates, with their subdomains."""
@@ -43,24 +48,27 @@ class LocatorOptions:
 
 
 class Locator:
-    def __init__(self, keyword: Keyword, scope: LocatorOptions) -> None:
+    """Keeps the known sites, has them judged, and ranks their entry pages and the providers' queries."""
+
+    def __init__(self, keyword: Keyword, options: LocatorOptions, judge: Judge) -> None:
         self.sites: dict[str, Site] = {}
         self.touched: set[Site] = set()
         """The sites whose place in the order may have changed."""
         self.vocabulary = Vocabulary(keyword)
-        self.ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in scope.without)
+        self.ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in options.without)
         self.planners = {
-            name: QueryPlanner(name, keyword.text, scope.kinds.get(name, QUERY_KINDS)) for name in scope.providers
+            name: QueryPlanner(name, keyword.text, options.kinds.get(name, QUERY_KINDS)) for name in options.providers
         }
         self.articles = Articles()
         self.skipped: Counter[str] = Counter()
-        self._keyword, self._scope = keyword, scope
+        self._keyword, self._options, self._judge = keyword, options, judge
         self._targets: set[tuple[str, bool]] = set()
         self._judged = 0
 
     def site(self, address: Address, found_by: FoundBy, via: str | None) -> Site:
+        """The address's site, which is added if it is new."""
         if address.site not in self.sites:
-            self.sites[address.site] = Site(address, found_by, via, address.site in self._scope.centre_sites)
+            self.sites[address.site] = Site(address, found_by, via, address.site in self._options.centre_sites)
         return self.sites[address.site]
 
     def nominate(self, link: Link, found_by: FoundBy, via: str | None, citer: Site | None) -> Site | None:
@@ -77,34 +85,34 @@ class Locator:
             text = self.vocabulary.read(Counter(content_words(described)), score)
             if citer is None or text.mentions > evidence.text.mentions or not evidence.text.weights:
                 evidence.text, evidence.has_snippet = text, citer is None
-        if citer and not site.pages and len(evidence.citers) < _CITERS:
+        if citer and not site.pages and len(evidence.citers) < _MAX_CITERS:
             evidence.citers[citer.name] = citer
             evidence.site_wide &= link.kind == "menu"
         is_known = site.exploration and address.key in site.exploration.known
-        if not is_known and (site.centre_only or len(site.entries) + site.opened < _ENTRIES):
-            site.entries.setdefault(address.key, Candidate(address, "entry", 0, via, citer is None, p_form=score))
+        if not is_known and (site.centre_only or len(site.entries) + site.opened < _MAX_ENTRIES):
+            site.entries.setdefault(address.key, Candidate(address, "entry", 0, via, citer is None, score=score))
         self.touched.add(site)
         return site
 
     def entry_priority(self, site: Site, candidate: Candidate) -> float:
         if candidate.is_urgent:
-            return _URGENT_WORTH
+            return _URGENT_PRIORITY
         if site.centre_only:
-            return _SITE_WORTH * (1 + candidate.p_form)  # above any new site, since a call has been spent on it
+            return _SITE_PRIORITY * (1 + candidate.score)  # above any new site, since a call has been spent on it
         if site.requests or site.in_flight:
-            return _SITE_WORTH * _SECOND_ENTRY * candidate.p_form
-        return _SITE_WORTH * self.ranker.chance(site) * (1.01 if candidate.address.path == "/" else 1)
+            return _SITE_PRIORITY * _SECOND_ENTRY * candidate.score
+        return _SITE_PRIORITY * self.ranker.chance(site) * (_HOME_PAGE_BONUS if candidate.address.path == "/" else 1)
 
     def queries(self, can_ask: Callable[[str], bool]) -> Iterator[tuple[float, Query]]:
-        """Each ready provider's best question, with its worth."""
+        """Each ready provider's best question, with its priority."""
         for name, planner in self.planners.items():
             if can_ask(name) and (best := planner.best(self.articles.kinds_to_ask(name))):
-                yield _QUERY_WORTH * best[0], best[1]
+                yield _QUERY_PRIORITY * best[0], best[1]
 
     def take_answer(self, answer: Answer) -> None:
         found_by: FoundBy = "backlink" if answer.query.kind == "backlink" else "search"
         sites = {locate(hit.url).site for hit in answer.hits}
-        if answer.query.provider == ARTICLE_PROVIDER and sites and sites <= set(self._scope.centre_sites):
+        if answer.query.provider == ARTICLE_PROVIDER and sites and sites <= set(self._options.centre_sites):
             self._take_titles(answer, found_by)
             return
         gain, new_sites = 0.0, 0
@@ -146,17 +154,18 @@ class Locator:
         site.text = self.vocabulary.read(words, max(result.score, site.text.score if site.text else 0.0))
         self.vocabulary.observe(site.name, site.text, words)
         self.judge(site)
-        self._judged += is_first
+        if is_first:
+            self._judged += 1
         if is_first and site.found_by != "seed":
             self.ranker.learn(site)
             site.evidence.citers.clear()
 
     def judge(self, site: Site) -> None:
+        """Update the site's relevance. Once it is relevant, its backlinks are sought and its links count."""
         if site.text is None:
             return
-        site.relevance = self.vocabulary.relevance(site.text)
-        if site.relevant_pages >= _FEWEST_RELEVANT_PAGES:
-            site.relevance = max(site.relevance, min(site.relevant_pages / site.pages / _RELEVANT_PAGES_SHARE / 2, 1))
+        sample = SiteSample(site.name, site.text, site.pages, site.relevant_pages)
+        site.relevance = self._judge.relevance(sample, self.vocabulary)
         if site.is_relevant and site.exploration:
             self.search_back_from(site, urgent=site.is_deep)
             held, site.exploration.out_links = site.exploration.out_links, []
@@ -164,23 +173,23 @@ class Locator:
                 self.nominate(link, "link", site.entry.url, site)
 
     def search_back_from(self, site: Site, *, urgent: bool) -> None:
-        if (site.name, urgent) not in self._targets and "reverse_search" not in self._scope.without:
+        if (site.name, urgent) not in self._targets and "reverse_search" not in self._options.without:
             self._targets.add((site.name, urgent))
             for planner in self.planners.values():
                 planner.add_target(site.linked_as, urgent=urgent)
 
     def relearn(self) -> None:
-        if "vocabulary" not in self._scope.without:
+        if "vocabulary" not in self._options.without:
             self.vocabulary.rebuild()
         words = self.vocabulary.best_words(_QUERY_WORDS)
         for planner in self.planners.values():
             planner.set_words(words)
 
     def is_skipped(self, site: str) -> bool:
-        return is_listed(site, self._scope.skipped_sites)
+        return is_listed(site, self._options.skipped_sites)
 
     def _objection(self, address: Address, *, is_hit: bool) -> str | None:
-        if address.site in self._scope.centre_sites:
+        if address.site in self._options.centre_sites:
             return None if is_hit else "skipped_site"
         if address.site in self.sites:
             return None

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Query, QueryKind
 
-# A query's gain is the number of promising sites that it names for the first time.
+# Set by hand against the harvest benchmark. A query's gain is the number of promising sites that it is first to name.
 _FIRST_GUESS: dict[QueryKind, float] = {"keyword": 20.0, "backlink": 2.0, "narrow": 2.0, "related": 2.0}
-_RECENCY = 0.25
-_NEXT_PAGE = 0.7
+_RECENCY = 0.25  # the weight of the latest gain in a kind's moving average
+_NEXT_PAGE = 0.7  # the share of a page's gain that is expected of the next
 _FAINTEST_HOPE = 0.3  # a gain that is not worth another empty page
-_BARREN_LIMIT = 8
-_NOT_DEEP = 0.6
+_BARREN_LIMIT = 8  # queries in a row without a new site, after which their kind is given up
+_NOT_DEEP = 0.6  # the share of the gain that is expected of the backlinks of a site without a form
 
 
 class QueryPlanner:
@@ -21,11 +21,12 @@ class QueryPlanner:
     def __init__(self, provider: str, keyword: str, kinds: Collection[QueryKind] = QUERY_KINDS) -> None:
         self._provider = provider
         self._keyword = keyword
-        self._kinds = kinds
+        self._kinds = set(kinds)
         self._expected = dict(_FIRST_GUESS)
         self._barren = dict.fromkeys(_FIRST_GUESS, 0)
         self._asked: dict[Query, float] = {}
         """Each with the gain that was expected of it."""
+        self._answered: set[Query] = set()
         self._further: dict[Query, float] = {}
         self._urgent: deque[str] = deque()
         self._spare: deque[str] = deque()
@@ -48,9 +49,16 @@ class QueryPlanner:
     def ask_again(self, query: Query) -> None:
         self._further[query] = self._asked[query]
 
+    def ask_unanswered_again(self) -> None:
+        for query in self._asked:
+            if query not in self._answered:
+                self.ask_again(query)
+
     def record(self, answer: Answer, gain: float, new_sites: int, *, lists_articles: bool = False) -> None:
+        """Update what its kind of query is expected to gain, and queue the answer's next page."""
         query = answer.query
         self.mark_asked(query)
+        self._answered.add(query)
         if not query.cursor and query.kind != "keyword":
             self._expected[query.kind] += _RECENCY * (gain - self._expected[query.kind])
             self._barren[query.kind] = 0 if new_sites else self._barren[query.kind] + 1

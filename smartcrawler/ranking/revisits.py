@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from smartcrawler.ranking.events import Candidate
 
-NEW_LINK_CHANCE = 0.9
-
 # Changes per second, from one a second to one in thirty years. At first, all are equally likely.
 _RATES = [10 ** (-step / 2) for step in range(19)]
-_MEMORY = 0.95
-_MISREAD = 1e-3
-_GAIN_PER_ROUND_WAITED = 0.01
+
+# All set by hand.
+NEW_LINK_CHANCE = 0.9  # that a link which a page has gained leads to a new page
+_MEMORY = 0.95  # the weight that earlier checks keep at each new one
+_MISREAD = 1e-3  # the chance that a check is wrong, so that none rules a rate out
+_GAIN_PER_ROUND_WAITED = 0.01  # keeps busy pages from starving the others
 
 
 class History(NamedTuple):
@@ -46,24 +47,27 @@ def _chances(seconds: float) -> list[float]:
 
 
 def importance(score: float, *, has_form: bool) -> float:
-    return 1 + score + has_form
+    return 1 + score + (1 if has_form else 0)
 
 
 class RevisitOrder:
+    """Each site's candidates, by the gain that is expected of them."""
+
     def __init__(self) -> None:
         self._heaps: defaultdict[str, list[tuple[float, int, Candidate]]] = defaultdict(list)
         self._order = count()
 
-    def add(self, candidate: Candidate) -> None:
-        """Its promise is its expected gain."""
-        heapq.heappush(self._heaps[candidate.address.site], (-candidate.p_form, next(self._order), candidate))
+    def add(self, candidate: Candidate, gain: float) -> None:
+        heapq.heappush(self._heaps[candidate.address.site], (-gain, next(self._order), candidate))
 
-    def best(self, is_open: Callable[[str], bool]) -> Candidate | None:
+    def best(self, is_open: Callable[[str], bool]) -> tuple[float, Candidate] | None:
+        """The best candidate of the sites that are open to a request, with its gain."""
         firsts = sorted(heap[0] for heap in self._heaps.values() if heap)
-        return next((candidate for _, _, candidate in firsts if is_open(candidate.address.site)), None)
+        return next(((-loss, candidate) for loss, _, candidate in firsts if is_open(candidate.address.site)), None)
+
+    def take(self, candidate: Candidate) -> None:
+        """Remove the candidate that best() has just given."""
+        heapq.heappop(self._heaps[candidate.address.site])
 
     def drop(self, site: str) -> None:
         self._heaps.pop(site, None)
-
-    def take(self, candidate: Candidate) -> None:
-        heapq.heappop(self._heaps[candidate.address.site])

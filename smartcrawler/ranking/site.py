@@ -8,9 +8,10 @@ from smartcrawler.forms.model import Role
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.duplicates import IdleParameters
 from smartcrawler.pages.links import Link
+from smartcrawler.pages.reply import Failure
 from smartcrawler.pages.traps import families
 from smartcrawler.pages.urls import Address, domain_of, host_of
-from smartcrawler.ranking.events import Candidate, Failure, FetchResult, FoundBy
+from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.topic.keyword import RELEVANT_SCORE
 from smartcrawler.topic.vocabulary import Text
@@ -18,13 +19,15 @@ from smartcrawler.topic.vocabulary import Text
 Status = Literal["explored", "queued", "rejected", "blocked", "failed"]
 StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failures", "challenges"]
 
-RELEVANT = 0.5
-WORTH_EXPLORING = 0.3
-CHALLENGES_IN_A_ROW = 3
+# All set by hand.
+RELEVANT = 0.5  # the relevance from which a site is on the topic
+WORTH_EXPLORING = 0.3  # the relevance from which its links are followed
+CHALLENGES_IN_A_ROW = 3  # after which a site is left
+_FAILURES_IN_A_ROW = 10  # after which a site is left
+_JUDGED_PAGES = 6  # the most that are read to judge a site whose entry page says too little
+_STALE_SHAPE = 15  # pages in a row with nothing new, after which URLs of their shape are left
+_STALE_PART = 28  # and after which their part of the site is
 
-_JUDGED_PAGES = 6
-_STALE_SHAPE, _STALE_PART = 15, 28
-_FAILURES_IN_A_ROW = 10
 _STATUS_WITHOUT_PAGES: dict[Failure | None, Status] = {
     "blocked": "blocked",
     "challenge": "blocked",
@@ -78,6 +81,8 @@ class Exploration:
 
 @dataclass(slots=True, eq=False)
 class Site:
+    """A host that the crawl has heard of, with its evidence, its waiting links and its counts."""
+
     entry: Address
     found_by: FoundBy
     via: str | None = None
@@ -88,6 +93,7 @@ class Site:
     evidence: Evidence = field(default_factory=lambda: Evidence(Text({}, 0.0, 0.0)))
     entries: dict[str, Candidate] = field(default_factory=dict)
     opened: int = 0
+    """How many of its entries have been requested."""
     exploration: Exploration | None = None
     title: str = ""
     last_url: str = ""
@@ -135,19 +141,25 @@ class Site:
         return self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _FAILURES_IN_A_ROW
 
     def note(self, result: FetchResult) -> None:
-        """Count a visit and keep what it shows of the site's health and forms."""
-        self.requests += result.failure != "blocked"
-        self.opened += result.kind == "entry"
+        """Count a request, and keep what it shows of the site's health and forms."""
+        if result.failure != "blocked":
+            self.requests += 1
+        if result.kind == "entry":
+            self.opened += 1
         if result.failure:
             self.failure, self.detail = result.failure, result.detail
-            self.failures += result.failure in ("failed", "refused", "terms")
-            self.challenges += result.failure == "challenge"
+            if result.failure == "challenge":
+                self.challenges += 1
+            elif result.failure in ("failed", "refused", "terms"):
+                self.failures += 1
             if result.failure in ("challenge", "terms"):
                 self.barrier = result.failure
             return
         self.failures = self.challenges = 0
-        self.pages += bool(result.fingerprint)
-        self.relevant_pages += result.score >= RELEVANT_SCORE
+        if result.fingerprint:
+            self.pages += 1
+        if result.score >= RELEVANT_SCORE:
+            self.relevant_pages += 1
         self.title, self.last_url = self.title or result.title, result.final_url
         if result.roles and self.role != "database":
             self.role = "database" if "database" in result.roles else "site_search"

@@ -1,12 +1,11 @@
-"""Sites in the order of their best lead."""
+"""Sites in the order of their best candidate."""
 
 import heapq
 from collections.abc import Callable
-from itertools import count
 
 from smartcrawler.ranking.site import Site
 
-_LOOKAHEAD = 500
+_LOOKAHEAD = 500  # busy sites that are passed over in search of an open one
 
 
 class SiteQueue:
@@ -15,10 +14,11 @@ class SiteQueue:
     def __init__(self) -> None:
         self._heap: list[tuple[float, int, Site]] = []
         self._tickets: dict[Site, int] = {}
-        self._order = count()
+        self._placed = 0
 
     def place(self, site: Site, priority: float) -> None:
-        self._tickets[site] = ticket = next(self._order)
+        self._placed += 1
+        self._tickets[site] = ticket = self._placed
         heapq.heappush(self._heap, (-priority, ticket, site))
 
     def remove(self, site: Site) -> None:

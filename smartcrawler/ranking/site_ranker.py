@@ -7,6 +7,7 @@ from smartcrawler.ranking.learner import Learner
 from smartcrawler.ranking.site import Site
 from smartcrawler.topic.vocabulary import Vocabulary
 
+# Set by hand against the harvest benchmark. The priors are log odds, and each step passed is a feature.
 _PRIORS = {
     "bias": -1.5,
     "by:search": 1.0,
@@ -16,8 +17,10 @@ _PRIORS = {
     **{f"{source}-resemblance>{step}": 0.4 for step in range(5) for source in ("snippet", "anchor")},
     **{f"citers>{step}": 0.4 for step in range(4)},
 }
-_RESEMBLANCE_STEPS = (0.03, 0.1, 0.2, 0.35, 0.6)
-_KEYWORD_STEPS = (0.0, 0.5, 0.7)
+_VARIANCE = 0.3  # of the prior weights
+_RESEMBLANCE_STEPS = (0.03, 0.1, 0.2, 0.35, 0.6)  # of the similarity to the vocabulary
+_KEYWORD_STEPS = (0.0, 0.5, 0.7)  # of the keyword's mentions
+_CITER_STEPS = (0.8, 1.5, 2.5, 4.5)  # of the summed relevance of the sites that link to it
 
 
 class SiteRanker:
@@ -26,7 +29,7 @@ class SiteRanker:
     def __init__(self, vocabulary: Vocabulary, *, learns: bool = True) -> None:
         self._vocabulary = vocabulary
         self._learns = learns
-        self._learner = Learner(_PRIORS, variance=0.3)
+        self._learner = Learner(_PRIORS, variance=_VARIANCE)
 
     def chance(self, site: Site) -> float:
         if self._learns:
@@ -35,7 +38,7 @@ class SiteRanker:
         evidence = site.evidence
         citations = sum(citer.is_deep for citer in evidence.citers.values()) * (0.3 if evidence.site_wide else 1)
         evidence_score = math.tanh(self._vocabulary.similarity(evidence.text) + evidence.text.mentions + citations / 4)
-        return 0.5 * (bool(citations) or site.found_by != "link") + 0.05 + 0.4 * evidence_score
+        return (0.5 if citations or site.found_by != "link" else 0.0) + 0.05 + 0.4 * evidence_score
 
     def learn(self, site: Site) -> None:
         """Take in how relevant a site proved to be."""
@@ -56,10 +59,10 @@ class SiteRanker:
         found = ["bias", source, f"by:{site.found_by}"]
         found += [f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step]
         found += [f"keyword>{n}" for n, step in enumerate(_KEYWORD_STEPS) if evidence.text.mentions > step]
-        found += [f"citers>{n}" for n, step in enumerate((0.8, 1.5, 2.5, 4.5)) if endorsement > step]
+        found += [f"citers>{n}" for n, step in enumerate(_CITER_STEPS) if endorsement > step]
         if citers:
             found.append("queue:high" if any(citer.is_deep for citer in citers) else "queue:low")
-            found += ["site-wide"] * evidence.site_wide
+            found += ["site-wide"] if evidence.site_wide else []
             # A site whose links have proved good, such as a directory, earns a weight of its own.
             found += [f"citer:{name}" for name in list(evidence.citers)[:4]]
         return tuple(found)

@@ -6,8 +6,9 @@ from itertools import combinations
 
 from smartcrawler.pages.words import stem, words
 
-_MIRROR = 0.9
-_DAMPING, _ROUNDS = 0.85, 50
+_MIRROR = 0.9  # the share of common answers from which two sources are mirrors; guessed
+_DAMPING = 0.85  # PageRank's usual value
+_ROUNDS = 50  # of the random walk
 
 
 def title_key(title: str) -> str:

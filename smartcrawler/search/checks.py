@@ -4,7 +4,6 @@ import os
 from typing import Literal, NamedTuple
 
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 
 from smartcrawler.browser.handler import HOW_TO_INSTALL
 from smartcrawler.browser.renderer import Renderer
@@ -45,7 +44,7 @@ def check_database(config: Config) -> Check:
 
 async def check_browser(crawler: Crawler) -> Check:
     address, renderer = locate("http://doctor.invalid/"), Renderer(crawler)
-    rendering = await renderer.render(Page(address, _SCRIPTED_PAGE), Response(address.url, body=_SCRIPTED_PAGE))
+    rendering = await renderer.render(Page(address, _SCRIPTED_PAGE), _SCRIPTED_PAGE)
     if rendering and rendering.page.text == "42":
         return Check("browser", "ok", "it runs scripts")
     return Check(
@@ -59,14 +58,12 @@ async def check_browser(crawler: Crawler) -> Check:
 async def check_providers(crawler: Crawler, config: Config, keyword: str) -> list[Check]:
     checks = []
     for name, call in Engines(crawler, config).ask(keyword).items():
-        outcome = await call
-        if isinstance(outcome, str):
+        hits, problem, is_throttled = await call
+        if problem:
             fix = f"Check the network and SMARTCRAWLER_{name.upper()}_URL, or drop it from SMARTCRAWLER_PROVIDERS."
-            checks.append(Check(name, "failed", outcome, "Try again later." if "throttled" in outcome else fix))
+            checks.append(Check(name, "failed", problem, "Try again later." if is_throttled else fix))
         else:
-            checks.append(
-                Check(name, "ok" if outcome else "warning", f"{counted(len(outcome), 'result')} for {keyword!r}")
-            )
+            checks.append(Check(name, "ok" if hits else "warning", f"{counted(len(hits), 'result')} for {keyword!r}"))
     if "wikipedia" in config.providers and (problem := contact_problem(config.contact)):
         fix = "Set SMARTCRAWLER_CONTACT to your own e-mail address or URL."
         checks.append(Check("contact", "warning", f"it {problem}, so Wikipedia is asked slowly", fix))

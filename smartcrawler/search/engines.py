@@ -2,23 +2,30 @@
 
 import asyncio
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from scrapy.crawler import Crawler
 
-from smartcrawler.crawl.provider_client import ProviderCalls
+from smartcrawler.crawl.provider_client import ProviderClient
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Hit, Query
+from smartcrawler.providers.gate import Gate
 from smartcrawler.search.fusion import fuse
 
 DEADLINE_SECONDS = 8.0
 
-_KEPT_SECONDS, _KEPT_QUERIES = 600, 500
-_Outcome = list[Hit] | str
-"""The hits, or what went wrong."""
+_KEPT_SECONDS = 600
+_KEPT_QUERIES = 500
+
+
+class Outcome(NamedTuple):
+    hits: Sequence[Hit] = ()
+    problem: str | None = None
+    is_throttled: bool = False
 
 
 class Engines:
@@ -29,7 +36,7 @@ class Engines:
         self._begin_period()
         required(crawler, AddressGuardMiddleware).trusted.update(self._calls.sites.values())
 
-    def ask(self, text: str) -> dict[str, asyncio.Task[_Outcome]]:
+    def ask(self, text: str) -> dict[str, asyncio.Task[Outcome]]:
         """Start the calls that are not under way or answered already."""
         if time.monotonic() > self._period_ends or len(self._tasks) > _KEPT_QUERIES:
             self._begin_period()
@@ -46,31 +53,31 @@ class Engines:
         tasks = self.ask(text)
         if tasks:
             await asyncio.wait(tasks.values(), timeout=seconds)
-        outcomes = {name: task.result() if task.done() else "pending" for name, task in tasks.items()}
-        lists = {name: hits for name, hits in outcomes.items() if isinstance(hits, list)}
+        outcomes = {name: task.result() if task.done() else Outcome(problem="pending") for name, task in tasks.items()}
+        lists = {name: outcome.hits for name, outcome in outcomes.items()}
         merged = (_merged(copies) for copies in fuse(lists, key=lambda hit: locate(hit.url).key))
         return {
             "web": [hit for hit in merged if site in (None, hit["site"])][:limit],
-            "providers": {name: "answered" if name in lists else outcome for name, outcome in outcomes.items()},
+            "providers": {name: outcome.problem or "answered" for name, outcome in outcomes.items()},
         }
 
     def _begin_period(self) -> None:
-        self._calls = ProviderCalls(self._config, DEADLINE_SECONDS)
-        self._tasks: dict[Query, asyncio.Task[_Outcome]] = {}
+        self._calls = ProviderClient(self._config, DEADLINE_SECONDS)
+        self._tasks: dict[Query, asyncio.Task[Outcome]] = {}
         self._period_ends = time.monotonic() + _KEPT_SECONDS
 
-    async def _call(self, calls: ProviderCalls, query: Query) -> _Outcome:
+    async def _call(self, calls: ProviderClient, query: Query) -> Outcome:
         gate, deadline = calls.gates[query.provider], time.monotonic() + DEADLINE_SECONDS
         while not calls.can_ask(query.provider):
             if gate.is_closed or max(gate.ready_at, time.monotonic()) > deadline:
-                return self._forget_soon(query, gate.problem or "it is resting between calls")
+                return self._forget_soon(query, gate)
             await asyncio.sleep(0.05)
         answer = await calls.ask(self._crawler, query)
-        return answer.hits if answer else self._forget_soon(query, gate.problem)
+        return Outcome(answer.hits) if answer else self._forget_soon(query, gate)
 
-    def _forget_soon(self, query: Query, problem: str) -> str:
+    def _forget_soon(self, query: Query, gate: Gate) -> Outcome:
         asyncio.get_running_loop().call_later(DEADLINE_SECONDS, self._tasks.pop, query, None)
-        return problem
+        return Outcome(problem=gate.problem or "it is resting between calls", is_throttled=gate.is_throttled)
 
 
 def _merged(copies: dict[str, Hit]) -> dict[str, Any]:

@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.crawl.source_client import ReplyReader, task_request
+from smartcrawler.crawl.source_client import as_reply, as_request
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.refusals import explain, is_own_fault
@@ -19,10 +19,10 @@ from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.source_rank import title_key
 from smartcrawler.search.fusion import fuse
 from smartcrawler.search.stored import Data, StoredSource
-from smartcrawler.surfacing.html.result_lists import Source
 from smartcrawler.surfacing.outcome import ACCESS_BARRIERS, SOURCE_STOPS
-from smartcrawler.surfacing.queries.planner import QuerySeeds
-from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.queries.seeds import QuerySeeds
+from smartcrawler.surfacing.registry import source_for
+from smartcrawler.surfacing.source import Progress, Record, SavedSource, Source, SourceOptions
 from smartcrawler.topic.keyword import Keyword
 
 logger = logging.getLogger(__name__)
@@ -34,19 +34,24 @@ _HOPELESS = ("robots", "ignores_query", *ACCESS_BARRIERS)
 
 
 @dataclass
-class _Line:
-    """A source that is kept between searches, with what it has learned of its empty page."""
+class _CachedSource:
+    """A source that is kept between searches, with what it has learned of its empty result page."""
 
     source: Source
-    seen: set[str]
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    known: set[str]
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class _Answer(NamedTuple):
+    records: Sequence[Record] = ()
+    problem: str | None = None
 
 
 class LiveSearch:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._config = crawler, Config.read(crawler.settings)
-        self._replies = ReplyReader(Renderer(crawler), "auto")
-        self._lines: dict[str, _Line] = {}
+        self._renderer = Renderer(crawler)
+        self._cache: dict[str, _CachedSource] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self, query: str, sources: list[StoredSource], limit: int) -> AsyncIterator[Data]:
@@ -69,60 +74,55 @@ class LiveSearch:
         is_skipped = any(self._config.skips(site, is_seed=source.is_seed) for site in sites)
         return not is_skipped and (source.progress or {}).get("stop_reason") not in _HOPELESS
 
-    async def _ask(self, stored: StoredSource, query: str, deadline: float) -> list[Data] | str:
-        """The records on its first result page, or what went wrong."""
-        line = self._line(stored)
-        async with line.turn:
+    async def _ask(self, stored: StoredSource, query: str, deadline: float) -> _Answer:
+        """The records on its first result page."""
+        cached = self._cached(stored)
+        async with cached.lock:
+            cached.known.clear()
             try:
-                return await self._query(line, query, deadline)
+                answer = await self._search(cached.source, query, deadline)
             except Exception as error:
                 if is_own_fault(error):
                     logger.exception("Error while asking %s", stored.site)
-                return explain(error)
+                return _Answer(problem=explain(error))
+            if answer.problem:
+                self._cache.pop(stored.key, None)
+            return answer
 
-    async def _query(self, line: _Line, query: str, deadline: float) -> list[Data] | str:
-        source, listing = line.source, QueryProgress(query, "given")
-        line.seen.clear()
-        while not (source.stop_reason or listing.pages) and asyncio.get_running_loop().time() < deadline:
-            task = source.task_for(listing)
-            response = await self._crawler.engine.download_async(task_request(task))
-            found = await self._replies.read(task, response)
-            if listing.pages:
-                return [
-                    {
-                        "url": r.address.url if r.address else response.url,
-                        "title": r.title,
-                        "text": r.text,
-                        "site": source.site,
-                    }
-                    for _, r in found
-                ]
-        self._lines.pop(source.id, None)
-        return SOURCE_STOPS[source.stop_reason or "errors"]
+    async def _search(self, source: Source, query: str, deadline: float) -> _Answer:
+        source.search(query)
+        records = []
+        while request := source.next_request():
+            if asyncio.get_running_loop().time() >= deadline:
+                return _Answer(problem=SOURCE_STOPS["errors"])
+            response = await self._crawler.engine.download_async(as_request(request))
+            records += await source.read(as_reply(request, response))
+        reason = source.progress().stop_reason
+        return _Answer(records) if records or reason == "unfinished" else _Answer(problem=SOURCE_STOPS[reason])
 
-    def _line(self, stored: StoredSource) -> _Line:
-        if stored.key not in self._lines:
+    def _cached(self, stored: StoredSource) -> _CachedSource:
+        if stored.key not in self._cache:
             if stored.is_seed:
                 required(self._crawler, AddressGuardMiddleware).trusted.add(stored.site)
-            seen: set[str] = set()
-            source = Source(stored.key, stored.form, QuerySeeds(""), seen)
-            source.is_rendered = bool(stored.progress and stored.progress["rendered"])
-            source.session.is_fresh = not source.session.has_tokens
-            self._lines[stored.key] = _Line(source, seen)
-        return self._lines[stored.key]
+            options = SourceOptions(QuerySeeds(""), details="false", browser=self._renderer)
+            source = source_for(stored.form, options)
+            if stored.progress:
+                source.restore(SavedSource(Progress.from_dict(stored.progress)))
+            self._cache[stored.key] = _CachedSource(source, options.known)
+        return self._cache[stored.key]
 
 
-def _state(tasks: dict[str, asyncio.Task[list[Data] | str]], query: str, limit: int, unanswered: str) -> Data:
-    outcomes = {site: task.result() if task.done() else unanswered for site, task in tasks.items()}
-    lists = {site: found for site, found in outcomes.items() if isinstance(found, list)}
+def _state(tasks: dict[str, asyncio.Task[_Answer]], query: str, limit: int, unanswered: str) -> Data:
+    answers = {site: task.result() if task.done() else _Answer(problem=unanswered) for site, task in tasks.items()}
+    lists = {site: answer.records for site, answer in answers.items()}
     matcher, results = Keyword(query), []
-    for copies in fuse(lists, key=lambda record: title_key(record["title"]) or record["url"])[:limit]:
-        first, *others = copies.values()
-        shown = {name: first[name] for name in ("url", "site", "title")}
-        also_at = [{"site": other["site"], "url": other["url"]} for other in others]
-        results.append(shown | {"snippet": matcher.snippet(first["text"]), "also_at": also_at})
+    for copies in fuse(lists, key=lambda record: title_key(record.title) or record.url)[:limit]:
+        (site, first), *others = copies.items()
+        also_at = [{"site": other_site, "url": other.url} for other_site, other in others]
+        shown = {"url": first.url, "site": site, "title": first.title}
+        results.append(shown | {"snippet": matcher.snippet(first.text), "also_at": also_at})
     sources = [
-        {"site": site, "status": "answered" if site in lists else outcome, "records": len(lists.get(site, ()))}
-        for site, outcome in outcomes.items()
+        {"site": site, "status": answer.problem or "answered", "records": len(answer.records)}
+        for site, answer in answers.items()
     ]
     return {"results": results, "sources": sources}

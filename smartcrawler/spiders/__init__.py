@@ -1,1 +1,1 @@
-"""The spiders. They move requests and replies; the decisions are made underneath."""
+"""The spiders. Each names its arguments and lists its tasks, which are in the package `crawl`."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, LargeBinary, Table, cast, false, func, or_, select, update
+from sqlalchemy import ColumnElement, LargeBinary, Table, cast, delete, false, func, or_, select, true, update
 
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import pages, records
+from smartcrawler.store.db.schema import pages, records, snapshots
 from smartcrawler.store.rehearsal import scratch_copy
 from smartcrawler.store.state.topics import all_topics
 from smartcrawler.store.views.top_ten import save_top_ten
@@ -21,7 +21,8 @@ _EMPTIED: dict[Table, dict[str, Any]] = {
 _BATCH = 500
 _SHRINKING_ROUNDS = 8
 # The bytes freed for a byte of content, with its index. The first guess is high, since a round cannot be undone.
-_FIRST_RATE, _LOWEST_RATE = 12.0, 1.0
+_FIRST_RATE = 12.0
+_LOWEST_RATE = 1.0
 _AIM = 0.99  # of the size limit, so that the last round is not a few bytes short
 
 
@@ -57,6 +58,8 @@ class Retirement:
 
     def _retire_all(self) -> tuple[list[_Candidate], int]:
         """Retire by the rules, then close in on the size limit from above. Gives what went, and the size after."""
+        with self.database.writing() as connection:  # they hold words of the pages, and only save time
+            connection.execute(delete(snapshots).where(snapshots.c.topic == self.topic if self.topic else true()))
         retired = list(self._candidates(by_rule=True))
         size, rate = self._retire(retired), _FIRST_RATE
         for _ in range(_SHRINKING_ROUNDS):

@@ -2,8 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
-SOURCE_STOPS = {
+StopReason = Literal[
+    "complete",
+    "exhausted",
+    "unfinished",
+    "robots",
+    "errors",
+    "ignores_query",
+    "no_results",
+    "needs_browser",
+    "login",
+    "captcha",
+    "terms",
+    "unreadable",
+    "form_gone",
+    "same_records",
+]
+
+SOURCE_STOPS: dict[StopReason, str] = {
     "complete": "all records are in",
     "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
     "unfinished": "the run ended first; run surface again to go on",
@@ -20,10 +38,10 @@ SOURCE_STOPS = {
     "same_records": "another form of its site gives the same records",
 }
 
-ACCESS_BARRIERS = ("captcha", "terms", "login")
+ACCESS_BARRIERS: tuple[StopReason, ...] = ("captcha", "terms", "login")
 """The reasons for which nothing more is asked of a source, not even its records' pages."""
 
-_ENOUGH_OVERLAP = 5
+_ENOUGH_OVERLAP = 5  # records that were listed exactly twice, below which the estimate is too rough; guessed
 
 
 def estimate_total(records: int, stated: int, sightings: Iterable[int]) -> int | None:

@@ -33,7 +33,11 @@ def set_up_logs(settings: Settings) -> None:
     for name, level in _SCRAPY.items():
         logging.getLogger(f"scrapy.{name}").addFilter(partial(_reaches, level))
     logging.getLogger("smartcrawler.extensions.feeds").setLevel(logging.CRITICAL)  # the command tells it at the end
-    logging.getLogger("scrapy.crawler").addFilter(lambda record: not str(record.msg).startswith("Overridden"))
+    logging.getLogger("scrapy.crawler").addFilter(_lists_no_settings)
+
+
+def _lists_no_settings(record: logging.LogRecord) -> bool:
+    return not (isinstance(record.args, dict) and "settings" in record.args)
 
 
 def _reaches(level: int, record: logging.LogRecord) -> bool:

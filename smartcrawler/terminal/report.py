@@ -10,13 +10,18 @@ from smartcrawler.store.views.report import Data
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from smartcrawler.terminal.screen import Screen
 
-_SUMMARY_ROWS, _RUNS = 15, 20
+_SUMMARY_ROWS = 15
+_RUNS = 20
 _SOUGHT = {"surface": "no record", "refresh": "no page"}
 _STOPS = {
     "finished": "nothing was left to do.",
     "max_requests": "the budget was spent. To go on, run it again with -a resume=true.",
     "handed_over": "the rest is left to in_site workers.",
     "shutdown": "it was interrupted. The same command goes on from here.",
+    **{
+        f"closespider_{limit}": f"CLOSESPIDER_{limit.upper()} was reached. The same command goes on from here."
+        for limit in ("itemcount", "pagecount", "errorcount", "timeout", "pagecount_no_item", "timeout_no_item")
+    },
     "waiting": "all that is left has asked for a long pause. The same command goes on from here.",
 }
 
@@ -34,14 +39,14 @@ def show_report(screen: Screen, report: Data) -> None:
 
 
 def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str]) -> None:
-    if run.spider == "surface":
+    if run.role == "surface":
         _show_sources(screen, [source for source in report["sources"] if source["run"] == run.id], _SUMMARY_ROWS)
         if run.arguments["seeds"]:
             _show_unread_sites(screen, report, _SUMMARY_ROWS)
     else:
         _show_findings(screen, report | {"sources": []}, _SUMMARY_ROWS)
     for heading, lines in (
-        ("Why this run found " + _SOUGHT.get(run.spider, "no deep site"), why_nothing),
+        ("Why this run found " + _SOUGHT.get(run.role, "no deep site"), why_nothing),
         ("Errors of the crawler's own", faults),
     ):
         if lines:
@@ -51,7 +56,7 @@ def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str],
     screen.line()
     screen.line(f"Stored for {report['keyword']}: {_totals(report)}", style="bold")
     why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
-    if run.spider == "surface":
+    if run.role == "surface":
         why = why.replace(" with -a resume=true", "")
     screen.line(f"Stopped after {counted(run.requests, 'request')} because {why}")
 
@@ -98,6 +103,10 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
         if source["unread"]:
             unread = counted(source["unread"], "record's own page was", "records' own pages were")
             screen.line(f"    {unread} not read ({source['unread_detail']}); a later run tries again")
+        if source["dropped"]:
+            screen.line(
+                f"    {counted(source['dropped'], 'more record was', 'more records were')} dropped by a pipeline"
+            )
         for url in source["exports"]:
             screen.line(f"    offers an export: {url}")
     if limit and len(sources) > limit:

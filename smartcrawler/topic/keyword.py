@@ -6,22 +6,28 @@ from math import prod
 
 from smartcrawler.pages.words import LETTER, STOP_WORDS, UNSPACED, fold, is_unspaced, stem, stems, unaccented
 
-RELEVANT_SCORE = 0.35
+RELEVANT_SCORE = 0.35  # from which a page is relevant; set by hand against the harvest benchmark
 
 _GAP = r"[\s\-\u2010-\u2015]+"
 _SPACED_LETTER = re.compile(rf"(?![{UNSPACED}_])[{LETTER}]")
 _WORD_REST = re.compile(rf"(?:(?![{UNSPACED}_])[{LETTER}])*")
 # BM25 (Robertson and Zaragoza, 2009), with a fixed typical length in place of a collection's mean.
-_K1, _B, _TYPICAL_WORDS, _SHORTEST_NORM = 2.0, 0.75, 200, 0.6
-_TITLE_SHARE = 0.3
-_CONTEXT = 12
+# The first two are within its usual range, and the others are set by hand.
+_K1 = 2.0  # how slowly further mentions stop counting
+_B = 0.75  # how much a text's length counts against it
+_TYPICAL_WORDS = 200  # the length that counts neither for nor against a text
+_SHORTEST_NORM = 0.6  # keeps one mention in a very short text from scoring high
+_TITLE_SHARE = 0.3  # of the score, for a mention in the title
+_CONTEXT = 12  # characters on each side that tell one mention from a repeat
+
 _SNIPPET_LENGTH = 240
 
 _folded = lru_cache(maxsize=1)(fold)  # a page is counted and then scored
 
 
 class Keyword:
-    """
+    """Counts, scores and quotes the keyword in a text.
+
     >>> keyword = Keyword("grey heron")
     >>> keyword.count("A Grey-Heron, a grey  heron and two grey herons.")
     2

@@ -7,24 +7,25 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from smartcrawler.logistic import logistic
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.words import content_words, stem
-from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
+from smartcrawler.topic.keyword import Keyword
 
-_WORDS_PER_TEXT = 80
-_PROSE_LINE, _ENOUGH_PROSE = 40, 200
-_OPENING_WORDS = 20
-_SHARED_PREFIX = 5
-_TEXTS = 1_200
-_FEWEST_ANCHORS = 3
-# The share of a belief that comes from the keyword itself. Under a half in training, the centroid can run away.
-_TETHER, _TRAINING_TETHER = 0.3, 0.55
-_ANCHOR_MENTIONS, _GOOD_ANCHOR_QUANTILE = 0.4, 0.7
-_HIGHEST_NEUTRAL = 0.3
-_EVEN_BELIEF, _STEEPNESS = 0.44, 14
-# With enough texts to compare, only a page that is plainly about the keyword passes on its score alone.
-_ENOUGH_TEXTS, _SURE_SCORE = 25, 0.7
+# Set by hand against the harvest benchmark.
+_WORDS_PER_TEXT = 80  # a page's commonest words that stand for it
+_OPENING_WORDS = 20  # its first words, which are kept too
+_PROSE_LINE = 40  # characters, from which a line is prose and not a menu's entry
+_ENOUGH_PROSE = 200  # characters, from which the rest of the page is left out
+_SHARED_PREFIX = 5  # letters that two stems need in common to be relatives
+_OPENING_WEIGHT = 0.3  # the share of a text's mentions that comes from having the keyword among its first words
+_EXEMPLAR_MENTIONS = 0.4  # above which a text is an exemplar
+_FEWEST_EXEMPLARS = 3  # before a centroid is built
+_GOOD_EXEMPLAR_QUANTILE = 0.7  # the exemplar whose similarity counts as 1
+_HIGHEST_NEUTRAL = 0.3  # a text with a label above this always pulls the centroid towards itself
+# Raised after the centroid drifted on the benchmark's second profile. Under a half, it can run away.
+_KEYWORD_WEIGHT = 0.55  # the share of a text's label that is its use of the keyword
+
+_MAX_TEXTS = 1_200  # bounds the time of a rebuild
 
 
 def words_of(page: Page) -> dict[str, int]:
@@ -43,17 +44,18 @@ class Text:
     mentions: float
     """From 0 to 1, how much it uses the keyword and its relatives."""
     score: float
-    belief: float = 0.0
+    """The keyword's score for it."""
+    label: float = 0.0
+    """From 0 to 1, how far the training takes it to be on the topic."""
     own_share: float = 0.0
-    """What it adds to its own likeness by being part of the centroid."""
+    """What it adds to its own similarity by being part of the centroid."""
 
 
 class Vocabulary:
     """A Rocchio centroid of tf-idf vectors, refined by self-training.
 
-    Each text pulls the centroid towards or away from itself by how far it is believed to be on the
-    topic. Part of every belief always comes from the keyword itself, and the scale is set by the
-    anchors, the texts that use the keyword much. That keeps the centroid from drifting.
+    Each text pulls the centroid towards or away from itself by its label. To limit drift, part of every
+    label comes from the keyword itself, and the scale is set by the exemplars: the texts that use the keyword much.
     """
 
     def __init__(self, keyword: Keyword) -> None:
@@ -63,10 +65,20 @@ class Vocabulary:
         self._spelling: dict[str, str] = {}
         self._rarity: dict[str, float] = {}
         self._centroid: dict[str, float] = {}
-        self._anchors_needed = _FEWEST_ANCHORS
+        self._exemplars_needed = _FEWEST_EXEMPLARS
         self._is_settled = False
 
+    @property
+    def texts(self) -> int:
+        """How many sites' texts it has learned from."""
+        return len(self._texts)
+
+    @property
+    def is_trained(self) -> bool:
+        return bool(self._centroid)
+
     def read(self, words: Mapping[str, int], score: float) -> Text:
+        """Turn counted words into a Text, without learning from it."""
         counts: Counter[str] = Counter()
         for word, count in words.items():
             counts[stem(word)] += count
@@ -75,14 +87,15 @@ class Vocabulary:
         for wanted in self._keyword.stems:
             relatives = [term for term in counts if term[0] == wanted[0] and _are_related(term, wanted)]
             uses = sum(counts[term] for term in relatives)
-            mentions = min(mentions, 0.7 * uses / (uses + 1) + 0.3 * any(term in opening for term in relatives))
+            by_opening = _OPENING_WEIGHT if any(term in opening for term in relatives) else 0.0
+            mentions = min(mentions, (1 - _OPENING_WEIGHT) * uses / (uses + 1) + by_opening)
         mentions = max(mentions, score)
         weights = {term: 1 + math.log(count) for term, count in counts.items()}
-        return Text(weights, mentions, score, belief=mentions)
+        return Text(weights, mentions, score, label=mentions)
 
     def observe(self, site: str, text: Text, words: Iterable[str]) -> None:
         """Learn from a site's text, in place of any earlier one."""
-        if site in self._texts or len(self._texts) < _TEXTS:
+        if site in self._texts or len(self._texts) < _MAX_TEXTS:
             if earlier := self._texts.get(site):
                 self._frequency.subtract(earlier.weights.keys())
                 earlier.own_share = 0.0
@@ -93,8 +106,9 @@ class Vocabulary:
             self._is_settled = False
 
     def rebuild(self) -> None:
+        """Train the centroid anew, if there are new texts and enough exemplars."""
         texts = list(self._texts.values())
-        if self._is_settled or sum(text.mentions > _ANCHOR_MENTIONS for text in texts) < self._anchors_needed:
+        if self._is_settled or sum(text.mentions > _EXEMPLAR_MENTIONS for text in texts) < self._exemplars_needed:
             return
         self._is_settled = True
         self._rarity = {term: math.log((len(texts) + 2) / (n + 0.5)) for term, n in self._frequency.items() if n > 0}
@@ -104,16 +118,8 @@ class Vocabulary:
         self._refine(texts, units)
 
     def similarity(self, text: Text) -> float:
-        """How like the topic a text is, from 0 to 1, where 1 is a good anchor."""
+        """How like the topic a text is, from 0 to 1, where 1 is a good exemplar."""
         return min(max(_dot(self._unit(text), self._centroid) - text.own_share, 0.0), 1.0)
-
-    def relevance(self, text: Text) -> float:
-        """The chance that a site with this text is on the topic."""
-        by_keyword = logistic(20 * (text.score - (_SURE_SCORE if len(self._texts) > _ENOUGH_TEXTS else RELEVANT_SCORE)))
-        if not self._centroid:
-            return max(by_keyword, 0.45 * text.mentions)
-        belief = _TETHER * text.mentions + (1 - _TETHER) * self.similarity(text)
-        return max(by_keyword, logistic(_STEEPNESS * (belief - _EVEN_BELIEF)))
 
     def best_words(self, count: int) -> list[str]:
         """The words most typical of the topic, best first, without the keyword's own."""
@@ -130,24 +136,26 @@ class Vocabulary:
         for term, (word, weight, rarity) in learned["terms"].items():
             self._spelling[term], self._centroid[term], self._rarity[term] = word, weight, rarity
         self._rarity[""] = learned["rarest"]
-        self._anchors_needed = min(max(_FEWEST_ANCHORS, learned["texts"] // 20), 30)
+        self._exemplars_needed = min(max(_FEWEST_EXEMPLARS, learned["texts"] // 20), 30)
 
     def _refine(self, texts: list[Text], units: list[dict[str, float]]) -> None:
         # When nearly every text is on the topic, the mean would make half of them push away.
-        neutral = min(sum(text.belief for text in texts) / len(texts), _HIGHEST_NEUTRAL)
+        neutral = min(sum(text.label for text in texts) / len(texts), _HIGHEST_NEUTRAL)
         centroid: dict[str, float] = {}
         for text, unit in zip(texts, units, strict=True):
-            pull = text.belief - neutral
+            pull = text.label - neutral
             for term, value in unit.items():
                 centroid[term] = centroid.get(term, 0.0) + pull * value
-        own = [(text.belief - neutral) * _dot(unit, unit) for text, unit in zip(texts, units, strict=True)]
+        own = [(text.label - neutral) * _dot(unit, unit) for text, unit in zip(texts, units, strict=True)]
         similarity = [_dot(unit, centroid) - share for unit, share in zip(units, own, strict=True)]
-        anchors = sorted(like for text, like in zip(texts, similarity, strict=True) if text.mentions > _ANCHOR_MENTIONS)
-        scale = max(anchors[int(_GOOD_ANCHOR_QUANTILE * (len(anchors) - 1))], 0.05)
+        exemplars = sorted(
+            like for text, like in zip(texts, similarity, strict=True) if text.mentions > _EXEMPLAR_MENTIONS
+        )
+        scale = max(exemplars[int(_GOOD_EXEMPLAR_QUANTILE * (len(exemplars) - 1))], 0.05)
         self._centroid = {term: value / scale for term, value in centroid.items()}
         for text, like, share in zip(texts, similarity, own, strict=True):
             text.own_share = share / scale
-            text.belief = _TRAINING_TETHER * text.mentions + (1 - _TRAINING_TETHER) * min(max(like / scale, 0.0), 1.0)
+            text.label = _KEYWORD_WEIGHT * text.mentions + (1 - _KEYWORD_WEIGHT) * min(max(like / scale, 0.0), 1.0)
 
     def _unit(self, text: Text) -> dict[str, float]:
         rarity, rarest = self._rarity.get, self._rarity.get("", 1.0)

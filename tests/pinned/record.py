@@ -7,7 +7,7 @@ import json
 import lzma
 from pathlib import Path
 
-from smartcrawler.store.state.journal import encode_step
+from smartcrawler.store.state.journal import encode_event
 from tests.support import model_web
 from tests.support.harvesting import requested_urls
 from tests.support.webs import KINDS, Catalogue
@@ -47,5 +47,5 @@ def surfaced(name):
 
 if __name__ == "__main__":
     events = model_web.crawl(model_web.new_frontier(), 500)
-    JOURNAL.write_bytes(lzma.compress("\n".join(json.dumps(encode_step(event)) for event in events).encode()))
+    JOURNAL.write_bytes(lzma.compress("\n".join(json.dumps(encode_event(event)) for event in events).encode()))
     QUERIES.write_text(json.dumps({name: surfaced(name) for name in SOURCES}, indent=2) + "\n")

@@ -6,14 +6,14 @@ import lzma
 import pytest
 
 from smartcrawler.providers.base import Answer
-from smartcrawler.store.state.journal import JournalReader
+from smartcrawler.store.state.journal import decode_event
 from tests.pinned.record import JOURNAL, QUERIES, SOURCES, surfaced
 from tests.support import model_web
 
 
 def recorded_events():
     lines = lzma.decompress(JOURNAL.read_bytes()).splitlines()
-    return [JournalReader._decode(None, None, json.loads(line)) for line in lines]
+    return [decode_event(json.loads(line)) for line in lines]
 
 
 def requests_of(events):

@@ -11,6 +11,7 @@ from smartcrawler.ranking.events import FetchResult
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
 from tests.support.sites import word
 
@@ -18,7 +19,9 @@ TOPIC_WORDS, OTHER_WORDS = [word(n) for n in range(40)], [word(n) for n in range
 
 
 def new_frontier(*providers):
-    return Frontier(Keyword("mammal"), Bounds(), LocatorOptions(providers, skipped_sites={"social.test"}))
+    return Frontier(
+        Keyword("mammal"), Bounds(), LocatorOptions(providers, skipped_sites={"social.test"}), VocabularyJudge()
+    )
 
 
 def visit(url, words=(), score=0.0, links=(), roles=(), kind="entry"):
@@ -117,7 +120,7 @@ def test_a_subdomain_is_searched_backwards_as_it_is_linked(host, asked):
     ("score", "cited", "is_taken"), [(0.1, "x.test", True), (0, "deep.test", True), (0, "x.test", False)]
 )
 def test_an_article_vouches_if_it_has_the_keyword_or_cites_a_relevant_site(score, cited, is_taken):
-    frontier = Frontier(Keyword("mammal"), Bounds(), LocatorOptions(centre_sites=["wiki.test"]))
+    frontier = Frontier(Keyword("mammal"), Bounds(), LocatorOptions(centre_sites=["wiki.test"]), VocabularyJudge())
     frontier.apply(visit("http://deep.test/", TOPIC_WORDS, 0.9))
 
     frontier.apply(visit("http://wiki.test/a", score=score, links=[(f"http://{cited}/", ""), ("http://new.test/", "")]))

@@ -10,6 +10,7 @@ from smartcrawler.ranking.events import FetchResult
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
 from tests.support.sites import word
 
@@ -19,7 +20,7 @@ ANCHORS = ["search", "catalogue", "about", "links", "news 2020", "contact", *map
 
 
 def new_frontier():
-    frontier = Frontier(Keyword("mammal"), Bounds(max_pages=12), LocatorOptions(["engine"]))
+    frontier = Frontier(Keyword("mammal"), Bounds(max_pages=12), LocatorOptions(["engine"]), VocabularyJudge())
     frontier.add_start(locate("http://s0.test/"))
     return frontier
 

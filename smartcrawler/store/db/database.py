@@ -120,7 +120,8 @@ class Database:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                 return
             except StoreError as error:
-                if "locked" not in str(error) or time.monotonic() > deadline:
+                code = getattr(getattr(error.__cause__, "orig", None), "sqlite_errorcode", 0)
+                if code & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:  # the low byte is the main code
                     raise
                 time.sleep(0.05)
 

@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -37,7 +37,7 @@ topics = Table(
     *_optional(_Json, "learned"),
 )
 
-# A chain is a run with those that resumed it. A journal is the steps of the runs that share a frontier.
+# A chain is a run with those that resumed it. A journal is the events of the runs that share a frontier.
 # Both are named by their first run.
 runs = Table(
     "runs",
@@ -50,12 +50,25 @@ runs = Table(
     *_optional(Text, "outcome", "job"),
     *_required(_Json, "arguments"),
     *_required(Double, "started_at", "seen_at"),
+    Column("role", Text, nullable=False, server_default="explore"),
 )
 
+# The journals' events.
 steps = Table(
     "steps", metadata, *_key(run=Integer, number=Integer), *_required(Double, "at"), *_required(_Json, "step")
 )
 
+# A chain's frontier as of some event. It only saves time, and may be deleted.
+snapshots = Table(
+    "snapshots",
+    metadata,
+    *_key(chain=Integer),
+    *_required(Integer, "topic"),
+    *_required(Text, "signature"),
+    *_required(LargeBinary, "state"),
+)
+
+# The rows that make up a chain's feed.
 members = Table("members", metadata, *_key(chain=Integer, kind=Text, key=Text))
 
 robots = Table(
@@ -66,6 +79,7 @@ robots = Table(
     *_required(Double, "fetched_at"),
 )
 
+# How many requests a run had made when it found each deep site.
 harvests = Table("harvests", metadata, *_key(run=Integer, site=Text), *_required(BigInteger, "requests"))
 
 sites = Table(

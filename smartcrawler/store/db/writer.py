@@ -7,14 +7,14 @@ from functools import cache
 from itertools import groupby
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Executable, Table, bindparam, case, or_, update
+from sqlalchemy import ColumnElement, Executable, Table, bindparam, case, delete, or_, update
 
 from smartcrawler.errors import StoreError
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
 
 Values = dict[str, Any]
-_Mode = Literal["add", "put", "offer", "change"]
+_Mode = Literal["add", "put", "offer", "change", "remove"]
 _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone.
@@ -48,6 +48,10 @@ class Writer:
         """Update a row, if it is there."""
         self._queue("change", table, values)
 
+    def remove(self, table: Table, **keys: Any) -> None:
+        """Delete a row, if it is there."""
+        self._queue("remove", table, keys)
+
     async def flush(self, prepare: Callable[[], None] = lambda: None) -> None:
         """Commit what is waiting, with what `prepare` adds once it is this batch's turn.
 
@@ -73,7 +77,7 @@ class Writer:
             for table, writes in batch.items():
                 for (mode, columns), alike in groupby(writes, key=lambda write: (write[0], list(write[1]))):
                     rows = [values for _, values in alike]
-                    if mode == "change":
+                    if mode in ("change", "remove"):
                         keys = schema.key_columns(table)
                         rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
                     connection.execute(self._statement(mode, table, tuple(columns)), rows)
@@ -82,8 +86,9 @@ class Writer:
         keys = schema.key_columns(table)
         if mode == "add":
             return self.database.insert_new(table)
-        if mode == "change":
-            return update(table).where(*(table.c[name] == bindparam(f"_{name}") for name in keys))
+        if mode in ("change", "remove"):
+            is_the_row = [table.c[name] == bindparam(f"_{name}") for name in keys]
+            return (update(table) if mode == "change" else delete(table)).where(*is_the_row)
         insert = self.database.insert(table)
         kept = {*keys, *_FIRST_VALUES.get(table, ())}
         changes: Values = {name: insert.excluded[name] for name in columns if name not in kept}

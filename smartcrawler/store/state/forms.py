@@ -18,11 +18,12 @@ class StoredForm(NamedTuple):
     progress: dict[str, Any] | None
 
 
-def stored_forms(database: Database, topic: int, site: str | None = None) -> list[StoredForm]:
+def stored_forms(database: Database, topic: int, only: list[str] | None = None) -> list[StoredForm]:
+    """The topic's forms, optionally only those of some sites. Databases come first."""
     joined = forms.outerjoin(sites, site_of_form)
     found = select(forms.c.key, forms.c.definition, forms.c.live, is_on_topic, forms.c.progress).select_from(joined)
-    if site:
-        found = found.where(forms.c.site == site)
+    if only:
+        found = found.where(forms.c.site.in_(only))
     with database.reading() as connection:
         rows = connection.execute(found.where(forms.c.topic == topic).order_by(forms.c.role, forms.c.key))
         return [StoredForm(row[0], Form.from_dict(row[1]), row[2], bool(row[3]), row[4]) for row in rows]

@@ -1,9 +1,12 @@
-"""The steps of a crawl, from which its frontier can be built again."""
+"""A crawl's events as they are stored, from which its frontier can be built again.
+
+Each is a JSON object with a type and a version. To change what is stored, raise the version and add a reader:
+the readers of earlier versions stay for good.
+"""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Text, cast, or_, select
 
@@ -15,7 +18,19 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import pages, runs, steps
 from smartcrawler.store.state.runs import Run
 
-_VISIT_FIELDS = [field.name for field in fields(FetchResult) if field.name != "links"]
+Stored = dict[str, Any]
+
+_BATCH = 500
+_FETCH_FIELDS = (
+    "url final_url kind depth via centre failure detail status title score fingerprint is_new terms roles".split()
+)
+
+
+class Entry(NamedTuple):
+    run: int
+    number: int
+    event: Event | None
+    """None if it cannot be read."""
 
 
 def encode_links(links: Iterable[Link]) -> list[tuple[str, str, str, str]]:
@@ -27,41 +42,65 @@ def decode_links(stored: Iterable[Any]) -> list[Link]:
     return [Link(with_route(address, url), *rest) for address, url, rest in found if address]
 
 
-def encode_step(step: Event, page_key: str | None = None) -> dict[str, Any]:
-    """A step as JSON. The links of a stored page are not written twice."""
-    if isinstance(step, Answer):
-        return {"query": step.query, "hits": step.hits, "next": step.next_cursor}
-    links = {"page": page_key} if page_key else {"links": encode_links(step.links)}
-    return {name: getattr(step, name) for name in _VISIT_FIELDS} | links
+def encode_event(event: Event, page_key: str | None = None) -> Stored:
+    """The links of a stored page are not written twice: `page_key` stands for them."""
+    if isinstance(event, Answer):
+        return {"type": "answer", "version": 1, "query": event.query, "hits": event.hits, "next": event.next_cursor}
+    links = {"page": page_key} if page_key else {"links": encode_links(event.links)}
+    return {"type": "fetch", "version": 1, **{name: getattr(event, name) for name in _FETCH_FIELDS}, **links}
 
 
-class JournalReader:
-    """Follows what the other runs of a journal have written. A step that cannot be read comes as None."""
+def decode_event(stored: Stored) -> Event | None:
+    """None if it is broken, or of a type or version that this release does not know."""
+    try:
+        # Events of database format 0001 have neither, and are otherwise version 1.
+        kind = stored.get("type") or ("answer" if "query" in stored else "fetch")
+        return _READERS[kind, stored.get("version", 1)](stored)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
 
-    def __init__(self, database: Database, run: Run) -> None:
-        self._database, self._run = database, run
-        self._read: dict[int, int] = {}
 
-    def new_steps(self) -> Iterator[Event | None]:
-        others = select(runs.c.id).where(runs.c.journal == self._run.journal, runs.c.id != self._run.id)
-        with self._database.reading() as connection:
-            unread = [(steps.c.run == n) & (steps.c.number > self._read.get(n, 0)) for n in connection.scalars(others)]
-            if not unread:
-                return
-            found = select(steps.c.run, steps.c.number, cast(steps.c.step, Text)).where(or_(*unread))
-            in_order = found.order_by(steps.c.at, steps.c.number)
-            for run, number, stored in connection.execute(in_order, execution_options={"yield_per": 500}):
-                try:
-                    step = self._decode(connection, json.loads(stored))
-                except (ValueError, LookupError, TypeError, AttributeError):
-                    step = None
-                self._read[run] = max(number, self._read.get(run, 0))
-                yield step
+def read_entries(database: Database, run: Run, after: Mapping[int, int]) -> Iterator[Entry]:
+    """What the other runs of this run's journal have written, in order. `after` has the last number read of each."""
+    others = select(runs.c.id).where(runs.c.journal == run.journal, runs.c.id != run.id)
+    with database.reading() as connection:
+        unread = [(steps.c.run == n) & (steps.c.number > after.get(n, 0)) for n in connection.scalars(others)]
+        if not unread:
+            return
+        found = select(steps.c.run, steps.c.number, cast(steps.c.step, Text)).where(or_(*unread))
+        rows = connection.execute(found.order_by(steps.c.at, steps.c.number), execution_options={"yield_per": _BATCH})
+        for batch in rows.partitions():
+            events = [_as_object(text) for _, _, text in batch]
+            _add_links_of_pages(connection, run.topic, events)
+            for (writer, number, _), stored in zip(batch, events, strict=True):
+                yield Entry(writer, number, decode_event(stored))
 
-    def _decode(self, connection: Connection, stored: dict[str, Any]) -> Event:
-        if "query" in stored:
-            return Answer(Query(*stored["query"]), [Hit(*hit) for hit in stored["hits"]], stored["next"])
-        links = stored.pop("links", None)
-        if key := stored.pop("page", None):
-            links = connection.scalar(select(pages.c.links).where(pages.c.topic == self._run.topic, pages.c.key == key))
-        return FetchResult(**stored, links=decode_links(links or ()))
+
+def _as_object(text: str) -> Stored:
+    try:
+        stored = json.loads(text)
+    except ValueError:
+        return {}
+    return stored if isinstance(stored, dict) else {}
+
+
+def _add_links_of_pages(connection: Connection, topic: int, events: list[Stored]) -> None:
+    of_pages = [stored for stored in events if isinstance(stored.get("page"), str)]
+    if of_pages:
+        is_wanted = pages.c.key.in_([stored["page"] for stored in of_pages])
+        rows = connection.execute(select(pages.c.key, pages.c.links).where(pages.c.topic == topic, is_wanted))
+        links = {row.key: row.links for row in rows}
+        for stored in of_pages:
+            stored["links"] = links.get(stored["page"])
+
+
+def _read_answer(stored: Stored) -> Answer:
+    return Answer(Query(*stored["query"]), [Hit(*hit) for hit in stored["hits"]], stored["next"])
+
+
+def _read_fetch(stored: Stored) -> FetchResult:
+    given = {name: stored[name] for name in _FETCH_FIELDS if name in stored}
+    return FetchResult(**given, links=decode_links(stored.get("links") or ()))
+
+
+_READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {("answer", 1): _read_answer, ("fetch", 1): _read_fetch}

@@ -46,6 +46,7 @@ class RetiredPages:
             )
 
     def result_for(self, candidate: Candidate) -> FetchResult | None:
+        """What fetching the candidate brought when it was stored, or None if its page is not retired."""
         if not self._keys or (key := digest(candidate.address.key)) not in self._keys:
             return None
         roles = select(forms.c.role).where(

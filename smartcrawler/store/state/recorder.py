@@ -1,47 +1,52 @@
 """What one run writes to the database."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from itemadapter import ItemAdapter
 
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form
-from smartcrawler.items import DocumentItem, Kind, PageItem, Reading, RecordItem, seconds_of
+from smartcrawler.items import DocumentItem, Kind, PageItem, RecordItem, seconds_of
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Event
+from smartcrawler.ranking.revisits import History
 from smartcrawler.ranking.site import Site
+from smartcrawler.reading import Reading
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.state.forms import stored_forms
-from smartcrawler.store.state.journal import encode_links, encode_step
+from smartcrawler.store.state.journal import encode_event, encode_links
 from smartcrawler.store.state.runs import Run
-from smartcrawler.surfacing.html.record_pages import Collection
-from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.source import Checkpoint, Progress
 
 
 class Recorder:
+    """Turns what a run finds into rows, which wait until the next flush."""
+
     def __init__(self, database: Database, run: Run) -> None:
         self.run = run
-        self.writer = Writer(database, run.topic)
+        self._writer = Writer(database, run.topic)
         self.unsaved = 0
         """The replies whose outcome a crash would lose."""
-        self._steps = 0
-        self._last_step_at = 0.0
-        self._harvested: set[str] = set()
+        self.events = 0
+        """How many this run has added to the journal."""
+        self._last_event_at = 0.0
+        self._discovered: set[str] = set()
         self._forms: set[str] = set()
         self._known_forms = KnownForms()
-        self.recall_forms()
 
-    def recall_forms(self, site: str | None = None) -> None:
-        """Learn the stored forms, so that their copies are known as such."""
-        for stored in stored_forms(self.writer.database, self.run.topic, site):
+    def load_forms(self, only: list[str] | None = None) -> None:
+        """Learn the stored forms, optionally only some sites', so that their copies are known as such."""
+        for stored in stored_forms(self._writer.database, self.run.topic, only):
             self._known_forms.add(stored.key, stored.form)
 
     async def flush(self, prepare: Callable[[], None]) -> None:
+        """Commit what waits, with what `prepare` adds at the last moment and the run's own state."""
         saved = 0
 
         def close_batch() -> None:
@@ -49,25 +54,29 @@ class Recorder:
             prepare()
             saved, run = self.unsaved, self.run
             state = {"requests": run.requests, "outcome": run.outcome, "detail": run.detail}
-            self.writer.change(schema.runs, id=run.id, seen_at=time.time(), **state)
+            self._writer.change(schema.runs, id=run.id, seen_at=time.time(), **state)
 
-        await self.writer.flush(close_batch)
+        await self._writer.flush(close_batch)
         self.unsaved -= saved
 
     def include(self, kind: Kind, key: str) -> None:
         """Make a stored row part of this crawl's feed."""
-        self.writer.add(schema.members, chain=self.run.chain, kind=kind, key=key)
+        self._writer.add(schema.members, chain=self.run.chain, kind=kind, key=key)
 
-    def step(self, step: Event, page_key: str | None = None) -> None:
-        self._steps += 1
+    def event(self, event: Event, page_key: str | None = None) -> None:
+        """Add an event to the journal."""
+        self.events += 1
         self.unsaved += 1
-        self._last_step_at = max(self._last_step_at, time.time())
-        encoded = encode_step(step, page_key)
-        self.writer.add(schema.steps, run=self.run.id, number=self._steps, at=self._last_step_at, step=encoded)
+        self._last_event_at = max(self._last_event_at, time.time())
+        encoded = encode_event(event, page_key)
+        self._writer.add(schema.steps, run=self.run.id, number=self.events, at=self._last_event_at, step=encoded)
+
+    def snapshot(self, signature: str, state: bytes) -> None:
+        self._writer.put(schema.snapshots, chain=self.run.chain, signature=signature, state=state)
 
     def site(self, site: Site, max_pages: int) -> None:
         is_sure = site.is_relevant or (site.pages > 0 and not site.is_undecided)
-        (self.writer.put if is_sure else self.writer.offer)(
+        (self._writer.put if is_sure else self._writer.offer)(
             schema.sites,
             site=site.name,
             url=site.entry.url,
@@ -85,18 +94,21 @@ class Recorder:
         )
         self.include("site", site.name)
 
-    def harvest(self, site: str, requests: int) -> None:
+    def barrier(self, site: str, barrier: Barrier) -> None:
+        self._writer.change(schema.sites, site=site, barrier=barrier)
+
+    def discovery(self, site: str, requests: int) -> None:
         """Note how many requests it took to find this deep site."""
-        if site not in self._harvested:
-            self._harvested.add(site)
-            self.writer.add(schema.harvests, run=self.run.id, site=site, requests=requests)
+        if site not in self._discovered:
+            self._discovered.add(site)
+            self._writer.add(schema.harvests, run=self.run.id, site=site, requests=requests)
 
     def page(self, item: PageItem, reading: Reading) -> str:
         page = reading.page
         key, is_listed = (digest(page.address.key), not reading.is_centre_only and "noindex" not in page.directives)
         row = {name: value for name, value in ItemAdapter(item).items() if name in schema.pages.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
-        self.writer.put(
+        self._writer.put(
             schema.pages,
             **row,
             key=key,
@@ -104,7 +116,7 @@ class Recorder:
             misses=0,
             listed=is_listed,
             fingerprint=page.fingerprint,
-            via=reading.visit.via,
+            via=reading.via,
             etag=_plain(page.headers.get("etag")),
             last_modified=_plain(page.headers.get("last-modified")),
             text=page.text if is_listed else "",
@@ -112,6 +124,15 @@ class Recorder:
         )
         self.include("page", key)
         return key
+
+    def page_checked(self, key: str, at: float, history: History) -> None:
+        self._writer.change(schema.pages, key=key, fetched_at=at, history=history.log_likelihoods, misses=0)
+
+    def page_missed(self, key: str, misses: int) -> None:
+        self._writer.change(schema.pages, key=key, misses=misses)
+
+    def page_died(self, key: str) -> None:
+        self._writer.change(schema.pages, key=key, state="dead", listed=False, text="", snippet="")
 
     def form(self, form: Form, allowed: bool | None) -> str:
         """Store the form, unless it is a copy of one that this run has stored, and give its id."""
@@ -122,43 +143,50 @@ class Recorder:
             verdict: dict[str, Any] = {"searchable": form.searchable, "role": form.role, "live": True}
             verdict |= {} if allowed is None else {"allowed": allowed}
             first_seen = {"page": digest(page.key), "definition": form.to_dict()}
-            self.writer.put(schema.forms, key=key, site=page.site, **first_seen, **verdict)
+            self._writer.put(schema.forms, key=key, site=page.site, **first_seen, **verdict)
             self.include("form", key)
         return key
 
     def drop_form(self, key: str) -> None:
-        """The next copy of it that is seen brings it back."""
+        """Mark a form as gone. The next copy of it that is seen brings it back."""
         self._forms.discard(key)
-        self.writer.change(schema.forms, key=key, live=False)
+        self._writer.change(schema.forms, key=key, live=False)
 
     def document(self, item: DocumentItem) -> str:
         key = digest(locate(item.url).key)
         row = {name: value for name, value in ItemAdapter(item).items() if name in schema.documents.c}
-        self.writer.add(schema.documents, key=key, **row)
+        self._writer.add(schema.documents, key=key, **row)
         self.include("document", key)
         return key
 
-    def record(self, item: RecordItem) -> str:
+    def record(self, item: RecordItem, *, is_whole: bool) -> None:
+        """`is_whole` says that its own page has been read, or has nothing to add."""
         row = {name: value for name, value in ItemAdapter(item).items() if name in schema.records.c}
         row["fetched_at"] = seconds_of(item.fetched_at)
-        self.writer.put(schema.records, **row, key=item.id, form=item.form_id, is_whole=item.is_whole)
+        self._writer.put(schema.records, **row, key=item.id, form=item.form_id, is_whole=is_whole)
         self.include("record", item.id)
-        return item.id
 
-    def listing(self, form: str, listing: QueryProgress) -> None:
-        self.writer.put(schema.queries, form=form, key=digest(listing.key), listing=listing.to_dict())
+    def drop_record(self, key: str) -> None:
+        self._writer.remove(schema.records, key=key)
 
-    def progress(self, collection: Collection, allowed: bool | None) -> None:
-        progress = collection.progress() | {"run": self.run.id}
+    def checkpoints(self, form: str, checkpoints: Mapping[str, Checkpoint]) -> None:
+        for key, checkpoint in checkpoints.items():
+            self._writer.put(schema.queries, form=form, key=digest(key), listing=checkpoint)
+
+    def progress(
+        self, form: str, progress: Progress, priority: float | None, dropped: int, allowed: bool | None
+    ) -> None:
+        """`priority` is that of the source's next request, by which workers share the sources out."""
+        stored = progress.to_dict() | {"run": self.run.id, "worth": priority, "dropped": dropped}
         verdict = {} if allowed is None else {"allowed": allowed}
-        self.writer.change(schema.forms, key=collection.source.id, progress=progress, **verdict)
+        self._writer.change(schema.forms, key=form, progress=stored, **verdict)
 
     def robots(self, origin: str, rules: str, fetched_at: float) -> None:
         where = {"journal": self.run.journal, "origin": origin, "site": locate(origin).site}
-        self.writer.put(schema.robots, **where, rules=rules, fetched_at=fetched_at)
+        self._writer.put(schema.robots, **where, rules=rules, fetched_at=fetched_at)
 
     def learned(self, model: dict[str, Any]) -> None:
-        self.writer.change(schema.topics, id=self.run.topic, learned=model)
+        self._writer.change(schema.topics, id=self.run.topic, learned=model)
 
 
 def _plain(header: str | None) -> str | None:

@@ -5,29 +5,37 @@ import os
 import socket
 import time
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import runs
 
+Role = Literal["locate", "explore", "surface", "refresh"]
+Resume = Literal["auto", "true", "false"]
+
 _LOADED_AT = time.time()
-_SILENCE_SECONDS = 20
+_SILENCE_SECONDS = 20  # without a save, after which a run counts as dead
 _FUTILE = ("unreachable", "nothing_to_do", "bad_input")
 _COMPLETE = ("finished", "max_requests", "handed_over", *_FUTILE)
 
 
 @dataclass
 class Run:
+    """One process's part in a crawl."""
+
     topic: int
     spider: str
+    role: Role
     arguments: dict[str, Any]
     max_requests: int
     job: str | None = None
     id: int = 0
     chain: int = 0
+    """The first of the runs that it resumes, or itself. They share a feed."""
     journal: int = 0
+    """The first of the runs with which it shares a frontier, or itself."""
     budget: int = 0
     """What it may spend: max_requests, or what an interrupted run left of that."""
     requests: int = 0
@@ -67,32 +75,25 @@ def runs_of(database: Database, topic: int) -> list[Run]:
 def latest_journal(database: Database, topic: int) -> int | None:
     """The journal of the last crawl that located sites, or else of the last that explored seeds."""
     begun = [run for run in runs_of(database, topic) if run.outcome not in _FUTILE]
-    located = [run for run in begun if run.spider == "site_locator"]
-    seeded = [run for run in begun if run.spider == "in_site" and run.arguments["seeds"]]
+    located = [run for run in begun if run.role == "locate"]
+    seeded = [run for run in begun if run.role == "explore" and run.arguments["seeds"]]
     return next((run.journal for run in (*located, *seeded)), None)
 
 
-def begin(database: Database, run: Run, resume: str, journal: int | None = None, *, shares_budget: bool = False) -> Run:
-    """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal.
-
-    A shared budget becomes a pool. Of the surface runs that share one, the first brings it and the others join.
-    """
+def begin(
+    database: Database, run: Run, resume: Resume, *, journal: int | None = None, shares_budget: bool = False
+) -> Run:
+    """Record the run. It continues the last one with its arguments if `resume` says so, and may join a journal."""
     run.started_at = run.seen_at = time.time()
     run.host, run.pid, run.budget = socket.gethostname(), os.getpid(), run.max_requests
     with database.writing(run.topic) as connection:
         earlier = _runs(connection, runs.c.topic == run.topic)
         alike = (other for other in earlier if (other.spider, other.arguments) == (run.spider, run.arguments))
         last = next(alike, None)
-        if last and not last.is_alive and resume != "false" and journal in (None, last.journal):
-            was_interrupted = last.outcome not in _COMPLETE
-            if was_interrupted or (resume == "true" and last.outcome not in _FUTILE):
-                run.chain, run.journal = last.chain, last.journal
-            if was_interrupted and last.max_requests == run.max_requests:
-                run.budget = max(last.budget - last.requests, 0) if last.pool is None else last.pool
+        if last and _resumes(last, resume) and journal in (None, last.journal):
+            _continue(run, last)
         if shares_budget:
-            mates = (other for other in earlier if other.is_alive and other.spider == run.spider == "surface")
-            journal = next((other.journal for other in mates if not other.arguments["seeds"]), None)
-            run.journal, run.pool = (run.journal, run.budget) if journal is None else (journal, None)
+            _open_or_join_pool(run, earlier)
         values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
         run.id = connection.execute(insert(runs).values(values)).inserted_primary_key[0]  # type: ignore[index]
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
@@ -100,13 +101,36 @@ def begin(database: Database, run: Run, resume: str, journal: int | None = None,
     return run
 
 
+def _resumes(last: Run, resume: Resume) -> bool:
+    if last.is_alive or resume == "false":
+        return False
+    return last.outcome not in (_FUTILE if resume == "true" else _COMPLETE)
+
+
+def _continue(run: Run, last: Run) -> None:
+    """Join the last run's chain. After an interruption, only the rest of an unchanged budget is left."""
+    run.chain, run.journal = last.chain, last.journal
+    if last.outcome not in _COMPLETE and last.max_requests == run.max_requests:
+        run.budget = max(last.budget - last.requests, 0) if last.pool is None else last.pool
+
+
+def _open_or_join_pool(run: Run, earlier: list[Run]) -> None:
+    """Make the run's budget a pool for workers, unless it surfaces beside a run that has done so."""
+    running = (other for other in earlier if other.is_alive and other.role == run.role == "surface")
+    if first := next((other for other in running if not other.arguments["seeds"]), None):
+        run.journal = first.journal
+    else:
+        run.pool = run.budget
+
+
 def shared_budget(database: Database, topic: int, journal: int | None) -> int | None:
+    """The size of the journal's latest pool, if it has one."""
     return next(
         (run.budget for run in runs_of(database, topic) if run.journal == journal and run.pool is not None), None
     )
 
 
-def teammates(database: Database, run: Run) -> list[Run]:
+def peers(database: Database, run: Run) -> list[Run]:
     """The other runs of its journal that have not ended, though they may have died."""
     with database.reading() as connection:
         return _runs(connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None))

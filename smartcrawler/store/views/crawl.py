@@ -12,7 +12,9 @@ from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.report import Data, searchable_sites
 from smartcrawler.store.views.rows import is_searchable, page_count
 
-_SITES, _MAPPED_PAGES, _CHAIN = 500, 1000, 20
+_SITES = 500  # the most that are listed
+_MAPPED_PAGES = 1000  # the most of one site
+_CHAIN = 20  # the most links that are traced back
 _SITE = [
     sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "status", "stop_rule", "detail")
 ]

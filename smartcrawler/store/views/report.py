@@ -19,7 +19,17 @@ Data = dict[str, Any]
 _SITE = [
     sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "via", "status", "stop_rule")
 ]
-_SOURCE_PROGRESS = ("queries", "requests", "structured", "exports", "detail", "run", "unread", "unread_detail")
+_SOURCE_PROGRESS = (
+    "queries",
+    "requests",
+    "structured",
+    "exports",
+    "detail",
+    "run",
+    "unread",
+    "unread_detail",
+    "dropped",
+)
 
 
 def report(database: Database, topic: Topic, by: Order = "score") -> Data:

@@ -1,4 +1,4 @@
-"""Each source's standing among the others."""
+"""Each source's SourceRank, which is stored as its standing."""
 
 from collections import defaultdict
 

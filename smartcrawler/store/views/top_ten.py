@@ -10,7 +10,8 @@ from smartcrawler.store.db.schema import pages, top_pages
 
 Order = Literal["score", "count"]
 
-_SIZE, _CANDIDATES = 10, 500
+_SIZE = 10
+_CANDIDATES = 500  # the best pages, among which that many distinct ones are sought
 _SHOWN = [pages.c[name] for name in ("url", "site", "title", "snippet", "score", "similarity_count")]
 
 

@@ -25,7 +25,9 @@ _ABOUT_THE_SITE = (
     "WPFooter",
 )
 _LABELS = 2000
-_FIELDS, _NAME_LENGTH, _DEPTH = 200, 80, 4
+_FIELDS = 200  # the most for a record
+_NAME_LENGTH = 80  # characters, beyond which a label is prose
+_DEPTH = 4  # of nested values
 
 
 def page_fields(page: Page, main: LexborNode) -> Fields:

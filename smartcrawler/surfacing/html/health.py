@@ -23,10 +23,10 @@ class Health:
     def note_failure(self, listing: QueryProgress, problem: str) -> None:
         self._failed[listing] = problem
 
-    def control(self, listings: Iterable[QueryProgress]) -> QueryProgress | None:
+    def control(self, asked: Iterable[QueryProgress]) -> QueryProgress | None:
         """When the source is in doubt, a query that has listed results before and so must do it again."""
         is_in_doubt = self._silent_replies >= self._doubt_at or not self._may_have_ended.isdisjoint(self._failed)
-        known = next((listing for listing in listings if listing.rows), None) if is_in_doubt else None
+        known = next((listing for listing in asked if listing.rows), None) if is_in_doubt else None
         return known and QueryProgress(known.query, "control", known.values)
 
     def pass_control(self) -> None:

@@ -62,7 +62,7 @@ def link_groups(page: Page) -> dict[Signature, list[Anchor]]:
 
 
 def rows_around(anchors: list[Anchor]) -> list[tuple[Anchor, Row]]:
-    """For each link, the most that holds no other link of its group."""
+    """Each link's row: the largest element around it that holds no other link of its group."""
     targets: defaultdict[int, set[str]] = defaultdict(set)
     for anchor in anchors:
         for parent in ancestors(anchor.node):

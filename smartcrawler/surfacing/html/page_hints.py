@@ -1,7 +1,8 @@
-"""What a result page says besides its records: their total, an export, or a wall."""
+"""What a result page says besides its records: their total, an export, or a demand to log in or pass a CAPTCHA."""
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.pages.page import Page
@@ -45,8 +46,8 @@ def exports(page: Page) -> list[str]:
     return list(found.values())
 
 
-def access_barrier(page: Page) -> str | None:
-    """'captcha' or 'login', if the page asks for one outside its frame."""
+def access_barrier(page: Page) -> Literal["captcha", "login"] | None:
+    """Whether the page has a CAPTCHA, or a login form outside its header and menus."""
     if page.document.css_first(_CAPTCHA):
         return "captcha"
     asks = (form for form in read_forms(page) if any(field.type == "password" for field in form.fields))

@@ -33,13 +33,15 @@ _MORE_LABEL = re.compile(r"\W*(?:(?:load|show) more(?: \w+)?|more results|пок
 _OTHER_LABEL = re.compile(
     rf"{_PAGE_WORDS}(?:prev(?:ious)?|back|newer|first|last|zurück|vorherige|letzte|précédente?|anterior|назад|пред\w*|上一?[页頁]|前へ)?{_PAGE_WORDS}"
 )
-_ARROW, _DOUBLE_ARROW = re.compile(r"[>›→▶►▸❯〉⟩＞⇒]|-+>"), re.compile(r"»|>>|››|≫")
+_ARROW = re.compile(r"[>›→▶►▸❯〉⟩＞⇒]|-+>")
+_DOUBLE_ARROW = re.compile(r"»|>>|››|≫")
 _PAGER_NAME = re.compile(r"pag(?:e[rs]|in|enav|e-?n|e_n)", re.I)
 _NOT_A_PAGER = re.compile(r"carousel|slide|gallery|calendar|month|photo|image|post\b|article|topic|thread|story", re.I)
 _POSTBACK = re.compile(r"""__doPostBack\(\s*['"]([^'"]*)['"]\s*,\s*['"]([^'"]*)""")
 _LONGEST_LABEL = 40
 _NUMBERS = 300
-_ENOUGH, _TRIED = 2.0, 5
+_ENOUGH = 2.0  # the score from which a control turns the page; set by hand on labelled pages
+_TRIED = 5  # of the best controls
 
 
 class _Control(NamedTuple):

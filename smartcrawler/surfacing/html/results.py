@@ -20,7 +20,10 @@ from smartcrawler.surfacing.html.record_links import RecordLinks
 from smartcrawler.surfacing.html.rows import NO_TITLE, Result, read_row, row_text
 
 _TITLE_TAGS = {"h1", "h2", "h3", "h4", "h5", "b", "strong", "dt"}
-_TEXT_CREDIT, _ROW_CREDIT, _TELLING_ROW = 300, 20, 50
+# In characters, all set by hand.
+_TEXT_CREDIT = 300  # the most of a row's text that counts towards its list's score
+_ROW_CREDIT = 20  # what a row counts besides its text
+_TELLING_ROW = 50  # from which a row says more than a sort or facet link
 
 
 @dataclass

@@ -5,9 +5,10 @@ from collections import Counter
 
 from smartcrawler.pages.words import is_unspaced, stem, words
 
-_WORDS_PER_RECORD = 150
-_STALE_SHARE = 0.01
-_DOUBT = 6.0
+# Set by hand against the surfacing benchmark.
+_WORDS_PER_RECORD = 150  # from its start
+_STALE_SHARE = 0.01  # of the records, after whose change the bands are sorted again
+_DOUBT = 6.0  # added to a word's count, so that a rare word's luck counts for little
 
 
 class Lexicon:

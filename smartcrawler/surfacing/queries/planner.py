@@ -2,47 +2,44 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from operator import itemgetter
 
 from smartcrawler.forms.model import Form
 from smartcrawler.surfacing.queries.lexicon import Lexicon
 from smartcrawler.surfacing.queries.past_searches import PastSearches
 from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.queries.selects import Selects
+from smartcrawler.surfacing.source import URGENT
 
-URGENT = 1e6
-
-_RECENCY, _SMOOTHING, _MEMORY = 0.4, 0.15, 0.97  # for a list's pages, a source's requests and an origin's record
-_HOPE = 20.0  # the records credited to a source that has hardly been tried
-_PAGING = 0.8  # a further page must promise this share of what the source has paid of late
-_DEEPER = 0.8
-_SCOUTS, _COMMON_SHARE, _USUAL_CAP = 12, 0.6, 100
-_WORTH_READING = 0.1
-_BASES = 12
-_UNTRIED = 1.05  # so that each origin is tried once before the words
-_FIT, _MISFIT_PER_BAND = 0.7, 0.25
+# Set by hand against the surfacing benchmark. A gain is in new records for each request.
+_RECENCY = 0.4  # the weight of a list's latest page in its share of new records
+_SMOOTHING = 0.15  # the weight of the latest request in the source's recent gain
+_MEMORY = 0.97  # the weight that an origin's record keeps at each request
+_FIRST_GAIN = 10.0  # taken as the recent gain before the first reply
+_HOPE = 20.0  # the gain credited to a source that has hardly been tried
+_PAGING = 0.8  # a further page must promise this share of the source's recent gain
+_DEEPER = 0.8  # how much newer a list's later pages are expected to be than its first
+_SCOUTS = 12  # common words that are tried in search of one that lists the whole source
+_COMMON_SHARE = 0.6  # of the records, which must have such a word
+_USUAL_CAP = 100  # rows, up to which a list may yet turn out to be capped
+_WORTH_READING = 0.1  # the share of surely new records for which a list is read to its end
+_BASES = 12  # the longest lists, which selects may narrow
+_UNTRIED = 1.05  # the guess for an origin, so that each is tried once before the words
+_FIT = 0.7  # the share of the cap that the best word's list fills
+_MISFIT_PER_BAND = 0.25  # how fast the guess for a word falls with each doubling away from that
 _GUESS_WEIGHT = 20.0  # in requests
+
 _first = itemgetter(0)
 
 
-@dataclass
-class QuerySeeds:
-    """What the user and the topic suggest asking."""
-
-    keyword: str
-    queries: Sequence[str] = ()
-    entities: list[str] = field(default_factory=list)
-    searches: Sequence[str] = ()
-    only_topic: bool = False
-
-
 class Planner:
-    """Each origin of queries is expected to bring what it has brought of late. Worth is new records per request."""
+    """Chooses a source's next query or page. Each origin of queries is expected to gain what it has gained of late."""
 
     def __init__(self, form: Form, seeds: QuerySeeds) -> None:
-        self.listings: dict[str, QueryProgress] = {}
+        self.asked: dict[str, QueryProgress] = {}
         self.lexicon = Lexicon()
         self.starters: list[str] = []
         """Words to try while no record has been seen."""
@@ -61,7 +58,7 @@ class Planner:
         self._open: list[QueryProgress] = []
         self._ended_at: Counter[int] = Counter()
         self.page_size = 1
-        self._lately = 10.0
+        self._lately = _FIRST_GAIN
         self._given = list(reversed(seeds.queries))
 
     @property
@@ -73,7 +70,7 @@ class Planner:
         return any(self._gain_of_paging(listing) >= 1 for listing in self._open)
 
     def best(self) -> tuple[float, QueryProgress] | None:
-        """The next listing to ask for or to page. Its worth is the source's, so that sources can be compared."""
+        """The query to send or to page next. Its priority is the source's gain, so that sources can be compared."""
         priority = self._lately + _HOPE / (1 + self._requests)
         paging, listing = max(((self._gain_of_paging(x), x) for x in self._open), key=_first, default=(0.0, None))
         if listing and paging >= 1 and listing.origin == "given":
@@ -94,13 +91,13 @@ class Planner:
         self._note_end(listing)
 
     def set_aside(self, listing: QueryProgress) -> None:
-        """Neither ask for it nor page it any more in this run."""
-        self.listings[listing.key] = listing
+        """Neither send nor page this query any more in this run."""
+        self.asked[listing.key] = listing
         self.lexicon.mark_asked(listing.query)
         self._open = [other for other in self._open if other is not listing]
 
     def note(self, listing: QueryProgress, rows: int, new: int) -> None:
-        """Take in a page of a listing, whose own counts are up to date."""
+        """Learn from a result page with so many rows and new records. The query's own counts must be up to date."""
         self.page_size = max(self.page_size, rows)
         listing.recent += (1 if listing.pages == 1 else _RECENCY) * (new / max(rows, 1) - listing.recent)
         if listing.pages == 1:
@@ -123,7 +120,7 @@ class Planner:
         self._note_end(listing)
 
     def _register(self, listing: QueryProgress) -> None:
-        self.listings[listing.key] = listing
+        self.asked[listing.key] = listing
         self.lexicon.mark_asked(listing.query)
         if listing.following:
             self._open.append(listing)
@@ -133,7 +130,7 @@ class Planner:
         if listing.following is None and listing.rows:
             self._ended_at[listing.rows] += 1
             is_cut = listing.total is not None and listing.rows < 0.9 * listing.total
-            is_longest = listing.rows >= max(other.rows for other in self.listings.values())
+            is_longest = listing.rows >= max(other.rows for other in self.asked.values())
             if is_longest and (is_cut or (self._ended_at[listing.rows] > 1 and listing.rows % 5 == 0)):
                 self.cap = listing.rows
 
@@ -144,7 +141,7 @@ class Planner:
         return min(max(left, 1), self.page_size) * max(min(share, 1.0), self._surely_new_share(listing))
 
     def _surely_new_share(self, listing: QueryProgress) -> float:
-        """However its last pages paid, an uncapped list that is longer than all that is known holds the difference."""
+        """The share of a list's unread rows that must be new, because its total exceeds the records that are in."""
         if listing.total is None and not (self.cap or listing.query or listing.values):
             return 2 * listing.recent  # the empty query lists all, if it lists anything
         if self.cap or listing.total is None or listing.total <= listing.rows:
@@ -152,12 +149,12 @@ class Planner:
         return min((listing.total - self.lexicon.records) / (listing.total - listing.rows), 1.0)
 
     def _longest_uncapped(self) -> QueryProgress | None:
-        """It has to be read to its end anyway, so other queries would only find its records twice."""
+        """The list that has to be read to its end anyway, so that other queries would only find its records twice."""
         longest = max(self._open, key=lambda listing: (not listing.query, listing.total or 0), default=None)
         return longest if longest and self._surely_new_share(longest) > _WORTH_READING else None
 
     def _scout(self, longest: QueryProgress) -> QueryProgress | None:
-        """A word that most records have may list the whole source, which is worth knowing before paging a part."""
+        """A word that most records have. It may list the whole source, which is worth knowing before paging a part."""
         pages_left = ((longest.total or 0) - longest.rows) / self.page_size
         is_long = longest.rows > _USUAL_CAP and longest.query and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
         if is_long and not self.seeds.only_topic and (word := self.lexicon.commonest()):
@@ -167,8 +164,9 @@ class Planner:
     def _first_query(self) -> QueryProgress | None:
         if self._has_box and (given := self._next_given()):
             return given
-        first = [QueryProgress(self.seeds.keyword, "keyword")] * self._has_box
-        first += [QueryProgress("", "empty")] * (not (self.seeds.only_topic and self._has_box))
+        first = [QueryProgress(self.seeds.keyword, "keyword")] if self._has_box else []
+        if not (self.seeds.only_topic and self._has_box):
+            first.append(QueryProgress("", "empty"))
         return next((listing for listing in first if not self._is_asked(listing)), None)
 
     def _queries(self) -> Iterator[QueryProgress]:
@@ -197,7 +195,7 @@ class Planner:
                 yield listing
 
     def _gain_of_asking(self, listing: QueryProgress) -> float:
-        """How its origin has paid beside the others, starting from a guess."""
+        """The gain of the query's origin relative to the source's, starting from a guess."""
         guess = _UNTRIED
         if listing.origin.startswith("band:"):
             # Under a cap, the best word is about as common as the cap is long. Without one, the commoner the better.
@@ -208,8 +206,8 @@ class Planner:
         return (self._gained[listing.origin] + weight * guess) / (self._expected[listing.origin] + weight)
 
     def _bases(self) -> list[QueryProgress]:
-        """The listings that a select may narrow: the longest ones, and of those already narrowed only the cut."""
-        usable = (x for x in self.listings.values() if (x.rows >= self.cap if self.cap else False) or not x.values)
+        """The queries that a select may narrow: the longest ones, and of those already narrowed only the cut."""
+        usable = (x for x in self.asked.values() if (x.rows >= self.cap if self.cap else False) or not x.values)
         listed = (
             x for x in usable if x.rows or not self._has_box or (not self.lexicon.records and x.origin == "keyword")
         )
@@ -217,7 +215,7 @@ class Planner:
 
     def _base_of(self, variant: QueryProgress) -> QueryProgress | None:
         name = variant.origin.removeprefix("select:")
-        return self.listings.get(replace(variant, values={n: v for n, v in variant.values.items() if n != name}).key)
+        return self.asked.get(replace(variant, values={n: v for n, v in variant.values.items() if n != name}).key)
 
     def _next_given(self) -> QueryProgress | None:
         waiting = self._given
@@ -226,4 +224,4 @@ class Planner:
         return QueryProgress(waiting[-1], "given") if waiting else None
 
     def _is_asked(self, listing: QueryProgress) -> bool:
-        return listing.key in self.listings
+        return listing.key in self.asked

@@ -10,6 +10,8 @@ from smartcrawler.pages.words import fold
 
 @dataclass(slots=True, eq=False)
 class QueryProgress:
+    """Its fields are stored by name, so renaming one takes a reader for the old name."""
+
     query: str
     origin: str
     """Where the query came from. Queries of one origin are expected to pay alike."""

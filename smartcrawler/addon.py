@@ -1,0 +1,101 @@
+"""The add-on that keeps SmartCrawler's components installed beside a user's own."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+from scrapy.utils.project import data_path
+
+from smartcrawler import settings as project
+from smartcrawler.crawl.context import CrawlContext, context_of
+from smartcrawler.errors import BadInputError
+from smartcrawler.exporters import FEED_KINDS
+from smartcrawler.items import ITEM_CLASSES
+
+_TABLES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
+_NEEDED = (
+    *project.ITEM_PIPELINES,
+    "smartcrawler.middlewares.robots.RobotsMiddleware",
+    "smartcrawler.middlewares.guard.AddressGuardMiddleware",
+    "smartcrawler.middlewares.pacing.PacingMiddleware",
+    "smartcrawler.middlewares.budget.BudgetMiddleware",
+    "smartcrawler.middlewares.rows.RowCountMiddleware",
+)
+
+
+class Addon:
+    """A user's entries are added to ours, and a subclass of one of ours takes its place."""
+
+    def __init__(self, context: CrawlContext | None) -> None:
+        """There is no context unless the spider is one of ours."""
+        self._context = context
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(context_of(crawler))
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        for name in _TABLES:
+            _add_components(settings, name, is_crawl=self._context is not None)
+        if settings.getbool("HTTPCACHE_ENABLED"):
+            _place_http_cache(settings)
+        if self._context:
+            _check_crawl_settings(settings)
+            _apply_options(settings, self._context)
+
+
+def _add_components(settings: BaseSettings, name: str, *, is_crawl: bool) -> None:
+    table = settings.getdict(name)
+    given = {_load(name, path): priority for path, priority in table.items()}
+    for path, priority in getattr(project, name).items():
+        ours = load_object(path)
+        is_on = any(_is_a(kind, ours) and at is not None for kind, at in given.items())
+        if ours not in given and (priority is None or not is_on):
+            table[path] = priority
+        elif is_crawl and path in _NEEDED and not is_on:
+            raise BadInputError(f"bad setting {name}: it must keep {path}, or a subclass, as a crawl needs it")
+    _replace(settings, name, table)
+
+
+def _place_http_cache(settings: BaseSettings) -> None:
+    """Scrapy keeps its cache beside scrapy.cfg, and has none where there is no such file."""
+    try:
+        data_path(settings["HTTPCACHE_DIR"])
+    except NotConfigured:
+        _replace(settings, "HTTPCACHE_DIR", str(Path(".scrapy", settings["HTTPCACHE_DIR"]).absolute()))
+
+
+def _check_crawl_settings(settings: BaseSettings) -> None:
+    if settings["JOBDIR"]:
+        why = "a crawl's state is in its database, so the same command resumes it without one"
+        raise BadInputError(f"bad setting JOBDIR: leave it out; {why}")
+    if not _is_a(_load("ITEM_PROCESSOR", settings["ITEM_PROCESSOR"]), load_object(project.ITEM_PROCESSOR)):
+        raise BadInputError(f"bad setting ITEM_PROCESSOR: must be {project.ITEM_PROCESSOR} or a subclass")
+
+
+def _apply_options(settings: BaseSettings, context: CrawlContext) -> None:
+    if context.config.user_agent:
+        settings.set("USER_AGENT", context.config.user_agent, "spider")
+    settings.set(FEED_KINDS, list(context.feed.kinds), "addon")
+    if context.arguments.kinds:
+        only = {"item_classes": [ITEM_CLASSES[kind] for kind in context.arguments.kinds]}
+        _replace(settings, "FEEDS", {uri: only | options for uri, options in settings.getdict("FEEDS").items()})
+
+
+def _load(setting: str, path: Any) -> Any:
+    try:
+        return load_object(path)
+    except (ImportError, NameError, ValueError) as error:
+        raise BadInputError(f"bad setting {setting}: cannot import {path}: {error}") from None
+
+
+def _is_a(component: Any, kind: type) -> bool:
+    return isinstance(component, type) and issubclass(component, kind)
+
+
+def _replace(settings: BaseSettings, name: str, value: Any) -> None:
+    """Set a value that is derived from the present one, whoever gave that."""
+    settings.set(name, value, settings.getpriority(name) or 0)

@@ -1,0 +1,93 @@
+"""What the tasks and the pipelines of one run share."""
+
+import asyncio
+from collections.abc import Sequence
+
+from scrapy.crawler import Crawler
+
+from smartcrawler.browser.renderer import Renderer
+from smartcrawler.crawl.feed import Feed
+from smartcrawler.crawl.patience import DatabaseWaiter
+from smartcrawler.crawl.slots import Slots
+from smartcrawler.crawl.troubles import Troubles
+from smartcrawler.forms.model import Form
+from smartcrawler.items import Kind
+from smartcrawler.middlewares import required
+from smartcrawler.middlewares.budget import BudgetMiddleware
+from smartcrawler.middlewares.guard import AddressGuardMiddleware
+from smartcrawler.middlewares.pacing import PacingMiddleware
+from smartcrawler.middlewares.robots import RobotsMiddleware
+from smartcrawler.options.arguments import Arguments
+from smartcrawler.options.config import Config
+from smartcrawler.pages.duplicates import SeenPages
+from smartcrawler.pages.urls import locate
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.recorder import Recorder
+from smartcrawler.store.state.robots import robots_files
+from smartcrawler.store.state.runs import Run
+from smartcrawler.store.state.sites import seed_sites
+from smartcrawler.store.state.topics import Topic
+from smartcrawler.topic.keyword import Keyword
+
+
+class CrawlContext:
+    """Building it does no I/O. What needs the database or the engine is there from open() on."""
+
+    database: Database
+    topic: Topic
+    run: Run
+    recorder: Recorder
+    budget: BudgetMiddleware
+    robots: RobotsMiddleware
+    guard: AddressGuardMiddleware
+    slots: Slots
+
+    def __init__(self, crawler: Crawler, arguments: Arguments, feed_kinds: Sequence[Kind]) -> None:
+        settings = crawler.settings
+        self.crawler, self.arguments, self.config = crawler, arguments, Config.read(settings)
+        self.keyword = Keyword(arguments.keyword)
+        self.concurrency = settings.getint("CONCURRENT_REQUESTS") or 100
+        self.max_depth = arguments.depth_within(settings.getint("DEPTH_LIMIT"))
+        self.own_seeds = {seed.address.site for seed in arguments.seeds}
+        self.centre_sites = [locate(self.config.wikipedia.url).site]
+        self.seen = SeenPages()
+        self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
+        self.troubles = Troubles(crawler)
+        self.waiter = DatabaseWaiter(crawler)
+        self.renderer = Renderer(crawler, self.troubles.obstacles)
+        self.wake = asyncio.Event()
+        """Setting it makes the loop look for work at once."""
+
+    def open(self, database: Database, topic: Topic, run: Run) -> None:
+        self.database, self.topic, self.run = database, topic, run
+        self.keyword = Keyword(topic.keyword)  # as it was first spelt
+        self.recorder = Recorder(database, run)
+        self.budget = required(self.crawler, BudgetMiddleware)
+        self.budget.limit = run.budget
+        self.robots = required(self.crawler, RobotsMiddleware)
+        self.robots.on_fetched = self.recorder.robots
+        self.guard = required(self.crawler, AddressGuardMiddleware)
+        self.guard.trusted.update(self.own_seeds)
+        self.slots = Slots(required(self.crawler, PacingMiddleware))
+
+    def load_sites(self, only: list[str] | None = None) -> None:
+        """Read what is stored about all sites, or some: whether they are seeds, their robots.txt and their forms."""
+        self.guard.trusted.update(seed_sites(self.database, self.topic.id))
+        for origin, text, fetched_at in robots_files(self.database, self.run.journal, only):
+            self.robots.remember(origin, text, fetched_at)
+        self.recorder.load_forms(only)
+
+    def is_skipped(self, site: str) -> bool:
+        """Whether SMARTCRAWLER_SKIP_SITES keeps this run from a site. Its own seeds are never skipped."""
+        return site not in self.own_seeds and self.config.skips(site, is_seed=site in self.guard.trusted)
+
+    def store_form(self, form: Form) -> str:
+        """Returns its id, which for a copy of a known form is that one's."""
+        url = form.submit("query").url if form.searchable else form.action
+        return self.recorder.form(form, self.robots.allows(url))
+
+
+def context_of(crawler: Crawler) -> CrawlContext | None:
+    """None if the crawler's spider is not one of ours."""
+    context = getattr(crawler.spider, "context", None)
+    return context if isinstance(context, CrawlContext) else None

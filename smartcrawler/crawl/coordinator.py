@@ -1,0 +1,49 @@
+"""How a crawl keeps in step with other processes. On one machine there are none."""
+
+from typing import Literal, Protocol
+
+EndReason = Literal["finished", "max_requests", "waiting", "handed_over"]
+
+
+class Coordinator(Protocol):
+    save_seconds: float
+    """How often it is asked whether a save is due."""
+
+    async def join(self) -> None:
+        """Called once the tasks are prepared."""
+
+    def is_save_due(self) -> bool: ...
+
+    async def sync(self) -> None:
+        """Called after each save."""
+
+    def allows_request(self) -> bool: ...
+
+    def end_reason(self, alone: EndReason | None) -> EndReason | None:
+        """Why the crawl ends, if it does. `alone` is the answer for a process that works by itself."""
+
+    async def leave(self) -> None: ...
+
+
+class Solo:
+    """The coordinator of a process that works by itself."""
+
+    save_seconds = 1.0
+
+    async def join(self) -> None:
+        pass
+
+    def is_save_due(self) -> bool:
+        return True
+
+    async def sync(self) -> None:
+        pass
+
+    def allows_request(self) -> bool:
+        return True
+
+    def end_reason(self, alone: EndReason | None) -> EndReason | None:
+        return alone
+
+    async def leave(self) -> None:
+        pass

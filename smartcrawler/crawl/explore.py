@@ -1,0 +1,149 @@
+"""The task of exploring sites for their forms and best pages."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cache, partial
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.journalled_frontier import JournalledFrontier
+from smartcrawler.crawl.page_fetcher import Fetched, PageFetcher
+from smartcrawler.crawl.task import Choice, Task, Work
+from smartcrawler.options.inputs import with_other_scheme
+from smartcrawler.pages.sitemaps import sitemap_link
+from smartcrawler.pages.urls import Address, resolve
+from smartcrawler.providers.base import Provider
+from smartcrawler.ranking.events import Candidate, FetchResult
+from smartcrawler.ranking.explorer import Bounds
+from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.ranking.site import Site
+from smartcrawler.reading import Reading
+from smartcrawler.store.state.pages import RetiredPages
+from smartcrawler.terminal.verdicts import verdicts_on
+from smartcrawler.topic.judges import Judge, VocabularyJudge
+
+logger = logging.getLogger(__name__)
+
+_MAX_SITEMAPS = 3  # of those that a robots.txt names
+
+Start = Callable[[CrawlContext, JournalledFrontier], Awaitable[None]]
+"""Gives the frontier its first sites, and restores it. See starts.py."""
+
+
+def new_frontier(
+    context: CrawlContext, providers: Sequence[Provider] = (), judge: Judge | None = None
+) -> JournalledFrontier:
+    """An empty frontier within the run's bounds, which plans queries for these providers."""
+    arguments, config = context.arguments, context.config
+    bounds = Bounds(arguments.max_pages, context.max_depth, arguments.file_types)
+    kinds = {provider.name: provider.kinds for provider in providers}
+    options = LocatorOptions(list(kinds), config.skip_sites, context.centre_sites, config.without, kinds)
+    frontier = Frontier(context.keyword, bounds, options, judge or VocabularyJudge())
+    frontier.skips = cache(lambda site: site not in context.centre_sites and context.is_skipped(site))
+    # A snapshot holds the words of the providers' snippets.
+    may_store = all(provider.may_store_text for provider in providers)
+    return JournalledFrontier(context, frontier, takes_snapshots=may_store)
+
+
+class Explore(Task):
+    """Fetches the frontier's best candidate among the sites that can take a request."""
+
+    def __init__(self, context: CrawlContext, journalled: JournalledFrontier, start: Start) -> None:
+        self.context, self.journalled, self.frontier, self._start = context, journalled, journalled.frontier, start
+        self._fetcher = PageFetcher(context, self)
+        self._retired = RetiredPages(context.database, context.topic.id)
+        self._schemeless = {seed.address.url for seed in context.arguments.seeds if not seed.has_scheme}
+
+    async def prepare(self) -> None:
+        await self._start(self.context, self.journalled)
+
+    def best(self, within: float | None = None) -> Choice | None:
+        best = self.frontier.best_candidate(lambda site: self.context.slots.is_open(site.name, within))
+        return self.choice_of(*best) if best else None
+
+    def choice_of(self, priority: float, candidate: Candidate) -> Choice:
+        return Choice(priority, partial(self._fetch, candidate))
+
+    def reconsider(self) -> None:
+        if self.frontier.has_news:
+            self.frontier.rerank()
+
+    def _fetch(self, candidate: Candidate) -> Work | None:
+        """A retired page is not fetched again: its stored links stand in for it."""
+        self.frontier.take(candidate)
+        if (result := self._retired.result_for(candidate)) is None:
+            return self._fetcher.fetch(candidate)
+        self._apply(result)
+        self.context.wake.set()
+        return None
+
+    # What the page fetcher asks.
+
+    def may_follow(self, candidate: Candidate, target: Address) -> bool:
+        if self.context.seen.has(target):
+            return False
+        if target.site == candidate.address.site:
+            return True
+        return candidate.kind == "entry" and not self.frontier.locator.is_skipped(target.site)
+
+    def admit(self, candidate: Candidate, reading: Reading) -> bool:
+        address, is_entry = reading.page.address, candidate.kind == "entry"
+        site = self.frontier.sites.get(address.site)
+        reading.is_centre_only = site is not None and site.centre_only
+        reading.judges_site = site is None or site.is_undecided or is_entry
+        if is_entry and not reading.is_centre_only and (rules := self.context.robots.rules_for(address.url)):
+            declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
+            own_first = sorted(declared, key=lambda found: found.site != address.site)
+            reading.links += filter(None, (sitemap_link(address, found) for found in own_first[:_MAX_SITEMAPS]))
+        return True
+
+    def fetched(self, fetched: Fetched) -> None:
+        candidate, result, reading, _ = fetched
+        if result.failure == "failed" and result.url in self._schemeless:
+            self._schemeless.remove(result.url)
+            self.context.troubles.forget_unreached(result.url)
+            candidate.address = with_other_scheme(candidate.address)
+            self.put_back(candidate)
+            return
+        site = self.frontier.sites[candidate.address.site]
+        was_given_up = site.is_given_up
+        self._apply(result, reading.stored_as if reading else None)
+        if site.centre_only and site.is_given_up and not was_given_up:
+            advice = f"; {self.context.config.wikipedia.refusal_advice}" if result.failure == "refused" else ""
+            logger.warning("Going on without Wikipedia, whose articles fail: %s%s", result.detail, advice)
+
+    def put_back(self, candidate: Candidate) -> None:
+        self.frontier.put_back(candidate)
+
+    def drop(self, candidate: Candidate) -> None:
+        self.frontier.drop(candidate)
+
+    def _apply(self, result: FetchResult, page_key: str | None = None) -> None:
+        try:
+            self.journalled.apply(result, page_key=page_key)
+        except Exception as error:
+            logger.exception("Error while ranking %s", result.url)
+            self.context.troubles.note_fault(error, result.url)
+
+    # Progress.
+
+    def before_save(self, *, is_last: bool) -> None:
+        self.journalled.save(is_last=is_last)
+
+    def close(self, reason: str) -> None:
+        for rule, count in (self.frontier.explorer.skipped + self.frontier.locator.skipped).items():
+            self.context.crawler.stats.set_value(f"links/skipped/{rule}", count)
+
+    def tally(self) -> dict[str, int]:
+        read = [site for site in self.sites() if site.pages]
+        deep = [site for site in read if site.is_deep]
+        return {"pages": sum(site.pages for site in read), "sites": len(read), "deep sites": len(deep)}
+
+    def has_found(self) -> bool:
+        return self.frontier.has_deep_site
+
+    def why_nothing(self) -> list[str]:
+        return list(verdicts_on(self.sites(), self.context.keyword.text))
+
+    def sites(self) -> list[Site]:
+        return [site for site in self.frontier.sites.values() if not site.centre_only]

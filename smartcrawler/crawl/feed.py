@@ -1,0 +1,42 @@
+"""Which rows a crawl's feed has had, and which it is still owed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from smartcrawler.items import Kind, Row
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.views.rows import stored_rows
+from smartcrawler.surfacing.source import Record
+
+
+class Feed:
+    """Pages, documents and records go out as they are found. Sites, forms and earlier runs' rows go at the end."""
+
+    def __init__(self, kinds: Sequence[Kind], limit: int = 0) -> None:
+        self.kinds = kinds
+        self.limit = limit
+        """CLOSESPIDER_ITEMCOUNT, or 0."""
+        self.is_ending = False
+        """Whether the rows in the pipelines come from the database, and so need no more work."""
+        self.unstored: dict[str, Record] = {}
+        """The records that have left their source and have yet to reach the persistence pipeline, by id."""
+        self._sent: defaultdict[Kind, set[str]] = defaultdict(set)
+        self._count = 0
+
+    def note_sent(self, kind: Kind, key: str) -> None:
+        self._sent[kind].add(key)
+
+    def count(self, item: object) -> None:
+        """Count an item that has passed all pipelines."""
+        if not isinstance(item, Row) or item.kind in self.kinds:
+            self._count += 1
+
+    def last_rows(self, database: Database, topic: Topic, chain: int) -> Iterator[Row]:
+        """The chain's stored rows that have not been sent, as far as the limit leaves room."""
+        self.is_ending = True
+        for key, row in stored_rows(database, topic, self.kinds, chain=chain):
+            if 0 < self.limit <= self._count:
+                return
+            if key not in self._sent[row.kind]:
+                yield row

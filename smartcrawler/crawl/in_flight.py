@@ -1,0 +1,133 @@
+"""Following each piece of work from its request until its rows have left the pipelines."""
+
+import logging
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.http import Response
+from scrapy.utils.log import failure_to_exc_info
+from twisted.python.failure import Failure
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.task import Work
+from smartcrawler.errors import Stop, StoreError, StoreUnavailableError
+from smartcrawler.items import Row
+from smartcrawler.middlewares.refusals import NotNow, is_own_fault
+from smartcrawler.middlewares.rows import RowCounter
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Flight:
+    work: Work
+    sent_at: float = field(default_factory=time.monotonic)
+    error: BaseException | None = None
+    """The exception of the crawler's own that has spoilt it."""
+
+
+class InFlight:
+    """Ends each piece of work exactly once, whichever way Scrapy reports what became of it."""
+
+    def __init__(self, context: CrawlContext, on_end: Callable[[], None]) -> None:
+        self._context, self._on_end = context, on_end
+        self._flights: dict[RowCounter, _Flight] = {}
+        connect = context.crawler.signals.connect
+        connect(self._callback_failed, signals.spider_error)
+        connect(self._row_scraped, signals.item_scraped)
+        connect(self._row_dropped, signals.item_dropped)
+        connect(self._row_failed, signals.item_error)
+
+    def __len__(self) -> int:
+        return len(self._flights)
+
+    def sent_since(self, moment: float) -> int:
+        return sum(flight.sent_at > moment for flight in self._flights.values())
+
+    def send(self, work: Work) -> Request:
+        """The work's request, ready for the engine."""
+        rows, request = RowCounter(self._rows_left), work.request
+        self._flights[rows] = _Flight(work)
+        self._context.slots.acquire(work.slot)
+        request.meta["rows"], request.dont_filter = rows, True
+        request.callback, request.errback = self._parse, self._download_failed
+        return request
+
+    def _parse(self, response: Response) -> AsyncIterator[Row]:
+        return self._flights[response.meta["rows"]].work.parse(response)
+
+    def _rows_left(self, rows: RowCounter) -> None:
+        if flight := self._flights.get(rows):
+            error = flight.error
+            self._end(rows, lambda work: self._spoil(work, error) if error else work.finish())
+
+    def _download_failed(self, failure: Failure) -> None:
+        request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        assert error
+        if is_own_fault(error):
+            logger.error("Error while requesting %s", request.url, exc_info=failure_to_exc_info(failure))
+            self._end(request.meta["rows"], lambda work: self._spoil(work, error))
+        else:
+            self._end(
+                request.meta["rows"], lambda work: work.put_back() if isinstance(error, NotNow) else work.fail(error)
+            )
+
+    def _callback_failed(self, failure: Failure, response: object) -> None:
+        if response is None:  # in a spider middleware's process_start()
+            self._context.troubles.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
+        elif rows := self._rows_of(response):
+            self._flights[rows].error = failure.value
+            rows.close()
+
+    def _row_scraped(self, item: Any, response: object) -> None:
+        self._context.feed.count(item)
+        if rows := self._rows_of(response):
+            rows.remove()
+
+    def _row_dropped(self, item: Any, response: object) -> None:
+        if rows := self._rows_of(response):
+            self._flights[rows].work.row_dropped(item)
+            rows.remove()
+
+    def _row_failed(self, item: Any, response: object, failure: Failure) -> None:
+        assert failure.value
+        rows = self._rows_of(response)
+        if rows and self._flights[rows].work.is_spoilt_by(item):
+            self._flights[rows].error = failure.value
+        else:
+            self._context.troubles.note_fault(failure.value, item.url if isinstance(item, Row) else "a pipeline")
+        if rows:
+            rows.remove()
+
+    def _rows_of(self, response: object) -> RowCounter | None:
+        rows = response.meta.get("rows") if isinstance(response, Response) else None
+        return rows if rows in self._flights else None
+
+    def _spoil(self, work: Work, error: BaseException) -> None:
+        """If the database was the cause, the work is done again."""
+        self._note_own(error, work)
+        if isinstance(error, StoreError):
+            work.put_back()
+        else:
+            work.abandon(error)
+
+    def _note_own(self, error: BaseException, work: Work) -> None:
+        if not isinstance(error, StoreError):
+            self._context.troubles.note_fault(error, work.request.url)
+        elif not isinstance(error, StoreUnavailableError):
+            self._context.troubles.failure = error
+
+    def _end(self, rows: RowCounter, ending: Callable[[Work], None]) -> None:
+        work = self._flights.pop(rows).work
+        try:
+            ending(work)
+        except Exception as error:
+            if not isinstance(error, StoreError):
+                logger.exception("Error while taking in %s", work.request.url)
+            self._note_own(error, work)
+        finally:
+            self._context.slots.release(work.slot)
+            self._on_end()

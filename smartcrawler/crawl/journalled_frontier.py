@@ -1,0 +1,117 @@
+"""A frontier that outlives its process: each event is journalled, and a snapshot is taken now and then."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.pages.duplicates import SeenPages
+from smartcrawler.pages.urls import locate_with_route
+from smartcrawler.plurals import counted
+from smartcrawler.ranking.events import Event, FetchResult
+from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.store.state.journal import Entry, read_entries
+from smartcrawler.store.state.snapshots import Snapshot, encode_snapshot, load_snapshot, signature_of
+from smartcrawler.store.state.topics import learned_for
+
+logger = logging.getLogger(__name__)
+
+_REPLAYED_AT_ONCE = 500  # before the event loop gets its turn
+# Chosen with the resume benchmark. Fewer events than these are replayed about as fast as a snapshot is taken.
+_EVENTS_FOR_LAST_SNAPSHOT = 500  # new events, from which a run ends with a snapshot
+_EVENTS_BETWEEN_SNAPSHOTS = 3000  # the fewest, while it runs
+_GROWTH_BETWEEN_SNAPSHOTS = 0.15  # and the share of all events, which keeps their cost in proportion
+
+
+class JournalledFrontier:
+    def __init__(self, context: CrawlContext, frontier: Frontier, *, takes_snapshots: bool = True) -> None:
+        self.frontier = frontier
+        self.replayed_from_peers = 0
+        """The events that other running processes have added."""
+        self._context, self._takes_snapshots = context, takes_snapshots
+        self._applied: dict[int, int] = {}
+        """The number of the last event that has been replayed, for each other run."""
+        self._seen = SeenPages()
+        """The journalled pages. The context's also has those that are still in the pipelines."""
+        self._events_at_snapshot = 0
+
+    async def restore(self) -> None:
+        """Load the snapshot and replay what came after it. A new crawl starts from what a similar one learned."""
+        context, run = self._context, self._context.run
+        if run.journal == run.id and (learned := learned_for(context.database, context.keyword.text)):
+            self._apply_stored(partial(self.frontier.adopt, learned))
+        if run.is_resumed and (snapshot := load_snapshot(context.database, run.chain, self.frontier)):
+            self._load(snapshot)
+        for count, entry in enumerate(read_entries(context.database, run, self._applied)):
+            self._replay(entry)
+            if count % _REPLAYED_AT_ONCE == 0:
+                await asyncio.sleep(0)
+        if skipped := context.crawler.stats.get_value("journal/skipped"):
+            logger.warning("Skipped %s that could not be applied", counted(skipped, "stored step"))
+
+    async def catch_up(self) -> None:
+        """Replay what the other processes of the crawl have saved."""
+        unread = read_entries(self._context.database, self._context.run, self._applied)
+        entries = await asyncio.to_thread(list, unread)
+        for entry in entries:
+            self._replay(entry)
+        self.replayed_from_peers += len(entries)
+
+    def apply(self, event: Event, *, page_key: str | None = None, stored_as: Event | None = None) -> None:
+        """Learn from an event, and then journal it. One that raises an exception is not journalled."""
+        self._apply(event)
+        self._context.recorder.event(stored_as or event, page_key)
+
+    def save(self, *, is_last: bool) -> None:
+        """Record the sites that have changed, and a snapshot if one is due."""
+        context, changed = self._context, self.frontier.changed
+        for site in sorted(changed, key=lambda site: site.name):
+            if not site.centre_only:
+                context.recorder.site(site, context.arguments.max_pages)
+                if site.is_deep:
+                    context.recorder.discovery(site.name, context.run.requests + self.replayed_from_peers)
+        changed.clear()
+        events = sum(self._applied.values()) + context.recorder.events
+        due = max(_EVENTS_BETWEEN_SNAPSHOTS, _GROWTH_BETWEEN_SNAPSHOTS * events)
+        if self._takes_snapshots and events - self._events_at_snapshot >= (
+            _EVENTS_FOR_LAST_SNAPSHOT if is_last else due
+        ):
+            self._take_snapshot()
+            self._events_at_snapshot = events
+
+    def _take_snapshot(self) -> None:
+        recorder = self._context.recorder
+        snapshot = Snapshot(self.frontier.state(), self._seen, self._applied | {recorder.run.id: recorder.events})
+        recorder.snapshot(signature_of(self.frontier), encode_snapshot(snapshot, self.frontier))
+
+    def _load(self, snapshot: Snapshot) -> None:
+        self.frontier.restore(snapshot.frontier)
+        self._seen, self._applied = snapshot.seen, snapshot.applied
+        self._events_at_snapshot = sum(self._applied.values())
+        self._context.seen.update(self._seen)
+        if any(site.pages for site in self.frontier.sites.values()):
+            self._context.troubles.note_contact()
+
+    def _apply(self, event: Event) -> None:
+        self.frontier.apply(event)
+        if isinstance(event, FetchResult) and event.fingerprint:
+            address = locate_with_route(event.final_url)
+            self._seen.add(address, event.fingerprint)
+            self._context.seen.add(address, event.fingerprint)
+        if not isinstance(event, FetchResult) or event.failure != "failed":
+            self._context.troubles.note_contact()
+
+    def _replay(self, entry: Entry) -> None:
+        self._applied[entry.run] = max(entry.number, self._applied.get(entry.run, 0))
+        self._context.crawler.stats.inc_value("journal/replayed" if entry.event else "journal/skipped")
+        if entry.event:
+            self._apply_stored(partial(self._apply, entry.event))
+
+    def _apply_stored(self, apply: Callable[[], None]) -> None:
+        """Nothing that is stored can block a resume: what cannot be applied is skipped and counted."""
+        try:
+            apply()
+        except Exception:
+            self._context.crawler.stats.inc_value("journal/skipped")
+            logger.debug("A stored event could not be applied", exc_info=True)

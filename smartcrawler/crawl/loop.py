@@ -1,0 +1,137 @@
+"""The pull loop, which every spider runs over its tasks."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+
+from scrapy import Request, signals
+
+from smartcrawler import limits
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.coordinator import Coordinator, EndReason
+from smartcrawler.crawl.in_flight import InFlight
+from smartcrawler.crawl.saver import BATCH, Saver
+from smartcrawler.crawl.slots import POLL_SECONDS
+from smartcrawler.crawl.task import Choice, Task, Work
+from smartcrawler.crawl.waiting import wait_for
+from smartcrawler.errors import StoreError
+from smartcrawler.scrapy_internals import send_to_pipelines
+from smartcrawler.signals import crawl_started, feed_ending
+
+_QUICK_SECONDS = 0.2  # a request that is older no longer counts against the window; guessed
+
+
+class PullLoop:
+    """Asks the tasks for work whenever there is room, so each choice knows what the last replies showed."""
+
+    def __init__(
+        self, context: CrawlContext, tasks: Sequence[Task], coordinator: Coordinator, window: int | None = None
+    ) -> None:
+        """`window` is how many requests may be chosen without waiting for a reply, while replies come quickly."""
+        self.end_reason: EndReason | None = None
+        self._context, self._tasks, self._coordinator, self._window = context, tasks, coordinator, window
+        self._in_flight = InFlight(context, self._work_ended)
+        self._saver = Saver(context, tasks, coordinator)
+        context.crawler.signals.connect(self._end_feed, feed_ending)
+        context.crawler.signals.connect(self._close, signals.spider_closed)
+
+    async def requests(self) -> AsyncIterator[Request]:
+        """Gives requests until the crawl has an end reason or has failed."""
+        context = self._context
+        context.crawler.signals.send_catch_log(crawl_started, context=context, tally=self.tally)
+        context.load_sites()
+        for task in self._tasks:
+            await task.prepare()
+        await self._coordinator.join()
+        while not (context.troubles.failure or self._saver.is_stopped):
+            context.wake.clear()
+            if self._has_room() and (work := self._next_work()):
+                yield self._in_flight.send(work)
+            elif not (self._in_flight or context.waiter.is_waiting) and (reason := self._reason_to_end()):
+                self.end_reason = reason
+                return
+            else:
+                await wait_for(context.wake, POLL_SECONDS)
+
+    def tally(self) -> dict[str, int]:
+        return {name: count for task in self._tasks for name, count in task.tally().items()}
+
+    def why_nothing(self) -> list[str]:
+        """Why the run has found nothing, in sentences. Empty if it has found something."""
+        if any(task.has_found() for task in self._tasks):
+            return []
+        return [
+            *(line for task in self._tasks for line in task.why_nothing()),
+            *self._context.troubles.obstacles.lines(),
+        ]
+
+    # Choosing.
+
+    def _has_room(self) -> bool:
+        context, flying = self._context, len(self._in_flight)
+        if context.budget.left <= 0 or context.waiter.is_waiting or not self._coordinator.allows_request():
+            return False
+        if flying >= context.concurrency or flying + context.recorder.unsaved >= context.concurrency + BATCH:
+            return False
+        return not self._window or self._in_flight.sent_since(time.monotonic() - _QUICK_SECONDS) < self._window
+
+    def _best(self, within: float | None = None) -> Choice | None:
+        """Of equal choices, the earlier task's wins."""
+        choices = (task.best(within) for task in self._tasks)
+        return max(filter(None, choices), key=lambda choice: choice.priority, default=None)
+
+    def _next_work(self) -> Work | None:
+        choice = self._best()
+        return choice.start() if choice else None
+
+    def _work_ended(self) -> None:
+        self._context.run.requests = self._context.budget.spent
+        self._context.wake.set()
+        self._saver.note_reply()
+
+    # Ending.
+
+    def _has_work(self, within: float) -> bool:
+        if self._best(within):
+            return True
+        for task in self._tasks:
+            task.reconsider()
+        return self._best(within) is not None
+
+    def _reason_to_end(self) -> EndReason | None:
+        """Asked whenever nothing is in flight."""
+        troubles = self._context.troubles
+        reason = self._coordinator.end_reason(self._reason_to_end_alone())
+        if reason not in (None, "max_requests"):
+            troubles.check_contact()
+        if reason in ("waiting", "max_requests"):
+            for slot, seconds in self._context.slots.long_pauses().items():
+                troubles.obstacles.note("A site asked for a pause", f"{slot}, {seconds / 60:,.0f} more minutes")
+        return reason
+
+    def _reason_to_end_alone(self) -> EndReason | None:
+        has_budget = self._context.budget.left > 0
+        if has_budget and self._has_work(limits.WAIT_SECONDS):
+            return None
+        if not self._has_work(float("inf")):
+            return "finished"
+        return "waiting" if has_budget else "max_requests"
+
+    async def _end_feed(self) -> None:
+        context = self._context
+        await self._saver.stop()
+        try:
+            for row in context.feed.last_rows(context.database, context.topic, context.run.chain):
+                await send_to_pipelines(context.crawler, row)
+        except StoreError as error:
+            context.troubles.failure = context.troubles.failure or error
+
+    async def _close(self, reason: str) -> None:
+        run, troubles = self._context.run, self._context.troubles
+        await self._saver.stop()
+        await self._saver.use_database(self._coordinator.leave)
+        for task in self._tasks:
+            task.close(reason)
+        run.outcome = troubles.failure_reason or reason
+        run.detail = str(troubles.failure or " ".join([*self.why_nothing(), *troubles.faults.lines()]))
+        await self._saver.save()
+        self._context.database.close()

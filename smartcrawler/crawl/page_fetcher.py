@@ -1,0 +1,224 @@
+"""Fetching a candidate: from its request, through the pipelines, to the result that tells what came of it."""
+
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from scrapy import Request
+from scrapy.http import Response
+
+from smartcrawler.browser.policy import RenderPolicy
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.outage_check import NEEDS_BROWSER, OutageCheck
+from smartcrawler.crawl.responses import header, is_undecodable, problem_of, reply_of, was_redirected
+from smartcrawler.crawl.task import Work
+from smartcrawler.forms.declared import from_opensearch
+from smartcrawler.forms.model import Form
+from smartcrawler.forms.rendering import Rendering
+from smartcrawler.forms.scripted import awaits_scripts
+from smartcrawler.items import DocumentItem, PageItem, Row, timestamp
+from smartcrawler.middlewares.refusals import Declined, limit_behind
+from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.pages.encoding import is_garbled, media_type
+from smartcrawler.pages.links import Link, distinct
+from smartcrawler.pages.notices import NOTICES, notice_on
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Problem
+from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
+from smartcrawler.pages.urls import Address, extension, locate
+from smartcrawler.ranking.events import Candidate, FetchResult
+from smartcrawler.reading import Reading
+
+_NOT_PAGES = ("sitemap", "opensearch")
+_GUESSES = ("sitemap", "parent")
+_NOT_A_PAGE = Problem("skipped", "not a page")
+
+
+class Fetched(NamedTuple):
+    candidate: Candidate
+    result: FetchResult
+    reading: Reading | None
+    """None unless a page went into the pipelines."""
+    forms: Mapping[str, Form]
+    """Those that it showed or declared, by the ids under which they are stored."""
+
+
+class PageTask(Protocol):
+    """What a task that fetches pages decides for itself."""
+
+    def may_follow(self, candidate: Candidate, target: Address) -> bool:
+        """Whether a redirect is worth its request."""
+
+    def admit(self, candidate: Candidate, reading: Reading) -> bool:
+        """Add what the pipelines should know of the page's site. False if only a rendered page would do."""
+
+    def fetched(self, fetched: Fetched) -> None: ...
+
+    def put_back(self, candidate: Candidate) -> None:
+        """Offer it again."""
+
+    def drop(self, candidate: Candidate) -> None:
+        """Give it up without a trace, so that a resumed crawl tries it again."""
+
+
+class PageFetcher:
+    """Makes the work for a task's candidates, and keeps what one fetch learns for the next."""
+
+    def __init__(self, context: CrawlContext, task: PageTask) -> None:
+        self.context, self.task = context, task
+        self._outages = OutageCheck(context.crawler, context.database, context.topic.id)
+        self._render_policy = RenderPolicy(context.arguments.render)
+        self._retried: set[Candidate] = set()
+
+    def fetch(self, candidate: Candidate, headers: Mapping[str, str] | None = None) -> Work:
+        address = candidate.address
+        meta = {
+            "verbatim_url": True,
+            "html_only": candidate.kind not in _NOT_PAGES,
+            "may_follow": lambda target: self.task.may_follow(candidate, target),
+        }
+        url = sitemap_url(address) if candidate.kind == "sitemap" else address.url.partition("#")[0]
+        return _PageFetch(self, candidate, Request(url, headers=headers, meta=meta))
+
+    def grants_retry(self, candidate: Candidate) -> bool:
+        """Scrapy retries what fails on the way, but not what arrives broken. That gets one more request."""
+        if candidate in self._retried or not self.context.crawler.settings.getbool("RETRY_ENABLED"):
+            return False
+        self._retried.add(candidate)
+        return True
+
+    async def read(self, candidate: Candidate, page: Page, body: bytes) -> Reading | Problem:
+        """The page as the pipelines should have it, or why it is not to be stored."""
+        rendering = await self._render(page, body) or Rendering(page)
+        page = rendering.page
+        if rendering.barrier:
+            return Problem(rendering.barrier, BARRIERS[rendering.barrier])
+        if (notice := notice_on(page)) and not awaits_scripts(page):
+            return Problem("failed" if notice == "outage" else "missing", NOTICES[notice])
+        reading = Reading(page, candidate.via, links=rendering.links, forms=rendering.forms)
+        if not self.task.admit(candidate, reading):
+            return NEEDS_BROWSER
+        return await self._outages.objection(candidate.address, page) or reading
+
+    async def _render(self, page: Page, body: bytes) -> Rendering | None:
+        policy, renderer = self._render_policy, self.context.renderer
+        if not (renderer.is_available and renderer.allowance.left > 0 and policy.wants(page)):
+            return None
+        rendering = await renderer.render(page, body, probe=policy.probes(page.address.site))
+        found_search = rendering is not None and (
+            bool(rendering.forms) or len(rendering.page.controls) > len(page.controls)
+        )
+        policy.learn(page, rendering.page if rendering else None, found_search=found_search)
+        return rendering
+
+
+class _PageFetch(Work):
+    def __init__(self, fetcher: PageFetcher, candidate: Candidate, request: Request) -> None:
+        super().__init__(request, fetcher.context.slots.of(candidate.address.site))
+        self._fetcher, self._context, self._candidate = fetcher, fetcher.context, candidate
+        self._result = FetchResult.of(candidate)
+        self._reading: Reading | None = None
+        self._declared: list[Form] = []
+        self._is_garbled = False
+
+    async def parse(self, response: Response) -> AsyncIterator[Row]:
+        candidate, result = self._candidate, self._result
+        address = locate(response.url) if was_redirected(response) else candidate.address
+        result.final_url, result.status = address.url, response.status
+        reply = reply_of(response, None if candidate.kind in _NOT_PAGES else address)
+        if problem := reply.problem():
+            result.failure, result.detail = problem
+        elif candidate.kind == "sitemap":
+            result.links = read_sitemap(address, reply.body)
+        elif candidate.kind == "opensearch":
+            self._declared = from_opensearch(reply.body, reply.url, candidate.via or reply.url)
+        elif is_garbled(reply.body) and media_type(header(response, "content-type")) == "text/html":
+            self._is_garbled, (result.failure, result.detail) = True, _NOT_A_PAGE
+        elif reply.page is None:
+            result.failure, result.detail = _NOT_A_PAGE
+        elif isinstance(read := await self._fetcher.read(candidate, reply.page, reply.body), Problem):
+            result.failure, result.detail = read
+        else:
+            self._reading = read
+            for row in (*self._documents(read.page), self._page_item(read)):
+                yield row
+
+    def finish(self) -> None:
+        """Tell the task what the reply and the pipelines have shown."""
+        if self._is_garbled and self._fetcher.grants_retry(self._candidate):
+            self.put_back()
+            return
+        result, reading, forms = self._result, self._reading, self._declared
+        if reading:
+            result.title, result.fingerprint = reading.page.title, reading.page.fingerprint
+            result.score, result.terms, result.is_new = reading.score, reading.terms, reading.is_new
+            result.links, forms = reading.links, reading.forms
+            for limit in reading.page.cut_by:
+                self._context.troubles.note_limit(limit, result.final_url)
+        result.roles = [form.role for form in forms if form.searchable and form.role]
+        self._note_outcome()
+        stored = {self._context.store_form(form): form for form in forms}
+        self._fetcher.task.fetched(Fetched(self._candidate, result, reading, stored))
+
+    def fail(self, error: BaseException) -> None:
+        if is_undecodable(error) and self._fetcher.grants_retry(self._candidate):
+            self.put_back()
+            return
+        result = self._result
+        result.failure, result.detail = problem_of(error)
+        if isinstance(error, Declined) and error.target:
+            result.links = [Link(locate(error.target))]
+        if limit := limit_behind(error):
+            self._context.troubles.note_limit(limit, result.url)
+        self.finish()
+
+    def put_back(self) -> None:
+        self._fetcher.task.put_back(self._candidate)
+
+    def abandon(self, error: BaseException) -> None:
+        self._fetcher.task.drop(self._candidate)
+
+    def is_spoilt_by(self, row: Any) -> bool:
+        return isinstance(row, PageItem) and not (self._reading and self._reading.stored_as)
+
+    def _note_outcome(self) -> None:
+        result, troubles = self._result, self._context.troubles
+        if result.failure == "failed":
+            troubles.note_unreached(result.url, result.detail)
+        else:
+            troubles.note_contact()
+        if result.failure:
+            self._context.crawler.stats.inc_value(f"pages/{result.failure}")
+            if self._is_worth_telling():
+                troubles.obstacles.note(f"A page was not read: {result.detail}", result.url)
+
+    def _is_worth_telling(self) -> bool:
+        """A guessed URL may well fail, and the summary has a table of its own for seeds."""
+        candidate, result = self._candidate, self._result
+        if candidate.kind == "entry":
+            return candidate.address.site not in self._context.own_seeds
+        return not (candidate.kind in _GUESSES or result.failure == "skipped" or result.status == 304)
+
+    def _documents(self, page: Page) -> Iterator[DocumentItem]:
+        wanted, keyword = self._context.arguments.file_types, self._context.keyword.text
+        for link in distinct(page.links) if wanted else ():
+            url, _, site = link.address
+            if (file_type := extension(link.address)) in wanted:
+                yield DocumentItem(
+                    keyword=keyword, url=url, site=site, file_type=file_type, title=link.anchor, via=page.address.url
+                )
+
+    def _page_item(self, reading: Reading) -> PageItem:
+        page = reading.page
+        item = PageItem(
+            keyword=self._context.keyword.text,
+            url=page.address.url,
+            site=page.address.site,
+            title=page.title,
+            centre=self._candidate.centre,
+            depth=self._candidate.depth,
+            rendered=page.rendered,
+            fetched_at=timestamp(time.time()),
+        )
+        item.reading = reading
+        return item

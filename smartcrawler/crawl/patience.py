@@ -1,0 +1,41 @@
+"""Waiting for a database server that has gone away."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from scrapy.crawler import Crawler
+
+from smartcrawler import limits
+from smartcrawler.errors import StoreUnavailableError
+
+logger = logging.getLogger(__name__)
+
+_RECONNECT_SECONDS = 1.0
+
+
+class DatabaseWaiter:
+    def __init__(self, crawler: Crawler) -> None:
+        self.is_waiting = False
+        """While it is, no request leaves."""
+        self._crawler = crawler
+
+    async def retry(self, use_database: Callable[[], Awaitable[None]]) -> None:
+        """Call it again and again until the server is back, or has been away for too long."""
+        deadline = None
+        while True:
+            try:
+                await use_database()
+            except StoreUnavailableError as error:
+                if deadline is None:
+                    logger.warning("Waiting up to %d seconds: %s", limits.DATABASE_AWAY_SECONDS, error)
+                    deadline, self.is_waiting = time.monotonic() + limits.DATABASE_AWAY_SECONDS, True
+                if time.monotonic() > deadline or not self._crawler.crawling:
+                    raise
+                await asyncio.sleep(_RECONNECT_SECONDS)
+            else:
+                if deadline is not None:
+                    logger.info("The database is back")
+                self.is_waiting = False
+                return

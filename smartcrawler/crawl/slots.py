@@ -1,0 +1,40 @@
+"""Which domains can take another request."""
+
+from collections import Counter
+
+from smartcrawler.middlewares.pacing import PacingMiddleware
+
+POLL_SECONDS = 0.05
+"""How often the loop looks whether a domain's pause is over."""
+
+
+class Slots:
+    """A slot is a domain, as in Scrapy's downloader. Its work counts until its rows have left the pipelines."""
+
+    def __init__(self, pacing: PacingMiddleware) -> None:
+        self._pacing = pacing
+        self._busy: Counter[str] = Counter()
+
+    def of(self, site: str) -> str:
+        return self._pacing.slot_of(site)
+
+    def acquire(self, slot: str) -> None:
+        self._busy[slot] += 1
+
+    def release(self, slot: str) -> None:
+        self._busy[slot] -= 1
+
+    def is_idle(self, slot: str) -> bool:
+        return not self._busy.get(slot)
+
+    def is_open(self, site: str, within: float | None = None) -> bool:
+        """Whether the site's domain can take another request now, or within so many seconds."""
+        slot, pacing = self.of(site), self._pacing
+        return self._busy.get(slot, 0) < pacing.concurrency(slot) and pacing.wait(slot) <= (within or POLL_SECONDS)
+
+    def pause(self, site: str) -> float:
+        """The seconds until the site's domain may be asked again."""
+        return self._pacing.wait(self.of(site))
+
+    def long_pauses(self) -> dict[str, float]:
+        return self._pacing.long_pauses()

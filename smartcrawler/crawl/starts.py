@@ -1,0 +1,64 @@
+"""What an exploration starts from, and which sites it may fetch."""
+
+from typing import cast
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.journalled_frontier import JournalledFrontier
+from smartcrawler.errors import Stop
+from smartcrawler.pages.urls import locate
+from smartcrawler.ranking.events import FoundBy
+from smartcrawler.ranking.site import Site
+from smartcrawler.store.state.sites import deep_sites
+
+_PAGES_AFTER_A_SEARCH_BOX = 10  # that are still read in search of a database's form; guessed
+
+
+async def whole_seed_sites(context: CrawlContext, journalled: JournalledFrontier) -> None:
+    """The seeds' sites, to their end, relevant or not."""
+    journalled.frontier.admits = lambda site: site.thorough
+    for seed in context.arguments.seeds:
+        journalled.frontier.add_start(seed.address, thorough=True)
+    await journalled.restore()
+
+
+async def seed_sites_until_forms(context: CrawlContext, journalled: JournalledFrontier) -> None:
+    """The seeds' sites, until each has shown its search form. A seed that is a template needs no visit."""
+    journalled.frontier.admits = _may_hide_a_form
+    for seed in context.arguments.seeds:
+        if not seed.template:
+            journalled.frontier.add_start(seed.address, thorough=True)
+    await journalled.restore()
+
+
+async def located_sites(context: CrawlContext, journalled: JournalledFrontier) -> None:
+    """The sites in another crawl's journal. On a shared database, also those that it goes on to find."""
+    frontier = journalled.frontier
+    if context.run.journal == context.run.chain:
+        advice = "give -a seeds=..., or run site_locator first"
+        raise Stop("nothing_to_do", f"no sites are located for {context.keyword.text!r}; {advice}")
+    frontier.admits = lambda site: False  # which spares the replay the upkeep of an order
+    await journalled.restore()
+    located = frontier.sites if context.database.is_shared else set(frontier.sites)
+    frontier.admits = lambda site: site.name in located and not site.centre_only
+    frontier.rerank()
+
+
+async def any_site(context: CrawlContext, journalled: JournalledFrontier) -> None:
+    """Whatever the providers name, beginning with the seeds and the deep sites of earlier crawls."""
+    frontier = journalled.frontier
+    for seed in context.arguments.seeds:
+        frontier.add_start(seed.address)
+    await journalled.restore()
+    for url, found_by, via in deep_sites(context.database, context.topic.id):
+        address = locate(url)
+        known = frontier.sites.get(address.site)
+        has_begun = known and (known.opened or known.pages or known.found_by == "seed")
+        if not (has_begun or frontier.skips(address.site)):
+            frontier.add_start(address, cast(FoundBy, found_by), via)
+    if not (frontier.locator.planners or frontier.sites):
+        raise Stop("nothing_to_do", "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS")
+
+
+def _may_hide_a_form(site: Site) -> bool:
+    is_settled = site.role == "database" or (site.role is not None and site.pages >= _PAGES_AFTER_A_SEARCH_BOX)
+    return site.thorough and (bool(site.entries) or not is_settled)

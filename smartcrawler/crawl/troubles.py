@@ -1,0 +1,62 @@
+"""What goes wrong in a run: obstacles at the sites, the crawler's own faults, and a failure that ends it."""
+
+import logging
+
+from scrapy.crawler import Crawler
+
+from smartcrawler.errors import SmartCrawlerError, Stop
+from smartcrawler.middlewares.refusals import describe_fault
+from smartcrawler.obstacles import Obstacles
+
+logger = logging.getLogger(__name__)
+
+_UNREACHED_TOLD = 8
+
+
+class Troubles:
+    def __init__(self, crawler: Crawler) -> None:
+        self.obstacles = Obstacles()
+        self.faults = Obstacles()
+        """The crawler's own exceptions, which are never held against a site."""
+        self.failure: SmartCrawlerError | None = None
+        """Setting it ends the crawl."""
+        self._crawler = crawler
+        self._has_contact = False
+        self._unreached: dict[str, str] = {}
+
+    @property
+    def failure_reason(self) -> str | None:
+        """The run's outcome, if it has failed."""
+        if self.failure is None:
+            return None
+        return self.failure.reason if isinstance(self.failure, Stop) else "store_failed"
+
+    def note_fault(self, error: BaseException, where: str) -> None:
+        self._crawler.stats.inc_value("faults")
+        self.faults.note(describe_fault(error), where)
+
+    def note_limit(self, limit: str, url: str) -> None:
+        self._crawler.stats.inc_value(f"limits/{limit}")
+        logger.info("Limit reached (%s): %s", limit.replace("_", " "), url)
+
+    def note_contact(self) -> None:
+        """A site or a provider has answered."""
+        self._has_contact = True
+
+    def note_unreached(self, name: str, problem: str) -> None:
+        if not self._has_contact:
+            self._unreached[name] = problem
+
+    def forget_unreached(self, name: str) -> None:
+        self._unreached.pop(name, None)
+
+    def check_contact(self) -> None:
+        """Raise Stop if the crawl has tried and reached nothing at all."""
+        if self._has_contact:
+            return
+        if faults := self.faults.lines():
+            raise Stop("crashed", f"nothing was read. {faults[0]}")
+        if self._unreached:
+            tried = "; ".join(f"{name}: {why}" for name, why in list(self._unreached.items())[:_UNREACHED_TOLD])
+            advice = "Try again later, check the network and the proxy with the doctor command, or give other seeds."
+            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")

@@ -1,0 +1,30 @@
+"""What a browser makes of a page, as the algorithms see it."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from smartcrawler.forms.model import Form
+from smartcrawler.pages.barriers import Barrier
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.page import Page
+
+
+@dataclass
+class Rendering:
+    page: Page
+    forms: list[Form] = field(default_factory=list)
+    """The search that typing into a box revealed."""
+    links: list[Link] = field(default_factory=list)
+    """Where a script tried to send the visitor."""
+    was_cut_short: bool = False
+    barrier: Barrier | None = None
+    """What the page turned out to ask of a person, once its scripts had run."""
+
+
+class Browser(Protocol):
+    @property
+    def is_available(self) -> bool:
+        """False once it is known that no browser can be started."""
+
+    async def render(self, page: Page, body: bytes, *, as_list: bool = False) -> Rendering | None:
+        """The page once its scripts have settled, or None if that fails. A list is scrolled until it stops growing."""

@@ -1,0 +1,44 @@
+"""Tells when all rows of a response have left the pipelines, for which Scrapy has no signal."""
+
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+
+
+class RowCounter:
+    """Counts a response's rows in the pipelines, and calls back once the last has left and no more will come."""
+
+    def __init__(self, on_done: Callable[["RowCounter"], None]) -> None:
+        self._on_done = on_done
+        self._rows = 0
+        self._is_closed = False
+
+    def add(self) -> None:
+        self._rows += 1
+
+    def remove(self) -> None:
+        self._rows -= 1
+        self._check()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._check()
+
+    def _check(self) -> None:
+        if self._is_closed and not self._rows:
+            self._on_done(self)
+
+
+class RowCountMiddleware:
+    """The spider middleware next to the engine, so it sees only the rows that the others let through."""
+
+    async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        rows: RowCounter | None = response.meta.get("rows") if isinstance(response, Response) else None
+        async for output in result:
+            if rows and output is not None and not isinstance(output, Request):
+                rows.add()
+            yield output
+        if rows:
+            rows.close()

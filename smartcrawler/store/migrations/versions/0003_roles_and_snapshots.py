@@ -1,0 +1,20 @@
+"""Give each run a role, whatever its spider is called, and keep snapshots of frontiers."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.add_column("runs", sa.Column("role", sa.Text, nullable=False, server_default="explore"))
+    op.execute("UPDATE runs SET role = 'locate' WHERE spider = 'site_locator'")
+    op.execute("UPDATE runs SET role = spider WHERE spider IN ('surface', 'refresh')")
+    op.create_table(
+        "snapshots",
+        sa.Column("chain", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("topic", sa.Integer, nullable=False),
+        sa.Column("signature", sa.Text, nullable=False),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+    )

@@ -1,0 +1,17 @@
+"""What a source is asked before its own records suggest queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass
+class QuerySeeds:
+    keyword: str
+    queries: Sequence[str] = ()
+    """The user's own, which go first."""
+    entities: Sequence[str] = ()
+    """Names of things on the topic, from Wikipedia."""
+    searches: Sequence[str] = ()
+    """The user's past searches."""
+    only_topic: bool = False
+    """Whether only the records on the topic are wanted."""
