@@ -1,4 +1,4 @@
-"""Fuzzes the page, URL, form and result readers: python -m benchmarks.fuzz -max_total_time=600"""
+"""Fuzzes the page, URL, form and result readers, and the frontier: python -m benchmarks.fuzz -max_total_time=600"""
 
 import sys
 

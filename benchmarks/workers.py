@@ -1,4 +1,4 @@
-"""A locator with workers on PostgreSQL: its harvest beside one process, and three workers' speed beside one."""
+"""A locator with workers on PostgreSQL: its harvest, its speed, and the queries of a worker that is idle."""
 
 import argparse
 import asyncio

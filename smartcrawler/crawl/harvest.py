@@ -1,7 +1,7 @@
 """One source in a run: its next request, and the storing of what it gives."""
 
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy.http import Response
@@ -13,7 +13,7 @@ from smartcrawler.items import RecordItem, Row, timestamp
 from smartcrawler.middlewares.refusals import Blocked, Forbidden, describe_fault, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.store.state.sources import saved_source
+from smartcrawler.store.state.sources import record_ids, saved_source
 from smartcrawler.surfacing.source import NoReply, Record, Source, SourceRequest
 
 
@@ -32,8 +32,11 @@ class Harvest:
 
     def restore(self, *, resumes: bool) -> None:
         """Give the source what earlier runs have stored. If it resumes, their records join this run's feed."""
-        if saved := saved_source(self.context.database, self.context.topic.id, self.form_id, resumes=resumes):
-            self.source.restore(saved._replace(records=self._included(saved.records)))
+        database, topic = self.context.database, self.context.topic.id
+        if saved := saved_source(database, topic, self.form_id, resumes=resumes):
+            self.source.restore(saved)
+            for key in record_ids(database, topic, self.form_id) if resumes else ():
+                self.context.recorder.include("record", key)
         self.plan()
 
     def see_page(self, page: Page) -> None:
@@ -78,11 +81,6 @@ class Harvest:
         item = self.item_of(record)
         item.score = self.context.keyword.score(item.title, item.text)
         self.context.recorder.record(item, is_whole=record.is_whole)
-
-    def _included(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            self.context.recorder.include("record", record.id)
-            yield record
 
 
 class _SourceCall(Work):

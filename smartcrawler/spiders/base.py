@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
-from scrapy.settings import BaseSettings
 
 from smartcrawler.addon import Addon
 from smartcrawler.crawl.context import CrawlContext
@@ -48,13 +47,9 @@ class PullSpider(Spider):
         return cls.arguments_model.read({name: value for name, value in given.items() if name != "_job"})
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        settings.setdefault_in_component_priority_dict("ADDONS", Addon, 0)
-
-    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **given)
+        crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 0)
         wanted = spider.arguments.kinds or ITEM_CLASSES
         spider.context = CrawlContext(crawler, spider.arguments, [k for k in spider.kinds_made() if k in wanted])
         return spider

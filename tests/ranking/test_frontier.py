@@ -126,3 +126,17 @@ def test_an_article_vouches_if_it_has_the_keyword_or_cites_a_relevant_site(score
     frontier.apply(visit("http://wiki.test/a", score=score, links=[(f"http://{cited}/", ""), ("http://new.test/", "")]))
 
     assert ("new.test" in frontier.sites) == is_taken
+
+
+def test_the_given_judge_decides_what_is_relevant():
+    class ByName:
+        def relevance(self, site, vocabulary):
+            return float(site.name == "cars.test")
+
+    frontier = Frontier(Keyword("mammal"), Bounds(), LocatorOptions(), ByName())
+
+    frontier.apply(visit("http://otters.test/", TOPIC_WORDS, 0.9, [("http://otters.test/search", "")]))
+    frontier.apply(visit("http://cars.test/", OTHER_WORDS[:30], 0.0, [("http://cars.test/search", "")]))
+
+    assert [site.name for site in frontier.sites.values() if site.is_relevant] == ["cars.test"]
+    assert ("/search" in waiting(frontier, "cars.test"), waiting(frontier, "otters.test")) == (True, [])

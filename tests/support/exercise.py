@@ -1,4 +1,4 @@
-"""Everything that reads a reply, for property tests and the fuzzer."""
+"""Everything that reads a reply or learns from it, for property tests and the fuzzer."""
 
 import json
 from dataclasses import asdict
@@ -15,13 +15,21 @@ from smartcrawler.pages.sitemaps import read_sitemap
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import stem, words
+from smartcrawler.providers.base import Answer, Hit, Query
+from smartcrawler.ranking.events import FetchResult
+from smartcrawler.ranking.explorer import Bounds
+from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.store.state.journal import decode_event, encode_event
 from smartcrawler.surfacing.html import page_hints
 from smartcrawler.surfacing.html.details import read_details
 from smartcrawler.surfacing.html.paging import next_page
 from smartcrawler.surfacing.html.results import ResultReader
 from smartcrawler.surfacing.html.rows import Result
 from smartcrawler.surfacing.json_results import read_json
+from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
+from smartcrawler.topic.vocabulary import words_of
 
 ADDRESS = locate("http://example.org/a/b?q=bird")
 PIECES = [
@@ -57,4 +65,21 @@ def exercise(content):
     for result in [*ResultReader("q").read(page, "bird"), read_details(page, Result(None, "", ""), ())]:
         json.dumps(asdict(result), allow_nan=False)
     read_json(content, ADDRESS.url), read_sitemap(ADDRESS, content)
+    exercise_frontier(page)
     Rules(as_text(content), "SmartCrawler").allow(ADDRESS.url)
+
+
+def exercise_frontier(page):
+    """Rank the page as a provider's hits and as the entry of several relevant sites, by way of the journal."""
+    frontier = Frontier(Keyword("bird"), Bounds(), LocatorOptions(["engine"]), VocabularyJudge())
+    hits = [Hit(link.address.url, link.anchor, page.text[:1000]) for link in page.links[:5]]
+    events = [Answer(Query("engine", "keyword", "bird"), [Hit("http://hit.example/", page.title, page.text), *hits])]
+    for url in (ADDRESS.url, "http://b.example/", "http://c.example/"):
+        shown = {"title": page.title, "fingerprint": page.fingerprint, "terms": words_of(page), "links": page.links}
+        events.append(FetchResult(url, url, "entry", score=0.9, **shown))
+    for event in events:
+        frontier.apply(decode_event(json.loads(json.dumps(encode_event(event)))))
+    frontier.rerank()
+    assert frontier.sites[ADDRESS.site].is_relevant
+    assert frontier.best(lambda site: True, lambda name: True)
+    json.dumps(frontier.export(), allow_nan=False)

@@ -3,7 +3,7 @@
 
 class Pipeline:
     def process_item(self, item):
-        if "bug" in item.url:
+        if item.kind == "page" and "bug" in item.url:
             raise KeyError("pipeline")
         return item
 

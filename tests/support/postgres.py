@@ -26,13 +26,14 @@ class Server:
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self.url = f"postgresql://crawler:s3cret-word@127.0.0.1:{self._port}/"
         """To which a database's name can be added."""
+        self.log = Path(folder, "log")
         if self._user:
             shutil.chown(folder, self._user)
         self._run("initdb", "--auth=trust", "--username=crawler", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
 
     def start(self):
         options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -F"
-        self._run("pg_ctl", "-w", "-l", f"{self._folder}/log", "-o", options, "start")
+        self._run("pg_ctl", "-w", "-l", self.log, "-o", options, "start")
 
     def stop(self):
         self._run("pg_ctl", "-m", "immediate", "stop")

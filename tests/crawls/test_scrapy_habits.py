@@ -1,0 +1,178 @@
+"""What a Scrapy developer would try works, or is refused with a reason."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.project import wait_until
+from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page
+from tests.support.webs import Catalogue, library
+
+PERSISTENCE = "smartcrawler.pipelines.persistence.PersistencePipeline"
+
+
+def pipelines(**priorities):
+    return {"ITEM_PIPELINES": json.dumps({f"tests.support.components.{n}": at for n, at in priorities.items()})}
+
+
+def titles(rows):
+    return sorted(row["title"] for row in rows)
+
+
+@pytest.mark.parametrize(("priority", "details", "stored"), [(350, "auto", 28), (50, "false", 28), (500, "auto", 35)])
+def test_a_dropped_record_is_in_no_feed_and_is_stored_only_if_dropped_late(project, serve, priority, details, stored):
+    catalogue = Catalogue()
+    arguments = {"seeds": serve(catalogue.pages).url, "details": details, "settings": pipelines(DropOwls=priority)}
+
+    first, again = project.crawl("surface", **arguments), project.crawl("surface", **arguments)
+
+    wanted = sorted(title for title in map(catalogue.title, range(35)) if "owl" not in title)
+    assert titles(first.rows("record")) == titles(again.rows("record")) == wanted
+    assert project.report()["totals"]["records"] == stored
+    assert ("7 more records were dropped by a pipeline" in first.out) == (stored == 28)
+
+
+def test_a_pipeline_that_drops_pages_loses_no_form_and_no_link(project, serve):
+    crawl = project.crawl("in_site", seeds=serve(library(12)).url, settings=pipelines(DropPages=350))
+
+    assert sorted(row["kind"] for row in crawl.feed) == ["form", "site"]
+
+
+@pytest.mark.parametrize(("component", "is_stored_changed"), [("Shout", True), ("AsDict", False)])
+def test_a_replaced_record_comes_once_and_is_stored(project, serve, component, is_stored_changed):
+    site = serve(Catalogue().pages)
+
+    crawl = project.crawl("surface", seeds=site.url, settings=pipelines(**{component: 350}))
+
+    stored = project.sql("SELECT title, is_whole FROM records")
+    assert titles(crawl.rows("record")) == sorted(title for title, _ in stored)
+    assert [(title.isupper(), is_whole) for title, is_whole in stored] == [(is_stored_changed, True)] * 35
+
+
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_every_row_of_the_feed_passes_a_users_open_pipeline(project, serve, is_interrupted):
+    site, file = serve(library(400 if is_interrupted else 12)), project.folder / "rows"
+    settings = pipelines(WriteRows=900) | {"ROWS_FILE": file, "DOWNLOAD_DELAY": 0.02}
+    process = project.start_crawl("in_site", seeds=site.url, max_depth=50, settings=settings)
+    if is_interrupted:
+        wait_until(lambda: len(site.log) > 40)
+        process.send_signal(signal.SIGINT)
+
+    feed = project.finish(process).feed
+
+    assert {"site", "page"} <= {row["kind"] for row in feed}
+    assert [json.loads(line) for line in file.open()] == feed
+
+
+def test_a_users_middleware_is_added_and_may_hide_rows(project, serve):
+    site = serve(library(5) | {"/robots.txt": "User-agent: *\nDisallow: /private", "/gone": Reply("", 404)})
+    own = {
+        "SPIDER_MIDDLEWARES": json.dumps({"tests.support.components.HideShelves": 500}),
+        "DOWNLOADER_MIDDLEWARES": json.dumps({"tests.support.faults.DownloaderMiddleware": 500}),
+        "EXTENSIONS": "{}",
+        "ADDONS": "{}",
+    }
+
+    crawl = project.crawl("in_site", seeds=f"{site.url} {site.url}/private {site.url}/gone", settings=own)
+
+    assert crawl.urls("page") == [f"{site.url}/"]
+    assert {"/private", "/gone", "/shelf/0"} & set(site.paths) == {"/gone", "/shelf/0"}
+
+
+def test_a_subclass_takes_the_place_of_our_pipeline(project, serve):
+    project.crawl("in_site", seeds=serve({"/": page()}).url, settings=pipelines(OwnPersistence=400))
+
+    assert project.sql("SELECT title FROM pages") == [("stored by a subclass",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "told"),
+    [
+        ("ITEM_PIPELINES", json.dumps({PERSISTENCE: None}), f"it must keep {PERSISTENCE}"),
+        ("ITEM_PIPELINES", '{"mine.Missing": 1}', "cannot import mine.Missing"),
+        ("DOWNLOADER_MIDDLEWARES", '{"smartcrawler.middlewares.budget.BudgetMiddleware": null}', "it must keep"),
+        ("JOBDIR", "job", "the same command resumes it"),
+    ],
+)
+def test_a_setting_that_would_break_the_crawl_is_refused(project, serve, name, value, told):
+    site = serve({"/": page()})
+
+    [line] = project.crawl("in_site", seeds=site.url, settings={name: value}, status=2).err.splitlines()
+
+    assert line.startswith(f"error: bad setting {name}: ")
+    assert told in line
+    assert site.log == []
+
+
+def test_an_item_count_gives_a_sample_and_the_crawl_can_go_on(project, serve):
+    site = serve(Catalogue(size=120).pages)
+
+    sample = project.crawl("surface", seeds=site.url, settings={"CLOSESPIDER_ITEMCOUNT": 10})
+
+    assert 9 <= len(sample.rows("record")) < len(sample.feed) <= 12
+    assert len(site.log) < 25
+    assert "CLOSESPIDER_ITEMCOUNT was reached" in sample.out
+    assert len(project.crawl("surface", seeds=site.url, details="false").rows("record")) == 120
+
+
+def test_the_http_cache_works_outside_the_checkout(project, serve):
+    site = serve(library(5))
+    command = [sys.executable, "-m", "smartcrawler", "crawl", "in_site", "-a", "keyword=bird", "-a", "resume=false"]
+    command += ["-a", f"seeds={site.url}", "-s", "HTTPCACHE_ENABLED=1", "-s", "DOWNLOAD_DELAY=0", "-O", "feed.json"]
+
+    for _ in range(2):
+        subprocess.run(command, cwd=project.folder, env=project.environment, check=True, capture_output=True)
+
+    assert len(site.paths) == 6
+    assert [row["kind"] for row in json.loads((project.folder / "feed.json").read_text())].count("page") == 6
+
+
+def test_the_shell_fetches_a_typed_url_or_says_why_not(project, serve):
+    other = serve({"/": page()})
+    pages = {"/": page("Hello"), "/robots.txt": "User-agent: *\nDisallow: /private"}
+    site = serve(pages | {"/away": Reply("", 302, {"Location": other.url})})
+
+    def shell(path):
+        return project.run("shell", site.url + path, "-c", "response and response.css('title::text').get()")
+
+    assert shell("/").out == "Hello\n"
+    assert f"{site.url}/private was not fetched: robots.txt forbids it" in shell("/private").err
+    assert f"{site.url}/away was not fetched: it is a private address" in shell("/away").err
+    assert other.log == []
+
+
+@pytest.mark.parametrize(("limit", "arguments", "depth"), [(2, {}, 2), (6, {}, 6), (6, {"max_depth": 1}, 1)])
+def test_depth_limit_bounds_the_clicks(project, serve, limit, arguments, depth):
+    chain = {f"/{'x' * n}": page(f"Page {'x' * n}", BIRD_TEXT + "x" * n, f"/{'x' * (n + 1)}") for n in range(9)}
+
+    crawl = project.crawl("in_site", seeds=serve(chain).url, settings={"DEPTH_LIMIT": limit}, **arguments)
+
+    assert sorted(row["depth"] for row in crawl.rows("page")) == list(range(depth + 1))
+
+
+def test_a_url_over_the_length_limit_is_not_fetched(project, serve):
+    site = serve({"/": page("Birds", BIRD_TEXT, "/short", f"/{'long' * 9}"), "*": page("Other", "<p>Other</p>")})
+
+    crawl = project.crawl("in_site", seeds=site.url, settings={"URLLENGTH_LIMIT": len(site.url) + 20})
+
+    assert site.paths == ["/", "/short"]
+    assert "its URL is longer than URLLENGTH_LIMIT" in crawl.out
+
+
+def test_another_kind_of_source_is_harvested_and_resumed(project, serve):
+    def listed(visit):
+        cursor = int(visit.given["cursor"])
+        return as_json({"names": [f"bird {cursor}"], "next": str(cursor + 1) if cursor < 9 else None})
+
+    site = serve({"/": page("Birds", BIRD_TEXT + SEARCH_FORM), "/search": listed})
+    settings = {"ITEM_PIPELINES": '{"tests.support.own_source.Detector": 350}'}
+
+    project.crawl("surface", seeds=site.url, settings=settings, max_requests=7)
+    crawl = project.crawl("surface", settings=settings)
+
+    assert titles(crawl.rows("record")) == [f"bird {n}" for n in range(10)]
+    assert crawl.rows("form")[0]["stop_reason"] == "complete"
+    assert site.paths.count("/search") == 10

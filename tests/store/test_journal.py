@@ -1,0 +1,61 @@
+import asyncio
+import json
+
+import pytest
+
+from smartcrawler.items import PageItem, timestamp
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.urls import locate, locate_with_route
+from smartcrawler.providers.base import Answer, Hit, Query
+from smartcrawler.ranking.events import FetchResult
+from smartcrawler.reading import Reading
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state import runs
+from smartcrawler.store.state.journal import decode_event, encode_event, read_entries
+from smartcrawler.store.state.recorder import Recorder
+from tests.support.reading import read
+
+URL = "http://a.org/"
+LINKS = [Link(locate("http://b.org/x"), "B", "see B", "menu"), Link(locate_with_route("http://a.org/#/birds"))]
+FETCH = FetchResult(
+    URL, URL, "entry", 1, "http://c.org/", True, None, "", 200, "A", 0.5, "f", False, {"a": 2}, ["database"], LINKS
+)
+ANSWER = Answer(Query("engine", "backlink", "a.org", "2"), [Hit("http://b.org/", "B", "about B")], "3")
+
+
+def stored(event):
+    return json.loads(json.dumps(encode_event(event)))
+
+
+@pytest.mark.parametrize(("event", "kind"), [(FETCH, "fetch"), (ANSWER, "answer")])
+def test_an_event_comes_back_whole_also_from_before_it_had_a_type(event, kind):
+    untyped = stored(event)
+
+    assert (untyped.pop("type"), untyped.pop("version")) == (kind, 1)
+    assert decode_event(stored(event)) == decode_event(untyped) == event
+
+
+@pytest.mark.parametrize("change", [{"version": 2}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}])
+def test_an_unknown_or_broken_event_is_none(change):
+    assert decode_event(stored(FETCH) | change) is None
+
+
+def test_a_run_reads_what_the_others_of_its_journal_have_added(on_each_database, project):
+    database = Database.open(project.database_url)
+
+    def recorder(journal=None):
+        return Recorder(database, runs.begin(database, runs.Run(1, "s", "explore", {}, 9), "false", journal=journal))
+
+    writer, reader, stranger = recorder(), recorder(journal=1), recorder()
+    item = PageItem(keyword="bird", url=URL, site="a.org", fetched_at=timestamp(0))
+    writer.event(ANSWER)
+    writer.event(FETCH, writer.page(item, Reading(read("<p>A</p>", URL), links=LINKS)))
+    for each in (reader, stranger):
+        each.event(ANSWER)
+    for each in (writer, reader, stranger):
+        asyncio.run(each.flush(lambda: None))
+
+    assert list(read_entries(database, reader.run, {})) == [(1, 1, ANSWER), (1, 2, FETCH)]
+    assert list(read_entries(database, reader.run, {1: 1})) == [(1, 2, FETCH)]
+    assert not any("b.org/x" in str(step) for step in project.sql("SELECT step FROM steps"))
+    database.close()

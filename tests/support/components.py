@@ -1,0 +1,72 @@
+"""Components as a Scrapy developer would write them."""
+
+import asyncio
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem
+
+from smartcrawler.pipelines.persistence import PersistencePipeline
+
+
+class DropOwls:
+    async def process_item(self, item):
+        await asyncio.sleep(0.001)
+        if item.kind == "record" and "owl" in item.title:
+            raise DropItem("an owl")
+        return item
+
+
+class DropPages:
+    def process_item(self, item):
+        if item.kind == "page":
+            raise DropItem("a page")
+        return item
+
+
+class Shout:
+    def process_item(self, item):
+        return replace(item, title=item.title.upper()) if item.kind == "record" else item
+
+
+class AsDict:
+    def process_item(self, item):
+        return ItemAdapter(item).asdict() if item.kind == "record" else item
+
+
+class WriteRows:
+    """Writes to the file that the setting ROWS_FILE names, which is open only between open and close."""
+
+    def __init__(self, path):
+        self.path = Path(path)
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler.settings["ROWS_FILE"])
+
+    def open_spider(self):
+        self.file = self.path.open("w")
+
+    def process_item(self, item):
+        print(json.dumps(ItemAdapter(item).asdict()), file=self.file)
+        return item
+
+    def close_spider(self):
+        self.file.close()
+
+
+class OwnPersistence(PersistencePipeline):
+    def process(self, item):
+        item.title = "stored by a subclass"
+        super().process(item)
+
+
+class HideShelves:
+    """A spider middleware."""
+
+    async def process_spider_output(self, response, result):
+        async for item in result:
+            if "shelf" not in item.url:
+                yield item
