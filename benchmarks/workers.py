@@ -2,13 +2,21 @@
 
 import argparse
 import asyncio
+import re
+import time
+from contextlib import closing
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
 
 import psycopg
 
-from benchmarks.shared import NO_DELAYS, SCRAPY
+from benchmarks.shared import NO_DELAYS, ROOT, SCRAPY
 from benchmarks.simulation import ENGINE, Conditions, found_at, run_through, score, serving, web_of
 from tests.support import postgres
+from tests.support.project import Project, wait_until
+from tests.support.sites import Site, page
 
 _numbers = count()
 
@@ -58,9 +66,36 @@ async def speed(server: str) -> None:
     print(f"{seconds[0] / seconds[1]:.2f} times as fast")
 
 
+def idle_statements(server: postgres.Server, checkout: Path, seconds: int = 20) -> float:
+    """The statements a second, BEGIN and COMMIT included, of a worker whose locator waits for a slow site."""
+    released = Event()
+    slow = Site("127.0.0.1", {"/": lambda visit: released.wait() and page()})
+    with (
+        TemporaryDirectory() as folder,
+        closing(slow),
+        closing(Project(Path(folder), new_database(server.url), checkout)) as project,
+    ):
+        project.start_crawl("site_locator", seeds=slow.url, explore="false", settings={"DOWNLOAD_TIMEOUT": 300})
+        wait_until(lambda: slow.paths)
+        project.environment["PGOPTIONS"] = "-c log_statement=all"
+        worker = project.start_crawl("in_site")
+        time.sleep(seconds)  # until it has joined and settled
+        start = server.log.stat().st_size
+        time.sleep(seconds)
+        logged = server.log.read_bytes()[start:]
+        assert worker.poll() is None, "the worker has ended"
+        released.set()
+    return len(re.findall(rb"LOG:  (?:statement|execute)", logged)) / seconds
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trial", choices=("harvest", "speed"))
-    trial = globals()[parser.parse_args().trial]
+    parser.add_argument("trial", choices=("harvest", "speed", "idle"))
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="for idle: another checkout to measure")
+    options = parser.parse_args()
     with postgres.running(postgres.find_programs()) as server:
-        asyncio.run(trial(server.url))
+        if options.trial == "idle":
+            for checkout in filter(None, (options.against, ROOT)):
+                print(f"{checkout}: {idle_statements(server, checkout):.1f} statements a second", flush=True)
+        else:
+            asyncio.run(globals()[options.trial](server.url))
