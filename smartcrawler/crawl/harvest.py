@@ -9,22 +9,25 @@ from scrapy.http import Response
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.source_client import as_reply, as_request
 from smartcrawler.crawl.task import Work
+from smartcrawler.forms.model import Form
 from smartcrawler.items import RecordItem, Row, timestamp
 from smartcrawler.middlewares.refusals import Blocked, Forbidden, describe_fault, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.state.sources import record_ids, saved_source
-from smartcrawler.surfacing.source import NoReply, Record, Source, SourceRequest
+from smartcrawler.surfacing.registry import source_for
+from smartcrawler.surfacing.source import NoReply, Record, SourceOptions, SourceRequest
 
 
 class Harvest:
     """Drives a Source of any kind, one request at a time."""
 
-    def __init__(self, context: CrawlContext, form_id: str, site: str, source: Source) -> None:
-        self.context, self.form_id, self.site, self.source = context, form_id, site, source
+    def __init__(self, context: CrawlContext, form_id: str, form: Form, options: SourceOptions) -> None:
+        self.context, self.form_id, self.site = context, form_id, locate(form.url).site
+        self.source, self.known = source_for(form, options), options.known
         self.request: SourceRequest | None = None
         """What is to be sent next, or is being answered. None if nothing is left to do."""
-        self.request_site = site
+        self.request_site = self.site
         self.is_in_flight = False
         self.is_saved = False
         self.dropped = 0
@@ -37,6 +40,7 @@ class Harvest:
             self.source.restore(saved)
             for key in record_ids(database, topic, self.form_id) if resumes else ():
                 self.context.recorder.include("record", key)
+                self.known.add(key)
         self.plan()
 
     def see_page(self, page: Page) -> None:
@@ -93,6 +97,7 @@ class _SourceCall(Work):
         """A record whose own page is still to be read is only stored for now, so that a crash cannot lose it."""
         self._context.troubles.note_contact()
         for record in await self._harvest.source.read(as_reply(self._asked, response)):
+            self._harvest.known.add(record.id)
             if record.is_final:
                 self._final.append(record)
                 self._context.feed.unstored[record.id] = record

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -18,10 +19,11 @@ from smartcrawler.store.state.topics import learned_for
 logger = logging.getLogger(__name__)
 
 _REPLAYED_AT_ONCE = 500  # before the event loop gets its turn
-# Chosen with the resume benchmark. Fewer events than these are replayed about as fast as a snapshot is taken.
+# Set by hand against the resume benchmark.
 _EVENTS_FOR_LAST_SNAPSHOT = 500  # new events, from which a run ends with a snapshot
-_EVENTS_BETWEEN_SNAPSHOTS = 3000  # the fewest, while it runs
-_GROWTH_BETWEEN_SNAPSHOTS = 0.15  # and the share of all events, which keeps their cost in proportion
+_EVENTS_BETWEEN_SNAPSHOTS = 1200  # the fewest, while it runs
+_GROWTH_BETWEEN_SNAPSHOTS = 0.08  # and their least share of all events, which keeps the cost in proportion
+_LONGEST_SNAPSHOT_SECONDS = 5  # it holds up downloads and heartbeats, so after a longer one only the last is taken
 
 
 class JournalledFrontier:
@@ -35,6 +37,7 @@ class JournalledFrontier:
         self._seen = SeenPages()
         """The journalled pages. The context's also has those that are still in the pipelines."""
         self._events_at_snapshot = 0
+        self._snapshot_seconds = 0.0
 
     async def restore(self) -> None:
         """Load the snapshot and replay what came after it. A new crawl starts from what a similar one learned."""
@@ -72,23 +75,32 @@ class JournalledFrontier:
                 if site.is_deep:
                     context.recorder.discovery(site.name, context.run.requests + self.replayed_from_peers)
         changed.clear()
-        events = sum(self._applied.values()) + context.recorder.events
-        due = max(_EVENTS_BETWEEN_SNAPSHOTS, _GROWTH_BETWEEN_SNAPSHOTS * events)
-        if self._takes_snapshots and events - self._events_at_snapshot >= (
-            _EVENTS_FOR_LAST_SNAPSHOT if is_last else due
-        ):
+        if self._is_snapshot_due(is_last=is_last):
             self._take_snapshot()
-            self._events_at_snapshot = events
+
+    def _count_events(self) -> int:
+        return sum(self._applied.values()) + self._context.recorder.events
+
+    def _is_snapshot_due(self, *, is_last: bool) -> bool:
+        if not self._takes_snapshots:
+            return False
+        events = self._count_events()
+        new = events - self._events_at_snapshot
+        if is_last:
+            return new >= _EVENTS_FOR_LAST_SNAPSHOT
+        is_quick = self._snapshot_seconds < _LONGEST_SNAPSHOT_SECONDS
+        return is_quick and new >= max(_EVENTS_BETWEEN_SNAPSHOTS, _GROWTH_BETWEEN_SNAPSHOTS * events)
 
     def _take_snapshot(self) -> None:
-        recorder = self._context.recorder
+        recorder, began = self._context.recorder, time.process_time()
         snapshot = Snapshot(self.frontier.state(), self._seen, self._applied | {recorder.run.id: recorder.events})
         recorder.snapshot(signature_of(self.frontier), encode_snapshot(snapshot, self.frontier))
+        self._events_at_snapshot, self._snapshot_seconds = self._count_events(), time.process_time() - began
 
     def _load(self, snapshot: Snapshot) -> None:
         self.frontier.restore(snapshot.frontier)
         self._seen, self._applied = snapshot.seen, snapshot.applied
-        self._events_at_snapshot = sum(self._applied.values())
+        self._events_at_snapshot = self._count_events()
         self._context.seen.update(self._seen)
         if any(site.pages for site in self.frontier.sites.values()):
             self._context.troubles.note_contact()

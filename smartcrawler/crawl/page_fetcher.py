@@ -12,7 +12,7 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.outage_check import NEEDS_BROWSER, OutageCheck
 from smartcrawler.crawl.responses import header, is_undecodable, problem_of, reply_of, was_redirected
 from smartcrawler.crawl.task import Work
-from smartcrawler.forms.declared import from_opensearch
+from smartcrawler.forms.detection import DESCRIPTIONS
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import awaits_scripts
@@ -29,7 +29,7 @@ from smartcrawler.pages.urls import Address, extension, locate
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.reading import Reading
 
-_NOT_PAGES = ("sitemap", "opensearch")
+_NOT_PAGES = ("sitemap", *DESCRIPTIONS)
 _GUESSES = ("sitemap", "parent")
 _NOT_A_PAGE = Problem("skipped", "not a page")
 
@@ -130,8 +130,8 @@ class _PageFetch(Work):
             result.failure, result.detail = problem
         elif candidate.kind == "sitemap":
             result.links = read_sitemap(address, reply.body)
-        elif candidate.kind == "opensearch":
-            self._declared = from_opensearch(reply.body, reply.url, candidate.via or reply.url)
+        elif read_description := DESCRIPTIONS.get(candidate.kind):
+            self._declared = read_description(reply.body, reply.url, candidate.via or reply.url)
         elif is_garbled(reply.body) and media_type(header(response, "content-type")) == "text/html":
             self._is_garbled, (result.failure, result.detail) = True, _NOT_A_PAGE
         elif reply.page is None:

@@ -37,7 +37,7 @@ class Saver:
         self._save_now.set()
         await self._saving
         await self.save()
-        await self.use_database(lambda: asyncio.to_thread(self._summarise))
+        await self.use_database(lambda: asyncio.to_thread(self._store_aggregates))
 
     async def save(self) -> None:
         context = self._context
@@ -79,7 +79,7 @@ class Saver:
         for task in self._tasks:
             task.before_save(is_last=self.is_stopped)
 
-    def _summarise(self) -> None:
+    def _store_aggregates(self) -> None:
         save_top_ten(self._context.database, self._context.topic.id)
         for task in self._tasks:
-            task.summarise()
+            task.store_aggregates()

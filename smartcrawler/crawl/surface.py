@@ -23,13 +23,12 @@ from smartcrawler.store.state.searches import past_searches
 from smartcrawler.store.state.sources import record_text
 from smartcrawler.store.views.source_rank import save_source_ranks
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
-from smartcrawler.surfacing.registry import source_for
 from smartcrawler.surfacing.source import AFTER_LISTS, SourceOptions
 from smartcrawler.terminal.verdicts import formless
 
 logger = logging.getLogger(__name__)
 
-_AFTER_EXPLORING = -1.0  # a priority below any of the frontier's
+_AFTER_EXPLORING = -1.0  # the priority of any source's request, beside the frontier's
 
 
 class Surface(Task):
@@ -65,7 +64,7 @@ class Surface(Task):
             why = "A form was not queried, as its site is in SMARTCRAWLER_SKIP_SITES"
             context.troubles.obstacles.note(why, form.action)
         elif form.searchable and key not in self.harvests:
-            harvest = Harvest(context, key, locate(form.url).site, source_for(form, self._options))
+            harvest = Harvest(context, key, form, self._options)
             harvest.restore(resumes=self._resumes)
             self.harvests[key] = harvest
         return self.harvests.get(key)
@@ -93,7 +92,7 @@ class Surface(Task):
             if not harvest.is_saved:
                 harvest.save()
 
-    def summarise(self) -> None:
+    def store_aggregates(self) -> None:
         save_source_ranks(self.context.database, self.context.topic.id)
 
     def tally(self) -> dict[str, int]:

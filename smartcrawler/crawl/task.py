@@ -11,7 +11,7 @@ from smartcrawler.items import Row
 
 
 class Work(ABC):
-    """One request. It ends with exactly one call of finish(), fail(), put_back() or abandon()."""
+    """One request. The loop ends it by calling exactly one of finish(), fail(), put_back() and abandon()."""
 
     def __init__(self, request: Request, slot: str) -> None:
         """`slot` is the domain or the provider that it keeps busy."""
@@ -47,6 +47,7 @@ class Work(ABC):
 
 class Choice(NamedTuple):
     priority: float
+    """Compared with those of the spider's other tasks. The frontier's are above 0."""
     start: Callable[[], Work | None]
     """Takes it from its queue. Gives None if no request comes of it after all."""
 
@@ -67,7 +68,7 @@ class Task(ABC):
     def before_save(self, *, is_last: bool) -> None:
         """Record the state that is not recorded as it changes."""
 
-    def summarise(self) -> None:
+    def store_aggregates(self) -> None:
         """Store what depends on all that has been stored. It runs in a thread, after the last save."""
 
     def close(self, reason: str) -> None:

@@ -16,7 +16,7 @@ class KnownForms:
 
     def id_of(self, form: Form) -> str:
         site = locate(form.url).site
-        exact, anywhere, target = (form.id,), (site, form.method, *form.asks_for), (site, form.target)
+        exact, anywhere, target = (form.id,), (site, form.method, *form.asks_for), (site, form.target, form.protocol)
         # A box in the frame, or a form that wraps the page, may post to whichever page it stands on.
         travels = (form.in_frame or form.wraps_page) and not form.pattern
         wanted = [exact, *([anywhere] * (travels and form.posts_to_own_page)), *([target] * bool(form.pattern))]

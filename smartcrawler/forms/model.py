@@ -110,6 +110,8 @@ class Form:
     def id(self) -> str:
         """The same for every copy of the form on a site, whatever tokens each one carries."""
         parts = [locate(self.url).site, self.method, self.target, *self.asks_for]
+        if self.protocol != "html":
+            parts.append(f"protocol:{self.protocol}")
         return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
 
     @property

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from shutil import which
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, field_validator, model_validator
 from scrapy.settings import BaseSettings, default_settings
@@ -94,10 +94,10 @@ class Config(BaseModel, frozen=True):
 
     @property
     def secrets(self) -> list[str]:
-        """What must never be shown, in each form that it could take."""
-        urls = (self.database_url, self.searxng_url, self.portals_url)
-        passwords = [make_url(url).password for url in urls if url and "@" in url]
-        keys = (self.brave_key, self.marginalia_key, self.mwmbl_key)
+        """What must never be shown: each *_key, and the password in each *_url, in every form that it could take."""
+        urls = [value for name, value in self if name.endswith("_url")]
+        passwords = [_password_in(url) for url in urls if url and "@" in url]
+        keys = [value for name, value in self if name.endswith("_key")]
         found = [secret for secret in (*keys, *passwords) if secret and secret != "public"]
         return sorted({form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))})
 
@@ -162,6 +162,10 @@ class Config(BaseModel, frozen=True):
             if provider in self.providers and not getattr(self, needed):
                 raise ValueError(f"the provider {provider} needs the setting {_spell(needed)}")
         return self
+
+
+def _password_in(url: str) -> str | None:
+    return urlsplit(url).password if url.startswith("http") else make_url(url).password
 
 
 def _spell(name: str) -> str:

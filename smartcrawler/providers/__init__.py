@@ -1,1 +1,1 @@
-"""Search providers: a query becomes a call, and a reply becomes hits. Nothing here does I/O."""
+"""The search engines and registries that name sites. Config.build_providers() lists them all."""

@@ -55,6 +55,8 @@ class RefusedError(ProviderError):
 
 
 class Provider(ABC):
+    """A search engine or a registry of databases. It names URLs and reads replies, and does no I/O."""
+
     name: ClassVar[str]
     public_url: ClassVar[str] = ""
     public_interval: ClassVar[float] = 1.0
@@ -105,10 +107,12 @@ class Provider(ABC):
         return ProviderError(f"status {status}")
 
     @abstractmethod
-    def _parameters(self, query: Query) -> Mapping[str, str | int]: ...
+    def _parameters(self, query: Query) -> Mapping[str, str | int]:
+        """The query string of the GET request that asks this."""
 
     @abstractmethod
-    def _answer(self, query: Query, reply: Any) -> Answer: ...
+    def _answer(self, query: Query, reply: Any) -> Answer:
+        """The hits in the decoded JSON. It may raise LookupError or TypeError if that has another shape."""
 
 
 def hits_in(results: Iterable[Any], snippet_field: str) -> list[Hit]:

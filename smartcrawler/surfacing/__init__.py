@@ -1,1 +1,1 @@
-"""Choosing queries for a form and reading its result pages."""
+"""Getting the records out of a database: the Source protocol, and each kind of source."""

@@ -26,7 +26,7 @@ Checkpoint = dict[str, Any]
 class SourceRequest(NamedTuple):
     submission: Submission
     priority: float
-    """The new records that are expected of it, by which the sources share the budget."""
+    """The new records that are expected of it, by which the sources are ranked among themselves."""
     headers: Mapping[str, str] = {}
     is_record_page: bool = False
 
@@ -41,6 +41,7 @@ class NoReply(NamedTuple):
 @dataclass(slots=True)
 class Record:
     id: str
+    """Unique among all sources of the topic, and the same in every run."""
     url: str
     title: str
     text: str
@@ -73,13 +74,12 @@ class Progress:
     """What only its own kind of source needs in order to resume, as JSON."""
 
     def to_dict(self) -> dict[str, Any]:
-        stored = asdict(self)
-        return {**stored.pop("state"), **stored}
+        return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        state = dict(stored)
-        return cls(**{f.name: state.pop(f.name) for f in fields(cls) if f.name in state}, state=state)
+        given = {f.name: stored[f.name] for f in fields(cls) if f.name in stored}
+        return cls(**{"state": dict(stored), **given})  # database format 0001 has the state beside the rest
 
 
 class SavedSource(NamedTuple):
@@ -102,36 +102,46 @@ class SourceOptions:
     browser: Browser | None = None
     always_render: bool = False
     known: set[str] = field(default_factory=set)
-    """The ids of the records that any source has given."""
+    """The ids of the records that any source has given in this run, by which a source can leave out repeats."""
     stored_text: Callable[[str], str] = lambda record_id: ""
     """What an earlier harvest stored for a record, which a poorer reply must not replace."""
 
 
 class Source(Protocol):
-    """One database's harvest. Each request from next_request() is answered by read() or fail(), or not sent."""
+    """Gets one database's records, one request at a time. It is built from a Form and the SourceOptions."""
 
     @property
     def query_url(self) -> str:
         """A URL like those that it requests, by which to tell whether robots.txt allows them."""
 
     def next_request(self) -> SourceRequest | None:
-        """None when nothing is left to do."""
+        """None when nothing is left to do.
+
+        A request may not get sent, and then this is called again. So only read() and fail() move the source on.
+        """
 
     async def read(self, reply: Reply) -> list[Record]:
-        """The records that are new in the reply, or that it completes."""
+        """The records that are new in the reply, or that it completes.
 
-    def fail(self, problem: NoReply) -> None: ...
+        It gets every reply, so it must act on an error status and stop at a barrier: see Reply.problem().
+        """
 
-    def see_page(self, page: Page) -> None:
-        """Take what helps from the page on which the source has just been found."""
-
-    def search(self, query: str) -> None:
-        """Make the first results for this query all that is left to do. For the live search."""
+    def fail(self, problem: NoReply) -> None:
+        """The request brought no reply. The source must give up at some point, or it is sent until the budget ends."""
 
     def progress(self) -> Progress: ...
 
     def take_checkpoints(self) -> Mapping[str, Checkpoint]:
-        """Those that have changed since the last call, each under a key of its own."""
+        """Those that have changed since the last call. Each replaces the stored one with its key."""
 
     def restore(self, saved: SavedSource) -> None:
-        """Take back what earlier runs have stored. Called before the first request, if there is any."""
+        """Take back what earlier runs have stored, if any have. Called before the first request."""
+
+    def see_page(self, page: Page) -> None:
+        """Take what helps from the page on which the source has just been found. It may do nothing."""
+
+    def search(self, query: str) -> None:
+        """Make the first results for this query all that is left to do.
+
+        Only the live search calls it, and only if the source's Form has a query_field.
+        """

@@ -176,3 +176,4 @@ def test_another_kind_of_source_is_harvested_and_resumed(project, serve):
     assert titles(crawl.rows("record")) == [f"bird {n}" for n in range(10)]
     assert crawl.rows("form")[0]["stop_reason"] == "complete"
     assert site.paths.count("/search") == 10
+    assert "found no record" not in crawl.out

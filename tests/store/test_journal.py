@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import fields
 
 import pytest
 
@@ -33,6 +34,10 @@ def test_an_event_comes_back_whole_also_from_before_it_had_a_type(event, kind):
 
     assert (untyped.pop("type"), untyped.pop("version")) == (kind, 1)
     assert decode_event(stored(event)) == decode_event(untyped) == event
+
+
+def test_every_field_of_a_fetch_result_is_stored():
+    assert {field.name for field in fields(FetchResult)} <= stored(FETCH).keys()
 
 
 @pytest.mark.parametrize("change", [{"version": 2}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}])

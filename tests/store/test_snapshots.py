@@ -8,7 +8,7 @@ from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.urls import Address, locate
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
-from smartcrawler.store.state.object_graph import GraphCodec
+from smartcrawler.store.state.object_graph import decode_graph, encode_graph
 from smartcrawler.store.state.snapshots import Snapshot, decode_snapshot, encode_snapshot, signature_of
 from tests.pinned.test_pinned import recorded_events, requests_of
 from tests.support import model_web
@@ -67,9 +67,9 @@ def test_a_graph_keeps_its_types_its_sharing_and_its_cycles():
     chain = [Node(given) for _ in range(5000)]
     for node, following in zip([first, *chain], [*chain, first], strict=True):
         node.next = following
-    codec = GraphCodec([Node, Address], [given])
+    classes = [Node, Address]
 
-    node = copy = codec.decode(json.loads(json.dumps(codec.encode(first))))
+    node = copy = decode_graph(json.loads(json.dumps(encode_graph(first, classes, [given]))), classes, [given])
 
     assert repr(copy.value) == repr(value)
     for _ in chain:
@@ -80,6 +80,6 @@ def test_a_graph_keeps_its_types_its_sharing_and_its_cycles():
 
 def test_only_listed_classes_are_written_or_built():
     with pytest.raises(TypeError, match="Node"):
-        GraphCodec([]).encode(Node(1))
+        encode_graph(Node(1), [])
     with pytest.raises(LookupError, match="Node"):
-        GraphCodec([]).decode(GraphCodec([Node]).encode(Node(1)))
+        decode_graph(encode_graph(Node(1), [Node]), [])

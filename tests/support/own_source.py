@@ -4,26 +4,31 @@ import json
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.surfacing.registry import SOURCES
-from smartcrawler.surfacing.source import Progress, Record, SourceRequest
+from smartcrawler.surfacing.source import Progress, Record, Source, SourceRequest
 
 
-class CursorSource:
+class CursorSource(Source):
     def __init__(self, form, options):
-        self.query_url, self._known = form.action, options.known
-        self._cursor, self._progress = "0", Progress()
+        self._url, self._cursor, self._progress = form.action, "0", Progress()
+
+    @property
+    def query_url(self):
+        return f"{self._url}?cursor={self._cursor}"
 
     def next_request(self):
-        return self._cursor and SourceRequest(Submission("GET", f"{self.query_url}?cursor={self._cursor}"), 1.0)
+        is_going_on = self._progress.stop_reason == "unfinished"
+        return SourceRequest(Submission("GET", self.query_url), priority=1.0) if is_going_on else None
 
     async def read(self, reply):
+        if problem := reply.problem():
+            self._progress = Progress("errors", problem.detail)
+            return []
         answer = json.loads(reply.body)
-        self._cursor = answer["next"]
-        self._progress.stop_reason = "unfinished" if self._cursor else "complete"
-        self._known.update(answer["names"])
-        return [Record(name, reply.url, name, name, {}, "") for name in answer["names"]]
+        self._cursor, self._progress = answer["next"], Progress("unfinished" if answer["next"] else "complete")
+        return [Record(f"{self._url} {name}", reply.url, name, name, data={}, query="") for name in answer["names"]]
 
-    def see_page(self, page):
-        pass
+    def fail(self, problem):
+        self._progress = Progress("robots" if problem.cause == "robots" else "errors", problem.detail)
 
     def progress(self):
         return self._progress
@@ -32,7 +37,9 @@ class CursorSource:
         return {"list": {"cursor": self._cursor}}
 
     def restore(self, saved):
-        self._cursor, self._progress = saved.checkpoints[0]["cursor"], saved.progress
+        for checkpoint in saved.checkpoints:
+            self._cursor = checkpoint["cursor"]
+            self._progress = Progress("unfinished" if self._cursor else "complete")
 
 
 class Detector:

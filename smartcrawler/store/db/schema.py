@@ -79,7 +79,7 @@ robots = Table(
     *_required(Double, "fetched_at"),
 )
 
-# How many requests a run had made when it found each deep site.
+# The harvest curve: how many requests a run had made when it found each deep site.
 harvests = Table("harvests", metadata, *_key(run=Integer, site=Text), *_required(BigInteger, "requests"))
 
 sites = Table(
@@ -135,7 +135,7 @@ documents = Table(
     "documents", metadata, *_key(topic=Integer, key=Text), *_required(Text, "url", "site", "file_type", "title", "via")
 )
 
-# The central URL repository: each query sent to a form, and the request for its next page.
+# The sources' checkpoints. A form has one for each query, with the request for its next page.
 queries = Table("queries", metadata, *_key(topic=Integer, form=Text, key=Text), *_required(_Json, "listing"))
 
 records = Table(

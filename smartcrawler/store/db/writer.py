@@ -19,6 +19,7 @@ _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone.
 _FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
+# The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
 _VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
 
 

@@ -1,4 +1,4 @@
-"""The stored sites that a crawl starts from or trusts."""
+"""The stored sites that a crawl starts from or trusts. Recorder.site() writes them."""
 
 from sqlalchemy import select
 

@@ -32,7 +32,7 @@ from smartcrawler.ranking.site_queue import SiteQueue
 from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import snapshots
-from smartcrawler.store.state.object_graph import GraphCodec
+from smartcrawler.store.state.object_graph import decode_graph, encode_graph
 from smartcrawler.topic.vocabulary import Text, Vocabulary
 
 _PARTS = (
@@ -58,14 +58,14 @@ def signature_of(frontier: Frontier) -> str:
 
 
 def encode_snapshot(snapshot: Snapshot, frontier: Frontier) -> bytes:
-    graph = _codec(frontier).encode(snapshot)
+    graph = encode_graph(snapshot, (Snapshot, *_PARTS), frontier.settings)
     return zstd.compress(json.dumps(graph, separators=(",", ":"), check_circular=False).encode(), 1)
 
 
 def decode_snapshot(content: bytes, frontier: Frontier) -> Snapshot | None:
     """None if it is damaged."""
     try:
-        snapshot = _codec(frontier).decode(json.loads(zstd.decompress(content)))
+        snapshot = decode_graph(json.loads(zstd.decompress(content)), (Snapshot, *_PARTS), frontier.settings)
     except (zstd.ZstdError, LookupError, TypeError, ValueError, AttributeError):
         return None
     return snapshot if isinstance(snapshot, Snapshot) else None
@@ -77,10 +77,6 @@ def load_snapshot(database: Database, chain: int, frontier: Frontier) -> Snapsho
     with database.reading() as connection:
         content = connection.scalar(select(snapshots.c.state).where(*fits))
     return decode_snapshot(content, frontier) if content else None
-
-
-def _codec(frontier: Frontier) -> GraphCodec:
-    return GraphCodec((Snapshot, *_PARTS), frontier.settings)
 
 
 @cache
