@@ -9,7 +9,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from scrapy.utils.project import data_path
 
-from smartcrawler import settings as project
+from smartcrawler import components
 from smartcrawler.crawl.context import CrawlContext, context_of
 from smartcrawler.errors import BadInputError
 from smartcrawler.exporters import FEED_KINDS
@@ -17,7 +17,7 @@ from smartcrawler.items import ITEM_CLASSES
 
 _TABLES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
 _NEEDED = (
-    *project.ITEM_PIPELINES,
+    *components.ITEM_PIPELINES,
     "smartcrawler.middlewares.robots.RobotsMiddleware",
     "smartcrawler.middlewares.guard.AddressGuardMiddleware",
     "smartcrawler.middlewares.pacing.PacingMiddleware",
@@ -50,7 +50,7 @@ class Addon:
 def _add_components(settings: BaseSettings, name: str, *, is_crawl: bool) -> None:
     table = settings.getdict(name)
     given = {_load(name, path): priority for path, priority in table.items()}
-    for path, priority in getattr(project, name).items():
+    for path, priority in getattr(components, name).items():
         ours = load_object(path)
         is_on = any(_is_a(kind, ours) and at is not None for kind, at in given.items())
         if ours not in given and (priority is None or not is_on):
@@ -72,8 +72,8 @@ def _check_crawl_settings(settings: BaseSettings) -> None:
     if settings["JOBDIR"]:
         why = "a crawl's state is in its database, so the same command resumes it without one"
         raise BadInputError(f"bad setting JOBDIR: leave it out; {why}")
-    if not _is_a(_load("ITEM_PROCESSOR", settings["ITEM_PROCESSOR"]), load_object(project.ITEM_PROCESSOR)):
-        raise BadInputError(f"bad setting ITEM_PROCESSOR: must be {project.ITEM_PROCESSOR} or a subclass")
+    if not _is_a(_load("ITEM_PROCESSOR", settings["ITEM_PROCESSOR"]), load_object(components.ITEM_PROCESSOR)):
+        raise BadInputError(f"bad setting ITEM_PROCESSOR: must be {components.ITEM_PROCESSOR} or a subclass")
 
 
 def _apply_options(settings: BaseSettings, context: CrawlContext) -> None:

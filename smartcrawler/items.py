@@ -1,7 +1,7 @@
 """The rows of a feed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import InitVar, dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -45,10 +45,11 @@ class PageItem(Row):
     links_distinct: int = 0
     rendered: bool = False
     fetched_at: str = ""
+    reading: InitVar[Reading | None] = None
+    """It is no field, so feeds leave it out. A copy of the item has the same one."""
 
-    def __post_init__(self) -> None:
-        self.reading: Reading | None = None
-        """It is no field, so feeds leave it out."""
+    def __post_init__(self, reading: Reading | None) -> None:
+        vars(self)["reading"] = reading
 
 
 @dataclass(kw_only=True)

@@ -25,3 +25,6 @@ class Reading:
     terms: dict[str, int] = field(default_factory=dict)
     stored_as: str | None = None
     """Its key, once it has been stored."""
+
+    def __deepcopy__(self, memo: object) -> "Reading":
+        return self

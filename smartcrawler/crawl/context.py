@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import cached_property
 
 from scrapy.crawler import Crawler
 
@@ -31,9 +32,8 @@ from smartcrawler.topic.keyword import Keyword
 
 
 class CrawlContext:
-    """Building it does no I/O. What needs the database or the engine is there from open() on."""
+    """Building it does no I/O. What needs the run or the engine is there from open() on."""
 
-    database: Database
     topic: Topic
     run: Run
     recorder: Recorder
@@ -58,10 +58,14 @@ class CrawlContext:
         self.wake = asyncio.Event()
         """Setting it makes the loop look for work at once."""
 
-    def open(self, database: Database, topic: Topic, run: Run) -> None:
-        self.database, self.topic, self.run = database, topic, run
+    @cached_property
+    def database(self) -> Database:
+        return Database.open(self.config.database_url)
+
+    def open(self, topic: Topic, run: Run) -> None:
+        self.topic, self.run = topic, run
         self.keyword = Keyword(topic.keyword)  # as it was first spelt
-        self.recorder = Recorder(database, run)
+        self.recorder = Recorder(self.database, run)
         self.budget = required(self.crawler, BudgetMiddleware)
         self.budget.limit = run.budget
         self.robots = required(self.crawler, RobotsMiddleware)

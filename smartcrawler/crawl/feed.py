@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
 
-from smartcrawler.items import Kind, Row
+from smartcrawler.items import Kind, RecordItem, Row
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.sources import unprocessed_records
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.rows import stored_rows
 from smartcrawler.surfacing.source import Record
@@ -19,6 +22,8 @@ class Feed:
         """CLOSESPIDER_ITEMCOUNT, or 0."""
         self.is_ending = False
         """Whether the rows in the pipelines come from the database, and so need no more work."""
+        self.as_stored: Row | None = None
+        """At the end, a copy of the row in the pipelines, if they have had it before it was stored."""
         self.unstored: dict[str, Record] = {}
         """The records that have left their source and have yet to reach the persistence pipeline, by id."""
         self._sent: defaultdict[Kind, set[str]] = defaultdict(set)
@@ -35,8 +40,15 @@ class Feed:
     def last_rows(self, database: Database, topic: Topic, chain: int) -> Iterator[Row]:
         """The chain's stored rows that have not been sent, as far as the limit leaves room."""
         self.is_ending = True
+        unprocessed = unprocessed_records(database, topic.id) if "record" in self.kinds else set()
         for key, row in stored_rows(database, topic, self.kinds, chain=chain):
             if 0 < self.limit <= self._count:
                 return
             if key not in self._sent[row.kind]:
+                is_processed = row.kind in ("page", "document") or (row.kind == "record" and key not in unprocessed)
+                self.as_stored = _copy_of(row) if is_processed else None
                 yield row
+
+
+def _copy_of(row: Row) -> Row:
+    return replace(row, data=deepcopy(row.data)) if isinstance(row, RecordItem) else replace(row)

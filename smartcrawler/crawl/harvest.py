@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator
+from copy import deepcopy
 from typing import Any
 
 from scrapy.http import Response
@@ -75,7 +76,7 @@ class Harvest:
             form_id=self.form_id,
             title=record.title,
             text=record.text,
-            data=record.data,
+            data=deepcopy(record.data),
             query=record.query,
             fetched_at=timestamp(time.time()),
         )
@@ -84,7 +85,7 @@ class Harvest:
         """Store a record as its source gave it, past the pipelines."""
         item = self.item_of(record)
         item.score = self.context.keyword.score(item.title, item.text)
-        self.context.recorder.record(item, is_whole=record.is_whole)
+        self.context.recorder.record(item, is_whole=record.is_whole, is_processed=False)
 
 
 class _SourceCall(Work):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy import Request, signals
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 class _Flight:
     work: Work
     sent_at: float = field(default_factory=time.monotonic)
+    is_parsed: bool = False
     error: BaseException | None = None
     """The exception of the crawler's own that has spoilt it."""
 
@@ -56,13 +58,21 @@ class InFlight:
         request.callback, request.errback = self._parse, self._download_failed
         return request
 
-    def _parse(self, response: Response) -> AsyncIterator[Row]:
-        return self._flights[response.meta["rows"]].work.parse(response)
+    async def _parse(self, response: Response) -> AsyncIterator[Row]:
+        if flight := self._flights.get(response.meta["rows"]):
+            flight.is_parsed = True
+            async for row in flight.work.parse(response):
+                yield row
 
     def _rows_left(self, rows: RowCounter) -> None:
-        if flight := self._flights.get(rows):
-            error = flight.error
-            self._end(rows, lambda work: self._spoil(work, error) if error else work.finish())
+        if (flight := self._flights.get(rows)) is None:
+            return
+        if error := flight.error:
+            self._end(rows, lambda work: self._spoil(work, error))
+        elif flight.is_parsed:
+            self._end(rows, lambda work: work.finish())
+        else:
+            self._end(rows, lambda work: work.fail(IgnoreRequest("a spider middleware passed its reply over")))
 
     def _download_failed(self, failure: Failure) -> None:
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
@@ -121,6 +131,8 @@ class InFlight:
             self._context.troubles.failure = error
 
     def _end(self, rows: RowCounter, ending: Callable[[Work], None]) -> None:
+        if rows not in self._flights:  # a spider middleware has copied its request
+            return
         work = self._flights.pop(rows).work
         try:
             ending(work)

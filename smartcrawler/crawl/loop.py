@@ -1,5 +1,6 @@
 """The pull loop, which every spider runs over its tasks."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 
@@ -31,6 +32,7 @@ class PullLoop:
         self._context, self._tasks, self._coordinator, self._window = context, tasks, coordinator, window
         self._in_flight = InFlight(context, self._work_ended)
         self._saver = Saver(context, tasks, coordinator)
+        self._last_rows: asyncio.Task[None] | None = None
         context.crawler.signals.connect(self._end_feed, feed_ending)
         context.crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -48,6 +50,7 @@ class PullLoop:
                 yield self._in_flight.send(work)
             elif not (self._in_flight or context.waiter.is_waiting) and (reason := self._reason_to_end()):
                 self.end_reason = reason
+                await self._end_feed()  # while the engine is open, as a pipeline may want to download
                 return
             else:
                 await wait_for(context.wake, POLL_SECONDS)
@@ -117,6 +120,11 @@ class PullLoop:
         return "waiting" if has_budget else "max_requests"
 
     async def _end_feed(self) -> None:
+        """Send the feed its last rows, once. Shielded, because Ctrl-C cancels the caller and must not cut the feed."""
+        self._last_rows = self._last_rows or asyncio.create_task(self._send_last_rows())
+        await asyncio.shield(self._last_rows)
+
+    async def _send_last_rows(self) -> None:
         context = self._context
         await self._saver.stop()
         try:
@@ -129,6 +137,7 @@ class PullLoop:
         run, troubles = self._context.run, self._context.troubles
         await self._saver.stop()
         await self._saver.use_database(self._coordinator.leave)
+        reason = self.end_reason or reason  # the work was over, whatever closed the engine during the last rows
         for task in self._tasks:
             task.close(reason)
         run.outcome = troubles.failure_reason or reason

@@ -210,7 +210,7 @@ class _PageFetch(Work):
 
     def _page_item(self, reading: Reading) -> PageItem:
         page = reading.page
-        item = PageItem(
+        return PageItem(
             keyword=self._context.keyword.text,
             url=page.address.url,
             site=page.address.site,
@@ -219,6 +219,5 @@ class _PageFetch(Work):
             depth=self._candidate.depth,
             rendered=page.rendered,
             fetched_at=timestamp(time.time()),
+            reading=reading,
         )
-        item.reading = reading
-        return item

@@ -36,9 +36,12 @@ class RowCountMiddleware:
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         rows: RowCounter | None = response.meta.get("rows") if isinstance(response, Response) else None
+        is_retried = False
         async for output in result:
-            if rows and output is not None and not isinstance(output, Request):
+            if isinstance(output, Request):
+                is_retried |= output.meta.get("rows") is rows and output.errback is not None
+            elif rows and output is not None:
                 rows.add()
             yield output
-        if rows:
+        if rows and not is_retried:
             rows.close()

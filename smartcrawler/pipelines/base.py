@@ -33,4 +33,4 @@ class Pipeline(ABC):
 
 
 def reading_of(item: Any) -> Reading | None:
-    return item.reading if isinstance(item, PageItem) else None
+    return vars(item)["reading"] if isinstance(item, PageItem) else None

@@ -9,6 +9,14 @@ from smartcrawler.pipelines.base import Pipeline, reading_of
 class PersistencePipeline(Pipeline):
     """Stores each page, document and record, as the pipelines before it have left it."""
 
+    def open_spider(self) -> None:
+        """Open the database now: its failure then fails the crawl's start, before a feed has been overwritten."""
+        _ = self.context.database
+
+    def process_item(self, item: Any) -> Any:
+        """A stored row that has passed the earlier pipelines before goes on as it is stored, not changed twice."""
+        return self.context.feed.as_stored or super().process_item(item)
+
     def process(self, item: Any) -> None:
         recorder, feed = self.context.recorder, self.context.feed
         if reading := reading_of(item):
@@ -17,5 +25,5 @@ class PersistencePipeline(Pipeline):
         elif isinstance(item, DocumentItem):
             feed.note_sent("document", recorder.document(item))
         elif isinstance(item, RecordItem) and (record := feed.unstored.get(item.id)):
-            recorder.record(item, is_whole=record.is_whole)
+            recorder.record(item, is_whole=record.is_whole, is_processed=True)
             del feed.unstored[item.id]

@@ -83,7 +83,7 @@ class PullSpider(Spider):
             raise CloseSpider(reason)
 
     async def _open_context(self) -> None:
-        arguments, database = self.arguments, Database.open(self.context.config.database_url)
+        arguments, database = self.arguments, self.context.database
         topic = open_topic(database, arguments.keyword)
         run = runs.Run(topic.id, self.name, self.role, arguments.signature, arguments.max_requests, self._job)
-        self.context.open(database, topic, await self.begin_run(database, run))
+        self.context.open(topic, await self.begin_run(database, run))

@@ -52,6 +52,73 @@ def test_a_replaced_record_comes_once_and_is_stored(project, serve, component, i
     assert [(title.isupper(), is_whole) for title, is_whole in stored] == [(is_stored_changed, True)] * 35
 
 
+@pytest.mark.parametrize(("details", "budget"), [("false", 999), ("auto", 45)])
+def test_a_change_is_in_a_resumed_feed_once(project, serve, details, budget):
+    arguments = {"seeds": serve(Catalogue().pages).url, "details": details, "settings": pipelines(Prefix=50)}
+
+    for crawl in (project.crawl("surface", max_requests=requests, **arguments) for requests in (budget, 2)):
+        assert [title.count("X:") for title in titles(crawl.rows("page") + crawl.rows("record"))] == [1] * 36
+
+
+@pytest.mark.parametrize("priority", [350, 500])
+def test_a_value_that_cannot_be_stored_costs_no_record(project, serve, priority):
+    site = serve(Catalogue().pages)
+
+    process = project.start_crawl("surface", seeds=site.url, details="false", settings=pipelines(Price=priority))
+    out, _ = process.communicate()
+
+    assert (process.returncode, "Decimal is not JSON serializable" in out) == (0, priority == 350)
+    assert project.sql("SELECT count(*) FROM records WHERE data NOT LIKE '%price%'") == [(35,)]
+
+
+def test_a_pipeline_can_download_for_the_last_rows_too(project, serve):
+    crawl = project.crawl("in_site", seeds=serve(Catalogue().pages).url, settings=pipelines(Download=500))
+
+    assert sorted(row["kind"] for row in crawl.feed) == ["form", "page", "site"]
+
+
+def test_a_users_middleware_may_retry_a_reply_or_pass_it_over(project, serve):
+    site = serve(Catalogue(size=8).pages | {"/record/3": Reply("", 404)})
+    own = {"SPIDER_MIDDLEWARES": '{"tests.support.components.RetryOnceAndSkipErrors": 500}'}
+
+    crawl = project.crawl("surface", seeds=site.url, settings=own)
+
+    assert sorted(row["data"].get("Ring", "") for row in crawl.rows("record")) == [
+        "",
+        *(f"R{n}" for n in (0, 1, 2, 4, 5, 6, 7)),
+    ]
+    assert site.paths.count("/record/3") == 2
+
+
+def test_a_settings_module_may_change_our_tables_in_place(project, serve):
+    (project.folder / "mine.py").write_text(
+        'from smartcrawler.settings import *\nITEM_PIPELINES["tests.support.components.DropPages"] = None\n'
+    )
+    project.environment |= {"SCRAPY_SETTINGS_MODULE": "mine", "PYTHONPATH": str(project.folder)}
+
+    assert len(project.crawl("in_site", seeds=serve({"/": page()}).url).rows("page")) == 1
+
+
+def test_a_script_hears_of_a_broken_database_before_its_feed_is_overwritten(project):
+    for name in ("crawl.db", "feed.json"):
+        (project.folder / name).write_text("kept " * 100)
+    script = """
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.utils.project import get_project_settings
+settings = get_project_settings()
+settings["FEEDS"] = {"feed.json": {"format": "json", "overwrite": True}}
+crawl = (process := AsyncCrawlerProcess(settings)).crawl("in_site", keyword="bird")
+process.start()
+print(crawl.exception())
+"""
+    environment = project.environment | {"SCRAPY_SETTINGS_MODULE": "smartcrawler.settings"}
+
+    ran = subprocess.run([sys.executable, "-c", script], cwd=project.folder, env=environment, capture_output=True)
+
+    assert b"file is not a database" in ran.stdout
+    assert (project.folder / "feed.json").read_text() == "kept " * 100
+
+
 @pytest.mark.parametrize("is_interrupted", [False, True])
 def test_every_row_of_the_feed_passes_a_users_open_pipeline(project, serve, is_interrupted):
     site, file = serve(library(400 if is_interrupted else 12)), project.folder / "rows"

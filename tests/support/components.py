@@ -3,9 +3,11 @@
 import asyncio
 import json
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 from itemadapter import ItemAdapter
+from scrapy import Request
 from scrapy.exceptions import DropItem
 
 from smartcrawler.pipelines.persistence import PersistencePipeline
@@ -29,6 +31,31 @@ class DropPages:
 class Shout:
     def process_item(self, item):
         return replace(item, title=item.title.upper()) if item.kind == "record" else item
+
+
+class Prefix:
+    def process_item(self, item):
+        return replace(item, title=f"X:{item.title}") if item.kind in ("page", "record") else item
+
+
+class Price:
+    def process_item(self, item):
+        if item.kind == "record":
+            item.data["price"] = Decimal("1.5")
+        return item
+
+
+class Download:
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def process_item(self, item):
+        await self.crawler.engine.download_async(Request(item.url))
+        return item
 
 
 class AsDict:
@@ -69,4 +96,15 @@ class HideShelves:
     async def process_spider_output(self, response, result):
         async for item in result:
             if "shelf" not in item.url:
+                yield item
+
+
+class RetryOnceAndSkipErrors:
+    """A spider middleware."""
+
+    async def process_spider_output(self, response, result):
+        if "is_again" not in response.meta:
+            yield response.request.replace(meta=response.meta | {"is_again": True})
+        elif response.status == 200:
+            async for item in result:
                 yield item

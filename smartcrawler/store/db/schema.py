@@ -3,7 +3,20 @@
 import hashlib
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    true,
+)
 
 metadata = MetaData()
 
@@ -138,6 +151,7 @@ documents = Table(
 # The sources' checkpoints. A form has one for each query, with the request for its next page.
 queries = Table("queries", metadata, *_key(topic=Integer, form=Text, key=Text), *_required(_Json, "listing"))
 
+# A record 'is_whole' if its own page has nothing to add, and 'is_processed' if the pipelines have stored it.
 records = Table(
     "records",
     metadata,
@@ -148,6 +162,7 @@ records = Table(
     *_required(Boolean, "is_whole"),
     *_required(Text, "url", "query", "title", "text"),
     *_required(_Json, "data"),
+    Column("is_processed", Boolean, nullable=False, server_default=true()),
     Index("records_by_key", "topic", "key", unique=True),
     Index("records_by_form", "topic", "form"),
 )

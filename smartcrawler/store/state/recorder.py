@@ -1,14 +1,15 @@
 """What one run writes to the database."""
 
+import json
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from itemadapter import ItemAdapter
+from sqlalchemy import Table
 
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form
-from smartcrawler.items import DocumentItem, Kind, PageItem, RecordItem, seconds_of
+from smartcrawler.items import DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Event
@@ -106,8 +107,7 @@ class Recorder:
     def page(self, item: PageItem, reading: Reading) -> str:
         page = reading.page
         key, is_listed = (digest(page.address.key), not reading.is_centre_only and "noindex" not in page.directives)
-        row = {name: value for name, value in ItemAdapter(item).items() if name in schema.pages.c}
-        row["fetched_at"] = seconds_of(item.fetched_at)
+        row = _values_of(item, schema.pages)
         self._writer.put(
             schema.pages,
             **row,
@@ -154,16 +154,14 @@ class Recorder:
 
     def document(self, item: DocumentItem) -> str:
         key = digest(locate(item.url).key)
-        row = {name: value for name, value in ItemAdapter(item).items() if name in schema.documents.c}
+        row = _values_of(item, schema.documents)
         self._writer.add(schema.documents, key=key, **row)
         self.include("document", key)
         return key
 
-    def record(self, item: RecordItem, *, is_whole: bool) -> None:
-        """`is_whole` says that its own page has been read, or has nothing to add."""
-        row = {name: value for name, value in ItemAdapter(item).items() if name in schema.records.c}
-        row["fetched_at"] = seconds_of(item.fetched_at)
-        self._writer.put(schema.records, **row, key=item.id, form=item.form_id, is_whole=is_whole)
+    def record(self, item: RecordItem, *, is_whole: bool, is_processed: bool) -> None:
+        state = {"is_whole": is_whole, "is_processed": is_processed}
+        self._writer.put(schema.records, **_values_of(item, schema.records), key=item.id, form=item.form_id, **state)
         self.include("record", item.id)
 
     def drop_record(self, key: str) -> None:
@@ -187,6 +185,20 @@ class Recorder:
 
     def learned(self, model: dict[str, Any]) -> None:
         self._writer.change(schema.topics, id=self.run.topic, learned=model)
+
+
+def _values_of(item: Row, table: Table) -> dict[str, Any]:
+    """The row's fields that the table has, copied and checked. A bad value must fail its row, not a whole batch."""
+    values = {name: value for name, value in vars(item).items() if name in table.c}
+    if "fetched_at" in values:
+        values["fetched_at"] = seconds_of(values["fetched_at"])
+    for name, value in values.items():
+        kind = table.c[name].type.python_type if name != "data" else dict
+        if not isinstance(value, (int, float) if kind is float else kind):
+            raise TypeError(f"cannot store {value!r:.40} as a {item.kind}'s {name}, which must be {kind.__name__}")
+    if "data" in values:
+        values["data"] = json.loads(json.dumps(values["data"], allow_nan=False))
+    return values
 
 
 def _plain(header: str | None) -> str | None:

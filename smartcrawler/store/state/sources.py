@@ -38,6 +38,12 @@ def record_ids(database: Database, topic: int, form: str) -> Sequence[str]:
         return connection.scalars(select(records.c.key).where(records.c.topic == topic, records.c.form == form)).all()
 
 
+def unprocessed_records(database: Database, topic: int) -> set[str]:
+    """The ids of the records that were stored past the pipelines."""
+    with database.reading() as connection:
+        return set(connection.scalars(select(records.c.key).where(records.c.topic == topic, ~records.c.is_processed)))
+
+
 def record_text(database: Database, topic: int, key: str) -> str:
     with database.reading() as connection:
         return connection.scalar(select(records.c.text).where(records.c.topic == topic, records.c.key == key)) or ""

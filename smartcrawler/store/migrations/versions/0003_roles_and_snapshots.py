@@ -1,4 +1,4 @@
-"""Give each run a role, whatever its spider is called, and keep snapshots of frontiers."""
+"""Give each run a role, keep snapshots of frontiers, and note the records that have not passed the pipelines."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("role", sa.Text, nullable=False, server_default="explore"))
     op.execute("UPDATE runs SET role = 'locate' WHERE spider = 'site_locator'")
     op.execute("UPDATE runs SET role = spider WHERE spider IN ('surface', 'refresh')")
+    op.add_column("records", sa.Column("is_processed", sa.Boolean, nullable=False, server_default=sa.true()))
     op.create_table(
         "snapshots",
         sa.Column("chain", sa.Integer, primary_key=True, autoincrement=False),

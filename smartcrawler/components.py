@@ -1,0 +1,38 @@
+"""SmartCrawler's Scrapy components and their priorities. None switches one of Scrapy's own off."""
+
+DOWNLOADER_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "smartcrawler.middlewares.by_hand.ByHandMiddleware": 80,
+    "smartcrawler.middlewares.url_length.UrlLengthMiddleware": 90,
+    "smartcrawler.middlewares.robots.RobotsMiddleware": 100,
+    "smartcrawler.middlewares.redirect.RedirectMiddleware": 600,
+    "smartcrawler.middlewares.cookies.CookiesMiddleware": 700,
+    "smartcrawler.middlewares.guard.AddressGuardMiddleware": 760,
+    "smartcrawler.middlewares.kept_files.KeptFilesMiddleware": 905,
+    "smartcrawler.middlewares.reconnect.ReconnectMiddleware": 910,
+    "smartcrawler.middlewares.pacing.PacingMiddleware": 920,
+    "smartcrawler.middlewares.budget.BudgetMiddleware": 940,
+    "smartcrawler.middlewares.warc.WarcMiddleware": 960,
+}
+SPIDER_MIDDLEWARES = {
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,  # the spiders read every status
+    # These would drop requests without a word. The frontier and a downloader middleware keep their limits.
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "smartcrawler.middlewares.rows.RowCountMiddleware": -1000,
+}
+ITEM_PROCESSOR = "smartcrawler.pipelines.processor.ItemProcessor"
+ITEM_PIPELINES = {
+    "smartcrawler.pipelines.dedup.UrlDedupPipeline": 100,
+    "smartcrawler.pipelines.comparison.TextComparisonPipeline": 200,
+    "smartcrawler.pipelines.forms.FormDetectionPipeline": 300,
+    "smartcrawler.pipelines.persistence.PersistencePipeline": 400,
+}
+EXTENSIONS = {
+    "smartcrawler.extensions.logs.SafeLog": 0,
+    "smartcrawler.extensions.downloads.SkipDownloads": 0,
+    "smartcrawler.extensions.progress.Progress": 100,
+}
