@@ -16,7 +16,11 @@ from smartcrawler.forms.model import PLACEHOLDER, Form
 from smartcrawler.forms.safety import SEARCH_WORDS, is_harmless_button, objection
 from smartcrawler.pages.page import Page
 
-_POLL, _QUIET, _QUIET_LIST, _RESTLESS = 0.1, 0.5, 0.8, 5.0
+# In seconds, all guessed.
+_POLL = 0.1
+_QUIET = 0.5  # without a change, after which a page has settled
+_QUIET_LIST = 0.8  # and a result list has
+_RESTLESS = 5.0  # without progress, after which a page that keeps changing is read anyway
 _BOXES = "input:is(:not([type]),[type=text i],[type=search i]):visible"
 _SIZE = "scroll => { if (scroll) scrollTo(0, 1e9); return document.readyState == 'loading' ? -1 : document.all.length }"
 

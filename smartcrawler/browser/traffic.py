@@ -32,7 +32,8 @@ _TRACKERS = {"google-analytics.com", "googletagmanager.com", "googlesyndication.
 _OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent"}
 _CACHE_BYTES = 32 * 2**20
 _BRIEF_PAGE = "most => document.all.length <= most ? document.documentElement.outerHTML : ''"
-_BRIEF_ELEMENTS, _LOOK_SECONDS = 300, 1.0
+_BRIEF_ELEMENTS = 300  # up to which a page may be a barrier; guessed
+_LOOK_SECONDS = 1.0  # for the page to show its markup; guessed
 _UTF_8 = {"content-type": "text/html; charset=utf-8"}
 
 

@@ -91,7 +91,7 @@ class ExploreAsLocator(Explore):
         return self.choice_of(*best) if best[1].kind == "entry" else Choice(best[0], partial(self._hand_over, *best))
 
     def offer_leases(self) -> None:
-        """Offers are made as the loop comes to them, so here the links only get their turn while workers do."""
+        """Its offers are made as the loop comes to them. This only keeps links out while no worker is expected."""
         if self.frontier.follows_links != self.member.expects_workers:
             self.frontier.follows_links = self.member.expects_workers
             self.frontier.rerank()

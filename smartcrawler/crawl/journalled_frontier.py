@@ -94,7 +94,11 @@ class JournalledFrontier:
     def _take_snapshot(self) -> None:
         recorder, began = self._context.recorder, time.process_time()
         snapshot = Snapshot(self.frontier.state(), self._seen, self._applied | {recorder.run.id: recorder.events})
-        recorder.snapshot(signature_of(self.frontier), encode_snapshot(snapshot, self.frontier))
+        try:
+            recorder.snapshot(signature_of(self.frontier), encode_snapshot(snapshot, self.frontier))
+        except Exception:
+            logger.exception("Going on without snapshots")  # they only save time
+            self._takes_snapshots = False
         self._events_at_snapshot, self._snapshot_seconds = self._count_events(), time.process_time() - began
 
     def _load(self, snapshot: Snapshot) -> None:

@@ -13,7 +13,9 @@ _SCRIPTS = "script:not([type]),script[type=''],script[type*=script i],script[typ
 _APP_ROOTS = "#app,#root,#__next,#__nuxt,#___gatsby,app-root,[ng-app],[ng-view],[data-reactroot],main"
 _SEARCH_SLOTS = "div[id*=search i],div[class*=search i],[role=search],search"
 _MAKES_BOX = re.compile(r"""createElement\(\s*["'](?:input|form)|<(?:input|form)\s""", re.I)
-_SHELL_CHARACTERS, _SHELL_LINKS = 200, 2
+# A page with no more than these may be an application's empty shell. Guessed.
+_SHELL_CHARACTERS = 200
+_SHELL_LINKS = 2
 
 
 def has_scripts(page: Page) -> bool:

@@ -17,8 +17,11 @@ from smartcrawler.pages.encoding import is_garbled
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.urls import locate, resolve
 
-_KEPT_SECONDS, _FAILURE_KEPT_SECONDS = 86_400, 60
-_TIMEOUT, _RETRY_SECONDS = 13, 20
+_KEPT_SECONDS = 86_400  # the longest that RFC 9309 advises
+# All guessed.
+_FAILURE_KEPT_SECONDS = 60  # before a file that failed is asked for again
+_TIMEOUT = 13  # seconds for one try
+_RETRY_SECONDS = 20  # after which no further try begins
 
 
 @dataclass(slots=True)

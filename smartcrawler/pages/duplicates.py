@@ -64,7 +64,7 @@ class SeenPages:
         self._marks |= {_mark(address.key), _mark(address.site, fingerprint), _mark(_place(address), fingerprint)}
 
     def update(self, other: "SeenPages") -> None:
-        self._marks |= other._marks
+        self._marks |= other._marks  # noqa: SLF001
 
     def admit(self, page: Page) -> bool:
         """Remember the page, and tell whether it is the first of its kind."""

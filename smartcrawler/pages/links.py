@@ -16,7 +16,8 @@ LinkKind = Literal["body", "menu", "nofollow", "frame", "refresh", "opensearch",
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.I | re.S)
 _MENUS = "nav,header,footer,aside,[role=navigation]"
-_ANCHOR_LENGTH, _CONTEXT_LENGTH = 150, 100
+_ANCHOR_LENGTH = 150
+_CONTEXT_LENGTH = 100
 
 
 class Link(NamedTuple):

@@ -28,7 +28,10 @@ _NEVER_NESTED = frozenset(
 )
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
 _OPEN_FORMATTING = 24  # the parser reopens every one of these in each new paragraph
-_HARMLESS_TAGS, _HARMLESS_UNCLOSED, _HARMLESS_TAG_LENGTH = 30_000, 1_500, 20_000
+# Markup within all of these goes to the parser as it is. Set by hand.
+_HARMLESS_TAGS = 30_000
+_HARMLESS_UNCLOSED = 1_500
+_HARMLESS_TAG_LENGTH = 20_000
 
 
 def parse(html: str) -> tuple[LexborHTMLParser, set[str]]:

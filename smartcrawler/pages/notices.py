@@ -38,9 +38,13 @@ _BARE_HEADLINE = re.compile(r"\W*(?:(error|fehler|erreur|ошибка|maintenanc
 _FRAME = "nav,aside,footer,select,form,[role=navigation],[role=banner],[role=contentinfo],body > header,a[href]"
 _NOTICE_LENGTH = 1000  # characters, besides its site's menus
 _FRAMED_LENGTH = 6000  # with them
-_BARE_LENGTH, _BARE_LINKS = 300, 3  # a page with so little of its own needs no headline to be a notice
+# A page with so little of its own needs no headline to be a notice. Set by hand.
+_BARE_LENGTH = 300
+_BARE_LINKS = 3
 _CONTENT = "a[href],form,input,dl,th"
-_TELLING_LOSS, _LOST_SHARE = 8, 0.3  # of a text's distinct words
+# A text has lost much if both so many and this share of its distinct words are gone. Set by hand.
+_TELLING_LOSS = 8
+_LOST_SHARE = 0.3
 
 
 def notice_on(page: Page) -> Notice | None:

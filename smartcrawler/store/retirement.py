@@ -48,7 +48,7 @@ class Retirement:
             retired, after = list[_Candidate](), before
         elif dry_run:
             with scratch_copy(self.database) as copy:
-                retired, after = replace(self, database=copy)._retire_all()
+                retired, after = replace(self, database=copy)._retire_all()  # noqa: SLF001
         else:
             retired, after = self._retire_all()
             for topic in all_topics(self.database):

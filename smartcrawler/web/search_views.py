@@ -23,7 +23,9 @@ from smartcrawler.store.state.topics import all_topics
 from smartcrawler.web.guard import is_from_another_site
 
 _BRIEF_WAIT = 0.8
-_LONGEST_QUERY, _MOST_RESULTS, _LIVE_RESULTS = 300, 100, 30
+_LONGEST_QUERY = 300
+_MOST_RESULTS = 100
+_LIVE_RESULTS = 30
 _LATER = "<!-- later -->"
 
 

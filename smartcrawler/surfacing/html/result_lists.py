@@ -1,10 +1,8 @@
 """A form's result lists, from the first nonsense query to the reason for which they end."""
 
-import hashlib
 import random
 from collections import Counter
 from typing import Literal, NamedTuple
-from urllib.parse import unquote_plus
 
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.scripted import awaits_scripts
@@ -13,23 +11,24 @@ from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import locate, resolve
-from smartcrawler.pages.words import content_words, fold
+from smartcrawler.pages.words import content_words
 from smartcrawler.surfacing.html import page_hints
 from smartcrawler.surfacing.html.details import read_details
 from smartcrawler.surfacing.html.empty_page import EmptyResultPage, plain_lines, says_nothing_found
 from smartcrawler.surfacing.html.health import Health
 from smartcrawler.surfacing.html.paging import next_page
+from smartcrawler.surfacing.html.result_page import ResultPage, advance, read_data, record_id
 from smartcrawler.surfacing.html.results import ResultReader, share_with
 from smartcrawler.surfacing.html.rows import Result
 from smartcrawler.surfacing.html.session import FormSession
-from smartcrawler.surfacing.json_results import read_json, reports_error
+from smartcrawler.surfacing.json_results import reports_error
 from smartcrawler.surfacing.outcome import StopReason, estimate_total
 from smartcrawler.surfacing.queries.planner import Planner
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.source import URGENT, NoReply, Progress
 
-# Set by hand against the surfacing benchmark.
+# All set by hand.
 _NONSENSE_QUERIES = 2  # whose pages show what the empty result page looks like
 _MAX_ERRORS = 3  # in a row, after which the source stops
 _SAME_PAGES = 4  # replies equal to the nonsense query's, after which the form is taken to ignore queries
@@ -52,14 +51,6 @@ class ListRequest(NamedTuple):
     query: str = ""
     progress: QueryProgress | None = None
     """None unless it is for a page of results."""
-
-
-class ResultPage(NamedTuple):
-    """What one reply lists."""
-
-    results: list[Result]
-    total: int | None = None
-    following: Submission | None = None
 
 
 class ResultLists:
@@ -201,7 +192,7 @@ class ResultLists:
             if not (page and self.see_form_page(page)):
                 self.stop((page and page_hints.access_barrier(page)) or "form_gone")
             return []
-        result_page = self._read_page(request, page) if page else _read_data(content, request.submission.url)
+        result_page = self._read_page(request, page) if page else read_data(content, request.submission.url)
         if result_page is None:
             self._fail(request, "its reply is neither HTML nor JSON")
             return []
@@ -333,19 +324,8 @@ class ResultLists:
             self.stop("ignores_query")
 
     def _take_result_page(self, listing: QueryProgress, result_page: ResultPage) -> list[tuple[str, Result]]:
-        listed = {self.id_of(result): result for result in result_page.results}
-        mark = _digest(*listed)
-        is_repeat = listing.pages > 0 and mark in (listing.first_page, listing.last_page)
-        listing.pages += 1
-        listing.first_page, listing.last_page = listing.first_page or mark, mark
-        listing.rows += 0 if is_repeat else len(listed)
-        listing.total = result_page.total if result_page.total and result_page.total >= listing.rows else listing.total
-        listing.following = following = None if is_repeat else result_page.following
-        if following:
-            asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
-            listing.needs_session = following.method == "POST" or (
-                fold(listing.query) not in asked and self.session.form.method == "POST"
-            )
+        listed = {record_id(self._site, result): result for result in result_page.results}
+        advance(listing, result_page, list(listed), self.session.form)
         self._sightings.update(listed.keys())
         for key in listed:
             self.planner.lexicon.see_again(key)
@@ -357,9 +337,6 @@ class ResultLists:
         return new
 
     # Records and progress.
-
-    def id_of(self, result: Result) -> str:
-        return _digest(self._site, result.address.key if result.address else fold(result.text))
 
     def remember(self, key: str, text: str, *, is_structured: bool) -> None:
         self._known.add(key)
@@ -405,12 +382,3 @@ class ResultLists:
         if self._is_complete() or self.stop_reason == "exhausted" or (stated >= records and self.planner.cap is None):
             return max(stated, records)
         return estimate_total(records, stated, self._sightings.values())
-
-
-def _read_data(content: bytes, url: str) -> ResultPage | None:
-    found = read_json(content, url)
-    return found and ResultPage(found[0], found[1], found[2] and Submission("GET", found[2].url))
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
