@@ -38,6 +38,7 @@ class JournalledFrontier:
         """The journalled pages. The context's also has those that are still in the pipelines."""
         self._events_at_snapshot = 0
         self._snapshot_seconds = 0.0
+        self._is_restored = False
 
     async def restore(self) -> None:
         """Load the snapshot and replay what came after it. A new crawl starts from what a similar one learned."""
@@ -50,6 +51,7 @@ class JournalledFrontier:
             self._replay(entry)
             if count % _REPLAYED_AT_ONCE == 0:
                 await asyncio.sleep(0)
+        self._is_restored = True
         if skipped := context.crawler.stats.get_value("journal/skipped"):
             logger.warning("Skipped %s that could not be applied", counted(skipped, "stored step"))
 
@@ -88,8 +90,8 @@ class JournalledFrontier:
         new = events - self._events_at_snapshot
         if is_last:
             return new >= _EVENTS_FOR_LAST_SNAPSHOT
-        is_quick = self._snapshot_seconds < _LONGEST_SNAPSHOT_SECONDS
-        return is_quick and new >= max(_EVENTS_BETWEEN_SNAPSHOTS, _GROWTH_BETWEEN_SNAPSHOTS * events)
+        may_take = self._is_restored and self._snapshot_seconds < _LONGEST_SNAPSHOT_SECONDS
+        return may_take and new >= max(_EVENTS_BETWEEN_SNAPSHOTS, _GROWTH_BETWEEN_SNAPSHOTS * events)
 
     def _take_snapshot(self) -> None:
         recorder, began = self._context.recorder, time.process_time()
