@@ -76,7 +76,7 @@ class Harvest:
             form_id=self.form_id,
             title=record.title,
             text=record.text,
-            data=deepcopy(record.data),
+            data=record.data,
             query=record.query,
             fetched_at=timestamp(time.time()),
         )
@@ -105,7 +105,9 @@ class _SourceCall(Work):
             else:
                 self._harvest.store(record)
         for record in self._final:
-            yield self._harvest.item_of(record)
+            item = self._harvest.item_of(record)
+            item.data = deepcopy(record.data)  # a pipeline may change it, and finish() may need the original
+            yield item
 
     def row_dropped(self, row: Any) -> None:
         """A record that is dropped before the persistence pipeline is not stored."""

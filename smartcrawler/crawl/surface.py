@@ -57,9 +57,13 @@ class Surface(Task):
         for form in forms:
             self.add(form)
 
-    def add(self, form: Form) -> Harvest | None:
-        """The form's harvest, which begins if it has not. None if the form is not to be queried."""
-        context, key = self.context, self.context.store_form(form)
+    def add(self, form: Form) -> None:
+        """Make the form part of this run, and begin its harvest."""
+        self.harvest_of(self.context.store_form(form), form)
+
+    def harvest_of(self, key: str, form: Form) -> Harvest | None:
+        """A stored form's harvest, which begins if it has not. None if the form is not to be queried."""
+        context = self.context
         if form.searchable and self._is_skipped(form):
             why = "A form was not queried, as its site is in SMARTCRAWLER_SKIP_SITES"
             context.troubles.obstacles.note(why, form.action)
@@ -143,7 +147,7 @@ class FindForms(Explore):
 
     def fetched(self, fetched: Fetched) -> None:
         for key, form in fetched.forms.items():
-            if (harvest := self._surface.add(form)) and fetched.reading and key == form.id:
+            if (harvest := self._surface.harvest_of(key, form)) and fetched.reading and key == form.id:
                 harvest.see_page(fetched.reading.page)
         super().fetched(fetched)
 
