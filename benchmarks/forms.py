@@ -35,7 +35,7 @@ def main() -> None:
 
     labels = json.loads((ROOT / "benchmarks/role_labels.json").read_text())
     pairs = Counter(
-        (role, role_of(corpus[n].form, corpus[n].page)) for role in ("database", "site_search") for n in labels[role]
+        (role, role_of(corpus[n].form, corpus[n].page)[0]) for role in ("database", "site_search") for n in labels[role]
     )
     for role in ("database", "site_search"):
         print(f"{role}: {pairs[role, role]} of {len(labels[role])} right")

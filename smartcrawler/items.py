@@ -68,6 +68,7 @@ class FormItem(Row):
     records: int | None = None
     estimated_total: int | None = None
     stop_reason: str | None = None
+    reason: str | None = None
 
 
 @dataclass(kw_only=True)

@@ -9,7 +9,8 @@ SPIDER_MODULES = ["smartcrawler.spiders"]
 COMMANDS_MODULE = "smartcrawler.commands"
 ADDONS = {"smartcrawler.addon.Addon": 0}
 
-USER_AGENT = f"SmartCrawler/{__version__} (finds search forms; obeys robots.txt)"
+# A common test for phones matches any agent that begins with "Smar" or "Craw".
+USER_AGENT = f"Robot SmartCrawler/{__version__} (finds search forms; obeys robots.txt)"
 ROBOTSTXT_OBEY = True
 ROBOTSTXT_USER_AGENT = "SmartCrawler"
 CONCURRENT_REQUESTS = 24

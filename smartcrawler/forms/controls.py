@@ -48,6 +48,7 @@ def read_field(node: LexborNode, labels: Mapping[str, str], encoding: str) -> Fi
     hints = " ".join(filter(None, map(attributes.get, ("id", "class", "role", "autocomplete", "src"))))
     field = Field(attributes.get("name", ""), kind, hints=hints[:200])
     field.editable = kind != "hidden" and "readonly" not in attributes
+    field.required = field.editable and ("required" in attributes or attributes.get("aria-required") == "true")
     if kind == "select":
         _read_options(node, field)
     elif kind in ("checkbox", "radio"):

@@ -18,14 +18,18 @@ Each one's reader is given the reply's body, its URL and the URL of the page tha
 
 def detect_forms(page: Page) -> list[Form]:
     """The page's distinct forms, classified, and the searches that it declares besides."""
-    forms: dict[str, Form] = {}
+    forms: dict[tuple[str, str], Form] = {}
     for form in read_forms(page):
-        if (twin := forms.get(form.id)) and twin.searchable:
+        key = form.id, "" if form.in_frame else repr(form.scope)
+        if (twin := forms.get(key)) and twin.searchable:
             continue
         FormClassifier.bundled().classify(form)
         if form.searchable:
-            form.role = role_of(form, page)
-        if form.searchable or form.id not in forms:
-            forms[form.id] = form
-    targets = {form.target for form in forms.values() if form.searchable}
-    return [*forms.values(), *(form for form in from_search_actions(page) if form.target not in targets)]
+            form.role, form.reason = role_of(form, page)
+            forms[key] = form
+        else:
+            forms.setdefault((form.id, ""), form)
+    searches = {form.id for form in forms.values() if form.searchable}
+    found = [form for form in forms.values() if form.searchable or form.id not in searches]
+    targets = {form.target for form in found if form.searchable}
+    return [*found, *(form for form in from_search_actions(page) if form.target not in targets)]

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import quote, quote_plus
 
 from smartcrawler.pages.encoding import encode_text
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import locate, parameters
 
 Role = Literal["database", "site_search"]
 
@@ -18,6 +18,12 @@ SUBMIT_TYPES = ("submit", "image")
 
 _BOUNDARY = "----SmartCrawlerFormBoundary7MA4YWxk"
 _STAND_IN = "smartcrawlerquerystandin"
+_SCOPE = re.compile(r"(?=.{1,40}$)(?!.*\d{4})(?!(?:.*\d[^\W\d]){2})\w[\w ,.:+-]*")  # a name, not a token
+_NO_SCOPE = re.compile(
+    r"^__|token|csrf|nonce|sess|ref|source|origin|from|return|page|start|offset|sort|order|lang|locale|view|limit"
+    r"|size|count|time|form|utm|^(?:q|query|s|p|id|itemid)$",
+    re.I,
+)
 
 
 @dataclass(slots=True)
@@ -32,6 +38,7 @@ class Field:
     hints: str = ""
     """Its id, class and the like, which say what it is for."""
     editable: bool = True
+    required: bool = False
 
     @property
     def is_text_box(self) -> bool:
@@ -43,6 +50,13 @@ class Submission(NamedTuple):
     url: str
     body: bytes = b""
     content_type: str = ""
+
+    @classmethod
+    def from_json(cls, stored: Sequence[str] | None) -> "Submission | None":
+        return cls(stored[0], stored[1], stored[2].encode("latin-1"), stored[3]) if stored else None
+
+    def to_json(self) -> list[str]:
+        return [self.method, self.url, self.body.decode("latin-1"), self.content_type]
 
 
 @dataclass(slots=True)
@@ -67,6 +81,10 @@ class Form:
     role: Role | None = None
     protocol: str = "html"
     """Which kind of Source gets its records."""
+    reason: str | None = None
+    """Why it is not searchable, or has its role."""
+    opened_by: Submission | None = None
+    """For the second step of a search, the POST that brings up its page."""
 
     @classmethod
     def from_pattern(cls, page_url: str, pattern: str, encoding: str = "utf-8") -> Self:
@@ -80,14 +98,17 @@ class Form:
         name, pattern = named[1] if named else "query", url.replace(_STAND_IN, PLACEHOLDER)
         form = cls(page_url, "GET", pattern.partition("?")[0], [Field(name, "search")], encoding, pattern=pattern)
         form.query_field, form.searchable, form.confidence, form.role = name, True, 1.0, "site_search"
+        form.reason = "it is a URL with a place for the query"
         return form
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**{**values, "fields": [Field(**field) for field in values["fields"]]})
+        form = cls(**{**values, "fields": [Field(**field) for field in values["fields"]]})
+        form.opened_by = Submission.from_json(values.get("opened_by"))
+        return form
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"opened_by": self.opened_by and self.opened_by.to_json()}
 
     @property
     def posts_to_own_page(self) -> bool:
@@ -113,6 +134,13 @@ class Form:
         if self.protocol != "html":
             parts.append(f"protocol:{self.protocol}")
         return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
+
+    @property
+    def scope(self) -> dict[str, str]:
+        """The fixed values that may say which database it searches, such as db=birds."""
+        fixed = parameters(self.pattern or (self.action if self.method == "POST" else ""))
+        fixed |= {field.name: field.value for field in self.fields if field.type == "hidden"}
+        return {name: value for name, value in fixed.items() if _SCOPE.fullmatch(value) and not _NO_SCOPE.search(name)}
 
     @property
     def wraps_page(self) -> bool:
@@ -169,7 +197,7 @@ class Form:
                 yield control.name, control.value
             elif control.name in unset and (control.editable or control.name != self.query_field):
                 yield control.name, unset.pop(control.name)
-            elif not (control.type == "radio" and control.name in values):
+            elif not (control.type in ("radio", "checkbox") and control.name in values):
                 yield from ((control.name, value) for value in control.sent)
 
     def _escape(self, text: str) -> str:
@@ -178,8 +206,11 @@ class Form:
 
     def _parts(self, entries: list[tuple[str, str]]) -> bytes:
         escapes = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+        no_file = '; filename=""\r\nContent-Type: application/octet-stream'
+        files = {field.name: no_file for field in self.fields if field.type == "file"}
         parts = (
-            f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="{name.translate(escapes)}"\r\n\r\n{value}\r\n'
+            f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="{name.translate(escapes)}"{files.get(name, "")}'
+            f"\r\n\r\n{value}\r\n"
             for name, value in entries
         )
         return encode_text(f"{''.join(parts)}--{_BOUNDARY}--\r\n", self.encoding)

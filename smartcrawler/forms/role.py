@@ -17,8 +17,8 @@ _COLLECTION = re.compile(
 _WHOLE_SITE = re.compile(r"\b(?:(?:web ?)?site|sitio|sito|сайт\w*|blog|forums?)\b")
 
 
-def role_of(form: Form, page: Page) -> Role:
-    """Add up the signs for each role: what the form asks for, what it says and where it sits."""
+def role_of(form: Form, page: Page) -> tuple[Role, str]:
+    """Its role with the reason, from what the form asks for, what it says and where it sits."""
     fields = [field for field in part_to_judge(form) if field.type != "hidden"]
     boxes = [field for field in fields if field.is_text_box or field.type in ("number", "date")]
     criteria = len(boxes) + (0 if form.wraps_page else sum(len(values) > 2 for values in form.choices.values()))
@@ -27,13 +27,16 @@ def role_of(form: Form, page: Page) -> Role:
     in_content = not form.in_frame and page.address.path != "/"
     page_says = " ".join(name_words(f"{page.title} {unquote(page.address.path)}"))
     signs = (
-        (2.0, not boxes),
-        (1.0, criteria >= 2),
-        (1.5, criteria >= 3),
-        (1.0, _COLLECTION.search(says)),
-        (0.5, not form.in_frame),
-        (1.0, not form.in_frame and _COLLECTION.search(page_says)),
-        (1.0, in_content and (SEARCH_WORDS.search(page_says) or form.in_main)),
-        (-1.5, _WHOLE_SITE.search(says)),
+        (2.0, not boxes, "it offers only choices"),
+        (2.5 if criteria >= 3 else 1.0, criteria >= 2, f"it has {criteria} criteria"),
+        (1.0, _COLLECTION.search(says), "it speaks of a collection"),
+        (0.5, not form.in_frame, "it stands outside the site's menus"),
+        (1.0, not form.in_frame and _COLLECTION.search(page_says), "its page is about a collection"),
+        (1.0, in_content and (SEARCH_WORDS.search(page_says) or form.in_main), "it has a page of its own"),
+        (-1.5, _WHOLE_SITE.search(says), "it speaks of the whole site"),
     )
-    return "database" if sum(weight for weight, holds in signs if holds) >= 1.5 else "site_search"
+    found = [(weight, sign) for weight, holds, sign in signs if holds]
+    if sum(weight for weight, _ in found) >= 1.5:
+        return "database", "; ".join(sign for weight, sign in found if weight >= 1)
+    against = [sign for weight, sign in found if weight < 0]
+    return "site_search", against[0] if against else "too little shows a collection behind it"

@@ -19,6 +19,15 @@ _WRITING_WORDS = re.compile(
     r"|book now|reserve|anmelden|abonn\w+|(?:ab)?senden|envoyer|inscri\w+|suscrib\w+|comprar|bestellen"
     r"|подписа\w+|отправить|войти|купить|заказать)\b|登录|注册|購読|送信|订阅"
 )
+_LOOK_ALIKES = re.compile(r"\bresearch\w*|quer[yi]\w*|keyword\w*")
+# In many languages the word for "Submit" is the one for "Send".
+_PLAIN_SUBMIT = re.compile(r"\W*(?:send|(?:ab)?senden|envoyer|отправить|送信)\W*", re.I)
+_MESSAGE = re.compile(
+    r"\b(?:messages?|msg|body|comment\w*|feedback|remarks?|question|[ei]nquiry|request|reply|review|suggestion"
+    r"|details|notes?|description|attach\w*|nachricht|kommentar|anfrage|mensa[jg]e\w*|messaggio|bericht"
+    r"|wiadomość|сообщение|комментарий)\b|コメント|メッセージ|留言"
+)
+_SENDER = re.compile(r"\b(?:your (?:\w+ )?name|ihr name|votre nom|(?:tele)?phone|telefon\w*|sender)\b")
 _WRITING_PATH = re.compile(
     r"/(?:[\w-]*[-_])?(?:(?:un)?subscribe|newsletter|sign[-_]?(?:up|in)|log[-_]?in|register|contact(?:[-_]?us)?"
     r"|feedback|comments?[-_]post|send[-_]?mail|formmail|cart|order)(?:\.\w+)?/?$",
@@ -57,31 +66,62 @@ def is_harmless_button(label: str) -> bool:
     return not (writes or AGREEING_LABEL.fullmatch(label.strip()))
 
 
-def objection(form: Form) -> str | None:
-    """Why this form must not be submitted, if there is a reason."""
-    if any(field.type in ("password", "file") for field in form.fields):
-        return "credentials_or_upload"
+def calls_itself_search(text: str) -> bool:
+    """Stricter than SEARCH_WORDS: a query may be a question to a person, and research is no search.
+
+    >>> [calls_itself_search(text) for text in ("btnSearch", "Send your query", "Submit research")]
+    [True, False, False]
+    """
+    return bool(SEARCH_WORDS.search(_LOOK_ALIKES.sub("", " ".join(name_words(text)))))
+
+
+def objection(form: Form, button: Field | None = None) -> str | None:
+    """Why this form must not be submitted, by Enter or by the given button, if there is a reason."""
+    if any(field.type == "password" for field in form.fields):
+        return "it asks for a password"
     page, action = locate(form.url), locate(form.action)
     if _WEB_SEARCH_ENGINES.fullmatch(action.site) and domain_of(action.site) != domain_of(page.site):
-        return "web_search_engine"
+        return "it goes to a web search engine"
     fields = part_to_judge(form)
+    button = button or next((field for field in fields if field.type in SUBMIT_TYPES), None)
+    uploads = [field for field in form.fields if field.type == "file"]
+    open_ended = [*uploads, *(field for field in fields if field.type == "textarea")]
+    if open_ended and not _are_optional_criteria(open_ended, form, button):
+        return "it takes a file" if uploads else "it takes a message"
     typed = [field for field in fields if field.editable and field.type in ("text", "search", "email", "number")]
-    if any(field.type == "textarea" for field in fields):
-        return "message"
     if any(f.type == "email" or _PERSONAL.search(" ".join(name_words(f"{f.name} {f.label}"))) for f in typed):
-        return "personal_details"
+        return "it asks for personal details"
     if any(map(_agrees, fields)):
-        return "accepts_terms"
-    button = next((field for field in fields if field.type in SUBMIT_TYPES), None)
-    if button and not is_harmless_button(button.label or button.name):
-        return "writing_button"
+        return "it accepts terms"
+    label = button.label or button.name if button else ""
+    if not (is_harmless_button(label) or (_PLAIN_SUBMIT.fullmatch(label) and _is_declared_search(form))):
+        return "its button could write, send or log in"
     # Some shops run their search through cart.php, so a GET form that calls itself a search may pass.
     says_search = form.method == "GET" and any(SEARCH_WORDS.search(describe(field)) for field in fields)
-    if _WRITING_PATH.search(unquote(action.path)) and not (says_search or form.posts_to_own_page):
-        return "writing_action"
-    if acts(resolve(form.template or form.action, form.url) or action):
-        return "writing_action"
+    writes = _WRITING_PATH.search(unquote(action.path)) and not (says_search or form.posts_to_own_page)
+    if writes or acts(resolve(form.template or form.action, form.url) or action):
+        return "its address could write, send or log in"
     return None
+
+
+def _is_declared_search(form: Form) -> bool:
+    """Whether the markup says that the form searches, whatever its button says."""
+    names = [form.hints, "" if form.posts_to_own_page else unquote(locate(form.action).path)]
+    if form.method == "GET":
+        names += [form.text, *(describe(field) for field in form.fields if field.is_text_box)]
+    return any(field.type == "search" for field in form.fields) or any(map(calls_itself_search, names))
+
+
+def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | None) -> bool:
+    """Whether text areas and file boxes are only further criteria of a search, which can be left empty."""
+    if any(field.required or field.value.strip() or _MESSAGE.search(describe(field)) for field in open_ended):
+        return False
+    boxes = [field for field in form.fields if field.is_text_box]
+    asks_who = any(f.type == "tel" or _SENDER.search(" ".join(name_words(f"{f.name} {f.label}"))) for f in form.fields)
+    label = button.label if button else ""
+    if asks_who or not (boxes or form.choices) or _WRITING_WORDS.search(" ".join(name_words(label))):
+        return False
+    return calls_itself_search(label) or (bool(boxes) and _is_declared_search(form))
 
 
 def _agrees(field: Field) -> bool:

@@ -90,7 +90,7 @@ class Config(BaseModel, frozen=True):
     @property
     def user_agent(self) -> str | None:
         is_given = self.contact and not is_placeholder(self.contact)
-        return f"SmartCrawler/{__version__} (+{self.contact})" if is_given else None
+        return f"Robot SmartCrawler/{__version__} (+{self.contact})" if is_given else None
 
     @property
     def secrets(self) -> list[str]:

@@ -14,6 +14,7 @@ _PROOFS = 3
 _COMPARED_PAGES = 12
 _NEAR = 0.8
 _TELLING_TEXT = 200
+_CHANGING = re.compile(r"\d[\d.,:]*")
 _INDEX_FILE = re.compile(r"/(?:(?:index|default)\.\w+)?$")
 
 
@@ -72,8 +73,9 @@ class SeenPages:
         # Pages with next to no text, such as framesets, can be equal and still be different pages.
         where = address.site if len(page.text) >= _TELLING_TEXT else _place(address)
         is_new = not self.has(address) and _mark(where, page.fingerprint) not in self._marks
-        # Many sites name their home page as every page's canonical one, so the outline has to agree.
-        named = hash(((page.canonical or address).key, page.outline, len(page.text) // _TELLING_TEXT))
+        # Many sites name their home page as every page's canonical one, so all but times and counters has to agree.
+        text = _CHANGING.sub("", page.text) if page.canonical else ""
+        named = hash(((page.canonical or address).key, page.outline, text))
         is_new &= named not in self._marks
         self._marks.add(named)
         self.add(address, page.fingerprint)

@@ -16,8 +16,10 @@ _VERB = (
 )
 _OBJECT = r"(?:[-_]?(?:item|post|comment|user|account|entry|record|product|file|page|all))?"
 _ACTING_PATH = re.compile(
+    r"(?!/vote/\d+/(?!up|down|yes|no|for|against|cast|add|submit)[a-z]{4})"  # the results of an election
     rf"/(?:(?:user|account|item|post|comment)[-_]?|special:user)?(?:{_VERB}){_OBJECT}(?:[-_]\d+)?(?:\.\w+)?(?:/|$)"
-    r"|/(?:cart|basket|wishlist)(?:\.\w+)?/(?:add|clear|empty|update)\b|/(?:un)?(?:like|follow|flag)/\d",
+    r"|/(?:cart|basket|wishlist)(?:\.\w+)?/(?:add|clear|empty|update)\b|/(?:un)?(?:like|follow)/\d"
+    r"|/(?:flag/)?unflag/|/flag/flag/|/(?:posts?|comments?)/(?:\d+/)?flag\b",
     re.I,
 )
 _ACTING_QUERY = re.compile(
@@ -25,7 +27,7 @@ _ACTING_QUERY = re.compile(
     rf"(?:\w+[._])?(?:{_VERB}|add|del|edit|save|buy|like|subscribe|rollback|revert|(?:un)?watch)(?![a-z]))",
     re.I,
 )
-_ACTING_ANCHOR = re.compile(rf"\W*(?:{_VERB})(?: (?:this|my|all)\b.*)?{_OBJECT.replace('-_', ' ')}\W*", re.I)
+_ACTING_ANCHOR = re.compile(rf"\W*(?:{_VERB}|flag)(?: (?:this|my|all|as)\b.*)?{_OBJECT.replace('-_', ' ')}\W*", re.I)
 AGREEING_LABEL = re.compile(
     r"\W*(?:(?:yes|ok|ja|oui|s[íi])\W+)?(?:"
     r"(?:i|we) (?:(?:have )?(?:read|understand|understood)\b.{0,60}?)?(?:agree|accept|consent)\b.*"

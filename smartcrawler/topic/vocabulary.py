@@ -169,6 +169,10 @@ def _dot(unit: Mapping[str, float], other: Mapping[str, float]) -> float:
 
 
 def _are_related(term: str, wanted: str) -> bool:
-    """Stems such as 'chemic' and 'chemistri' that a stemmer keeps apart."""
+    """Stems that a stemmer keeps apart. A short one is too often the start of another word.
+
+    >>> _are_related("chemic", "chemistri"), _are_related("polic", "polici"), _are_related("plant", "plantat")
+    (True, False, False)
+    """
     shared = max(_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
-    return term == wanted or (len(term) >= shared and term[:shared] == wanted[:shared])
+    return term == wanted or (min(len(term), len(wanted)) > _SHARED_PREFIX and term[:shared] == wanted[:shared])

@@ -16,7 +16,7 @@ def test_deep_sites_are_found_by_keyword_and_by_reverse_search(on_each_database,
     assert (bakery["relevant"], bakery["status"], web.bakery.paths) == (False, "rejected", ["/"])
     assert f"{web.museum.url}/search?q={{query}}" in crawl.out
     assert f"Stopped after {web.requests} requests because nothing was left to do" in crawl.out
-    assert all(visit.headers["user-agent"].startswith("SmartCrawler/") for visit in web.museum.log)
+    assert all(visit.headers["user-agent"].startswith("Robot SmartCrawler/") for visit in web.museum.log)
 
     report = project.report()
     assert [site["site"] for site in report["deep_sites"]] == [web.museum.name, web.archive.name]

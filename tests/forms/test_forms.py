@@ -32,7 +32,7 @@ def test_the_template_is_what_enter_requests(html, template):
     "html",
     [
         f"<form>{BOX}<input type=password name=p>{BUTTON}</form>",
-        f"<form method=post>{BOX}<input type=file name=f>{BUTTON}</form>",
+        f"<form method=post>{BOX}<input type=file name=f required>{BUTTON}</form>",
         f"<form method=post>{BOX}<textarea name=message></textarea>{BUTTON}</form>",
         f"<form>{BOX}<button>Subscribe</button></form>",
         "<form method=post><input name=q><button>Add to cart</button></form>",

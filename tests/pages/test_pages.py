@@ -1,8 +1,11 @@
 import pytest
 
+from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.encoding import is_html
+from smartcrawler.pages.links import Link
 from smartcrawler.pages.robots import Rules
 from smartcrawler.pages.sitemaps import read_sitemap
+from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
 from tests.support.reading import read
 
@@ -119,3 +122,27 @@ def test_a_sitemap_may_be_a_feed(feed):
     links = read_sitemap(locate("http://a.org/feed"), feed.encode())
 
     assert [link.address.url for link in links] == ["http://a.org/x?a=1&b=2"]
+
+
+def test_pages_that_all_name_one_canonical_url_are_the_same_only_if_their_words_are():
+    seen = SeenPages()
+    head = '<title>Museum</title><link rel="canonical" href="/">'
+    texts = ["Grey heron at 10:31", "Barn owl at 10:31", "Grey heron at 10:32"]
+
+    admitted = [seen.admit(read(f"{head}<p>{text}", f"http://example.org/{n}")) for n, text in enumerate(texts)]
+
+    assert admitted == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("path", "anchor", "reason"),
+    [
+        ("/vote/2020/results", "Results", None),
+        ("/flag/12", "Tuvalu", None),
+        ("/vote/12/up", "", "acts"),
+        ("/flag/12", "Flag as spam", "acts"),
+        ("/comments/12/flag", "", "acts"),
+    ],
+)
+def test_a_noun_in_a_path_is_no_action(path, anchor, reason):
+    assert reason_to_skip(Link(locate(f"http://example.org{path}"), anchor)) == reason

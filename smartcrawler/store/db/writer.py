@@ -17,7 +17,7 @@ Values = dict[str, Any]
 _Mode = Literal["add", "put", "offer", "change", "remove"]
 _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
-# A row that is put again keeps how it was first found, unless it is a form that had gone.
+# A row that is put again keeps how it was first found, unless it is a form that had gone or is judged anew.
 _FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
 # The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
 _VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
@@ -96,8 +96,9 @@ class Writer:
         if table is schema.pages:
             changes["centre"] = or_(table.c.centre, insert.excluded.centre)
         if table is schema.forms:
+            is_same = table.c.live & (table.c.searchable == insert.excluded.searchable)
             changes |= {
-                name: case((table.c.live, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
+                name: case((is_same, table.c[name]), else_=insert.excluded[name]) for name in _FIRST_VALUES[table]
             }
         if mode == "offer":
             is_own = (table.c.journal == insert.excluded.journal) & _is_judged(insert.excluded)

@@ -67,6 +67,7 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
         "template": form.template if form.searchable else None,
         "records": row["records"] if progress else None,
         "estimated_total": progress.get("estimated_total"),
+        "reason": form.reason,
         "stop_reason": progress.get("stop_reason"),
     }
 

@@ -1,7 +1,7 @@
 """One query to one form, and how far its list has been read."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from smartcrawler.forms.model import Submission
@@ -32,16 +32,8 @@ class QueryProgress:
         return json.dumps([fold(self.query), sorted(self.values.items())])
 
     def to_dict(self) -> dict[str, Any]:
-        stored = asdict(self)
-        if self.following:
-            method, url, body, content_type = self.following
-            stored["following"] = [method, url, body.decode("latin-1"), content_type]
-        return stored
+        return asdict(self) | {"following": self.following and self.following.to_json()}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        listing = cls(**stored)
-        if stored["following"]:
-            method, url, body, content_type = stored["following"]
-            listing.following = Submission(method, url, body.encode("latin-1"), content_type)
-        return listing
+        return replace(cls(**stored), following=Submission.from_json(stored["following"]))

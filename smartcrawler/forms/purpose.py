@@ -1,0 +1,62 @@
+"""Harmless forms that are no searches: they change a setting, sort a list or go to one of its pages."""
+
+import re
+
+from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
+from smartcrawler.forms.safety import calls_itself_search
+from smartcrawler.pages.words import name_words
+
+_SETTING = re.compile(
+    r"\b(?:lang(?:uage)?|lng|hl|locale|sprache|langue|idioma|lingua|taal|theme|skin|currency|font ?size|time ?zone)\b"
+)
+_LOCALE = re.compile(r"(?:.*[/=])?[a-z]{2}(?:[-_][A-Za-z]{2,4})?/?")
+_ARRANGEMENT = re.compile(
+    r"\b(?:sort\w*|order(?:by)?|ordre|orden\w*|ordina\w*|tri(?:er)?|direction|per ?page|page ?size|rpp|limit"
+    r"|view|display|layout|anzahl|сортир\w+)\b|並び|排序"
+)
+_PAGE = re.compile(
+    r"\b(?:p|pg|page(?:no|num\w*|d)?|goto|jump|seite|p[áa]gina|stron[aęy]|sida|side|sivu|страниц\w+)\b|ページ|页"
+)
+
+
+def other_purpose(form: Form) -> str | None:
+    """What the form is for, in words, if that is plainly not searching."""
+    inputs = [field for field in form.fields if field.type not in ("hidden", "button", "reset", *SUBMIT_TYPES)]
+    buttons = [field for field in form.fields if field.type in SUBMIT_TYPES]
+    if not inputs or any(calls_itself_search(button.label) for button in buttons):
+        return None
+    if all(map(is_setting, inputs)):
+        return "it switches a setting of the site, such as its language"
+    others = [field for field in inputs if not _arranges(field)]
+    if not others:
+        return "it only sorts or lays out a list"
+    return "it only goes to a page of a list" if all(map(_is_page_number, others)) else None
+
+
+def is_setting(field: Field) -> bool:
+    """Whether a choice is one of how the site is shown. The language of a book is a criterion, and can be left open."""
+    if field.type not in ("select", "radio"):
+        return False
+    offered = field.options or [field.value]
+    are_locales = "en" in (value.strip("/")[:2] for value in offered) and all(map(_LOCALE.fullmatch, offered))
+    return are_locales or (bool(_SETTING.search(_says(field))) and all(offered))
+
+
+def _arranges(field: Field) -> bool:
+    return field.type in ("select", "radio") and bool(_ARRANGEMENT.search(_says(field)))
+
+
+def _is_page_number(field: Field) -> bool:
+    if calls_itself_search(f"{field.name} {field.label} {field.hints}"):
+        return False
+    is_named = _PAGE.search(_says(field)) is not None
+    if field.type == "select":
+        counts = field.options == [str(number) for number in range(1, len(field.options) + 1)]
+        return is_named and (counts or all(map(str.isdecimal, field.options)))
+    # Some search boxes are named "p" too.
+    is_numeric = field.type == "number" or field.value.isdecimal()
+    return is_named and (is_numeric or _PAGE.search(field.label.lower()) is not None)
+
+
+def _says(field: Field) -> str:
+    return " ".join(name_words(f"{field.name} {field.label}"))
