@@ -1,20 +1,23 @@
-"""Runs a page's scripts, and finds out what its search box asks for."""
+"""Runs a page's scripts, and finds out what its search box or a control asks for."""
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
+from selectolax.lexbor import LexborNode
 
 from smartcrawler import limits
 from smartcrawler.browser.handler import HOW_TO_INSTALL, NoBrowserError
 from smartcrawler.browser.traffic import Cache, Traffic
-from smartcrawler.forms.rendering import Rendering
+from smartcrawler.forms.rendering import Click, Rendering
 from smartcrawler.forms.scripted import has_loose_box
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.obstacles import Obstacles
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _TABS = 4
+
+_T = TypeVar("_T")
 
 
 class Renderer:
@@ -50,6 +55,13 @@ class Renderer:
 
     async def render(self, page: Page, body: bytes, *, probe: bool = False, as_list: bool = False) -> Rendering | None:
         """The page once it has settled, or None if that fails. A list is scrolled until it stops growing."""
+        return await self._in_tab(page, body, partial(self._read, source=page, probe=probe, as_list=as_list))
+
+    async def click(self, page: Page, body: bytes, control: LexborNode) -> list[Click]:
+        """The requests that a click on one of the page's controls makes. None of them is sent."""
+        return await self._in_tab(page, body, partial(self._click, source=page, control=control)) or []
+
+    async def _in_tab(self, page: Page, body: bytes, use: Callable[["Tab", Traffic], Awaitable[_T]]) -> _T | None:
         async with self._tabs:
             if not (self.is_available and self._crawler.engine.running):
                 return None
@@ -60,7 +72,7 @@ class Renderer:
             try:
                 async with asyncio.timeout(limits.RENDER_SECONDS + 2 * limits.STUCK_SECONDS):
                     await self._open(page.address.url, traffic, opened)
-                    return await self._read(opened[0], page, traffic, probe=probe, as_list=as_list)
+                    return await use(opened[0], traffic)
             except NoBrowserError as error:
                 if self.is_available:
                     logger.warning("Some pages need a browser, but %s. To read them, %s.", error, HOW_TO_INSTALL)
@@ -99,7 +111,13 @@ class Renderer:
         download.add_done_callback(lambda task: task.cancelled() or task.exception())
         await asyncio.wait_for(asyncio.shield(download), 3 * limits.STUCK_SECONDS)
 
-    async def _read(self, tab: "Tab", source: Page, traffic: Traffic, *, probe: bool, as_list: bool) -> Rendering:
+    async def _click(self, tab: "Tab", traffic: Traffic, *, source: Page, control: LexborNode) -> list[Click]:
+        from smartcrawler.browser.tab import click, read_page
+
+        page = await read_page(tab, source, traffic, as_list=False)
+        return [] if traffic.barrier or barrier_on(page) else await click(tab, traffic, control)
+
+    async def _read(self, tab: "Tab", traffic: Traffic, *, source: Page, probe: bool, as_list: bool) -> Rendering:
         # Playwright is slow to import, and most crawls never need it.
         from smartcrawler.browser.tab import find_search, read_page
 

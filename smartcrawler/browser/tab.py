@@ -1,4 +1,4 @@
-"""What is done in an open tab: waiting for the page to settle, reading it, and trying its search box."""
+"""What is done in an open tab: waiting for the page to settle, reading it, trying its search box and clicking."""
 
 import asyncio
 import time
@@ -9,10 +9,12 @@ from functools import partial
 from playwright.async_api import Error as BrowserError
 from playwright.async_api import Locator
 from playwright.async_api import Page as Tab
+from selectolax.lexbor import LexborNode
 
 from smartcrawler import limits
 from smartcrawler.browser.traffic import PROBE_WORD, Traffic
 from smartcrawler.forms.model import PLACEHOLDER, Form
+from smartcrawler.forms.rendering import Click
 from smartcrawler.forms.safety import SEARCH_WORDS, is_harmless_button, objection
 from smartcrawler.pages.page import Page
 
@@ -23,6 +25,11 @@ _QUIET_LIST = 0.8  # and a result list has
 _RESTLESS = 5.0  # without progress, after which a page that keeps changing is read anyway
 _BOXES = "input:is(:not([type]),[type=text i],[type=search i]):visible"
 _SIZE = "scroll => { if (scroll) scrollTo(0, 1e9); return document.readyState == 'loading' ? -1 : document.all.length }"
+_CLICK = """({tag, text, attributes}) => {
+    const shared = node => Object.entries(attributes).filter(([n, v]) => node.getAttribute(n) === (v ?? '')).length;
+    const alike = [...document.getElementsByTagName(tag)].filter(node => node.textContent.replace(/\\s/g, '') === text);
+    alike.sort((a, b) => shared(b) - shared(a))[0]?.click();
+}"""
 
 
 async def read_page(tab: Tab, source: Page, traffic: Traffic, *, as_list: bool) -> Page:
@@ -39,6 +46,16 @@ async def find_search(tab: Tab, page: Page, traffic: Traffic) -> list[Form]:
             form = Form.from_pattern(page.address.url, url.replace(PROBE_WORD, PLACEHOLDER))
             return [] if objection(form) else [form]
     return []
+
+
+async def click(tab: Tab, traffic: Traffic, control: LexborNode) -> list[Click]:
+    """Scripts may have moved the control, so it is sought by its tag and text, and then by its attributes."""
+    traffic.clicks = []
+    wanted = {"tag": control.tag, "text": "".join(control.text().split()), "attributes": control.attributes}
+    with suppress(BrowserError):
+        await tab.evaluate(_CLICK, wanted)
+        await _settle(tab, traffic)
+    return traffic.clicks
 
 
 async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False) -> None:

@@ -11,6 +11,8 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler import limits
+from smartcrawler.forms.model import Submission
+from smartcrawler.forms.rendering import Click
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow, explain
 from smartcrawler.obstacles import Obstacles
@@ -68,6 +70,8 @@ class Traffic:
         """Where the page tried to go. It is kept where it is."""
         self.probes: list[str] = []
         """The requests for data with the probe word in them. They are never sent."""
+        self.clicks: list[Click] | None = None
+        """Once it is a list, the page's navigations and requests for data go into it, and are not sent."""
         self.was_cut_short = False
         self.barrier: Barrier | None = None
         """What the page has asked of a person. From then on, none of its requests is sent."""
@@ -95,6 +99,9 @@ class Traffic:
             document, self._document = self._document, None
             return document
         if address is None or self.barrier or domain_of(address.site) in _TRACKERS:
+            return None
+        if self.clicks is not None and (is_data or request.is_navigation_request()):
+            self.clicks.append(_as_click(request))
             return None
         if request.method != "GET":
             self._note_dropped(address.url, f"it is a {request.method}, and only GET is sent")
@@ -143,6 +150,15 @@ class Traffic:
         logger.debug("A page goes without %s: %s", url, reason)
         self._crawler.stats.inc_value("render/dropped_requests")
         self._obstacles.note(f"A script's request was dropped: {reason}", url.partition("?")[0])
+
+
+def _as_click(request: "BrowserRequest") -> Click:
+    headers, is_navigation = request.headers, request.is_navigation_request()
+    sent = Submission(request.method, request.url, request.post_data_buffer or b"", headers.get("content-type", ""))
+    own = {
+        name: value for name, value in headers.items() if name.startswith(("x-requested", "hx-")) or name == "accept"
+    }
+    return Click(sent, {} if is_navigation else own, is_navigation)
 
 
 async def _barrier_shown(frame: "Frame") -> Barrier | None:

@@ -36,5 +36,8 @@ class Slots:
         """The seconds until the site's domain may be asked again."""
         return self._pacing.wait(self.of(site))
 
+    def hold_back(self, site: str, seconds: float) -> None:
+        self._pacing.pause(self.of(site), seconds)
+
     def long_pauses(self) -> dict[str, float]:
         return self._pacing.long_pauses()

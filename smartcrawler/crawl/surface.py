@@ -3,6 +3,8 @@
 import logging
 import re
 import shlex
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from smartcrawler import limits
@@ -22,8 +24,9 @@ from smartcrawler.store.state.forms import StoredForm, stored_forms
 from smartcrawler.store.state.searches import past_searches
 from smartcrawler.store.state.sources import record_text
 from smartcrawler.store.views.source_rank import save_source_ranks
+from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
-from smartcrawler.surfacing.source import AFTER_LISTS, SourceOptions
+from smartcrawler.surfacing.source import AFTER_LISTS, SourceOptions, joint_progress
 from smartcrawler.terminal.verdicts import formless
 
 logger = logging.getLogger(__name__)
@@ -44,7 +47,12 @@ class Surface(Task):
             details="true" if arguments.details == "auto" and context.feed.limit else arguments.details,
             browser=None if arguments.render == "never" else context.renderer,
             always_render=arguments.render == "always",
+            requests_left=self._requests_left,
+            fair_share=lambda: self._requests_left() // max(1, sum(each.has_lists for each in self.harvests.values())),
         )
+        self._owners: dict[str, Holding] = {}
+        self._holdings: dict[str, Holding] = {}
+        """They outlive their harvests, which a worker drops with its lease."""
         if not self._resumes:
             self._options.stored_text = partial(record_text, context.database, context.topic.id)
 
@@ -68,9 +76,12 @@ class Surface(Task):
             why = "A form was not queried, as its site is in SMARTCRAWLER_SKIP_SITES"
             context.troubles.obstacles.note(why, form.action)
         elif form.searchable and key not in self.harvests:
-            harvest = Harvest(context, key, form, self._options)
+            holding = self._holdings.setdefault(key, Holding(key, self._owners))
+            harvest = Harvest(context, form, replace(self._options, holding=holding), self.add)
             harvest.restore(resumes=self._resumes)
             self.harvests[key] = harvest
+            self._rejoin(harvest)
+            harvest.plan()
         return self.harvests.get(key)
 
     def searchable_forms(self, only: list[str] | None = None) -> list[StoredForm]:
@@ -85,25 +96,54 @@ class Surface(Task):
             not request.is_record_page and slots.pause(harvest.request_site) <= limits.WAIT_SECONDS
             for request, harvest in planned
         )
+        turns = _turns(self.harvests.values())
         for request, harvest in sorted(planned, key=lambda pair: -pair[0].priority):
-            must_wait = has_lists and request.is_record_page and request.priority <= AFTER_LISTS
+            if request.is_record_page:
+                must_wait = has_lists and request.priority <= AFTER_LISTS
+            else:
+                must_wait = turns.get(harvest.site, harvest) is not harvest or self._waits_for_lead(harvest)
             if not (must_wait or harvest.is_in_flight) and slots.is_open(harvest.request_site, within):
                 return Choice(_AFTER_EXPLORING, harvest.start)
         return None
 
     def before_save(self, *, is_last: bool) -> None:
-        for harvest in self.harvests.values():
-            if not harvest.is_saved:
-                harvest.save()
+        """A database's progress is stored for its lead. Its other forms only point to that one."""
+        for lead in {harvest.holding.lead for harvest in self.harvests.values() if not harvest.is_saved}:
+            members = [self.harvests[member.key] for member in lead.members]
+            first, *others = progresses = [member.progress() for member in members]
+            members[0].save(joint_progress(progresses, lead.size) if others else first)
+            for member, progress in zip(members[1:], others, strict=True):
+                member.save(
+                    replace(progress, stop_reason="same_records", detail="", estimated_total=None, same_as=lead.key)
+                )
 
     def store_aggregates(self) -> None:
         save_source_ranks(self.context.database, self.context.topic.id)
 
     def tally(self) -> dict[str, int]:
-        return {"sources": len(self.harvests), "records": len(self._options.known)}
+        return {"sources": len(self.harvests), "records": len(self._owners)}
 
     def has_found(self) -> bool:
-        return bool(self._options.known)
+        return bool(self._owners)
+
+    def _requests_left(self) -> int:
+        """At most. A worker draws on a shared budget a little at a time."""
+        budget = self.context.budget
+        return max(budget.left, self.context.run.budget - budget.spent)
+
+    def _rejoin(self, harvest: Harvest) -> None:
+        """Make one database again of the forms that an earlier run has found to be one."""
+        for other in self.harvests.values():
+            if harvest.same_as == other.form_id:
+                harvest.holding.join(other.holding)
+            elif other.same_as == harvest.form_id:
+                other.holding.join(harvest.holding)
+                other.plan()
+
+    def _waits_for_lead(self, harvest: Harvest) -> bool:
+        """Two forms that read one list side by side would each fetch all of it."""
+        lead = self.harvests.get(harvest.holding.lead.key, harvest)
+        return lead is not harvest and lead.has_lists and not (harvest.request and harvest.request.follows_on)
 
     def _forms_on_the_topic(self) -> list[Form]:
         keyword = self.context.keyword.text
@@ -129,6 +169,16 @@ class Surface(Task):
                 seeds.entities = [re.sub(r" \(.*\)$", "", hit.title) for hit in answer.hits]
             else:
                 logger.info("Going on without names from Wikipedia: %s", client.gates["wikipedia"].problem)
+
+
+def _turns(harvests: Iterable[Harvest]) -> dict[str, Harvest]:
+    """For each site, the source whose list may not be interrupted. A site keeps one session for all its forms."""
+    turns = {}
+    for harvest in sorted(harvests, key=lambda harvest: (harvest.is_in_flight, harvest.last_sent)):
+        request = harvest.request
+        if request and not request.is_record_page and (harvest.is_in_flight or request.follows_on):
+            turns[harvest.site] = harvest
+    return turns
 
 
 class FindForms(Explore):

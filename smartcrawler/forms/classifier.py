@@ -12,11 +12,12 @@ from smartcrawler.forms.boxes import breadth
 from smartcrawler.forms.features import box_features, form_features
 from smartcrawler.forms.model import Field, Form
 from smartcrawler.forms.purpose import other_purpose
-from smartcrawler.forms.safety import objection, part_to_judge
+from smartcrawler.forms.safety import calls_itself_search, objection, part_to_judge
 
 BIAS = "bias"
 
 _BOXES = 25  # from which the query's is chosen
+_SAYS_SO = 0.6  # the least chance for a harmless form with a box whose button says 'Search'; guessed
 _CLOSE = 0.4  # the difference in chance within which the earlier box is taken; guessed
 
 
@@ -41,6 +42,8 @@ class FormClassifier:
         # Choices alone could be a poll or a preference, so a POST form of them has to say that it searches.
         can_ask = boxes or (form.choices and (form.method == "GET" or "says-search" in features))
         chance = _chance(self.form_weights, features) if can_ask else 0.0
+        if boxes and any(calls_itself_search(field.label) for field in part_to_judge(form) if field.type == "submit"):
+            chance = max(chance, _SAYS_SO)
         form.searchable, form.confidence = chance >= 0.5, round(max(chance, 1 - chance), 3)
         if not form.searchable:
             form.reason = "it does not look like a search form" if can_ask else "it has nothing to search by"

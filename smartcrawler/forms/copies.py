@@ -7,6 +7,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
 
 _SCOPES = 12  # of one form; more are likelier to name its pages than databases. Guessed
+_SECOND_STEPS = 200  # the same, where a choice in a first step has led to each
 
 _Scope = dict[str, str]
 
@@ -33,7 +34,7 @@ class KnownForms:
             return first
         scope, known = _scope_of(form), self._scopes[form.id]
         key = next((key for key, other in known.items() if _agree(scope, other)), None)
-        if key is None and len(known) < _SCOPES:
+        if key is None and len(known) < (_SECOND_STEPS if form.opened_by else _SCOPES):
             key = _scoped(form.id, scope) if known else first
             known[key] = scope
         return key or first
@@ -54,7 +55,7 @@ def _scope_of(form: Form) -> _Scope:
     """The site may keep the choice of a first step in its session, and then only that step tells."""
     if form.in_frame or form.wraps_page:
         return {}
-    return form.scope | ({"": form.opened_by.body.decode("latin-1")} if form.opened_by and not form.scope else {})
+    return {"": " ".join(form.opened_by.to_json())} if form.opened_by and not form.scope else form.scope
 
 
 def _agree(scope: _Scope, other: _Scope) -> bool:

@@ -191,7 +191,9 @@ class Form:
             if control is button and control.type == "image":
                 prefix = f"{control.name}." if control.name else ""
                 yield from ((f"{prefix}x", "0"), (f"{prefix}y", "0"))
-            elif not control.name:
+            elif not control.name or (
+                control.type == "hidden" and button and control.name == button.name == "__EVENTTARGET"
+            ):
                 continue
             elif control is button:
                 yield control.name, control.value
@@ -199,6 +201,7 @@ class Form:
                 yield control.name, unset.pop(control.name)
             elif not (control.type in ("radio", "checkbox") and control.name in values):
                 yield from ((control.name, value) for value in control.sent)
+        yield from ((name, value) for name, value in unset.items() if name != self.query_field)
 
     def _escape(self, text: str) -> str:
         encoded = encode_text(re.sub(r"\r\n?|\n", "\r\n", text), self.encoding)

@@ -27,10 +27,10 @@ def other_purpose(form: Form) -> str | None:
         return None
     if all(map(is_setting, inputs)):
         return "it switches a setting of the site, such as its language"
-    others = [field for field in inputs if not _arranges(field)]
+    others = [field for field in inputs if not arranges(field)]
     if not others:
         return "it only sorts or lays out a list"
-    return "it only goes to a page of a list" if all(map(_is_page_number, others)) else None
+    return "it only goes to a page of a list" if all(map(is_page_number, others)) else None
 
 
 def is_setting(field: Field) -> bool:
@@ -42,11 +42,11 @@ def is_setting(field: Field) -> bool:
     return are_locales or (bool(_SETTING.search(_says(field))) and all(offered))
 
 
-def _arranges(field: Field) -> bool:
+def arranges(field: Field) -> bool:
     return field.type in ("select", "radio") and bool(_ARRANGEMENT.search(_says(field)))
 
 
-def _is_page_number(field: Field) -> bool:
+def is_page_number(field: Field) -> bool:
     if calls_itself_search(f"{field.name} {field.label} {field.hints}"):
         return False
     is_named = _PAGE.search(_says(field)) is not None

@@ -8,7 +8,10 @@ from selectolax.lexbor import LexborNode
 from smartcrawler import limits
 from smartcrawler.forms.controls import is_disabled, read_field
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
+from smartcrawler.forms.safety import calls_itself_search
+from smartcrawler.pages.clicks import fields_set_by
 from smartcrawler.pages.encoding import output_encoding, standard_name
+from smartcrawler.pages.links import label_of
 from smartcrawler.pages.markup import OWNER, ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean, lay_out, text_of
@@ -18,6 +21,7 @@ _FRAME_TAGS = ("header", "nav", "aside", "footer")
 _FRAME_NAMES = re.compile(r"head|nav|menu|side|foot|top|banner|toolbar|widget|related", re.I)
 # A class such as "has-sidebar" or "not-footer" marks the content, not the frame.
 _MODIFIER = re.compile(r"\b(?:not?|has|with|without)[-_]\S*", re.I)
+_BUTTON_LABEL = 16  # characters, under which a link says 'Search' and not 'Save this search'
 
 
 def read_forms(page: Page) -> list[Form]:
@@ -60,6 +64,8 @@ def read_form(page: Page, node: LexborNode, controls: list[LexborNode]) -> Form 
     action = resolve(target, page.base, page.encoding) if target else resolve("", page.address.url)
     if action is None or method == "DIALOG" or not fields:
         return None
+    if any(field.name == "__VIEWSTATE" for field in fields):
+        _add_search_link(page, node, fields)
     region = _region(next((c for c, field in zip(controls, fields, strict=True) if field.is_text_box), node))
     return Form(
         url=page.address.url,
@@ -73,6 +79,20 @@ def read_form(page: Page, node: LexborNode, controls: list[LexborNode]) -> Form 
         in_frame=region == "frame",
         in_main=region == "main",
     )
+
+
+def _add_search_link(page: Page, form: LexborNode, fields: list[Field]) -> None:
+    """ASP.NET's button may be a link that posts its own name back. It stands in as a button after its box."""
+    box = ""
+    for node in form.css("input:is(:not([type]),[type=text i],[type=search i]),a[href*=PostBack i]"):
+        if node.tag == "input":
+            box = attribute(node, "name")
+        elif box and calls_itself_search(label := label_of(node)) and len(label) < _BUTTON_LABEL:
+            place = next((n + 1 for n, field in enumerate(fields) if field.name == box), None)
+            target = fields_set_by(node, page).get("__EVENTTARGET")
+            if place and target and not any(f.type in SUBMIT_TYPES and calls_itself_search(f.label) for f in fields):
+                fields.insert(place, Field("__EVENTTARGET", "submit", label, target))
+            return
 
 
 def _keep_last_radio(fields: list[Field]) -> None:

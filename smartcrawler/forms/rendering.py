@@ -1,9 +1,11 @@
 """What a browser makes of a page, as the algorithms see it."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from smartcrawler.forms.model import Form
+from selectolax.lexbor import LexborNode
+
+from smartcrawler.forms.model import Form, Submission
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
@@ -21,6 +23,15 @@ class Rendering:
     """What the page turned out to ask of a person, once its scripts had run."""
 
 
+class Click(NamedTuple):
+    """A request that a click has made, and that has not been sent."""
+
+    request: Submission
+    headers: dict[str, str]
+    """Those that the page's script has set."""
+    is_navigation: bool
+
+
 class Browser(Protocol):
     @property
     def is_available(self) -> bool:
@@ -28,3 +39,6 @@ class Browser(Protocol):
 
     async def render(self, page: Page, body: bytes, *, as_list: bool = False) -> Rendering | None:
         """The page once its scripts have settled, or None if that fails. A list is scrolled until it stops growing."""
+
+    async def click(self, page: Page, body: bytes, control: LexborNode) -> list[Click]:
+        """The requests that a click on one of the page's controls makes."""

@@ -1,6 +1,7 @@
 """The hard rule beneath the classifier: forms that are never searchable, whatever it says."""
 
 import re
+from itertools import chain
 from urllib.parse import unquote
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
@@ -45,7 +46,9 @@ def part_to_judge(form: Form) -> list[Field]:
     """The controls that a person would take for this form: of a page-wide one, those at the search box."""
     visible = [field for field in form.fields if field.type != "hidden"]
     boxes = (n for n, field in enumerate(visible) if field.is_text_box and SEARCH_WORDS.search(describe(field)))
-    start = next(boxes, None) if form.wraps_page else None
+    buttons = (n for n, field in enumerate(visible) if field.type in SUBMIT_TYPES and calls_itself_search(field.label))
+    before_buttons = (n - 1 for n in buttons if n and visible[n - 1].is_text_box)
+    start = next(chain(boxes, before_buttons), None) if form.wraps_page else None
     if start is None:
         return form.fields
     end = next((n for n in range(start, len(visible)) if visible[n].type in SUBMIT_TYPES), start)
@@ -98,6 +101,7 @@ def objection(form: Form, button: Field | None = None) -> str | None:
         return "its button could write, send or log in"
     # Some shops run their search through cart.php, so a GET form that calls itself a search may pass.
     says_search = form.method == "GET" and any(SEARCH_WORDS.search(describe(field)) for field in fields)
+    says_search |= form.wraps_page and calls_itself_search(label)
     writes = _WRITING_PATH.search(unquote(action.path)) and not (says_search or form.posts_to_own_page)
     if writes or acts(resolve(form.template or form.action, form.url) or action):
         return "its address could write, send or log in"

@@ -63,6 +63,11 @@ class PacingMiddleware:
             return 0.0
         return max(domain.ready_at, delay_ends_at(self._crawler, slot)) - time.monotonic()
 
+    def pause(self, slot: str, seconds: float) -> None:
+        """Leave a domain alone that has asked for that in words."""
+        if domain := self._domains.get(slot):
+            domain.paused_until = max(domain.paused_until, domain.last_contact + seconds)
+
     def long_pauses(self) -> dict[str, float]:
         """The seconds that are left for each domain whose pause is too long to wait for."""
         return {slot: wait for slot in self._domains if (wait := self.wait(slot)) > limits.WAIT_SECONDS}

@@ -42,8 +42,18 @@ def lay_out(root: LexborNode) -> None:
             node.insert_after(_BREAK)
 
 
+def break_preformatted(root: LexborNode) -> None:
+    """Mark the line breaks in <pre> too, which matter where each line is a field."""
+    for node in [node for pre in root.css("pre") for node in pre.traverse(include_text=True) if node.is_text_node]:
+        node.replace_with((node.text_content or "").replace("\n", _BREAK))
+
+
 def lines_of(node: LexborNode) -> list[str]:
-    return [line for block in node.text().split(_BREAK) if block.strip() and (line := clean(block))]
+    return lines_in(node.text())
+
+
+def lines_in(laid_out: str) -> list[str]:
+    return [line for block in laid_out.split(_BREAK) if block.strip() and (line := clean(block))]
 
 
 def text_of(node: LexborNode) -> str:

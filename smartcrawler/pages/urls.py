@@ -125,7 +125,7 @@ def parameters(url: str) -> dict[str, str]:
     return found
 
 
-def without_parameters(url: str, names: set[str]) -> str:
+def without_parameters(url: str, names: Collection[str]) -> str:
     """The URL as written, less the named parameters."""
     start, _, query = url.partition("?")
     kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in names]

@@ -38,7 +38,6 @@ class _CachedSource:
     """A source that is kept between searches, with what it has learned of its empty result page."""
 
     source: Source
-    known: set[str]
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -78,7 +77,6 @@ class LiveSearch:
         """The records on its first result page."""
         cached = self._cached(stored)
         async with cached.lock:
-            cached.known.clear()
             try:
                 answer = await self._search(cached.source, query, deadline)
             except Exception as error:
@@ -95,6 +93,9 @@ class LiveSearch:
         while request := source.next_request():
             if asyncio.get_running_loop().time() >= deadline:
                 return _Answer(problem=SOURCE_STOPS["errors"])
+            if request.pause > deadline - asyncio.get_running_loop().time():
+                return _Answer(problem=SOURCE_STOPS["throttled"])
+            await asyncio.sleep(request.pause)
             response = await self._crawler.engine.download_async(as_request(request))
             records += await source.read(as_reply(request, response))
         reason = source.progress().stop_reason
@@ -108,7 +109,7 @@ class LiveSearch:
             source = source_for(stored.form, options)
             if stored.progress:
                 source.restore(SavedSource(Progress.from_dict(stored.progress)))
-            self._cache[stored.key] = _CachedSource(source, options.known)
+            self._cache[stored.key] = _CachedSource(source)
         return self._cache[stored.key]
 
 

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 StopReason = Literal[
     "complete",
     "exhausted",
+    "capped",
+    "throttled",
     "unfinished",
     "robots",
     "errors",
@@ -23,8 +25,10 @@ StopReason = Literal[
 
 SOURCE_STOPS: dict[StopReason, str] = {
     "complete": "all records are in",
-    "exhausted": "new queries bring nothing new; more may be found with -a queries=...",
-    "unfinished": "the run ended first; run surface again to go on",
+    "exhausted": "nothing shows that it has more, and new queries bring nothing new",
+    "capped": "it has more than its lists will give; narrower queries may reach the rest, with -a queries=...",
+    "throttled": "it asked for a longer pause than a run waits; run surface again later to go on",
+    "unfinished": "not all of it has been asked yet; run surface again to go on",
     "robots": "robots.txt forbids its queries",
     "errors": "it answers with errors; a later run goes on from here",
     "ignores_query": "it gave the same page for every query; try your own with -a queries=...",
@@ -44,13 +48,25 @@ ACCESS_BARRIERS: tuple[StopReason, ...] = ("captcha", "terms", "login")
 _ENOUGH_OVERLAP = 5  # records that were listed exactly twice, below which the estimate is too rough; guessed
 
 
+class Ending(NamedTuple):
+    reason: StopReason
+    detail: str = ""
+
+
+def unseen_records(listed_once: int, listed_twice: int) -> int:
+    """How many records have never been listed (Chao, 1984)."""
+    return listed_once * (listed_once - 1) // (2 * listed_twice + 2)
+
+
 def estimate_total(records: int, stated: int, sightings: Iterable[int]) -> int | None:
-    """A source's size, from the most that it stated and how often each record was listed (Chao, 1984).
+    """A source's size, from the most that it stated and how often each record was listed.
+
+    It is for a source that may have more, and so is None where it would equal the records that are in.
 
     >>> estimate_total(30, 0, [1] * 20 + [2] * 10), estimate_total(30, 0, [1] * 30)
     (47, None)
     """
     times = Counter(sightings)
-    if times[2] >= _ENOUGH_OVERLAP:
-        return max(stated, records + times[1] * (times[1] - 1) // (2 * times[2] + 2))
-    return stated if stated >= records else None
+    unseen = unseen_records(times[1], times[2]) if times[2] >= _ENOUGH_OVERLAP else 0
+    estimate = max(stated, records + unseen)
+    return estimate if estimate > records else None

@@ -3,14 +3,17 @@
 A source does no I/O. It names a request and is handed the reply, so a test can script a whole harvest.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
-from smartcrawler.forms.model import Submission
+from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.rendering import Browser
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
+from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.outcome import StopReason
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 
@@ -29,6 +32,10 @@ class SourceRequest(NamedTuple):
     """The new records that are expected of it, by which the sources are ranked among themselves."""
     headers: Mapping[str, str] = {}
     is_record_page: bool = False
+    pause: float = 0.0
+    """The seconds for which the site has asked to be left alone first."""
+    follows_on: bool = False
+    """Whether it rests on the site's memory of the last request, which another source's query would replace."""
 
 
 class NoReply(NamedTuple):
@@ -63,6 +70,10 @@ class Progress:
     estimated_total: int | None = None
     queries: int = 0
     requests: int = 0
+    listed: int = 0
+    """The records that it has listed, be they another source's."""
+    same_as: str | None = None
+    """The id of the form under which its database is reported, if that is another."""
     structured: bool = False
     """Whether most of its records have fields."""
     exports: list[str] = field(default_factory=list)
@@ -82,6 +93,25 @@ class Progress:
         return cls(**{"state": dict(stored), **given})  # database format 0001 has the state beside the rest
 
 
+def joint_progress(sources: Sequence[Progress], records: int) -> Progress:
+    """The progress of a database with so many records, from that of its sources. The lead's comes first."""
+    totals = [source.estimated_total or 0 for source in sources]
+    is_all = max(totals) <= records
+    whole = (s for s in sources if is_all and s.stop_reason == "complete" and s.estimated_total == records)
+    dry = (s for s in sources if is_all and s.stop_reason == "exhausted" and s.listed >= records)
+    lacking = (s for s in sources if s.stop_reason not in ("complete", "exhausted", "same_records"))
+    unfinished = (s for s in sources if s.stop_reason == "unfinished")
+    verdict = next(chain(unfinished, whole, dry, lacking), Progress("exhausted"))
+    is_finished = verdict.stop_reason in ("complete", "exhausted")
+    return replace(
+        sources[0],
+        stop_reason=verdict.stop_reason,
+        detail=verdict.detail,
+        estimated_total=records if is_finished else None if is_all else max(totals),
+        queries=sum(source.queries for source in sources),
+    )
+
+
 class SavedSource(NamedTuple):
     """What earlier runs have stored of a source."""
 
@@ -94,15 +124,21 @@ class SavedSource(NamedTuple):
 
 @dataclass
 class SourceOptions:
-    """What the sources of a run share."""
+    """What a source is given by its run."""
 
     seeds: QuerySeeds
     details: Literal["auto", "true", "false"] = "auto"
     """Whether records' own pages are read."""
     browser: Browser | None = None
     always_render: bool = False
-    known: set[str] = field(default_factory=set)
-    """The ids of the records that any source has given in this run, by which a source can leave out repeats."""
+    holding: Holding = field(default_factory=Holding)
+    """The records that any source has given in this run, by which this one can leave out repeats."""
+    namesakes: dict[int, str] = field(default_factory=dict)
+    """For RecordIds."""
+    requests_left: Callable[[], int] = lambda: sys.maxsize
+    """What is left of the run's budget."""
+    fair_share: Callable[[], int] = lambda: 0
+    """The part of that which falls to each source that has lists to read."""
     stored_text: Callable[[str], str] = lambda record_id: ""
     """What an earlier harvest stored for a record, which a poorer reply must not replace."""
 
@@ -133,6 +169,10 @@ class Source(Protocol):
 
     def take_checkpoints(self) -> Mapping[str, Checkpoint]:
         """Those that have changed since the last call. Each replaces the stored one with its key."""
+
+    def take_forms(self) -> Sequence[Form]:
+        """The forms that it has led to since the last call, which become sources of their own."""
+        return ()
 
     def restore(self, saved: SavedSource) -> None:
         """Take back what earlier runs have stored, if any have. Called before the first request."""

@@ -1,7 +1,7 @@
 """Everything that reads a reply or learns from it, for property tests and the fuzzer."""
 
+import asyncio
 import json
-from dataclasses import asdict
 
 from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.detection import detect_forms
@@ -10,6 +10,7 @@ from smartcrawler.forms.scripted import needs_rendering
 from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.notices import notice_on
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.sitemaps import read_sitemap
 from smartcrawler.pages.traps import reason_to_skip
@@ -23,10 +24,12 @@ from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.store.state.journal import decode_event, encode_event
 from smartcrawler.surfacing.html import page_hints
 from smartcrawler.surfacing.html.details import read_details
+from smartcrawler.surfacing.html.frame import Frame
+from smartcrawler.surfacing.html.pager import Pager
 from smartcrawler.surfacing.html.paging import next_page
-from smartcrawler.surfacing.html.results import ResultReader
-from smartcrawler.surfacing.html.rows import Result
-from smartcrawler.surfacing.json_results import read_json
+from smartcrawler.surfacing.html.result_page import ResultPages
+from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.result import Result
 from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.vocabulary import words_of
@@ -61,12 +64,25 @@ def exercise(content):
             assert not any(field.type in ("password", "file") for field in form.fields)
     needs_rendering(page), page.canonical, page.directives, next_page(page, 1), barrier_on(page), notice_on(page)
     assert all(map(stem, words(page.text)))
-    page_hints.access_barrier(page), page_hints.exports(page), page_hints.stated_total(page.lines)
-    for result in [*ResultReader("q").read(page, "bird"), read_details(page, Result(None, "", ""), ())]:
-        json.dumps(asdict(result), allow_nan=False)
-    read_json(content, ADDRESS.url), read_sitemap(ADDRESS, content)
+    page_hints.access_barrier(page), page_hints.exports(page), read_sitemap(ADDRESS, content)
+    frame = Frame()
+    frame.add(page)
+    for result in [
+        *listed_in(content, page),
+        *listed_in(content, None),
+        read_details(page, Result(None, "", ""), frame),
+    ]:
+        json.dumps([result.title, result.text, result.data], allow_nan=False)
     exercise_frontier(page)
     Rules(as_text(content), "SmartCrawler").allow(ADDRESS.url)
+
+
+def listed_in(content, page):
+    """The results of a reply, which is read as JSON if it has no page."""
+    search, reply = Form.from_pattern(ADDRESS.url, f"{ADDRESS.url}?q={{query}}"), Reply(ADDRESS.url, 200, content, page)
+    reading = ResultPages("q", Pager(None)).read(reply, search.submit("bird"), QueryProgress("bird", "given"), search)
+    found = asyncio.run(reading)
+    return found.results if found else []
 
 
 def exercise_frontier(page):

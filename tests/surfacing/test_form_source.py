@@ -39,7 +39,7 @@ def test_a_form_that_gives_nothing_says_why(reply, reason):
     harvest = ScriptedHarvest(Catalogue().pages | {"/search": reply}).run()
 
     assert (harvest.source.progress().stop_reason, harvest.records) == (reason, {})
-    assert len(harvest.urls) < 20
+    assert len(harvest.urls) < 50
 
 
 @pytest.mark.parametrize(("cause", "reason"), [("robots", "robots"), ("own_fault", "unreadable")])

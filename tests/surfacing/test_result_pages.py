@@ -1,10 +1,11 @@
 import pytest
 
 from smartcrawler.surfacing.html.details import read_details
+from smartcrawler.surfacing.html.frame import Frame
 from smartcrawler.surfacing.html.paging import next_page
 from smartcrawler.surfacing.html.results import ResultReader
-from smartcrawler.surfacing.html.rows import Result
 from smartcrawler.surfacing.html.session import FormSession
+from smartcrawler.surfacing.result import Result
 from tests.support.reading import forms_in, read
 
 NAMES = ["Grey heron", "Purple heron", "Night heron"]
@@ -47,7 +48,7 @@ def test_records_are_the_rows_that_the_empty_page_lacks(reader, layout, count):
     frame, row = LAYOUTS[layout]
     rows = "".join(row.format(n=n, name=name) for n, name in enumerate(NAMES[:count], 1))
 
-    results = reader.read(result_page("heron", frame.format(rows), (80, 81, 82, 83)), "heron")
+    results = reader.read(result_page("heron", frame.format(rows), (80, 81, 82, 83)), "heron").results
 
     assert [(result.address.key, result.title) for result in results] == [
         (f"example.org/r/{n}", name) for n, name in enumerate(NAMES[:count], 1)
@@ -56,13 +57,13 @@ def test_records_are_the_rows_that_the_empty_page_lacks(reader, layout, count):
 
 
 def test_a_page_like_the_nonsense_ones_is_empty(reader):
-    assert reader.read(result_page("dodo", "<p>Sorry, try again.</p>", (90, 91, 92, 93)), "dodo") == []
+    assert reader.read(result_page("dodo", "<p>Sorry, try again.</p>", (90, 91, 92, 93)), "dodo").results == []
 
 
 def test_a_row_without_a_link_is_a_record_too(reader):
     rows = '<li><a href="/r/1">Grey heron</a> wades<li>Purple heron, lost<li><a href="/r/3">Night heron</a> wades'
 
-    results = reader.read(result_page("heron", f"<ol>{rows}</ol>"), "heron")
+    results = reader.read(result_page("heron", f"<ol>{rows}</ol>"), "heron").results
 
     assert [result.title for result in results if result.address is None] == ["Purple heron, lost"]
 
@@ -85,7 +86,9 @@ def test_the_next_page_is_found(pager):
 def test_a_parameter_stays_once_records_differ_by_it_alone(reader):
     def keys(*queries):
         rows = "".join(f'<li><a href="/r?{query}">Grey heron</a> wades' for query in queries)
-        return [result.address.query for result in reader.read(result_page("heron", f"<ol>{rows}</ol>"), "heron")]
+        return [
+            result.address.query for result in reader.read(result_page("heron", f"<ol>{rows}</ol>"), "heron").results
+        ]
 
     assert keys("book=a&page=7", "book=b&page=7") == ["book=a", "book=b"]
     assert keys("id=1&s=70", "id=2&s=70") == keys("id=1&s=71", "id=2&s=71")
@@ -125,7 +128,10 @@ def test_a_records_page_gives_its_fields_and_text_without_the_frame(markup):
         f"<title>Catalogue</title><nav>Menu</nav><p>Our motto</p><p>It wades.</p>{markup}<footer>Legal</footer>"
     )
 
-    record = read_details(page, Result(None, "Grey heron", ""), {"our motto"})
+    frame = Frame()
+    frame.add(read("<nav>Menu</nav><p>Our motto</p><p>Welcome.</p>"))
+
+    record = read_details(page, Result(None, "Grey heron", ""), frame)
 
     assert (record.title, record.data) == ("Grey heron", {"Habitat": "marsh"})
     assert record.text.startswith("It wades.")

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import Table
@@ -166,6 +166,10 @@ class Recorder:
 
     def drop_record(self, key: str) -> None:
         self._writer.remove(schema.records, key=key)
+
+    def move_records(self, keys: Iterable[str], form: str) -> None:
+        for key in keys:
+            self._writer.change(schema.records, key=key, form=form)
 
     def checkpoints(self, form: str, checkpoints: Mapping[str, Checkpoint]) -> None:
         for key, checkpoint in checkpoints.items():

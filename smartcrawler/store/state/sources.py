@@ -1,7 +1,7 @@
 """What earlier runs have asked each source, and what it gave."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -31,11 +31,6 @@ def saved_source(database: Database, topic: int, form: str, *, resumes: bool) ->
         asked = select(queries.c.listing).where(queries.c.topic == topic, queries.c.form == form)
         checkpoints = connection.scalars(asked).all()
     return SavedSource(Progress.from_dict(progress), checkpoints, _records(database, topic, form), resumes=True)
-
-
-def record_ids(database: Database, topic: int, form: str) -> Sequence[str]:
-    with database.reading() as connection:
-        return connection.scalars(select(records.c.key).where(records.c.topic == topic, records.c.form == form)).all()
 
 
 def unprocessed_records(database: Database, topic: int) -> set[str]:

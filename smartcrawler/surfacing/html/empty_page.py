@@ -2,55 +2,72 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.text import lines_of
 from smartcrawler.pages.words import fold
-from smartcrawler.surfacing.html.layout import Signature, link_groups
+from smartcrawler.surfacing.html.layout import Layout, Signature
+from smartcrawler.surfacing.html.messages import NOTHING_FOUND
 
 _TIMING = re.compile(r"(?<!\d)\d++(?:[.,:]\d[\d.,:]*| ?ms\b)")
-_NOTHING_FOUND = re.compile(
-    r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)"
-    r"|nothing (?:was )?(?:found|match)|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucune? \w+"
-    r"|(?:kein\w* (?:\w+ ){1,2}|nichts )gefunden|no se (?:han? )?encontr"
-    r"|(?:sin|ningún|nenhum) resultado|nessun risultato|geen resultaten|не найдено|見つかりません|没有找到"
-)
-
-
-def plain_lines(page: Page, query: str) -> set[str]:
-    """The page's lines without what changes between two empty pages: the echoed query and timings."""
-    echo = re.compile(rf"(?<!\w){re.escape(fold(query))}(?!\w)" if query else "$^")
-    return {" ".join(_TIMING.sub("", echo.sub("", fold(line))).split()) for line in page.lines} - {""}
-
-
-def says_nothing_found(page: Page) -> bool:
-    return bool(_NOTHING_FOUND.search(fold(page.text)))
+_QUERY = "\ue000"  # stands for the echoed query in a line
 
 
 @dataclass
 class EmptyResultPage:
     """Learned from nonsense queries. What differs between their pages, such as promoted items, is left out."""
 
-    lines: set[str] = field(default_factory=set)
     links: set[str] = field(default_factory=set)
     signatures: set[Signature] = field(default_factory=set)
     paths: set[str] = field(default_factory=set)
     samples: int = 0
+    says_nothing_found: bool = False
+    _lines: frozenset[str] = frozenset()
+    _content: frozenset[str] = frozenset()
+    """Its lines, and the same as a Layout has them."""
 
     def add(self, page: Page, query: str) -> None:
-        lines, links = plain_lines(page, query), {link.address.key for link in page.links}
-        self.lines, self.links = (self.lines & lines, self.links & links) if self.samples else (lines, links)
-        self.signatures.update(link_groups(page))
+        layout = Layout(page)
+        lines = frozenset(_plain(fold(line).replace(fold(query), _QUERY)) for line in page.lines) - {""}
+        content = lines | {_plain(fold(line).replace(fold(query), _QUERY)) for line in lines_of(layout.body)}
+        links = {link.address.key for link in page.links}
+        if self.samples:
+            lines, content, links = lines & self._lines, content & self._content, links & self.links
+        self._lines, self._content, self.links = lines, content, links
+        self.says_nothing_found = any(map(NOTHING_FOUND.search, lines))
+        self.signatures.update(layout.link_groups)
         self.paths.add(page.address.path)
         self.samples += 1
 
-    @property
-    def says_nothing_found(self) -> bool:
-        return any(map(_NOTHING_FOUND.search, self.lines))
+    def has_line(self, line: str, query: str) -> bool:
+        """Whether the empty page for this query would have the line."""
+        return _plain(fold(line)) in _with_query(self._content, query)
 
-    def is_within(self, page: Page, query: str) -> bool:
-        """Whether the page says all that an empty one says."""
-        return self.samples > 0 and self.lines <= plain_lines(page, query) | plain_lines(page, "")
+    def is_within(self, page: Page) -> bool:
+        """Whether the page says all that an empty one says. The site may echo a query in another spelling."""
+        said = {_plain(fold(line)) for line in page.lines}
+        text = " ".join(said)
+        return self.samples > 0 and all(
+            _QUERY in line and all(part.strip(" \"'“”„«»") in text for part in line.split(_QUERY))
+            for line in self._lines - said
+        )
+
+    def resembles(self, page: Page) -> bool:
+        """Whether the page is an empty one too, though it may promote other items."""
+        return self.is_within(page) or (self.says_nothing_found and bool(NOTHING_FOUND.search(fold(page.text))))
 
     def is_all_of(self, page: Page, query: str) -> bool:
         """Whether the page says that and no more."""
-        return self.is_within(page, query) and self.lines >= plain_lines(page, query) & plain_lines(page, "")
+        others = (line for line in page.lines if _plain(line))
+        return all(self.has_line(line, query) for line in others) and self.is_within(page)
+
+
+def _plain(line: str) -> str:
+    """A line without its timings."""
+    return " ".join(_TIMING.sub("", line).split())
+
+
+@lru_cache(maxsize=64)
+def _with_query(lines: frozenset[str], query: str) -> frozenset[str]:
+    return frozenset(_plain(line.replace(_QUERY, fold(query))) if _QUERY in line else line for line in lines)

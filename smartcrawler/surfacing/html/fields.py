@@ -1,147 +1,133 @@
-"""A record's structured fields: JSON-LD, microdata, definition lists and tables."""
+"""A record's fields, from its row in a list or from its own page."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.pages.markup import ancestors, attribute
-from smartcrawler.pages.page import Page
-from smartcrawler.pages.structured import json_ld
-from smartcrawler.pages.text import clean, text_of
+from smartcrawler.pages.markup import attribute
+from smartcrawler.pages.text import clean, lines_of
+from smartcrawler.pages.words import name_words
+from smartcrawler.surfacing.field_values import Fields, Pair, gathered
+from smartcrawler.surfacing.html import labels, metadata
+from smartcrawler.surfacing.html.labels import Labelled
+from smartcrawler.surfacing.html.layout import Layout, Row
 
-Fields = dict[str, Any]
-_Pairs = Iterator[tuple[str, Any]]
-
-_ABOUT_THE_SITE = (
-    "WebSite",
-    "WebPage",
-    "BreadcrumbList",
-    "SearchAction",
-    "ListItem",
-    "SiteNavigationElement",
-    "WPHeader",
-    "WPFooter",
-)
-_LABELS = 2000
-_FIELDS = 200  # the most for a record
-_NAME_LENGTH = 80  # characters, beyond which a label is prose
-_DEPTH = 4  # of nested values
-
-
-def page_fields(page: Page, main: LexborNode) -> Fields:
-    things = [thing for thing in json_ld(page) if "@type" in thing and not _is_about_the_site(str(thing["@type"]))]
-    # An organisation beside another thing is its publisher.
-    described = sorted(things, key=lambda thing: "Organization" in str(thing["@type"]))[:1]
-    linked = (pair for thing in described for pair in flattened(thing).items())
-    return _gathered(chain(linked, _microdata(main), _definitions(main), _tables(main), _labelled(main)))
+# The usual words for a field in a class or a link's rel, which name it where no label does.
+_CLASS_WORDS = {
+    "author": "author authors creator byline",
+    "date": "date published pubdate",
+    "year": "year",
+    "publisher": "publisher",
+    "tags": "tag tags subject subjects keywords category categories",
+    "description": "description abstract summary excerpt",
+}
+_FIELD_OF_WORD = {word: name for name, listed in _CLASS_WORDS.items() for word in listed.split()}
+_CONTENT_CLASS = re.compile(r"\b(?:entry|e|post|article)-(?:content|body)\b")
+_ELEMENTS = 3000  # that are looked at
+_VALUE_LENGTH = 5000  # characters
+_SHORT_VALUE = 200  # characters, beyond which an element with such a class wraps more than its field
 
 
-def row_fields(row: list[LexborNode]) -> Fields:
-    elements = [node for node in row if node.is_element_node]
-    if elements[0].tag == "tr":
-        return _gathered(chain(_under_headers(elements[0]), _labelled(elements[0])))
-    return _gathered(pair for node in elements for pair in chain(_microdata(node), _definitions(node), _labelled(node)))
+def row_fields(row: Row, layout: Layout, title: str) -> Fields:
+    tops = [node for node in row if node.is_element_node]
+    is_tabular = tops[0].tag == "tr"
+    columns = layout.tables.around(tops[0]).named_cells(tops[0]) if is_tabular else []
+    elements = [node for top in tops for node in islice(top.traverse(), 1 if len(tops) == 1 else 0, _ELEMENTS)]
+    lines = [line for node in row for line in lines_of(node)]
+    if not columns and not any(":" in line or "：" in line for line in lines) and all(map(_is_bare, elements)):
+        return {}
+    found = [(name, [cell]) for name, cell in columns]
+    return _fields(elements, lines, title, layout, found, ())
 
 
-def is_header(row: LexborNode) -> bool:
-    """Old tables have no <th>, but a first row of bold words."""
-    if row.tag != "tr" or not row.css_first("td"):
-        return row.tag == "tr"
-    is_first = row.parent is not None and next(row.parent.iter()).mem_id == row.mem_id
-    cells = [cell for cell in _cells(row) if text_of(cell)] if is_first else []
-    is_bold = all((bold := cell.css_first("b,strong")) and text_of(bold) == text_of(cell) for cell in cells)
-    return len(cells) > 1 and (is_bold or "head" in attribute(row, "class").lower())
+def page_fields(main: LexborNode, layout: Layout, title: str) -> Fields:
+    elements = list(islice(main.traverse(), _ELEMENTS))
+    found: list[Labelled] = []
+    in_grids: set[int] = set()
+    for table in map(layout.tables.of, (node for node in elements if node.tag == "table")):
+        rows = [cells for row in table.rows if (cells := table.named_cells(row))]
+        if rows and (len(rows) == 1 or len(rows[0]) > 2):  # else it is labels beside values, under a heading
+            found += [(name, [cell]) for cells in rows[:20] for name, cell in cells]
+            in_grids.update(row.mem_id for row in table.rows)
+    elements = [node for node in elements if node.mem_id not in in_grids]
+    declared = chain(metadata.linked_data(layout.page), metadata.meta_tags(layout.page))
+    return _fields(elements, lines_of(main), title, layout, found, declared)
 
 
-def flattened(thing: Fields) -> Fields:
-    """JSON without its JSON-LD keywords, where an object that has a name is that name."""
-    return _gathered((name, _plain(value, _DEPTH)) for name, value in thing.items() if not name.startswith("@"))
+def _fields(
+    elements: list[LexborNode],
+    lines: list[str],
+    title: str,
+    layout: Layout,
+    in_columns: list[Labelled],
+    declared: Iterable[Pair],
+) -> Fields:
+    """Of two kinds of markup that give one name, the surer one's values are kept."""
+    properties = (
+        metadata.item_property(node) for node in elements if "itemprop" in node.attrs or "property" in node.attrs
+    )
+    kinds = (
+        declared,
+        filter(None, properties),
+        _pairs(in_columns, layout),
+        _pairs(labels.labelled_values(elements, title), layout),
+        _pairs(labels.paired_values(elements), layout),
+        labels.labelled_lines(lines, title),
+    )
+    fields: Fields = {}
+    for kind in kinds:
+        fields |= {name: value for name, value in gathered(kind).items() if name not in fields}
+    names, values = {name.lower() for name in fields}, list(fields.values())
+    unlabelled = (pair for pair in _named_by_markup(elements, title) if pair[0] not in names and pair[1] not in values)
+    return fields | gathered(unlabelled)
 
 
-def _plain(value: Any, depth: int) -> Any:
-    if isinstance(value, str):
-        return clean(value)
-    if isinstance(value, list) and depth:
-        return [_plain(member, depth - 1) for member in value[:_FIELDS]]
-    if isinstance(value, dict) and depth:
-        rest = {clean(name): _plain(member, depth - 1) for name, member in value.items() if not name.startswith("@")}
-        return rest["name"] if "name" in rest and "value" not in rest else rest
-    return value if isinstance(value, int) or (isinstance(value, float) and abs(value) < float("inf")) else None
+def _pairs(found: Iterable[Labelled], layout: Layout) -> Iterator[Pair]:
+    """A value that is a link keeps its URL in a field beside it."""
+    for label, nodes in found:
+        name = clean(label).rstrip(":： ")
+        yield from ((name, value[:_VALUE_LENGTH]) for value in labels.values_in(nodes))
+        links = (part for node in nodes if node.is_element_node for part in node.traverse() if part.tag == "a")
+        for anchor in (layout.anchors.get(link.mem_id) for link in islice(links, 20)):
+            if anchor and anchor.address:
+                yield name if name.upper().endswith("URL") else f"{name} URL", anchor.address.url
 
 
-def _gathered(pairs: _Pairs) -> Fields:
-    found: Fields = {}
-    for name, value in islice(pairs, 5 * _FIELDS):
-        name = clean(name).rstrip(":： ")
-        if name and len(name) <= _NAME_LENGTH and value not in ("", None, [], {}) and len(found) < _FIELDS:
-            found.setdefault(name, value)
-    return found
-
-
-def _is_about_the_site(kind: str) -> bool:
-    return any(name in kind for name in _ABOUT_THE_SITE)
-
-
-def _microdata(root: LexborNode) -> _Pairs:
-    for node in root.css("[itemprop]"):
-        scope = next((parent for parent in ancestors(node) if "itemscope" in parent.attrs), None)
-        is_nested = scope is not None and attribute(scope, "itemprop") not in ("", "mainEntity", "itemListElement")
-        if not is_nested and not (scope and _is_about_the_site(attribute(scope, "itemtype"))):
-            given = next(
-                filter(None, (attribute(node, name) for name in ("content", "datetime", "href", "src", "value"))), ""
-            )
-            yield attribute(node, "itemprop"), clean(given) or text_of(node)
-
-
-def _definitions(root: LexborNode) -> _Pairs:
-    name, values = "", list[str]()
-    for node in root.css("dl dt,dl dd") if root.css_first("dl") else ():
-        if node.tag == "dt":
-            yield name, "; ".join(values)
-            name, values = text_of(node), []
-        else:
-            values.append(text_of(node))
-    yield name, "; ".join(values)
-
-
-def _labelled(root: LexborNode) -> _Pairs:
-    """A label that ends in a colon, and what follows it up to the next."""
-    labels = [node for node in root.css("b,strong,span,label,div")[:_LABELS] if _is_label(node)]
-    ends = {label.mem_id for label in labels}
-    for label in labels:
-        parts: list[str] = []
-        sibling = label.next
-        while sibling and sibling.mem_id not in ends and sibling.tag != "br" and len(parts) < 10:
-            parts.append(sibling.text())
-            sibling = sibling.next
-        yield text_of(label), clean("".join(parts))[:1000]
-
-
-def _is_label(node: LexborNode) -> bool:
-    own = clean(node.text(deep=False)[:200])
-    return own.endswith((":", "：")) and own.count(" ") < 4 and not any(node.iter())
-
-
-def _tables(root: LexborNode) -> _Pairs:
-    for table in root.css("table")[:20]:
-        rows = [] if table.css_first("table table") else table.css("tr")
-        if len(rows) == 2 and is_header(rows[0]):
-            yield from _under_headers(rows[1])
+def _named_by_markup(elements: list[LexborNode], title: str) -> Iterator[tuple[str, str]]:
+    """Values without a label, whose element or class says what they are. Of nested ones, the innermost counts."""
+    named = [(name, node) for node in elements if (name := _field_named_by(node))]
+    own = {node.mem_id for _, node in named}
+    for name, node in named:
+        if any(part.mem_id in own for part in islice(node.traverse(), 1, None)):
             continue
-        for cells in map(_cells, rows):
-            if len(cells) == 2 and cells[1].tag == "td":
-                yield text_of(cells[0]), text_of(cells[1])
+        stamp = attribute(node, "datetime").strip() if node.tag == "time" else ""
+        for value in [stamp] if stamp else labels.values_in([node]):
+            is_field = name == "description" or (len(value) < _SHORT_VALUE and ": " not in value and value[-1:] != ":")
+            if is_field and title != value and len(value) < _VALUE_LENGTH:
+                yield name, value
 
 
-def _under_headers(row: LexborNode) -> _Pairs:
-    table = next((parent for parent in ancestors(row) if parent.tag == "table"), None)
-    header = table.css_first("tr") if table else None
-    if header and is_header(header) and len(_cells(header)) == len(_cells(row)):
-        names = (text_of(cell).strip("▼▲↑↓ ") for cell in _cells(header))
-        yield from zip(names, map(text_of, _cells(row)), strict=True)
+def _field_named_by(node: LexborNode) -> str | None:
+    if node.tag == "time":
+        return "date"
+    attributes = node.attributes
+    return _field_for(attributes.get("rel") or "") or _field_for(attributes.get("class") or "")
 
 
-def _cells(row: LexborNode) -> list[LexborNode]:
-    return [cell for cell in row.iter() if cell.tag in ("td", "th")]
+@lru_cache(maxsize=4096)
+def _field_for(classes: str) -> str | None:
+    """By the last telling word of a class, so that 'post-author-name' names an author and 'category-owls' nothing."""
+    if _CONTENT_CLASS.search(classes):
+        return "description"
+    for name in classes.split():
+        said = [word for word in name_words(name) if word not in ("name", "names", "text", "value", "list", "links")]
+        if said and said[-1] in _FIELD_OF_WORD and said[0] not in ("fa", "icon", "glyphicon", "bi", "has", "no"):
+            return _FIELD_OF_WORD[said[-1]]
+    return None
+
+
+def _is_bare(node: LexborNode) -> bool:
+    return node.tag in ("a", "p", "br", "h2", "h3", "img") and node.attributes.keys() <= {"href", "src", "alt"}

@@ -29,11 +29,13 @@ class Health:
         known = next((listing for listing in asked if listing.rows), None) if is_in_doubt else None
         return known and QueryProgress(known.query, "control", known.values)
 
-    def pass_control(self) -> None:
-        """The source works, so its silence was its way of saying that there is no more."""
+    def pass_control(self) -> list[QueryProgress]:
+        """The source works, so its silence was its way of saying that there is no more. Gives the lists so ended."""
+        ended = [listing for listing in self._failed if listing in self._may_have_ended]
         self._failed = {listing: why for listing, why in self._failed.items() if listing not in self._may_have_ended}
         self._silent_replies = 0
         self._doubt_at *= 2
+        return ended
 
     def breaks_off(self, listing: QueryProgress, page_size: int, *, is_empty_page: bool) -> bool:
         """Whether a list whose next page has no results should have gone on."""

@@ -3,46 +3,153 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from smartcrawler import limits
+from smartcrawler.pages.clicks import destination
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.urls import Address, resolve, with_route
+from smartcrawler.pages.text import break_preformatted, clean, text_of
+from smartcrawler.pages.urls import Address
+from smartcrawler.surfacing.html.tables import Tables
 
 Signature = tuple[str, ...]
 Row = list[LexborNode]
-"""One element, or a heading or term with the siblings that follow it."""
+"""One element, or the siblings that together show one record."""
 
-ROW_TAGS = ("li", "tr", "article")
+ROW_TAGS = ("li", "tr", "article", "figure")
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
+_CLICKABLE = "a[href],:is(tr,li,div,article):is([onclick],[data-href],[data-url])"
+_POSSIBLE_ROWS = "li,tr,article,section,div,p,dl,dt,table,h2,h3,h4"
+_SIDE_BY_SIDE = ":is(a,span,small,time,label) + :is(a,span,small,time,label)"
 _NAMED_TAGS = ("div", "section", "ul", "ol", "table", "dl", "p")
-_LEADING_TAGS = ("dt", "a", "b", "strong", "h2", "h3", "h4", "h5")
 _FRAME_TAGS = ("nav", "aside", "select")
+_ROW_DEPTH = 7  # the most elements from a link up to its row
 _FRAME_DEPTH = 5
+_CONTROL_LABEL = 30  # characters, beyond which a button's or a tick box's text may be a record's title
 _VARYING = re.compile(r"\d+|[-_]?(?:odd|even|first|last|alt|active|selected)\b", re.I)
 
 
 class Anchor(NamedTuple):
     node: LexborNode
-    address: Address
+    address: Address | None
+    """None if only a script knows where it leads."""
+
+    @property
+    def target(self) -> str | int:
+        return self.address.key if self.address else self.node.mem_id
 
 
-class Signatures:
-    """Names each element by the path to it, so that the same part of two rows, or of two pages, has one name."""
+class Layout:
+    """A page's content without the words on its controls. Each element is named by the path to it."""
 
-    def __init__(self) -> None:
-        self._known: dict[int, Signature] = {}
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.body = page.body.clone()
+        self.tables = Tables()
+        self._signatures: dict[int, Signature] = {}
+        self._has_spans = self.body.css_first("[rowspan]") is not None
+        for node in [node for node in self.body.traverse() if not node.is_element_node]:
+            node.decompose()
+        for node in reversed(self.body.css("option,optgroup,button,label")):
+            if _is_only_a_control(node):
+                node.decompose()
+        break_preformatted(self.body)
+        for node in self.body.css(_SIDE_BY_SIDE):
+            # A style sheet keeps such neighbours apart.
+            if (
+                node.prev
+                and node.prev.is_element_node
+                and node.text()[:1].isalnum()
+                and node.prev.text()[-1:] not in "(["
+            ):
+                node.insert_before(" ")
 
-    def of(self, node: LexborNode) -> Signature:
-        unknown = list(takewhile(lambda step: step.mem_id not in self._known, (node, *ancestors(node))))
+    @cached_property
+    def anchors(self) -> dict[int, Anchor]:
+        """What can be clicked, by the element's mem_id."""
+        found = (Anchor(node, destination(node, self.page)) for node in self.body.css(_CLICKABLE)[: limits.LINKS])
+        return {anchor.node.mem_id: anchor for anchor in found if anchor.address or _runs_script(anchor.node)}
+
+    @cached_property
+    def link_groups(self) -> dict[Signature, list[Anchor]]:
+        groups = defaultdict(list)
+        for anchor in self.anchors.values():
+            groups[self.signature(anchor.node)].append(anchor)
+        return groups
+
+    @cached_property
+    def sibling_groups(self) -> dict[Signature, list[LexborNode]]:
+        """The elements that could be rows, by their place."""
+        groups = defaultdict(list)
+        for node in self.body.css(_POSSIBLE_ROWS)[: limits.LINKS]:
+            signature = self.signature(node)
+            groups[(*signature, self.kind(node)) if node.tag == "tr" else signature].append(node)
+        return groups
+
+    def signature(self, node: LexborNode) -> Signature:
+        """The same for the same part of two rows, or of two pages."""
+        known = self._signatures
+        unknown: list[LexborNode] = []
+        step: LexborNode | None = node
+        while step is not None and step.is_element_node and step.mem_id not in known:
+            unknown.append(step)
+            step = step.parent
+        path = known.get(step.mem_id, ()) if step else ()
         for step in reversed(unknown):
-            above = self._known.get(step.parent.mem_id, ()) if step.parent else ()
-            self._known[step.mem_id] = (*above, _label(step))
-        return self._known[node.mem_id]
+            path = known[step.mem_id] = (*path, self.label(step))
+        return path
+
+    def label(self, node: LexborNode) -> str:
+        tag = node.tag or ""
+        if tag == "td":
+            return f"td{self._column(node)}"
+        if tag == "a" and node.parent and _is_rowlike(node.parent):
+            return f"a{sum(sibling.tag == 'a' for sibling in islice(_before(node), 60)) or ''}"
+        return name_of(node) if tag in _NAMED_TAGS else tag
+
+    def kind(self, node: LexborNode) -> str:
+        """What tells the rows of one list from its headings and notes: a table row's cells, or else its name."""
+        if node.tag != "tr":
+            return name_of(node)
+        cells = self.tables.around(node).cells(node)
+        widest = max(Counter(cell.mem_id for cell in cells).values(), default=0)
+        return "tr.wide" if widest > 1 and 2 * widest > len(cells) else f"tr{len(cells)}"
+
+    def elements_around(self, anchors: list[Anchor]) -> list[tuple[Anchor, LexborNode]]:
+        """For each link, the largest element around it that holds no other link of its group.
+
+        The odd row that holds two of them is taken whole, like the others.
+        """
+        found = list(_largest_elements(anchors))
+        usual, count = Counter(self.signature(top) for _, top in found).most_common(1)[0] if found else ((), 0)
+        rows: dict[int, tuple[Anchor, LexborNode]] = {}
+        for anchor, top in found:
+            around = ancestors(top) if count > 0.6 * len(found) and self.signature(top) != usual else ()
+            row = next((parent for parent in around if self.signature(parent) == usual), top)
+            rows.setdefault(row.mem_id, (anchor, row))
+        return list(rows.values())
+
+    def _column(self, cell: LexborNode) -> int:
+        if self._has_spans and cell.parent:
+            cells = self.tables.around(cell.parent).cells(cell.parent)
+            return next((column for column, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
+        return sum(sibling.tag in ("td", "th") for sibling in islice(_before(cell), 120))
+
+
+def name_of(node: LexborNode) -> str:
+    """Its tag and its first class, or a block's id, less what varies from row to row."""
+    tag, attributes = node.tag, node.attributes
+    return _name(tag, attributes.get("class") or (attributes.get("id") if tag in _NAMED_TAGS else ""))
+
+
+def row_text(row: Row) -> str:
+    return clean("".join([node.text() for node in row]))
 
 
 def is_in_frame(signature: Signature) -> bool:
@@ -51,67 +158,61 @@ def is_in_frame(signature: Signature) -> bool:
     return any(label in _FRAME_TAGS for label in signature) or any(label in ("header", "footer") for label in outer)
 
 
-def link_groups(page: Page) -> dict[Signature, list[Anchor]]:
-    signatures, groups = Signatures(), defaultdict(list)
-    for node in page.body.css("a[href]")[: limits.LINKS]:
-        href = attribute(node, "href").strip()
-        is_route = page.rendered and href.startswith(("#/", "#!"))
-        if (is_route or href.partition("#")[0]) and (address := resolve(href, page.base, page.encoding)):
-            groups[signatures.of(node)].append(Anchor(node, with_route(address, href) if page.rendered else address))
-    return groups
-
-
-def rows_around(anchors: list[Anchor]) -> list[tuple[Anchor, Row]]:
-    """Each link's row: the largest element around it that holds no other link of its group."""
-    targets: defaultdict[int, set[str]] = defaultdict(set)
+def _largest_elements(anchors: list[Anchor]) -> Iterator[tuple[Anchor, LexborNode]]:
+    sole_target: dict[int, str | int | None] = {}
     for anchor in anchors:
         for parent in ancestors(anchor.node):
-            targets[parent.mem_id].add(anchor.address.key)
-    is_alone = len({anchor.address.key for anchor in anchors}) == 1
-    tops: dict[int, tuple[Anchor, LexborNode]] = {}
+            if parent.mem_id in sole_target and sole_target[parent.mem_id] in (None, anchor.target):
+                break
+            sole_target[parent.mem_id] = None if parent.mem_id in sole_target else anchor.target
+    is_alone = len({anchor.target for anchor in anchors}) == 1
     for anchor in anchors:
-        own = [anchor.node, *takewhile(lambda parent: len(targets[parent.mem_id]) == 1, ancestors(anchor.node))]
-        top = _lone_row(own) if is_alone else next((node for node in reversed(own) if node.tag in ROW_TAGS), own[-1])
-        tops.setdefault(top.mem_id, (anchor, top))
-    return [(anchor, _with_followers(top, tops)) for anchor, top in tops.values()]
+        own = [anchor.node, *takewhile(lambda up: sole_target[up.mem_id] is not None, ancestors(anchor.node))]
+        yield anchor, _lone_row(own) if is_alone else next((up for up in reversed(own) if up.tag in ROW_TAGS), own[-1])
 
 
-def sibling_groups(page: Page) -> dict[Signature, list[LexborNode]]:
-    """The elements that could be rows, by their place."""
-    signatures, groups = Signatures(), defaultdict(list)
-    for node in page.body.css("li,tr,article,div,p,dl")[: limits.LINKS]:
-        groups[signatures.of(node)].append(node)
-    return groups
+@lru_cache(maxsize=4096)
+def _name(tag: str | None, given: str | None) -> str:
+    names = _VARYING.sub("", given or "").split()
+    return f"{tag}.{names[0]}" if names else tag or ""
 
 
-def like_siblings(rows: list[Row]) -> Iterator[LexborNode]:
-    """The elements beside these rows that are built like them."""
-    own = {row[0].mem_id for row in rows}
-    first = rows[0][0]
-    if first.parent and len(rows[0]) == 1 and (first.tag in ROW_TAGS or "." in _label(first)):
-        shape = Counter(child.tag for child in first.iter())
-        for sibling in first.parent.iter():
-            is_alike = sibling.tag != "tr" or Counter(child.tag for child in sibling.iter()) == shape
-            if sibling.mem_id not in own and _label(sibling) == _label(first) and is_alike:
-                yield sibling
+def _is_only_a_control(node: LexborNode) -> bool:
+    if node.tag in ("option", "optgroup"):
+        return True
+    if node.tag == "label" and "for" not in node.attrs and not node.css_first("input"):
+        return False
+    text = text_of(node)
+    is_in_heading = node.parent is not None and node.parent.tag in HEADINGS
+    is_content = is_in_heading or text.endswith(":") or node.css_first("a[href],h2,h3,h4,input[type=text]")
+    return len(text) <= _CONTROL_LABEL and not is_content and not node.css_first("input:not([type]),select")
 
 
-def _label(node: LexborNode) -> str:
-    tag = node.tag or ""
-    if tag == "td":
-        return f"td{sum(sibling.tag == 'td' for sibling in islice(_before(node), 60))}"
-    if tag == "a" and node.parent and _is_rowlike(node.parent):
-        return f"a{sum(sibling.tag == 'a' for sibling in islice(_before(node), 60))}"
-    names = _VARYING.sub("", attribute(node, "class") or attribute(node, "id")).split() if tag in _NAMED_TAGS else ()
-    return f"{tag}.{names[0]}" if names else tag
+def _runs_script(node: LexborNode) -> bool:
+    href = attribute(node, "href").strip().lower()
+    return node.tag == "a" and (href.startswith("javascript:") or href in ("", "#") or "onclick" in node.attrs)
 
 
 def _is_rowlike(node: LexborNode) -> bool:
     """In a row, each link has a role of its own. Elsewhere, links side by side may be the rows."""
-    if node.tag in ("li", "dt", "dd", "article") or (node.tag == "td" and len(node.css("br")) < 3):
+    if node.tag in ("li", "dt", "dd", "article"):
         return True
-    around = (node.prev, node.prev and node.prev.prev, node.next, node.next and node.next.next)
-    return node.tag in ("div", "p") and any(other and _label(other) == _label(node) != "div" for other in around)
+    if node.tag == "td":
+        row = node.parent or node
+        return len(node.css("br")) < 3 or any(len(other.css("br")) > 1 for other in _neighbours(row))
+    name = name_of(node)
+    return node.tag in ("div", "p") and name != "div" and any(name_of(other) == name for other in _neighbours(node))
+
+
+def _neighbours(node: LexborNode) -> Iterator[LexborNode]:
+    """The nearest two elements on each side."""
+    yield from islice((sibling for sibling in _before(node) if sibling.is_element_node), 2)
+    sibling, found = node.next, 0
+    while sibling and found < 2:
+        if sibling.is_element_node:
+            found += 1
+            yield sibling
+        sibling = sibling.next
 
 
 def _before(node: LexborNode) -> Iterator[LexborNode]:
@@ -123,18 +224,11 @@ def _before(node: LexborNode) -> Iterator[LexborNode]:
 
 def _lone_row(chain: list[LexborNode]) -> LexborNode:
     """With a single result there is no neighbour to show where its row ends."""
-    inner = list(
-        takewhile(lambda node: node.tag not in ("body", "main", "form") and not node.css_first("form,h1"), chain)
-    )[:5]
+
+    def may_be_row(node: LexborNode) -> bool:
+        is_page = node.tag in ("body", "main", "form") or node.css_first("form,h1")
+        return not is_page and len(node.css(":is(h2,h3,h4) a[href]")) < 2
+
+    inner = list(takewhile(may_be_row, chain[:_ROW_DEPTH]))
     marked = next((node for node in inner if node.tag in (*ROW_TAGS, "dt")), None)
     return marked or next((node for node in inner if node.tag in ("div", "p")), inner[-1] if inner else chain[0])
-
-
-def _with_followers(top: LexborNode, tops: dict[int, tuple[Anchor, LexborNode]]) -> Row:
-    row, sibling = [top], top.next if top.tag in _LEADING_TAGS else None
-    while (
-        sibling and sibling.mem_id not in tops and sibling.tag not in (top.tag, "nav", "form", "hr") and len(row) < 30
-    ):
-        row.append(sibling)
-        sibling = sibling.next
-    return row

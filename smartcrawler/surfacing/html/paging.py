@@ -2,105 +2,147 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.forms.model import SUBMIT_TYPES, Form, Submission
-from smartcrawler.forms.reader import read_forms
-from smartcrawler.forms.safety import objection
+from smartcrawler.forms.model import Form, Submission
+from smartcrawler.pages.clicks import code_of, destination
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.traps import acts
-from smartcrawler.pages.urls import Address, resolve, with_route
+from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import fold, name_words
+from smartcrawler.surfacing.html.pressing import press
 
 _NEXT = (
-    r"next|older|forward|weiter|n[äa]chste[rs]?|vor(?:wärts)?|ältere|suivante?s?|siguientes?|seguinte|pr[óo]xim[ao]s?|successiv[aoi]"
+    r"next|older|forward|weiter|n[äa]chste[nrs]?|vor(?:wärts)?|ältere|suivante?s?|siguientes?|seguinte|pr[óo]xim[ao]s?|successiv[aoi]"
     r"|avanti|volgende|nästa|neste|næste|seuraava|następn[aey]|dalej|další|ďalši[ae]|következő|următoarea|sonraki|ileri|επόμεν[ηο]"
     r"|след(?:ующ\w+)?|далее|дальше|впер[её]д|наступна|далі|напред|berikutnya|selanjutnya|tiếp|sau|التالي|بعدی|הבא|अगला|ถัดไป"
     r"|下一?[页頁]|后一?页|次(?:へ|の?ページへ?|の\d+件)?|다음"
 )
 _PAGE_WORDS = (
-    r"(?:go|to|the|page|results?|posts|entries|items|records"
-    r"|seite|p[áa]gina|страница|strona|sayfa|trang|페이지|[\d\W])*"
+    r"(?:go|to|the|page|results?|posts|entries|items|records|hits|zur?|blättern|treffer|ergebnisse|résultats"
+    r"|resultados|resultaten|pagina|sida|sivu|strana|stránka|seite|p[áa]gina|страница|strona|sayfa|trang|페이지|[\d\W])*"
 )
 _NEXT_LABEL = re.compile(rf"{_PAGE_WORDS}(?:{_NEXT}){_PAGE_WORDS}")
-_MORE_LABEL = re.compile(r"\W*(?:(?:load|show) more(?: \w+)?|more results|показать ещ[её]|mehr laden)\W*")
+_MORE_LABEL = re.compile(
+    r"\W*(?:(?:load|show|see|view) (?:\d+ )?more(?: \w+){0,2}|more (?:results|records|items)"
+    r"|(?:mehr|weitere) (?:\w+ )?(?:laden|anzeigen)"
+    r"|(?:afficher|voir|charger) (?:plus|davantage|la suite)(?: de \w+)?|plus de résultats"
+    r"|(?:cargar|mostrar|ver) (?:más|mais)(?: \w+)?"
+    r"|carregar mais|(?:carica|mostra) (?:altr[io]|di più)(?: \w+)?|(?:laad"
+    r"|toon) meer(?: \w+)?|meer (?:laden|tonen|resultaten)"
+    r"|(?:visa|ladda|vis) fle(?:r|re)(?: \w+)?|(?:pokaż|wczytaj|załaduj) więcej|(?:показать|загрузить) ещ[её]"
+    r"|もっと(?:見る|読み込む)|さらに(?:表示|読み込む)|加载更多|더 ?보기)[\W\d]*"
+)
+_MORE_WORD = re.compile(
+    r"\b(?:more|mehr|weitere|plus|davantage|suite|más|mais|altr[io]|più|meer|fler|flere|więcej|ещ[её])\b|もっと|さらに|更多|더"
+)
+_MORE_OF_ANOTHER_KIND = re.compile(
+    r"read|learn|info|detail|option|filter|facet|about|lesen|lire|savoir|leer|leggi|lees"
+)
+_MAY_SAY_NEXT = re.compile(rf"{_NEXT}|more", re.I)
 _OTHER_LABEL = re.compile(
     rf"{_PAGE_WORDS}(?:prev(?:ious)?|back|newer|first|last|zurück|vorherige|letzte|précédente?|anterior|назад|пред\w*|上一?[页頁]|前へ)?{_PAGE_WORDS}"
 )
+_CODE = re.compile(r"\d{6}|\d[./:]\d|\d-\d+-\d")
 _ARROW = re.compile(r"[>›→▶►▸❯〉⟩＞⇒]|-+>")
 _DOUBLE_ARROW = re.compile(r"»|>>|››|≫")
 _PAGER_NAME = re.compile(r"pag(?:e[rs]|in|enav|e-?n|e_n)", re.I)
 _NOT_A_PAGER = re.compile(r"carousel|slide|gallery|calendar|month|photo|image|post\b|article|topic|thread|story", re.I)
-_POSTBACK = re.compile(r"""__doPostBack\(\s*['"]([^'"]*)['"]\s*,\s*['"]([^'"]*)""")
+_CONTROLS = (
+    "a[href],a[data-page],link[rel~=next i][href],button,input:is([type=submit i],[type=image i],[type=button i]),"
+    "[onclick]:is(a,span,li,td,img,div),[role=button]"
+)
+_MOST_CONTROLS = 5000
 _LONGEST_LABEL = 40
 _NUMBERS = 300
 _ENOUGH = 2.0  # the score from which a control turns the page; set by hand on labelled pages
 _TRIED = 5  # of the best controls
 
 
-class _Control(NamedTuple):
+class Control(NamedTuple):
     node: LexborNode
     label: str
     address: Address | None
+
+    @property
+    def may_run_script(self) -> bool:
+        """Whether a browser should click it. A picture's or a calendar's 'next' turns no page."""
+        around = " ".join(attribute(node, "class") for node in (self.node, *islice(ancestors(self.node), 3)))
+        return self.address is None and bool(_PAGER_NAME.search(around) or not _NOT_A_PAGER.search(around))
 
 
 def is_pager_label(text: str) -> bool:
     """
     >>> [is_pager_label(text) for text in ("Next »", "12", "下一页", "Next of kin")]
     [True, True, True, False]
+    >>> is_pager_label("1923.45.6"), is_pager_label("978-0-14-044913-6")
+    (False, False)
     """
     text = fold(text)
-    return 0 < len(text) < _LONGEST_LABEL and bool(_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
+    return (
+        0 < len(text) < _LONGEST_LABEL
+        and not _CODE.search(text)
+        and bool(_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
+    )
 
 
 def next_page(page: Page, number: int | None = None, search: Form | None = None) -> Submission | None:
-    """The request for the page after this one, whose number may be known.
+    """The request for the page after this one, as far as the markup tells. This page's number may be known."""
+    return next(filter(None, (request_by(control, page, search) for control in next_controls(page, number))), None)
 
-    A button is pressed only in a form that goes where `search` does, or in a harmless GET form of buttons.
-    """
+
+def next_controls(page: Page, number: int | None = None) -> list[Control]:
+    """The controls that may lead to the next page, the likeliest first."""
     controls = list(_controls(page))
-    numbered = _following_number(controls, number)
+    numbered = _following_number(controls, number) or _ellipsis_after(controls, number)
     merits = [(_score(control, numbered), -order, control) for order, control in enumerate(controls)]
-    for score, _, control in sorted(merits, reverse=True)[:_TRIED]:
-        if score < _ENOUGH:
-            break
-        if submission := Submission("GET", control.address.url) if control.address else _press(control, page, search):
-            return submission
+    return [control for score, _, control in sorted(merits, reverse=True)[:_TRIED] if score >= _ENOUGH]
+
+
+def request_by(control: Control, page: Page, search: Form | None) -> Submission | None:
+    return Submission("GET", control.address.url) if control.address else press(control.node, page, search)
+
+
+def _controls(page: Page) -> Iterator[Control]:
+    for node in page.document.css(_CONTROLS)[:_MOST_CONTROLS]:
+        attributes, text = node.attributes, clean(node.text()[:200])
+        if "disabled" in attributes or attributes.get("aria-disabled") == "true" or len(text) > _LONGEST_LABEL:
+            continue
+        label = fold(text or attributes.get("value") or clean(attribute(node.css_first("img") or node, "alt")))
+        is_worded = len(label) > 3 and not (is_pager_label(label) or _MORE_WORD.search(label))
+        if is_worded and not _MAY_SAY_NEXT.search(" ".join(filter(None, attributes.values()))):
+            continue
+        address, is_link = destination(node, page), node.tag in ("a", "link")
+        if address and (address.key != page.address.key or "#" in address.key) and not acts(address):
+            yield Control(node, label, address)
+        elif not (address and is_link and "onclick" not in attributes) and not (address and acts(address)):
+            yield Control(node, label, None)
+
+
+def _ellipsis_after(controls: list[Control], current: int | None) -> Control | None:
+    """The '...' that stands for the next run of page numbers, right after the last of this one."""
+    for control in reversed(controls) if current else ():
+        for holder in islice(ancestors(control.node), 3) if control.label in ("...", "…") else ():
+            if re.search(rf"(?<!\d){current}\W*(?:\.\.\.|…)\D*$", holder.text(separator=" ")[-200:]):
+                return control
     return None
 
 
-def _controls(page: Page) -> Iterator[_Control]:
-    for node in page.document.css("a[href],link[rel~=next i][href],button,input[type=submit i],input[type=image i]")[
-        :5000
-    ]:
-        href = attribute(node, "href").strip()
-        image = node.css_first("img")
-        label = fold(clean(node.text()[:200] or attribute(node, "value")) or clean(attribute(image or node, "alt")))
-        if "disabled" in node.attrs or len(label) > _LONGEST_LABEL:
-            continue
-        if node.tag in ("button", "input") or _POSTBACK.search(href):
-            yield _Control(node, label, None)
-        elif address := resolve(href, page.base, page.encoding):
-            address = with_route(address, href) if page.rendered else address
-            is_elsewhere = (address.key != page.address.key and not href.startswith("#")) or "#" in address.key
-            if is_elsewhere and not acts(address):
-                yield _Control(node, label, address)
-
-
-def _following_number(controls: list[_Control], current: int | None) -> _Control | None:
+def _following_number(controls: list[Control], current: int | None) -> Control | None:
     """In a run of page numbers, the one after the number that is marked or is no link."""
     numbered = [
         (int(digits), control)
         for control in controls
         if (digits := control.label.strip("[]() |")).isdecimal() and len(digits) < 6
     ]
-    for number, control in numbered[:_NUMBERS]:
+    # A calendar's days are numbered links too, but have no address and no script of their own.
+    telling_first = sorted(numbered[:_NUMBERS], key=lambda pair: not (pair[1].address or code_of(pair[1].node)))
+    for number, control in telling_first:
         if (
             number > 1
             and (number == current + 1 if current else True)
@@ -110,7 +152,7 @@ def _following_number(controls: list[_Control], current: int | None) -> _Control
     return None
 
 
-def _follows_current(control: _Control, number: int, numbered: list[tuple[int, _Control]], current: int | None) -> bool:
+def _follows_current(control: Control, number: int, numbered: list[tuple[int, Control]], current: int | None) -> bool:
     for holder in islice(ancestors(control.node), 4):
         text = holder.text(separator=" ")
         if len(text) > 600 and holder.css_first("p,h2,h3,table"):
@@ -135,7 +177,7 @@ def _is_marked_current(node: LexborNode) -> bool:
     return "aria-current" in node.attrs or bool(re.search(r"current|active|selected|\bcur\b", names, re.I))
 
 
-def _score(control: _Control, numbered: _Control | None) -> float:
+def _score(control: Control, numbered: Control | None) -> float:
     node, label = control.node, control.label
     if control is not numbered and label.isdigit():
         return 0.0
@@ -160,34 +202,16 @@ def _score(control: _Control, numbered: _Control | None) -> float:
         (3.0, "next" in attribute(node, "rel").lower()),
         (3.0, says_next),
         (2.5, control is numbered),
-        (2.0, _MORE_LABEL.fullmatch(label)),
+        (2.0, _MORE_LABEL.fullmatch(label) and (control.address is None or any(map(str.isdigit, control.address.key)))),
+        (2.0, node.tag == "button" and _MORE_WORD.search(label) and not _MORE_OF_ANOTHER_KIND.search(label)),
         (2.0, _ARROW.fullmatch(label)),
         (1.2, _DOUBLE_ARROW.fullmatch(label)),
-        (1.5, "next" in names),
+        (1.5, "next" in names or ("load" in names and "more" in names)),
+        (1.0, "more" in names and control.address is None and any(name.startswith("data-") for name in node.attrs)),
         (2.0, agrees),
         (0.9, in_pager),
         (-3.0, "last" in names and "next" not in names and not says_next and control is not numbered),
         (-4.0, "disabled" in names or ("prev" in names and not says_next and control is not numbered)),
-        (-1.5, not in_pager and _NOT_A_PAGER.search(f"{own} {around}")),
+        (-1.5, not in_pager and _NOT_A_PAGER.search(f"{attribute(node, 'class')} {attribute(node, 'id')} {around}")),
     )
     return sum(weight for weight, holds in signs if holds)
-
-
-def _press(control: _Control, page: Page, search: Form | None) -> Submission | None:
-    postback = _POSTBACK.search(attribute(control.node, "href"))
-    name, value = attribute(control.node, "name"), attribute(control.node, "value")
-    for form in read_forms(page):
-        is_the_search = search is not None and form.target == search.target and (form.wraps_page or not objection(form))
-        is_bare_pager = form.method == "GET" and not (objection(form) or any(f.is_text_box for f in form.fields))
-        if not (is_the_search or is_bare_pager):
-            continue
-        if postback and form.wraps_page:
-            unpressed = replace(form, fields=[field for field in form.fields if field.type not in SUBMIT_TYPES])
-            return unpressed.submit("", {"__EVENTTARGET": postback[1], "__EVENTARGUMENT": postback[2]})
-        for field in () if postback else form.fields:
-            is_same = (field.name, field.value) == (name, value) and (
-                name or value or fold(field.label) == control.label
-            )
-            if field.type in SUBMIT_TYPES and is_same:
-                return form.submit("", button=field)
-    return None

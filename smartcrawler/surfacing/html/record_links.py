@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from smartcrawler.pages.urls import Address, locate, parameters, without_parameters
 from smartcrawler.pages.words import words
+from smartcrawler.surfacing.result import Result
 
 _CONTEXT = re.compile(
     r"pos(?:ition)?|rank|ref(?:err?er)?|back|return\w*|sort\w*|order\w*|total"
@@ -16,47 +17,76 @@ _NAMESAKES = 20
 
 
 class RecordLinks:
+    """Learns which parameters of one source's links name the record, and which the search or a position in it."""
+
     def __init__(self) -> None:
         self._idle: set[str] = set()
         self._needed: set[str] = set()
-        self._constant: set[str] = set()
+        self._varying: set[str] = set()
+        """Those that may differ between two lists that link to one record."""
         self._first: defaultdict[tuple[str, str], list[Address]] = defaultdict(list)
+        self._titles_at: dict[tuple[str, str], str] = {}
+        self._are_positions = False
+
+    def settle(self, results: list[Result], query: str) -> None:
+        """Give the linked results of one page the URLs by which their records are known."""
+        addresses = [result.address for result in results if result.address]
+        if not any(address.query for address in addresses):
+            return
+        given = [parameters(address.key) for address in addresses]
+        idle = self._idle_among(addresses, given, query)
+        self._compare_positions(results, given)
+        constants = frozenset(self._varying - self._needed)
+        for result, address in zip(results, addresses, strict=True):
+            is_plain = not (idle and address.query) or "#" in address.url
+            cleaned = address if is_plain else locate(without_parameters(address.url, idle))
+            result.address = cleaned if self._are_positions else self.first_seen(cleaned, result.title)
+            result.is_named_by_address, result.constants = not self._are_positions, constants
 
     def first_seen(self, address: Address, title: str) -> Address:
         """The URL under which a record was first listed. Later lists may give it with their own search's id."""
-        varying = self._constant - self._needed
+        if not address.query:
+            return address
+        varying = self._varying - self._needed
         earlier = self._first[address.site + address.path, title]
         name = without_parameters(address.key, varying)
         first = next((other for other in earlier if without_parameters(other.key, varying) == name), None)
-        if first is None and address.query and len(earlier) < _NAMESAKES:
+        if first is None and len(earlier) < _NAMESAKES:
             earlier.append(address)
         return first or address
 
-    def cleaned(self, addresses: list[Address], query: str) -> list[Address]:
-        """The links of one list. A parameter stays if two of them would be the same without it."""
-        given = [parameters(address.key) for address in addresses]
+    def _idle_among(self, addresses: list[Address], given: list[dict[str, str]], query: str) -> set[str]:
+        """A parameter stays if two of the links would be the same without it."""
         distinct = len({address.key for address in addresses})
         idle: set[str] = set()
         for name in sorted({name for pairs in given for name in pairs} - self._needed):
             values = [pairs.get(name, "") for pairs in given]
             is_constant = len(set(values)) == 1
-            echoes = is_constant and bool(words(query)) and set(words(query)) <= set(words(values[0]))
-            if is_constant and distinct > 1:
-                self._constant.add(name)
-            counts = len(values) > 2 and values in ([str(n + first) for n in range(len(values))] for first in (0, 1))
+            echoes = is_constant and set(words(query)) <= set(words(values[0])) and bool(words(query) or not values[0])
+            if distinct > 1 and (is_constant or (_counts_up(values) and not name.lower().endswith("id"))):
+                self._varying.add(name)
             is_context = _CONTEXT.fullmatch(name) or (is_constant and distinct > 1 and _PAGING.fullmatch(name))
-            is_suspect = (echoes or counts or is_context) and (
-                distinct > 1 or _has_other_name(addresses[0], idle | {name})
-            )
+            is_suspect = (echoes or is_context) and (distinct > 1 or _has_other_name(addresses[0], idle | {name}))
             if len({without_parameters(address.key, idle | {name}) for address in addresses}) < distinct:
                 self._needed.add(name)
             elif is_suspect or name in self._idle:
                 idle.add(name)
         if distinct > 1:
             self._idle |= idle
-        return [
-            locate(without_parameters(a.url, idle)) if idle and a.query and "#" not in a.url else a for a in addresses
-        ]
+        return idle
+
+    def _compare_positions(self, results: list[Result], given: list[dict[str, str]]) -> None:
+        """A number that counts the rows may be their id, until it stands for another record in another list."""
+        for name in () if self._are_positions else self._needed:
+            values = [pairs.get(name, "") for pairs in given]
+            for result, value in zip(results, values, strict=True) if _counts_up(values) else ():
+                title = self._titles_at.setdefault((name, value), result.title)
+                self._are_positions |= title != result.title and title not in result.text
+
+
+def _counts_up(values: list[str]) -> bool:
+    first = int(values[0]) if values[0].isdecimal() and len(values[0]) < 10 else -1
+    return first >= 0 and values == [str(first + n) for n in range(len(values))]
 
 
 def _has_other_name(address: Address, dropped: set[str]) -> bool:

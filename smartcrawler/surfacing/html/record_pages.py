@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter, deque
-from collections.abc import Set
 from dataclasses import replace
 
 from smartcrawler.forms.model import Submission
@@ -13,8 +12,10 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.surfacing.html import page_hints
 from smartcrawler.surfacing.html.details import adds_little, is_same_record, read_details, repeats_row
-from smartcrawler.surfacing.html.rows import Result
+from smartcrawler.surfacing.html.frame import Frame
+from smartcrawler.surfacing.html.pauses import Pauses
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
+from smartcrawler.surfacing.result import Result
 from smartcrawler.surfacing.source import AFTER_LISTS, URGENT, NoReply, Record, SourceOptions, SourceRequest
 
 # All guessed.
@@ -28,28 +29,30 @@ _BARRIER_TEXT = 500  # characters beyond its row, under which a page with a logi
 class RecordPages:
     """Reads one source's record pages in turn, until they prove to add nothing or keep failing."""
 
-    def __init__(self, options: SourceOptions, frame_lines: Set[str]) -> None:
-        """`frame_lines` are the lines that the site shows on all its pages."""
+    def __init__(self, options: SourceOptions, frame: Frame, pauses: Pauses) -> None:
         self.unread: deque[Record] = deque()
         self.given_fields = 0
         """How many records had no fields until their page was read."""
-        self._options, self._frame_lines = options, frame_lines
+        self._options, self._frame, self._pauses = options, frame, pauses
         self._read = self._redundant = 0
         self._patience = _PATIENCE
         self._problems: Counter[str] = Counter()
 
-    def next_request(self, *, has_lists: bool) -> SourceRequest | None:
+    @property
+    def has_room(self) -> bool:
+        """Whether one more record's page would be read in this run. If not, the record need not wait for it."""
+        return self._are_wanted and len(self.unread) < self._options.requests_left()
+
+    def next_request(self, *, has_lists: bool, may_go_first: bool) -> SourceRequest | None:
         """The request for the first unread page, if it is its turn."""
-        details, are_listed_in_full = self._options.details, self._redundant == self._read >= _SAMPLED_PAGES
-        if not self.unread or self._patience <= 0 or details == "false":
+        is_urgent = self._options.details == "true" or (has_lists and may_go_first)
+        if not (self.unread and self._are_wanted) or (has_lists and not is_urgent):
             return None
-        if details == "auto" and (has_lists or are_listed_in_full):
-            return None
-        priority = 2 * URGENT if details == "true" else AFTER_LISTS / (1 + self._read)
+        priority = 2 * URGENT if is_urgent else AFTER_LISTS / (1 + self._read)
         return SourceRequest(Submission("GET", self.unread[0].url), priority, is_record_page=True)
 
-    async def read(self, reply: Reply, *, may_render: bool) -> Record | None:
-        """The first unread record with what its page adds, or None if the reply is not that record's page."""
+    async def read(self, reply: Reply, *, may_render: bool) -> list[Record]:
+        """The first unread record with what its page adds, and the others too once their pages prove to add nothing."""
         record, browser = self.unread[0], self._options.browser
         problem = reply.problem(record.text)
         if not problem and may_render and browser and reply.page and is_shell(reply.page):
@@ -58,18 +61,23 @@ class RecordPages:
             problem = reply.problem(record.text)
         if problem:
             self._pass_over(problem.detail, _BARRIER_STRAIN if problem.failure in BARRIERS else 1)
-            return None
+            return []
         whole, stored_text = replace(record, is_whole=True, is_final=True), self._options.stored_text(record.id)
         if reply.page:
             objection = self._fill_in(whole, reply.page, stored_text)
         else:
             objection = EMPTIED if len(record.text) < len(stored_text) else None
-        if objection:
+        if objection and reply.page and self._pauses.is_asked_for(reply.page, self._frame.lines):
+            if self._pauses.refusal:
+                self._pass_over("it asks for a pause", _PATIENCE)
+        elif objection:
             self._pass_over(objection)
-            return None
-        self.unread.popleft()
-        self._patience = _PATIENCE
-        return whole
+        else:
+            self.unread.popleft()
+            self._patience = _PATIENCE
+            self._pauses.note_answer()
+            return [whole, *self._release()]
+        return []
 
     def fail(self, problem: NoReply) -> None:
         if self.unread:
@@ -79,6 +87,18 @@ class RecordPages:
         """How many pages could not be read, and the commonest reason."""
         count = self._problems.total() + (0 if self._patience > 0 else len(self.unread))
         return count, self._problems.most_common(1)[0][0] if count else ""
+
+    @property
+    def _are_wanted(self) -> bool:
+        details, are_listed_in_full = self._options.details, self._redundant == self._read >= _SAMPLED_PAGES
+        return self._patience > 0 and (details == "true" or (details == "auto" and not are_listed_in_full))
+
+    def _release(self) -> list[Record]:
+        """The waiting records of this run, if their pages are not to be read after all."""
+        if self._are_wanted:
+            return []
+        waiting, self.unread = self.unread, deque()
+        return [replace(record, is_final=True) for record in waiting if not record.is_final]
 
     def _pass_over(self, problem: str, strain: int = 1) -> None:
         """Leave the first unread record as it is stored, for a later run to read its page."""
@@ -97,9 +117,9 @@ class RecordPages:
         # A record can be about errors or be unavailable, and then its page still says what its row does.
         if (notice := notice_on(page)) and not (notice_in(record.text) or repeats_row(page, listed)):
             return NOTICES[notice]
-        if not is_same_record(page, listed, self._frame_lines):
+        if not is_same_record(page, listed, self._frame):
             return "it shows another page in the record's place"
-        detailed = read_details(page, listed, self._frame_lines)
+        detailed = read_details(page, listed, self._frame)
         if len(detailed.text) < len(stored_text) and is_bare(page) and has_lost_much(stored_text, detailed.text):
             return EMPTIED
         self._read += 1

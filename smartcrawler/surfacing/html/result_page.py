@@ -1,49 +1,127 @@
-"""One page of a result list, and how it moves its query on."""
+"""One reply to a query, be it HTML or JSON: its results, their total and how the list goes on."""
 
-import hashlib
-from typing import NamedTuple
-from urllib.parse import unquote_plus
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
 
 from smartcrawler.forms.model import Form, Submission
-from smartcrawler.pages.words import fold
-from smartcrawler.surfacing.html.rows import Result
-from smartcrawler.surfacing.json_results import read_json
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Reply
+from smartcrawler.pages.text import lines_of
+from smartcrawler.pages.urls import locate
+from smartcrawler.surfacing.counters import named_counter
+from smartcrawler.surfacing.html.messages import NOTHING_FOUND, Refusal, refusal_in
+from smartcrawler.surfacing.html.pager import Pager, Shown, Turn
+from smartcrawler.surfacing.html.results import ListReading, ResultReader
+from smartcrawler.surfacing.html.totals import stated_total
+from smartcrawler.surfacing.json.hits import hits_in, members_of, total_in
+from smartcrawler.surfacing.json.paging import next_requests
 from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.result import Result, Total
+
+_ROWS_OF_MARKUP = re.compile(r"\s*<(?:li|tr|div|article|ul|ol|table|tbody|section|dt|a|p)[\s>]", re.I)
+_LOOSE_ROWS = re.compile(r"\s*<t(?:r|body)[\s>]", re.I)
+_UTF_8 = {"content-type": "text/html; charset=utf-8"}
 
 
-class ResultPage(NamedTuple):
-    results: list[Result]
-    total: int | None = None
-    """The size of the whole list, if the page states it."""
-    following: Submission | None = None
-    """The request for the next page."""
+@dataclass
+class ResultPage:
+    results: list[Result] = field(default_factory=list)
+    total: Total | None = None
+    turn: Turn = field(default_factory=Turn)
+    guesses: dict[str, int] = field(default_factory=dict)
+    """Numbers that may be the total, by their wording."""
+    refusal: Refusal | None = None
+    reports_error: bool = False
 
 
-def read_data(content: bytes, url: str) -> ResultPage | None:
-    """The page that a JSON reply is, or None if it is no JSON."""
-    found = read_json(content, url)
-    return found and ResultPage(found[0], found[1], found[2] and Submission("GET", found[2].url))
+class ResultPages:
+    """Reads the replies of one source."""
+
+    def __init__(self, query_field: str | None, pager: Pager) -> None:
+        self.reader = ResultReader(query_field)
+        self.pager = pager
+        self.wordings: set[str] = set()
+        """Those in which the source has proved to state totals."""
+
+    async def read(self, reply: Reply, request: Submission, listing: QueryProgress, form: Form) -> ResultPage | None:
+        """None if the reply is neither HTML nor JSON."""
+        if reply.page is None:
+            return self._read_json(reply, request, listing) if reply.body.strip() else ResultPage()
+        page = _as_page(reply.page.source, reply.url) if _LOOSE_ROWS.match(reply.page.source) else reply.page
+        reading = self.reader.read(page, listing.query, is_later_page=listing.pages > 0)
+        if not reading.results:
+            return self._without_results(reading, listing)
+        shown = Shown(page, reply.body, request, listing, len(reading.results))
+        following, control = self.pager.by_markup(shown, form)
+        found = self._with_total(reading, listing, has_next=following is not None)
+        if following:
+            found.turn = Turn([following])
+        else:
+            has_more = _has_more(found, listing)
+            found.turn = await self.pager.by_other_means(shown, control, form, has_more=has_more)
+        return found
+
+    def _with_total(self, reading: ListReading, listing: QueryProgress, *, has_next: bool) -> ResultPage:
+        def is_own(line: str) -> bool:
+            return not self.reader.empty_page.has_line(line, listing.query)
+
+        rows = len(reading.results)
+        total, guesses = stated_total(
+            reading.layout.body, rows, has_next=has_next, is_own=is_own, wordings=self.wordings
+        )
+        return ResultPage(reading.results, total, guesses=guesses)
+
+    def _without_results(self, reading: ListReading, listing: QueryProgress) -> ResultPage:
+        empty_page = self.reader.empty_page
+        own = [line for line in lines_of(reading.layout.body) if not empty_page.has_line(line, listing.query)]
+        refusal = refusal_in(own)
+        is_empty = not own or (empty_page.says_nothing_found and empty_page.is_within(reading.layout.page))
+        if not refusal and (is_empty or any(NOTHING_FOUND.search(line.lower()) for line in own)):
+            return ResultPage()
+        found = self._with_total(reading, listing, has_next=False)
+        return ResultPage(total=found.total if found.total and found.total.number else None, refusal=refusal)
+
+    def _read_json(self, reply: Reply, request: Submission, listing: QueryProgress) -> ResultPage | None:
+        try:
+            answer = json.loads(reply.body)
+        except (ValueError, RecursionError):
+            return None
+        members = members_of(answer)
+        results = hits_in(members, reply.url)
+        if not results and (markup := "".join(filter(None, (_markup_in(member.value) for member in members)))):
+            results = self.reader.read(_as_page(markup, reply.url), listing.query, is_later_page=True).results
+        found = ResultPage(results, total_in(members, len(results)))
+        if found.total and not found.total.number:
+            return ResultPage()
+        if not results and isinstance(answer, dict):
+            found.reports_error = bool(answer.get("error") or answer.get("errors"))
+            found.refusal = refusal_in(member.value for member in members if isinstance(member.value, str))
+        has_more = _has_more(found, listing)
+        if has_more is None and len(results) * listing.pages < listing.rows:
+            has_more = False  # a short page is the last
+        requests = next_requests(members, request, len(results), has_more=has_more)
+        found.turn = Turn(requests, named_counter(requests[0], len(results)) if requests else None)
+        return found
 
 
-def record_id(site: str, result: Result) -> str:
-    """By its URL, or else by its text."""
-    return _digest(site, result.address.key if result.address else fold(result.text))
+def _has_more(found: ResultPage, listing: QueryProgress) -> bool | None:
+    """Whether the list's total is beyond this page. None if that is not known."""
+    total = found.total or (listing.total and Total(listing.total, listing.precision))
+    if not total:
+        return None
+    is_beyond = total.number > listing.rows + len(found.results)
+    return True if is_beyond else False if total.precision == "exact" else None
 
 
-def advance(listing: QueryProgress, page: ResultPage, ids: list[str], form: Form) -> None:
-    """Count the page, whose records have these ids. One that repeats the first or the last ends the list."""
-    mark = _digest(*ids)
-    is_repeat = listing.pages > 0 and mark in (listing.first_page, listing.last_page)
-    listing.pages += 1
-    listing.first_page, listing.last_page = listing.first_page or mark, mark
-    listing.rows += 0 if is_repeat else len(ids)
-    listing.total = page.total if page.total and page.total >= listing.rows else listing.total
-    listing.following = following = None if is_repeat else page.following
-    if following:
-        asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
-        names_query = fold(listing.query) in asked
-        listing.needs_session = following.method == "POST" or (form.method == "POST" and not names_query)
+def _markup_in(value: Any) -> str:
+    """Rows that a script would put into the page as they are."""
+    parts = value if isinstance(value, list) else [value]
+    return "".join(parts) if all(isinstance(part, str) and _ROWS_OF_MARKUP.match(part) for part in parts) else ""
 
 
-def _digest(*parts: str) -> str:
-    return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
+def _as_page(markup: str, url: str) -> Page:
+    """Outside a table, a parser drops the tags of table rows."""
+    markup = f"<table>{markup}</table>" if _LOOSE_ROWS.match(markup) else markup
+    return Page(locate(url), markup.encode(errors="replace"), _UTF_8)

@@ -1,36 +1,33 @@
 """The records on a result page: the repeated rows that the empty page lacks."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
-
-from smartcrawler.pages.links import Link, label_of
+from smartcrawler.pages.links import label_of
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.text import clean, lines_of
-from smartcrawler.pages.traps import reason_to_skip
-from smartcrawler.pages.urls import Address, parameters
-from smartcrawler.pages.words import fold, words
-from smartcrawler.surfacing.html import layout
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.words import fold
 from smartcrawler.surfacing.html.empty_page import EmptyResultPage
-from smartcrawler.surfacing.html.fields import is_header
-from smartcrawler.surfacing.html.layout import Anchor, Row, Signature
-from smartcrawler.surfacing.html.paging import is_pager_label
+from smartcrawler.surfacing.html.fields import row_fields
+from smartcrawler.surfacing.html.layout import Layout, Row, Signature, row_text
+from smartcrawler.surfacing.html.list_finder import ListFinder
 from smartcrawler.surfacing.html.record_links import RecordLinks
-from smartcrawler.surfacing.html.rows import NO_TITLE, Result, read_row, row_text
+from smartcrawler.surfacing.html.template import TITLE_NAME, Part, Template, parts_of
+from smartcrawler.surfacing.result import TITLE_LENGTH, Result
 
-_TITLE_TAGS = {"h1", "h2", "h3", "h4", "h5", "b", "strong", "dt"}
-# In characters, all set by hand.
-_TEXT_CREDIT = 300  # the most of a row's text that counts towards its list's score
-_ROW_CREDIT = 20  # what a row counts besides its text
-_TELLING_ROW = 50  # from which a row says more than a sort or facet link
+_CONTROL = re.compile(
+    r"(?:select|edit|cite|share|save|print|bookmark|place hold|(?:add|save) to \w+|(?:view |more )?details|read more"
+    r"|continue reading|leave a comment)\W*",
+    re.I,
+)
+_LEADING_NUMBER = re.compile(r"[#\[(]?(\d{1,6})([.)\]:]?| ?(?:/|of|von|de|sur) ?\d+[.)]?) ")
 
 
-@dataclass
-class _Candidate:
-    signature: Signature
-    rows: list[tuple[Anchor | None, Row]]
-    score: float
+class ListReading(NamedTuple):
+    results: list[Result]
+    layout: Layout
+    """The page without its rows."""
 
 
 class ResultReader:
@@ -38,128 +35,62 @@ class ResultReader:
 
     def __init__(self, query_field: str | None) -> None:
         self.empty_page = EmptyResultPage()
-        self._query_field = query_field
         self.links = RecordLinks()
+        self._query_field = query_field
         self._wins: Counter[Signature] = Counter()
+        self._template = Template()
+        self._is_numbered = False
+        """Whether its rows begin with their position in the list."""
 
     def has_known_list(self, page: Page) -> bool:
-        return not self._wins.keys().isdisjoint(layout.link_groups(page))
+        return bool(self._wins) and not self._wins.keys().isdisjoint(Layout(page).link_groups)
 
-    def read(self, page: Page, query: str) -> list[Result]:
-        empty_page = self.empty_page
-        seems_empty = empty_page.is_within(page, query)
-        if seems_empty and (empty_page.says_nothing_found or empty_page.is_all_of(page, query)):
-            return []
-        linked = (self._linked(page, query, *group, seems_empty) for group in layout.link_groups(page).items())
-        best = max(filter(None, linked), key=lambda candidate: candidate.score, default=None)
-        if not (best and best.signature in self._wins):
-            plain = filter(None, (self._unlinked(query, *group) for group in layout.sibling_groups(page).items()))
-            rival = max(plain, key=lambda candidate: candidate.score, default=None)
-            best = rival if rival and (best is None or _outnumbers(rival, best)) else best
+    def read(self, page: Page, query: str, *, is_later_page: bool = False) -> ListReading:
+        layout = Layout(page)
+        finder = ListFinder(layout, query, self._query_field, self.empty_page, self._wins)
+        best = finder.best(is_later_page=is_later_page)
         if best is None:
-            return []
+            return ListReading([], layout)
         if len(best.rows) > 1:
             self._wins[best.signature] += 1
-        return self._results(best, query)
+        parts = [parts_of(row, layout) for row in best.rows]
+        texts = self._without_positions([_text(row, layout) for row in best.rows], is_later_page=is_later_page)
+        self._template.learn(parts, texts, query, finder.is_search)
+        results = [self._result(*row, layout) for row in zip(best.rows, parts, texts, strict=True)]
+        self.links.settle([result for result in results if result.address], query)
+        for node in {node.mem_id: node for row in best.rows for node in row}.values():
+            node.remove()
+        return ListReading(results, layout)
 
-    def _linked(
-        self, page: Page, query: str, signature: Signature, anchors: list[Anchor], seems_empty: bool
-    ) -> _Candidate | None:
-        if layout.is_in_frame(signature) or all(anchor.address.key in self.empty_page.links for anchor in anchors):
-            return None
-        usable = [anchor for anchor in anchors if not _acts_or_pages(anchor, page)]
-        rows = layout.rows_around(usable)
-        if not rows or len({anchor.address.key for anchor, _ in rows}) < 0.8 * len(rows):
-            return None
-        texts = [row_text(row) for _, row in rows]
-        searches = sum(self._is_search(anchor.address, page) for anchor, _ in rows)
-        # Sort and facet links repeat the search, and so do the records of some sites, but those come with text.
-        is_telling = len(rows) > 1 and min(map(len, texts)) >= _TELLING_ROW
-        if 2 * searches > len(rows) and not (is_telling or signature in self._wins):
-            return None
-        matching = share_with(query, texts)
-        is_on_empty_page = signature in self.empty_page.signatures
-        if is_on_empty_page and seems_empty and matching < 0.5:
-            return None
-        is_unlike_a_row = self._wins or is_on_empty_page or rows[0][1][0].tag not in layout.ROW_TAGS
-        if len(rows) == 1 and signature not in self._wins and not matching and is_unlike_a_row:
-            return None
-        score = self._score(signature, texts, matching)
-        score *= 1.3 if _TITLE_TAGS.intersection(signature[-3:]) else 1
-        score *= 1 if NO_TITLE.fullmatch(label_of(rows[0][0].node)) else 1.1
-        score *= 0.05 if is_on_empty_page and matching < 0.5 and signature not in self._wins else 1
-        return _Candidate(signature, list(rows), score)
+    def _without_positions(self, texts: list[str], *, is_later_page: bool) -> list[str]:
+        """A row's position differs from list to list, so it is no part of the record."""
+        numbers = [_LEADING_NUMBER.match(text) for text in texts]
+        found = [int(number[1]) for number in numbers if number]
+        counts_up = 2 * len(found) > len(texts) and found == list(range(found[0], found[0] + len(found)))
+        is_marked = all(number and number[2] for number in numbers)
+        self._is_numbered |= counts_up and len(texts) > 1 and (found[0] == 1 or is_later_page or is_marked)
+        if counts_up and (self._is_numbered or is_marked or found == [1]):
+            return [text[number.end() if number else 0 :] for number, text in zip(numbers, texts, strict=True)]
+        return texts
 
-    def _unlinked(self, query: str, signature: Signature, nodes: list[LexborNode]) -> _Candidate | None:
-        is_known = signature in self._wins
-        if layout.is_in_frame(signature) or not (is_known or len(nodes) > 1 or nodes[0].tag in layout.ROW_TAGS):
-            return None
-        rows = [(node, text) for node in nodes if (text := row_text([node])) and self._is_content(node, text, query)]
-        texts = [text for _, text in rows]
-        matching = share_with(query, texts)
-        is_list = bool(rows) and (nodes[0].tag in layout.ROW_TAGS or len(rows) > 2 or matching == 1)
-        if not (rows and (is_known or (is_list and (matching >= 0.5 or (not self._wins and len(rows) > 1))))):
-            return None
-        score = self._score(signature, texts, matching) * (1.5 if nodes[0].tag in layout.ROW_TAGS else 1)
-        return _Candidate(signature, [(None, [node]) for node, _ in rows], score)
-
-    def _score(self, signature: Signature, texts: list[str], matching: float) -> float:
-        """The list is the group with the most text, the more so if it has the query or has been the list before."""
-        amount = sum(min(len(text), _TEXT_CREDIT) + _ROW_CREDIT for text in texts)
-        return amount * (1 + matching) * (4 if signature in self._wins else 1)
-
-    def _is_content(self, node: LexborNode, text: str, query: str) -> bool:
-        if node.css_first("form,select,input[type=text],input[type=search]") or is_header(node):
-            return False
-        linked = sum(len(clean(link.text())) for link in node.css("a[href]"))
-        is_on_empty_page = all(
-            fold(line) in self.empty_page.lines
-            or " ".join(fold(line).replace(fold(query), "").split()) in self.empty_page.lines
-            for line in lines_of(node)
-        )
-        return not is_on_empty_page and linked < 0.7 * len(text) and not is_pager_label(text)
-
-    def _is_search(self, address: Address, page: Page) -> bool:
-        if (address.site, address.path) != (page.address.site, page.address.path):
-            return False
-        given, own = parameters(address.key), parameters(page.address.key)
-        return not given or self._query_field in given or 2 * len(given.keys() & own.keys()) > len(own) > 1
-
-    def _results(self, best: _Candidate, query: str) -> list[Result]:
-        anchors = [anchor for anchor, _ in best.rows if anchor]
-        addresses = iter(self.links.cleaned([anchor.address for anchor in anchors], query))
-        results = [read_row(anchor, next(addresses) if anchor else None, row) for anchor, row in best.rows]
-        for result in results:
-            result.address = result.address and self.links.first_seen(result.address, result.title)
-        for node in layout.like_siblings([row for _, row in best.rows]) if anchors else ():
-            if (text := row_text([node])) and self._is_content(node, text, query):
-                results.append(read_row(None, None, [node]))
-        return results
+    def _result(self, row: Row, parts: list[Part], text: str, layout: Layout) -> Result:
+        part = self._template.title(parts)
+        title = part.text if part else text
+        if (number := _LEADING_NUMBER.match(title)) and title not in text and text.startswith(title[number.end() :]):
+            title = title[number.end() :]
+        data = row_fields(row, layout, title)
+        labelled = (value for name, value in data.items() if TITLE_NAME.fullmatch(fold(name)) and type(value) is str)
+        if row[0].tag != "tr" and not (part and (part.is_heading or part.href) and not title.endswith(":")):
+            title = next(labelled, title)
+        for label in (other.text for other in parts if other.href and _CONTROL.fullmatch(other.text)):
+            text = clean(" ".join(text.rsplit(label, 1)))
+        return Result(self._template.link(parts, part), title[:TITLE_LENGTH], text, data)
 
 
-def share_with(query: str, texts: list[str]) -> float:
-    """The share of the texts that have a word of the query, in some form."""
-    starts = [word[: max(4, len(word) - 2)] for word in words(query)]
-    return sum(any(start in fold(text) for start in starts) for text in texts) / len(texts) if texts else 0.0
-
-
-def _acts_or_pages(anchor: Anchor, page: Page) -> bool:
-    label = label_of(anchor.node)
-    is_numbered_record = (
-        label.isdigit()
-        and anchor.address.path != page.address.path
-        and anchor.node.parent is not None
-        and anchor.node.parent.tag == "td"
-    )
-    if is_pager_label(label) and not is_numbered_record:
-        return True
-    return reason_to_skip(Link(anchor.address, label)) == "acts" or anchor.address.key == page.address.key
-
-
-def _outnumbers(plain: _Candidate, linked: _Candidate) -> bool:
-    """A few links among many rows are remarks on the rows, unless they are such rows themselves."""
-    return (
-        len(plain.rows) > len(linked.rows)
-        and plain.score > 2 * linked.score
-        and linked.rows[0][1][0].tag != plain.rows[0][1][0].tag
-    )
+def _text(row: Row, layout: Layout) -> str:
+    """A table row has the cells that reach into it from above too. A bare picture has its description."""
+    first = row[0]
+    if first.tag != "tr":
+        return row_text(row) or label_of(first)
+    cells = {cell.mem_id: cell for cell in layout.tables.around(first).cells(first)}
+    return clean(" ".join(node.text() for node in (*cells.values(), *row[1:])))

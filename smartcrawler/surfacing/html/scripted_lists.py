@@ -26,14 +26,14 @@ class ScriptedLists:
             return page if has_form else await self._rendered(reply) or page
         if self._always or lists.is_rendered:
             rendered = await self._rendered(reply)
-            if rendered is None and lists.is_rendered and not lists.stop_reason:
+            if rendered is None and lists.is_rendered and not lists.ending:
                 lists.stop("unfinished" if self._has_browser else "needs_browser")
             return rendered or page
         if request.kind == "nonsense":
             self._nonsense = (request.query, reply)
         elif self._nonsense and self._may_be_scripted(request, page):
             return await self._try_rendering(reply, page, *self._nonsense)
-        elif lists.has_listed:
+        elif lists.ledger.has_listed:
             self._nonsense = None
         return page
 
@@ -43,8 +43,8 @@ class ScriptedLists:
 
     def _may_be_scripted(self, request: ListRequest, page: Page) -> bool:
         """Whether a real query got the nonsense query's HTML, so that a script may be what lists the results."""
-        empty_page = self._lists.reader.empty_page
-        if self._trials >= _TRIALS or self._lists.has_listed or empty_page.says_nothing_found:
+        empty_page = self._lists.pages.reader.empty_page
+        if self._trials >= _TRIALS or self._lists.ledger.has_listed or empty_page.says_nothing_found:
             return False
         return bool(request.query) and has_scripts(page) and empty_page.is_all_of(page, request.query)
 
@@ -52,7 +52,7 @@ class ScriptedLists:
         self._trials += 1
         rendered = await self._rendered(reply)
         if rendered is None and not self._has_browser:
-            self._lists.may_need_browser = True
+            self._lists.ledger.endings.signs.may_need_browser = True
         if rendered and rendered.text != page.text and (empty_page := await self._rendered(nonsense_reply)):
             self._lists.use_rendering(empty_page, nonsense)
             return rendered

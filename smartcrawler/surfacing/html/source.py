@@ -1,6 +1,6 @@
 """An HTML form as a Source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.links import Link
@@ -10,10 +10,10 @@ from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.surfacing.html.record_pages import RecordPages
 from smartcrawler.surfacing.html.result_lists import ListRequest, ResultLists
-from smartcrawler.surfacing.html.rows import Result
 from smartcrawler.surfacing.html.scripted_lists import ScriptedLists
 from smartcrawler.surfacing.outcome import ACCESS_BARRIERS
 from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.result import Result
 from smartcrawler.surfacing.source import (
     URGENT,
     Checkpoint,
@@ -27,6 +27,7 @@ from smartcrawler.surfacing.source import (
 from smartcrawler.topic.keyword import Keyword
 
 _ON_THE_TOPIC = ("keyword", "given", "entity")  # the origins of queries whose results all count as on the topic
+_LIST_RESERVE = 500  # requests that are kept for the lists that no total foretells; guessed
 
 
 class FormSource:
@@ -35,11 +36,14 @@ class FormSource:
     def __init__(self, form: Form, options: SourceOptions) -> None:
         self._options = options
         self._keyword = Keyword(options.seeds.keyword)
-        self._lists = ResultLists(form, options.seeds, options.known)
+        self._lists = ResultLists(form, options)
+        self._ledger = self._lists.ledger
         self._scripted = ScriptedLists(self._lists, options)
-        self._record_pages = RecordPages(options, self._lists.frame_lines)
+        self._record_pages = RecordPages(options, self._lists.frame, self._lists.pauses)
         self._sent: ListRequest | None = None
         """The request that is being answered. None stands for a record's page."""
+        self._answered: ListRequest | None = None
+        """The one before."""
         self._search: QueryProgress | None = None
         self._checkpoints: dict[str, Checkpoint] = {}
 
@@ -48,33 +52,39 @@ class FormSource:
         return self._lists.session.submit("query", {}).url
 
     def next_request(self) -> SourceRequest | None:
+        lists = self._lists
         priority, self._sent = self._next_list_request() or (0.0, None)
-        if self._lists.stop_reason not in ACCESS_BARRIERS and (
-            record_page := self._record_pages.next_request(has_lists=self._sent is not None)
-        ):
-            self._sent = None
-            return record_page
-        if self._sent is None:
+        if lists.ending and lists.ending.reason in (*ACCESS_BARRIERS, "throttled"):
             return None
-        return SourceRequest(self._sent.submission, priority, self._headers(self._sent))
+        follows_on = self._sent is not None and self._follows_on(self._sent)
+        may_go_first = self._answered is not None and not follows_on and self._has_requests_to_spare()
+        if request := self._record_pages.next_request(has_lists=self._sent is not None, may_go_first=may_go_first):
+            self._sent = None
+        elif self._sent:
+            request = SourceRequest(self._sent.submission, priority, self._headers(self._sent), follows_on=follows_on)
+        return request and request._replace(pause=lists.pauses.seconds)
 
     async def read(self, reply: Reply) -> list[Record]:
-        request = self._sent
+        request = self._answered = self._sent
+        self._lists.pauses.seconds = 0.0
         if request is None:
-            record = await self._record_pages.read(reply, may_render=self._lists.is_rendered)
-            return [record] if record else []
+            return await self._record_pages.read(reply, may_render=self._lists.is_rendered)
         if not self._lists.accept(request, reply):
             return []
-        page = await self._scripted.as_seen(request, reply)
-        results = [] if self._lists.stop_reason else self._lists.take(request, page, reply.body)
+        seen = reply._replace(page=await self._scripted.as_seen(request, reply))
+        results = [] if self._lists.ending else await self._lists.take(request, seen)
         if request.progress and request.progress.pages:
             self._checkpoints[request.progress.key] = request.progress.to_dict()
         records = (self._record(key, result, request, reply.url) for key, result in results)
         wanted = [record for record in records if self._is_wanted(record, request)]
-        self._record_pages.unread.extend(record for record in wanted if not record.is_final)
+        for record in wanted:
+            if not record.is_whole and self._record_pages.has_room:
+                record.is_final = False
+                self._record_pages.unread.append(record)
         return wanted
 
     def fail(self, problem: NoReply) -> None:
+        self._lists.pauses.seconds = 0.0
         if self._sent:
             self._lists.take_no_reply(self._sent, problem)
         else:
@@ -86,43 +96,65 @@ class FormSource:
             self._lists.see_form_page(page)
 
     def search(self, query: str) -> None:
-        lists = self._lists
+        lists, earlier = self._lists, self._ledger.earlier
         if self._search is None:
             lists.session.is_fresh = not lists.session.has_tokens
-            lists.is_rendered = bool(lists.earlier and lists.earlier.state["rendered"])
-        self._search = QueryProgress(query, "given")
+            lists.is_rendered = bool(earlier and earlier.state["rendered"])
+        self._search = QueryProgress(query, "given", dict(self._ledger.planner.selects.needed))
+        self._options.holding.forget()
         self._checkpoints.clear()
 
     def progress(self) -> Progress:
-        progress = self._lists.progress(given_fields=self._record_pages.given_fields)
+        lists, earlier = self._lists, self._ledger.earlier
+        progress = self._ledger.progress(lists.ending, given_fields=self._record_pages.given_fields)
         progress.unread, progress.unread_detail = self._record_pages.failures()
+        was_rendered = bool(earlier and earlier.state["rendered"]) and not self._ledger.has_listed
+        progress.state |= {"rendered": lists.is_rendered or was_rendered, "headers": lists.pages.pager.headers}
         return progress
 
     def take_checkpoints(self) -> Mapping[str, Checkpoint]:
         changed, self._checkpoints = self._checkpoints, {}
         return changed
 
+    def take_forms(self) -> Sequence[Form]:
+        found, self._lists.second_steps = self._lists.second_steps, []
+        return found
+
     def restore(self, saved: SavedSource) -> None:
-        lists = self._lists
-        lists.earlier = saved.progress
+        lists, ledger, state = self._lists, self._ledger, saved.progress.state
+        ledger.earlier = saved.progress
+        ledger.endings.signs.had_records = bool(saved.progress.listed or saved.progress.estimated_total)
         for record in saved.records:
-            lists.remember(record.id, f"{record.title} {record.text}", is_structured=bool(record.data))
-            lists.reader.links.first_seen(locate_with_route(record.url), record.title)
+            ledger.remember(record)
+            lists.pages.reader.links.first_seen(locate_with_route(record.url), record.title)
             if not record.is_whole:
                 self._record_pages.unread.append(record)
         if saved.resumes:
-            lists.resume(saved.progress, [QueryProgress.from_dict(stored) for stored in saved.checkpoints])
+            lists.is_rendered, lists.pages.pager.headers = state["rendered"], state.get("headers", {})
+            ledger.resume(saved.progress, map(QueryProgress.from_dict, saved.checkpoints))
+
+    def _follows_on(self, request: ListRequest) -> bool:
+        listing, is_after_form = request.progress, self._answered is not None and self._answered.kind == "form"
+        return is_after_form or request.detours > 0 or bool(listing and listing.pages and listing.needs_session)
+
+    def _has_requests_to_spare(self) -> bool:
+        """Whether the budget will last for the lists even if every other request goes to a record's page."""
+        planner = self._ledger.planner
+        unlisted = max((listing.total or 0 for listing in planner.asked.values()), default=0) - planner.held()
+        return self._options.fair_share() > 2 * (_LIST_RESERVE + max(unlisted, 0) // planner.page_size)
 
     def _next_list_request(self) -> tuple[float, ListRequest] | None:
         if self._search is None:
             return self._lists.next_request()
-        is_over = self._lists.stop_reason or self._search.pages
+        is_over = self._lists.ending or self._search.pages
         return None if is_over else (URGENT, self._lists.request_for(self._search))
 
     def _headers(self, request: ListRequest) -> dict[str, str]:
         """What a browser would send from the form's page, which CSRF checks look for."""
         page, submission = locate(self._lists.session.form.url), request.submission
         headers = {} if request.kind == "form" else {"Referer": page.url}
+        if request.progress and request.progress.pages:
+            headers |= self._lists.pages.pager.headers
         if submission.method == "POST":
             headers |= {"Content-Type": submission.content_type, "Origin": page.origin}
         return headers
@@ -130,9 +162,8 @@ class FormSource:
     def _record(self, key: str, result: Result, request: ListRequest, listed_at: str) -> Record:
         address = result.address
         is_whole = address is None or reason_to_skip(Link(address)) not in (None, "setting")
-        is_final = is_whole or self._options.details == "false"
         url = address.url if address else listed_at
-        return Record(key, url, result.title, result.text, result.data, request.query, is_whole, is_final)
+        return Record(key, url, result.title, result.text, result.data, request.query, is_whole)
 
     def _is_wanted(self, record: Record, request: ListRequest) -> bool:
         if not self._options.seeds.only_topic or (request.progress and request.progress.origin in _ON_THE_TOPIC):

@@ -2,13 +2,16 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
 
-from smartcrawler.pages.words import is_unspaced, stem, words
+from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, words
 
 # Set by hand against the surfacing benchmark.
 _WORDS_PER_RECORD = 150  # from its start
 _STALE_SHARE = 0.01  # of the records, after whose change the bands are sorted again
 _DOUBT = 6.0  # added to a word's count, so that a rare word's luck counts for little
+_SAMPLE = 5000  # records among which a second word is sought
 
 
 class Lexicon:
@@ -19,7 +22,7 @@ class Lexicon:
     """
 
     def __init__(self) -> None:
-        self.records = 0
+        self._records: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._rare_counts: Counter[str] = Counter()
         self._listed_once: dict[str, tuple[str, ...]] = {}
@@ -27,24 +30,45 @@ class Lexicon:
         self._bands: dict[int, list[str]] = {}
         self._changes = 0
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._records
+
+    @property
+    def records(self) -> int:
+        return len(self._records)
+
     def add(self, key: str, text: str) -> None:
         found = dict.fromkeys(words(text[:3000])[:_WORDS_PER_RECORD])
         usable = tuple(sys.intern(word) for word in found if word.isalpha() and (len(word) > 2 or is_unspaced(word)))
-        self.records += 1
+        self._records.add(key)
         self._changes += 1
         self._listed_once[key] = usable
         self._counts.update(usable)
         self._rare_counts.update(usable)
 
-    def see_again(self, key: str) -> None:
-        self._changes += key in self._listed_once
-        self._rare_counts.subtract(self._listed_once.pop(key, ()))
+    def see_again(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if (usable := self._listed_once.pop(key, None)) is not None:
+                self._changes += 1
+                self._rare_counts.subtract(usable)
 
     def mark_asked(self, query: str) -> None:
         self._asked.add(stem(query.lower()))
 
     def knows(self, query: str) -> bool:
         return any(word in self._counts for word in words(query))
+
+    def count(self, query: str) -> int:
+        """The records that show a word. For several words it is not known, and 0."""
+        return self._counts[fold(query)]
+
+    def companions(self, query: str) -> list[str]:
+        """The words that divide the records with the query's words most evenly, among those listed only once."""
+        wanted = set(words(query))
+        having = [usable for usable in islice(self._listed_once.values(), _SAMPLE) if wanted.issubset(usable)]
+        counts = Counter(word for usable in having for word in usable if word not in wanted)
+        ranked = sorted(counts, key=lambda word: abs(counts[word] - len(having) / 3))
+        return [word for word in ranked if word not in STOP_WORDS]
 
     def share(self, word: str) -> float:
         return self._counts[word] / self.records

@@ -2,10 +2,13 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.pages.words import fold
+from smartcrawler.surfacing.result import Precision
+
+Obstacle = Literal["needs_browser", "unreadable"]
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +29,19 @@ class QueryProgress:
     following: Submission | None = None
     needs_session: bool = False
     """Whether its next page depends on the site's memory of the last query."""
+    precision: Precision = "exact"
+    """That of its total."""
+    counter: str = ""
+    """The parameter that is counted up for its next page, where no control on the page tells."""
+    step: int = 0
+    is_refused: bool = False
+    """Whether the site said that it has too many matches to list."""
+    obstacle: Obstacle | None = None
+    """Why it could not be read on, though it has more."""
+
+    @property
+    def exact_total(self) -> int | None:
+        return self.total if self.precision == "exact" else None
 
     @property
     def key(self) -> str:

@@ -1,0 +1,1 @@
+"""Replies in JSON: their hits, their total and their next page."""

@@ -1,0 +1,50 @@
+"""The id by which a record is known in every list and every run."""
+
+import hashlib
+
+from smartcrawler.pages.urls import without_parameters
+from smartcrawler.pages.words import fold
+from smartcrawler.surfacing.result import Result
+
+
+class RecordIds:
+    """A record is named by its URL, or else by its text.
+
+    A link may prove to be shared or a mere position only after some records have been named by it. They keep
+    their ids, as do those whose text an earlier release spaced otherwise.
+    """
+
+    def __init__(self, site: str, namesakes: dict[int, str]) -> None:
+        """The sources of a run share `namesakes`, since two forms may each add a parameter of their own to a link."""
+        self._site, self._namesakes = site, namesakes
+        self._by_text: dict[int, str] = {}
+
+    def remember(self, record_id: str, text: str) -> None:
+        self._by_text.setdefault(_mark(text), record_id)
+
+    def of(self, results: list[Result]) -> dict[str, Result]:
+        """The results of one page by their ids. Equal rows without a link are different records."""
+        named: dict[str, Result] = {}
+        for result in results:
+            if result.address and result.is_named_by_address:
+                bare = (
+                    without_parameters(result.address.key, result.constants) if result.constants else result.address.key
+                )
+                key = self._namesakes.setdefault(
+                    hash((self._site, bare, result.title)), digest(self._site, result.address.key)
+                )
+                self.remember(key, result.text)
+            else:
+                key = self._by_text.get(_mark(result.text)) or digest(self._site, fold(result.text))
+                while key in named:
+                    key = digest(key)
+            named.setdefault(key, result)
+        return named
+
+
+def digest(*parts: str) -> str:
+    return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
+
+
+def _mark(text: str) -> int:
+    return hash(text.replace(" ", ""))
