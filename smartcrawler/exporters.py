@@ -1,18 +1,19 @@
-"""CSV for rows of several kinds, safe to open in a spreadsheet."""
+"""Feeds: CSV for rows of several kinds, safe to open in a spreadsheet, and quicker JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import BaseItemExporter, CsvItemExporter, JsonItemExporter, JsonLinesItemExporter
 
 from smartcrawler.items import ITEM_CLASSES, columns_of
 
 FEED_KINDS = "FEED_ROW_KINDS"
 """The internal setting that names the kinds of row that a crawl can give."""
 
+_FIELD_NAMES = {item: columns_of([kind]) for kind, item in ITEM_CLASSES.items()}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
@@ -49,3 +50,22 @@ class CsvRowExporter(CsvItemExporter):
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         return as_cell(value)
+
+
+class _WholeRows(BaseItemExporter):
+    """Reads a row's fields directly. Scrapy's way, through an ItemAdapter, takes a tenth of a large harvest."""
+
+    def get_serialized_fields(
+        self, item: Any, default_value: Any = None, include_empty: bool | None = None
+    ) -> Iterable[tuple[str, Any]]:
+        if self.fields_to_export is None and type(item) in _FIELD_NAMES:
+            return [(name, getattr(item, name)) for name in _FIELD_NAMES[type(item)]]
+        return super().get_serialized_fields(item, default_value, include_empty)
+
+
+class JsonRowExporter(_WholeRows, JsonItemExporter):
+    pass
+
+
+class JsonLinesRowExporter(_WholeRows, JsonLinesItemExporter):
+    pass

@@ -49,7 +49,11 @@ FEED_STORAGES = {
     "file": "smartcrawler.extensions.feeds.FileStorage",
     "stdout": "smartcrawler.extensions.feeds.StdoutStorage",
 }
-FEED_EXPORTERS = {"csv": "smartcrawler.exporters.CsvRowExporter"}
+FEED_EXPORTERS = {
+    "csv": "smartcrawler.exporters.CsvRowExporter",
+    "json": "smartcrawler.exporters.JsonRowExporter",
+    **dict.fromkeys(("jsonl", "jsonlines", "jl"), "smartcrawler.exporters.JsonLinesRowExporter"),
+}
 
 # Copies, which a user's settings may change. The add-on puts back what a replaced table lacks.
 DOWNLOADER_MIDDLEWARES = dict(components.DOWNLOADER_MIDDLEWARES)

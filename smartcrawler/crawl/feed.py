@@ -9,7 +9,7 @@ from smartcrawler.items import Kind, RecordItem, Row
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.sources import unprocessed_records
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.rows import stored_rows
+from smartcrawler.store.views.rows import has_other_records, stored_rows
 from smartcrawler.surfacing.source import Record
 
 
@@ -40,8 +40,10 @@ class Feed:
     def last_rows(self, database: Database, topic: Topic, chain: int) -> Iterator[Row]:
         """The chain's stored rows that have not been sent, as far as the limit leaves room."""
         self.is_ending = True
-        unprocessed = unprocessed_records(database, topic.id) if "record" in self.kinds else set()
-        for key, row in stored_rows(database, topic, self.kinds, chain=chain):
+        unsent = has_other_records(database, chain, self._sent["record"]) if "record" in self.kinds else False
+        kinds = [kind for kind in self.kinds if kind != "record" or unsent]
+        unprocessed = unprocessed_records(database, topic.id) if unsent else set()
+        for key, row in stored_rows(database, topic, kinds, chain=chain):
             if 0 < self.limit <= self._count:
                 return
             if key not in self._sent[row.kind]:

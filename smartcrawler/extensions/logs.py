@@ -60,8 +60,10 @@ class BriefLogFormatter(LogFormatter):
             result["level"] = logging.DEBUG
         return result
 
-    def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> LogFormatterResult:
-        return super().scraped(_brief(item), response, spider)
+    def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> Any:
+        """None skips the message, which is costly to make for each record only to have it passed over."""
+        is_shown = any(handler.level <= logging.DEBUG for handler in logging.root.handlers)
+        return super().scraped(_brief(item), response, spider) if is_shown else None
 
     def dropped(
         self, item: Any, exception: BaseException, response: Response | Failure | None, spider: Spider

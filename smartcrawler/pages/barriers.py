@@ -63,7 +63,7 @@ def barrier_on(page: Page, echo: str = "") -> Barrier | None:
 
 
 def _is_challenge(page: Page, echo: str) -> bool:
-    if len(page.text) > 2 * _SHORT_TEXT or len(page.links) > _FEW_LINKS:
+    if len(page.text) > 2 * _SHORT_TEXT or page.has_more_links_than(_FEW_LINKS):
         return False
     if page.document.css_first(_VENDOR_MARKUP) or any(code in page.source for code in _VENDOR_CODE):
         return True
@@ -77,7 +77,7 @@ def _is_challenge(page: Page, echo: str) -> bool:
 def _is_terms_gate(page: Page) -> bool:
     """Whether the page's purpose is to have terms accepted. A page that only states them is an ordinary one."""
     is_headed = bool(_TERMS_WORDS.search(fold(page.headline)))
-    if not is_headed and len(page.links) > _FEW_LINKS:
+    if not is_headed and page.has_more_links_than(_FEW_LINKS):
         return False
     controls = [*page.controls, *page.body.css("label")] if page.controls else []
     labels = [*(link.anchor for link in page.links), *map(_label, controls)]

@@ -116,6 +116,11 @@ class Page:
         found = [*found[: limits.LINKS], *links.embedded(self.document, self.base, self.encoding)]
         return [*found, Link(self.refresh, kind="refresh")] if self.refresh else found
 
+    def has_more_links_than(self, count: int) -> bool:
+        """Quicker than counting `links`, where there are many."""
+        hrefs = (attribute(node, "href") for node in self.document.css("a[href]")[: count + 1])
+        return sum(href.startswith(("/", "http")) for href in hrefs) > count or len(self.links) > count
+
     @cached_property
     def refresh(self) -> Address | None:
         contents = [self.headers.get("refresh", ""), *self._metas("http-equiv", "refresh")]

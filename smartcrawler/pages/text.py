@@ -56,6 +56,10 @@ def lines_in(laid_out: str) -> list[str]:
     return [line for block in laid_out.split(_BREAK) if block.strip() and (line := clean(block))]
 
 
+def first_line_of(node: LexborNode) -> str:
+    return clean(node.text().lstrip().partition(_BREAK)[0])
+
+
 def text_of(node: LexborNode) -> str:
     return clean(node.text())
 

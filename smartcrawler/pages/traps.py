@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from urllib.parse import unquote
 
 from smartcrawler import limits
@@ -77,6 +78,7 @@ _CALENDAR_WORDS = frozenset(
     for length in (3, None)
 )
 _NUMBER = re.compile(r"[^/]*\d[^/]*")
+_RECENT_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
 _LINES_COMPARED = 20
 _REMEMBERED_LINES = 300_000
 
@@ -89,7 +91,7 @@ def acts(address: Address) -> bool:
     (True, False)
     """
     writes = _ACTING_PATH.search(unquote(address.path)) or _ACTING_QUERY.search(address.query)
-    return bool(writes or accepts_terms(address) or _CHALLENGE_ANSWER.search(address.key))
+    return bool(writes or accepts_terms(address) or _CHALLENGE_ANSWER.search(address.key, len(address.site)))
 
 
 def accepts_terms(address: Address) -> bool:
@@ -102,12 +104,20 @@ def changes_setting(address: Address) -> bool:
 
 
 def reason_to_skip(link: Link) -> str | None:
-    address = link.address
-    if acts(address) or _ACTING_ANCHOR.fullmatch(link.anchor):
+    by_address = _reason_in(link.address, is_description=link.kind in ("sitemap", "opensearch"))
+    return by_address if by_address == "acts" else _reason_in_anchor(link.anchor) or by_address
+
+
+@lru_cache(maxsize=_RECENT_LINKS)
+def _reason_in_anchor(anchor: str) -> str | None:
+    return "acts" if _ACTING_ANCHOR.fullmatch(anchor) else "agrees" if AGREEING_LABEL.fullmatch(anchor) else None
+
+
+@lru_cache(maxsize=_RECENT_LINKS)
+def _reason_in(address: Address, *, is_description: bool) -> str | None:
+    if acts(address):
         return "acts"
-    if AGREEING_LABEL.fullmatch(link.anchor):
-        return "agrees"
-    if link.kind not in ("sitemap", "opensearch") and extension(address) in _NOT_PAGES:
+    if not is_description and extension(address) in _NOT_PAGES:
         return "not_a_page"
     segments = [segment for segment in address.path.split("/") if segment]
     if len(segments) > limits.SEGMENT_REPEATS:

@@ -6,6 +6,8 @@ from smartcrawler.pages.urls import without_parameters
 from smartcrawler.pages.words import fold
 from smartcrawler.surfacing.result import Result
 
+_DOUBTFUL_LINKS = 1000  # after which a link without parameters is trusted to name its record; guessed
+
 
 class RecordIds:
     """A record is named by its URL, or else by its text.
@@ -33,7 +35,8 @@ class RecordIds:
                 key = self._namesakes.setdefault(
                     hash((self._site, bare, result.title)), digest(self._site, result.address.key)
                 )
-                self.remember(key, result.text)
+                if result.address.query or len(self._by_text) < _DOUBTFUL_LINKS:
+                    self.remember(key, result.text)
             else:
                 key = self._by_text.get(_mark(result.text)) or digest(self._site, fold(result.text))
                 while key in named:

@@ -36,7 +36,8 @@ class Keyword:
     def __init__(self, text: str) -> None:
         self.text = text
         parts = [part for part in re.split(_GAP, fold(text)) if part]
-        gap = f"(?:{_GAP})?" if is_unspaced(text) else _GAP
+        self._is_unspaced = is_unspaced(text)
+        gap = f"(?:{_GAP})?" if self._is_unspaced else _GAP
         self._phrase = re.compile(gap.join(map(re.escape, parts)) or re.escape(fold(text)))
         self._words = [part for part in parts if part not in STOP_WORDS] or parts or [fold(text)]
         self.stems = frozenset(stems(text))
@@ -49,7 +50,7 @@ class Keyword:
     def score(self, title: str, text: str, language: str = "") -> float:
         """Relevance from 0 to 1. A mention counts only in new surroundings, so repeating it gains nothing."""
         title, text = unaccented(fold(title)), unaccented(_folded(text))
-        length = len(text) / 2 if is_unspaced(self.text) else text.count(" ") + 1
+        length = len(text) / 2 if self._is_unspaced else text.count(" ") + 1
         damping = _K1 * max(_SHORTEST_NORM, 1 - _B + _B * length / _TYPICAL_WORDS)
         shares = []
         for word in self._words:
@@ -79,15 +80,20 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
     return not (joins_left or joins_right)
 
 
+@lru_cache(maxsize=256)
+def _forms_of(word: str, language: str) -> tuple[str, str, str, bool]:
+    """The word without accents, its stem, what its forms begin with, and whether it has other forms."""
+    word = unaccented(word)
+    root, inflects = stem(word, language), word.isalpha() and not is_unspaced(word)
+    # Forms of a word share all but the last letter of its stem, which is quicker to find than every word.
+    return word, root, word[: max(len(root) - 1, min(3, len(root)))] if inflects else word, inflects
+
+
 def _mentions(word: str, text: str, language: str) -> int:
     """The distinct surroundings in which the word, or another with its stem, occurs."""
-    word = unaccented(word)
-    root = stem(word, language)
-    inflects = word.isalpha() and not is_unspaced(word)
-    # Forms of a word share all but the last letter of its stem, which is quicker to find than every word.
-    prefix = word[: max(len(root) - 1, min(3, len(root)))] if inflects else word
+    word, root, prefix, inflects = _forms_of(word, language)
     surroundings = set()
-    for match in re.finditer(re.escape(prefix), text):
+    for match in re.finditer(re.escape(prefix), text) if prefix in text else ():
         start, end = match.span()
         if inflects and (rest := _WORD_REST.match(text, end)):
             end = rest.end()

@@ -148,3 +148,4 @@ def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
     # With the write-ahead log, a power cut may then lose the last commits, but never the file.
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA temp_store = MEMORY")
+    connection.execute("PRAGMA cache_size = -12000")  # KiB; records' keys fall all over their indexes

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Executable, Table, bindparam, case, delete, or_, update
+from sqlalchemy import ColumnElement, Executable, Insert, Table, bindparam, case, delete, or_, update
 
 from smartcrawler.errors import StoreError
 from smartcrawler.store.db import schema
@@ -21,6 +21,7 @@ _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 _FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
 # The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
 _VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
+_BY_TOPIC = {name for name, table in schema.metadata.tables.items() if "topic" in table.c}
 
 
 class Writer:
@@ -69,7 +70,7 @@ class Writer:
                 raise
 
     def _queue(self, mode: _Mode, table: Table, values: Values) -> None:
-        if "topic" in table.c:
+        if table.name in _BY_TOPIC:
             values["topic"] = self._topic
         self._batch[table].append((mode, values))
 
@@ -86,7 +87,7 @@ class Writer:
     def _build_statement(self, mode: _Mode, table: Table, columns: tuple[str, ...]) -> Executable:
         keys = schema.key_columns(table)
         if mode == "add":
-            return self.database.insert_new(table)
+            return self._as_one_statement(self.database.insert_new(table), table)
         if mode in ("change", "remove"):
             is_the_row = [table.c[name] == bindparam(f"_{name}") for name in keys]
             return (update(table) if mode == "change" else delete(table)).where(*is_the_row)
@@ -105,11 +106,15 @@ class Writer:
             keeps_verdict = _is_judged(table.c) & ~is_own
             changes |= {name: case((keeps_verdict, table.c[name]), else_=insert.excluded[name]) for name in _VERDICT}
         condition = _is_no_loss(table, insert.excluded)
-        upsert = insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition)
-        # RETURNING makes SQLAlchemy send many rows in one statement, and FTS5 writes a segment for each statement.
-        is_indexed = "number" in table.c and not self.database.is_shared
+        return self._as_one_statement(
+            insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition), table
+        )
+
+    def _as_one_statement(self, insert: Insert, table: Table) -> Executable:
+        """RETURNING makes SQLAlchemy send many rows in one statement, for each of which FTS5 writes a segment."""
+        is_large = table in (schema.pages, schema.records, schema.members) and not self.database.is_shared
         has_returning = self.database.engine.dialect.insert_returning  # since SQLite 3.35
-        return upsert.returning(table.c.number) if is_indexed and has_returning else upsert
+        return insert.returning(table.c.key) if is_large and has_returning else insert
 
 
 def _is_judged(site: Any) -> ColumnElement[bool]:

@@ -3,9 +3,10 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Table
+from sqlalchemy import JSON, Table
 
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form
@@ -193,16 +194,22 @@ class Recorder:
 
 def _values_of(item: Row, table: Table) -> dict[str, Any]:
     """The row's fields that the table has, copied and checked. A bad value must fail its row, not a whole batch."""
-    values = {name: value for name, value in vars(item).items() if name in table.c}
+    kinds = _column_types(table)
+    values = {name: value for name, value in vars(item).items() if name in kinds}
     if "fetched_at" in values:
         values["fetched_at"] = seconds_of(values["fetched_at"])
     for name, value in values.items():
-        kind = table.c[name].type.python_type if name != "data" else dict
+        kind = kinds[name]
         if not isinstance(value, (int, float) if kind is float else kind):
             raise TypeError(f"cannot store {value!r:.40} as a {item.kind}'s {name}, which must be {kind.__name__}")
     if "data" in values:
-        values["data"] = json.loads(json.dumps(values["data"], allow_nan=False))
+        values["data"] = json.loads(json.dumps(values["data"], allow_nan=False)) if values["data"] else {}
     return values
+
+
+@cache
+def _column_types(table: Table) -> dict[str, type]:
+    return {column.name: dict if isinstance(column.type, JSON) else column.type.python_type for column in table.c}
 
 
 def _plain(header: str | None) -> str | None:

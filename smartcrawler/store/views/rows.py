@@ -1,6 +1,6 @@
 """Feed rows from the database: for the end of a crawl, for a resumed one and for export."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -30,7 +30,12 @@ record_count = (
 
 
 def stored_rows(
-    database: Database, topic: Topic, kinds: Collection[Kind], *, chain: int | None = None, site: str | None = None
+    database: Database,
+    topic: Topic,
+    kinds: Collection[Kind],
+    *,
+    chain: int | None = None,
+    site: str | None = None,
 ) -> Iterator[tuple[str, Row]]:
     """The topic's rows with their keys, optionally only those of one crawl or one site."""
     with database.reading() as connection:
@@ -47,6 +52,13 @@ def stored_rows(
                 found = found.where(table.c.site == site)
             for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
                 yield row["row_key"], _item(kind, topic, dict(row))
+
+
+def has_other_records(database: Database, chain: int, keys: Container[str]) -> bool:
+    """Whether a crawl's feed has any record besides these."""
+    with database.reading() as connection:
+        own = select(members.c.key).where(members.c.chain == chain, members.c.kind == "record")
+        return any(key not in keys for key in connection.scalars(own, execution_options={"yield_per": 5000}))
 
 
 def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:

@@ -14,6 +14,8 @@ def save_source_ranks(database: Database, topic: int) -> None:
     answers: defaultdict[str, set[str]] = defaultdict(set)
     with database.reading() as connection:
         found = select(records.c.form, records.c.title).where(records.c.topic == topic)
+        if len(connection.scalars(found.with_only_columns(records.c.form).distinct().limit(2)).all()) < 2:
+            found = found.limit(1)  # a single source has nothing to agree with
         for form, title in connection.execute(found, execution_options={"yield_per": 5000}):
             answers[form].add(title_key(title))
     standings = rank_sources(answers)

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.pages.markup import attribute
-from smartcrawler.pages.text import clean, lines_of
+from smartcrawler.pages.text import clean, lines_in, lines_of
 from smartcrawler.pages.words import name_words
 from smartcrawler.surfacing.field_values import Fields, Pair, gathered
 from smartcrawler.surfacing.html import labels, metadata
@@ -36,11 +36,11 @@ def row_fields(row: Row, layout: Layout, title: str) -> Fields:
     is_tabular = tops[0].tag == "tr"
     columns = layout.tables.around(tops[0]).named_cells(tops[0]) if is_tabular else []
     elements = [node for top in tops for node in islice(top.traverse(), 1 if len(tops) == 1 else 0, _ELEMENTS)]
-    lines = [line for node in row for line in lines_of(node)]
-    if not columns and not any(":" in line or "：" in line for line in lines) and all(map(_is_bare, elements)):
+    text = "".join([node.text() for node in row])
+    if not (columns or ":" in text or "：" in text) and all(map(_is_bare, elements)):
         return {}
     found = [(name, [cell]) for name, cell in columns]
-    return _fields(elements, lines, title, layout, found, ())
+    return _fields(elements, lines_in(text), title, layout, found, ())
 
 
 def page_fields(main: LexborNode, layout: Layout, title: str) -> Fields:

@@ -20,6 +20,7 @@ from smartcrawler.surfacing.result import Result
 from smartcrawler.surfacing.source import Progress, Record, SourceOptions
 
 _FAILURES = ("errors", "unreadable", "ignores_query", "needs_browser")
+_ENOUGH_FOR_WORDS = 12_000  # records; a little over the largest usual cap
 
 
 class Ledger:
@@ -150,8 +151,12 @@ class Ledger:
         return self._holding.size + self._holding.borrowed
 
     def _learn_words(self, key: str, text: str) -> None:
-        self.planner.lexicon.add(key, text)
-        self.planner.searches.see(text)
+        """A list that has run this far uncut will need no further words to find the rest."""
+        planner = self.planner
+        is_listing_all = planner.everything and planner.everything.total and not planner.cap
+        needs_words = planner.lexicon.records < _ENOUGH_FOR_WORDS or not is_listing_all
+        planner.lexicon.add(key, text if needs_words else "")
+        planner.searches.see(text)
 
     def _is_repeat(self, listing: QueryProgress, listed: dict[str, Result]) -> bool:
         members = self.endings.coverage.members(listing)

@@ -62,6 +62,9 @@ def with_alike(rows: list[Row], layout: Layout, is_content: Callable[[LexborNode
         return rows
     holder, starts = _common_parent([tops[0], tops[-1]]), {top.mem_id for top in tops}
     taken, parents = {node.mem_id for row in rows for node in row}, {top.parent.mem_id for top in tops if top.parent}
+    siblings = list(holder.iter())
+    if len(siblings) == len(tops) and parents == {holder.mem_id}:
+        return rows
     nodes = [n for n in holder.traverse() if n.tag == tops[0].tag or (n.parent and n.parent.mem_id in parents)]
     others = [node for node in nodes if node.mem_id not in starts and node.mem_id != holder.mem_id]
     if not others:

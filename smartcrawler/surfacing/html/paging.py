@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -76,6 +77,7 @@ class Control(NamedTuple):
         return self.address is None and bool(_PAGER_NAME.search(around) or not _NOT_A_PAGER.search(around))
 
 
+@lru_cache(maxsize=1024)
 def is_pager_label(text: str) -> bool:
     """
     >>> [is_pager_label(text) for text in ("Next »", "12", "下一页", "Next of kin")]
@@ -84,11 +86,8 @@ def is_pager_label(text: str) -> bool:
     (False, False)
     """
     text = fold(text)
-    return (
-        0 < len(text) < _LONGEST_LABEL
-        and not _CODE.search(text)
-        and bool(_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
-    )
+    is_label = 0 < len(text) < _LONGEST_LABEL and (_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
+    return bool(is_label) and not _CODE.search(text)
 
 
 def next_page(page: Page, number: int | None = None, search: Form | None = None) -> Submission | None:
@@ -115,7 +114,9 @@ def _controls(page: Page) -> Iterator[Control]:
             continue
         label = fold(text or attributes.get("value") or clean(attribute(node.css_first("img") or node, "alt")))
         is_worded = len(label) > 3 and not (is_pager_label(label) or _MORE_WORD.search(label))
-        if is_worded and not _MAY_SAY_NEXT.search(" ".join(filter(None, attributes.values()))):
+        if is_worded and not any(
+            name != "href" and value and _MAY_SAY_NEXT.search(value) for name, value in attributes.items()
+        ):
             continue
         address, is_link = destination(node, page), node.tag in ("a", "link")
         if address and (address.key != page.address.key or "#" in address.key) and not acts(address):

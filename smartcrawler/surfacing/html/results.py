@@ -92,5 +92,5 @@ def _text(row: Row, layout: Layout) -> str:
     first = row[0]
     if first.tag != "tr":
         return row_text(row) or label_of(first)
-    cells = {cell.mem_id: cell for cell in layout.tables.around(first).cells(first)}
-    return clean(" ".join(node.text() for node in (*cells.values(), *row[1:])))
+    cells = layout.tables.around(first).distinct_cells(first)
+    return clean(" ".join(node.text() for node in (*cells, *row[1:])))

@@ -36,6 +36,9 @@ class Table:
         """The row's cell in each column."""
         return self._grid.get(row.mem_id, [])
 
+    def distinct_cells(self, row: LexborNode) -> list[LexborNode]:
+        return list({cell.mem_id: cell for cell in self.cells(row)}.values())
+
     def named_cells(self, row: LexborNode) -> list[tuple[str, LexborNode]]:
         """The row's cells, each with its column's name. One that spans columns of several names has none."""
         self._names = self._names or self._read_headers()

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.pages.links import Link
-from smartcrawler.pages.markup import attribute
-from smartcrawler.pages.text import lines_of
+from smartcrawler.pages.text import first_line_of
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import fold, name_words
@@ -64,6 +63,9 @@ class Part(NamedTuple):
     is_bold: bool
     names: str
     """What its classes and its column call it."""
+
+
+_OUTSIDE = Part((), "", None, "", is_heading=False, is_bold=False, names="")
 
 
 @dataclass
@@ -202,8 +204,7 @@ def parts_of(row: Row, layout: Layout) -> list[Part]:
     for top in row:
         if top.is_element_node:
             named = layout.tables.around(top).named_cells(top) if top.tag == "tr" else []
-            start = Part((), "", None, "", is_heading=False, is_bold=False, names="")
-            for part in _walk(top, start, layout, {cell.mem_id: name for name, cell in named}):
+            for part in _walk(top, layout, {cell.mem_id: name for name, cell in named}):
                 repeats = taken[part.slot] = taken.get(part.slot, -1) + 1
                 parts.append(part._replace(slot=(*part.slot, str(repeats))) if repeats else part)
                 if len(parts) == _ELEMENTS:
@@ -211,26 +212,28 @@ def parts_of(row: Row, layout: Layout) -> list[Part]:
     return parts
 
 
-def _walk(top: LexborNode, start: Part, layout: Layout, columns: dict[int, str]) -> Iterator[Part]:
-    waiting = [(top, start)]
+def _walk(top: LexborNode, layout: Layout, columns: dict[int, str]) -> Iterator[Part]:
+    waiting = [(top, _OUTSIDE)]
     while waiting:
         node, outer = waiting.pop()
         tag, anchor = node.tag, layout.anchors.get(node.mem_id)
-        lines = lines_of(node)
-        children = layout.tables.around(node).cells(node) if tag == "tr" else list(node.iter())
-        if not (lines or anchor or children):
+        is_top, text, attributes = node is top, first_line_of(node), node.attributes
+        children = layout.tables.around(node).distinct_cells(node) if tag == "tr" else list(node.iter())
+        if not (text or anchor or children):
             continue
-        is_top, text = node is top, lines[0] if lines else ""
-        own_names = "" if is_top else _spelled(f"{attribute(node, 'class')} {attribute(node, 'itemprop')}")
-        inherited = outer.names if text and text in outer.text else ""
+        names = outer.names if outer.names and text and text in outer.text else ""
+        if not is_top and (own := attributes.get("class") or attributes.get("itemprop")):
+            names += f" {_spelled(own)}"
+        if columns:
+            names += f" {fold(columns.get(node.mem_id, ''))}"
         part = Part(
             (*outer.slot, tag or "" if is_top else layout.label(node) if tag == "td" else name_of(node)),
             text,
             anchor.address if anchor else outer.address,
-            attribute(node, "href") or "#" if anchor and tag == "a" else outer.href if text == outer.text else "",
-            is_heading=tag in HEADINGS or outer.is_heading,
-            is_bold=tag in _EMPHASIS or outer.is_bold,
-            names=f"{inherited} {own_names} {fold(columns.get(node.mem_id, ''))}",
+            attributes.get("href") or "#" if anchor and tag == "a" else outer.href if text == outer.text else "",
+            tag in HEADINGS or outer.is_heading,
+            tag in _EMPHASIS or outer.is_bold,
+            names,
         )
         # A highlighted word inside a title is no part of its own.
         is_fragment = not anchor and (outer.href or outer.is_heading) and text != outer.text and text in outer.text
@@ -238,7 +241,7 @@ def _walk(top: LexborNode, start: Part, layout: Layout, columns: dict[int, str])
             continue
         if anchor or (text and tag not in _INLINE):
             yield part
-        waiting += [(child, part) for child in reversed(dict.fromkeys(children))]
+        waiting += [(child, part) for child in reversed(children)]
 
 
 def _is_code(text: str) -> bool:

@@ -39,7 +39,7 @@ class Lexicon:
 
     def add(self, key: str, text: str) -> None:
         found = dict.fromkeys(words(text[:3000])[:_WORDS_PER_RECORD])
-        usable = tuple(sys.intern(word) for word in found if word.isalpha() and (len(word) > 2 or is_unspaced(word)))
+        usable = tuple([sys.intern(word) for word in found if word.isalpha() and (len(word) > 2 or is_unspaced(word))])
         self._records.add(key)
         self._changes += 1
         self._listed_once[key] = usable
