@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, field, fields
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 from smartcrawler.reading import Reading
@@ -110,7 +111,12 @@ def timestamp(seconds: float) -> str:
     >>> timestamp(86_400.5)
     '1970-01-02T00:00:00+00:00'
     """
-    return datetime.fromtimestamp(int(seconds), UTC).isoformat()
+    return _spelled(int(seconds))
+
+
+@lru_cache(maxsize=4)  # the records of one reply share their second
+def _spelled(second: int) -> str:
+    return datetime.fromtimestamp(second, UTC).isoformat()
 
 
 def seconds_of(stamp: str) -> float:

@@ -134,7 +134,8 @@ class _SourceCall(Work):
                 self._harvest.store(record)
         for record in self._final:
             item = self._harvest.item_of(record)
-            item.data = deepcopy(record.data)  # a pipeline may change it, and finish() may need the original
+            # A pipeline may change the data, and finish() may need the original.
+            item.data = deepcopy(record.data) if record.data else {}
             yield item
 
     def row_dropped(self, row: Any) -> None:

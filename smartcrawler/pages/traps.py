@@ -17,8 +17,8 @@ _VERB = (
 )
 _OBJECT = r"(?:[-_]?(?:item|post|comment|user|account|entry|record|product|file|page|all))?"
 _ACTING_PATH = re.compile(
-    r"(?!/vote/\d+/(?!up|down|yes|no|for|against|cast|add|submit)[a-z]{4})"  # the results of an election
-    rf"/(?:(?:user|account|item|post|comment)[-_]?|special:user)?(?:{_VERB}){_OBJECT}(?:[-_]\d+)?(?:\.\w+)?(?:/|$)"
+    r"/(?!vote/\d+/(?!up|down|yes|no|for|against|cast|add|submit)[a-z]{4})"  # but not an election's results
+    rf"(?:(?:user|account|item|post|comment)[-_]?|special:user)?(?:{_VERB}){_OBJECT}(?:[-_]\d+)?(?:\.\w+)?(?:/|$)"
     r"|/(?:cart|basket|wishlist)(?:\.\w+)?/(?:add|clear|empty|update)\b|/(?:un)?(?:like|follow)/\d"
     r"|/(?:flag/)?unflag/|/flag/flag/|/(?:posts?|comments?)/(?:\d+/)?flag\b",
     re.I,
@@ -90,7 +90,8 @@ def acts(address: Address) -> bool:
     >>> acts(locate("http://example.org/cart/add/7")), acts(locate("http://example.org/cartography"))
     (True, False)
     """
-    writes = _ACTING_PATH.search(unquote(address.path)) or _ACTING_QUERY.search(address.query)
+    query = address.query
+    writes = _ACTING_PATH.search(unquote(address.path)) or (query and _ACTING_QUERY.search(query))
     return bool(writes or accepts_terms(address) or _CHALLENGE_ANSWER.search(address.key, len(address.site)))
 
 

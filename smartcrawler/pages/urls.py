@@ -15,6 +15,7 @@ from smartcrawler.pages.encoding import encode_text
 
 _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_PLAIN = re.compile(r"[?%;(]")
 _TRACKING = re.compile(
     r"(?:utm|pk|mtm|hsa)_\w+|(?:fb|g|d|y|ms|tt|tw)clid|[gw]braid|gclsrc|gad_source|srsltid|igshid"
     r"|mc_[ce]id|_g[al]|_hs(?:enc|mi)|mkt_tok|vero_id|_openstat",
@@ -91,7 +92,7 @@ def _resolve(href: str, base: str, encoding: str) -> Address | None:
         scheme, _, rest = url.partition("://")
         authority, _, target = rest.partition("/")
         host = authority.rpartition("@")[2]
-        site = re.sub(r"\.(?=:|$)", "", host.removeprefix("www."))
+        site = host.removeprefix("www.").removesuffix(".").replace(".:", ":")
         return Address(f"{scheme}://{host}/{target}", site + _canonical(f"/{target}"), site)
     except ValueError:
         return None
@@ -104,7 +105,7 @@ def _escape(text: str, encoding: str) -> str:
 
 
 def _canonical(target: str) -> str:
-    if not any(mark in target for mark in "?%;("):
+    if not _NOT_PLAIN.search(target):
         return target
     path, _, query = target.partition("?")
     kept = "&".join(pair for pair in query.split("&") if pair and not _is_noise(pair))

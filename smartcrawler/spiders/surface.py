@@ -19,7 +19,7 @@ class SurfaceSpider(PullSpider):
     arguments_model = SurfaceArguments
     arguments: SurfaceArguments
     window = 4
-    custom_settings = {"CONCURRENT_ITEMS": 10}
+    custom_settings = {"CONCURRENT_ITEMS": 20}
 
     def plan(self, context: CrawlContext) -> Plan:
         if self._is_worker(context.database):

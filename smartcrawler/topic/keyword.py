@@ -93,11 +93,12 @@ def _mentions(word: str, text: str, language: str) -> int:
     """The distinct surroundings in which the word, or another with its stem, occurs."""
     word, root, prefix, inflects = _forms_of(word, language)
     surroundings = set()
-    for match in re.finditer(re.escape(prefix), text) if prefix in text else ():
-        start, end = match.span()
+    start = -len(prefix)
+    while prefix and (start := text.find(prefix, start + len(prefix))) >= 0:
+        end = start + len(prefix)
         if inflects and (rest := _WORD_REST.match(text, end)):
             end = rest.end()
         if _stands_alone(text, start, end) and (not inflects or stem(text[start:end], language) == root):
             around = f"{text[max(0, start - _CONTEXT) : start]} {text[end : end + _CONTEXT]}".split()
-            surroundings.add(frozenset(part for part in around if part not in word and prefix not in part))
+            surroundings.add(frozenset([part for part in around if part not in word and prefix not in part]))
     return len(surroundings)

@@ -43,6 +43,7 @@ _TELLING_ROW = 50  # characters, from which a row says more than a sort or facet
 _STATED_SIZE = 3.0  # the weight of a list that has as many rows as the page says that it shows
 _KNOWN_PLACE = 4.0  # and of one that stands where results stood before
 _MESSAGE = 120  # characters, under which a line may be a message and no record
+_EDGE = 15  # links
 _PICTURES = 5  # from which linked pictures without text can be a list
 _SETTLED = 3  # lists in one place, after which no other is looked at while it has rows
 
@@ -164,7 +165,7 @@ class ListFinder:
         is_known, is_on_empty_page = signature in self._wins, signature in self._empty_page.signatures
         if is_in_frame(signature) or all(anchor.target in self._empty_page.links for anchor in anchors):
             return None
-        found = self._layout.elements_around([anchor for anchor in anchors if not self._acts_or_pages(anchor)])
+        found = self._layout.elements_around(self._without_controls(anchors, is_known=is_known))
         if is_on_empty_page:
             links = self._empty_page.links
             found = [(a, top) for a, top in found if not (a.target in links and self._is_on_empty_page(top))]
@@ -188,6 +189,11 @@ class ListFinder:
         candidate.score *= 1 if NO_TITLE.fullmatch(label_of(found[0][0].node)) else 1.1
         candidate.score *= 0.05 if is_on_empty_page and matching < 0.5 and not is_known else 1
         return candidate
+
+    def _without_controls(self, anchors: list[Anchor], *, is_known: bool) -> list[Anchor]:
+        """In a known list, only the first and last few links can be a pager's or a toolbar's."""
+        inner = range(_EDGE, len(anchors) - _EDGE) if is_known else ()
+        return [anchor for n, anchor in enumerate(anchors) if n in inner or not self._acts_or_pages(anchor)]
 
     def _is_plausible(self, linked: Candidate) -> bool:
         """Whether links in a place that has had no results yet can be results."""
@@ -279,7 +285,8 @@ class ListFinder:
 def share_with(query: str, texts: list[str]) -> float:
     """The share of the texts that have a word of the query, in some form."""
     starts = [word[: max(4, len(word) - 2)] for word in words(query) if len(word) > 2 or not word.isascii()]
-    return sum(any(start in text for start in starts) for text in map(fold, texts)) / len(texts) if starts else 0.0
+    wanted = re.compile("|".join(map(re.escape, starts)))
+    return sum(wanted.search(fold(text)) is not None for text in texts) / len(texts) if starts else 0.0
 
 
 def _is_about_the_list(lines: list[str]) -> bool:

@@ -21,6 +21,7 @@ _CONTROL = re.compile(
     r"|continue reading|leave a comment)\W*",
     re.I,
 )
+_SAMPLE = 3  # the rows in which a page is looked over for such controls
 _LEADING_NUMBER = re.compile(r"[#\[(]?(\d{1,6})([.)\]:]?| ?(?:/|of|von|de|sur) ?\d+[.)]?) ")
 
 
@@ -53,8 +54,9 @@ class ResultReader:
             return ListReading([], layout)
         if len(best.rows) > 1:
             self._wins[best.signature] += 1
-        parts = [parts_of(row, layout) for row in best.rows]
         texts = self._without_positions([_text(row, layout) for row in best.rows], is_later_page=is_later_page)
+        until = None if _CONTROL.search(" ".join(texts[:_SAMPLE])) else self._template.settled_title
+        parts = [parts_of(row, layout, until) for row in best.rows]
         self._template.learn(parts, texts, query, finder.is_search)
         results = [self._result(*row, layout) for row in zip(best.rows, parts, texts, strict=True)]
         self.links.settle([result for result in results if result.address], query)

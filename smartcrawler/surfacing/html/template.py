@@ -110,6 +110,12 @@ class Template:
         if is_learning or len(self._merits) < len(self._slots):
             self._merits = {key: (self._as_title(slot), self._as_link(slot)) for key, slot in self._slots.items()}
 
+    @property
+    def settled_title(self) -> tuple[str, ...] | None:
+        """Once all is learned, the slot that gives both the title and the link of any row that has it."""
+        best = max(self._merits, key=lambda key: self._merits[key][0]) if self._rows >= _LEARNED_ROWS else None
+        return best if best and not (self._slots[best].is_shared or self._slots[best].files) else None
+
     def title(self, parts: list[Part]) -> Part | None:
         return max((part for part in parts if part.text), key=lambda part: self._merits[part.slot][0], default=None)
 
@@ -197,8 +203,8 @@ class Template:
         )
 
 
-def parts_of(row: Row, layout: Layout) -> list[Part]:
-    """The row's links and its elements with text, outer ones first."""
+def parts_of(row: Row, layout: Layout, until: tuple[str, ...] | None = None) -> list[Part]:
+    """The row's links and its elements with text, outer ones first. They may end at a link in a given slot."""
     parts: list[Part] = []
     taken: dict[tuple[str, ...], int] = {}
     for top in row:
@@ -207,7 +213,7 @@ def parts_of(row: Row, layout: Layout) -> list[Part]:
             for part in _walk(top, layout, {cell.mem_id: name for name, cell in named}):
                 repeats = taken[part.slot] = taken.get(part.slot, -1) + 1
                 parts.append(part._replace(slot=(*part.slot, str(repeats))) if repeats else part)
-                if len(parts) == _ELEMENTS:
+                if len(parts) == _ELEMENTS or (part.slot == until and part.text and part.address):
                     return parts
     return parts
 
