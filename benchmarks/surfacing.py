@@ -1,12 +1,13 @@
 """The share of hidden records that 600 requests bring up, by the simulated web's own scorer."""
 
+import argparse
 import os
 import subprocess
 import sys
 from statistics import mean
 
 from benchmarks.shared import SHARED, command_line
-from benchmarks.simulation import in_parallel
+from benchmarks.simulation import PROFILES, in_parallel
 
 SURFACE = command_line(
     "crawl surface -a keyword={keyword} -a seeds={seeds} -a max_requests={budget} -a details=false --nolog",
@@ -14,8 +15,9 @@ SURFACE = command_line(
 )
 
 
-def score(seed: int) -> list[float]:
+def score(seed: int, profile: str) -> list[float]:
     command = [sys.executable, SHARED / "simweb/surfacing.py", "--seed", str(seed), "--command", SURFACE]
+    command += ["--profile", PROFILES[profile]]
     environment = os.environ | {"PYTHONPATH": str(SHARED / "simweb")}
     last_line = subprocess.run(
         command, env=environment, capture_output=True, text=True, check=True
@@ -24,5 +26,8 @@ def score(seed: int) -> list[float]:
 
 
 if __name__ == "__main__":
-    ours, peer, faults = zip(*in_parallel(score, [(1,), (2,), (3,)]), strict=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--profile", choices=PROFILES, default="default")
+    profile = parser.parse_args().profile
+    ours, peer, faults = zip(*in_parallel(score, [(seed, profile) for seed in (1, 2, 3)]), strict=True)
     print(f"coverage {mean(ours):.3f} {ours}, frequent words {mean(peer):.3f}, faults {sum(faults):.0f}")

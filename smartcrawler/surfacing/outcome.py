@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from smartcrawler.plurals import counted
+
 StopReason = Literal[
     "complete",
     "exhausted",
@@ -34,7 +36,7 @@ SOURCE_STOPS: dict[StopReason, str] = {
     "ignores_query": "it gave the same page for every query; try your own with -a queries=...",
     "no_results": "no query brought results; try your own with -a queries=...",
     "needs_browser": "it needs a browser; see 'scrapy doctor'",
-    "login": "it asks for a login",
+    "login": "it asks for a login, which is for a person to give",
     "captcha": "it shows a CAPTCHA or a bot challenge, which is for a person to pass",
     "terms": "it wants its terms accepted, which is for a person to do",
     "unreadable": "SmartCrawler could not read its replies, which is no fault of the site",
@@ -51,6 +53,17 @@ _ENOUGH_OVERLAP = 5  # records that were listed exactly twice, below which the e
 class Ending(NamedTuple):
     reason: StopReason
     detail: str = ""
+
+
+def size_in_words(records: int, estimated_total: int | None, reason: StopReason) -> str:
+    """
+    >>> size_in_words(1617, 2000, "capped"), size_in_words(60, None, "capped"), size_in_words(1, 1, "complete")
+    ('1,617 records of about 2,000, so some 383 are missing', '60 records of an unknown number', '1 record')
+    """
+    got, missing = counted(records, "record"), (estimated_total or 0) - records
+    if missing > 0:
+        return f"{got} of about {estimated_total:,}, so {'1 is' if missing == 1 else f'some {missing:,} are'} missing"
+    return got if not records or reason in ("complete", "exhausted") else f"{got} of an unknown number"
 
 
 def unseen_records(listed_once: int, listed_twice: int) -> int:

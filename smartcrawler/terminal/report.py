@@ -7,7 +7,7 @@ from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.plurals import counted
 from smartcrawler.store.state.runs import Run
 from smartcrawler.store.views.report import Data
-from smartcrawler.surfacing.outcome import SOURCE_STOPS
+from smartcrawler.surfacing.outcome import SOURCE_STOPS, size_in_words
 from smartcrawler.terminal.screen import Screen
 
 _SUMMARY_ROWS = 15
@@ -91,15 +91,20 @@ def _form_rows(site: Data) -> Iterator[Sequence[Any]]:
 
 
 def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> None:
-    if sources:
+    """The forms of one database stand together, under the one that has its records."""
+    ids = {source["id"] for source in sources}
+    databases = [source for source in sources if source["same_as"] not in ids]
+    if databases:
         screen.heading("Sources")
-    for source in sorted(sources, key=lambda source: -source["records"])[:limit]:
-        estimate = f" of about {source['estimated_total']:,}" if source["estimated_total"] else ""
+    for source in sorted(databases, key=lambda source: -source["records"])[:limit]:
+        size = size_in_words(source["records"], source["estimated_total"], source["stop_reason"])
         shape = "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
-        records, queries = counted(source["records"], "record"), counted(source["queries"], "query", "queries")
         why = SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
         screen.line(f"  {source['action']}")
-        screen.line(f"    {records}{estimate} from {queries}{shape}: {why}")
+        for other in (other for other in sources if other["same_as"] == source["id"]):
+            screen.line(f"  {other['action']} (the same database)")
+        screen.line(f"    {size} ({counted(source['queries'], 'query', 'queries')}{shape})")
+        screen.line(f"    {why}")
         if source["unread"]:
             unread = counted(source["unread"], "record's own page was", "records' own pages were")
             screen.line(f"    {unread} not read ({source['unread_detail']}); a later run tries again")
@@ -109,8 +114,8 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
             )
         for url in source["exports"]:
             screen.line(f"    offers an export: {url}")
-    if limit and len(sources) > limit:
-        screen.line(f"  and {len(sources) - limit} more, which the report command lists", style="dim")
+    if limit and len(databases) > limit:
+        screen.line(f"  and {len(databases) - limit} more, which the report command lists", style="dim")
 
 
 def _totals(report: Data) -> str:

@@ -14,7 +14,7 @@ from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import content_words, stem
 from smartcrawler.plurals import counted
-from smartcrawler.surfacing.outcome import SOURCE_STOPS
+from smartcrawler.surfacing.outcome import SOURCE_STOPS, size_in_words
 
 _WORD = re.compile(r"(\w+)")
 _DEEPEST_BRANCH = 12
@@ -35,7 +35,7 @@ def templates(program: str) -> Environment:
     environment.filters.update(
         href=href, marked=marked, counted=counted, short_url=short_url, quoted=shlex.quote, as_tree=as_tree
     )
-    environment.globals.update(program=program, path=path, source_stops=SOURCE_STOPS)
+    environment.globals.update(program=program, path=path, source_stops=SOURCE_STOPS, size_in_words=size_in_words)
     return environment
 
 

@@ -1,8 +1,11 @@
 import csv
+import re
 import secrets
 from html import escape
 
 from tests.support import django_site
+from tests.support.herbarium import listed, matching, next_link, paged
+from tests.support.herbarium import site as herbarium
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, redirect
 from tests.support.webs import KINDS, Catalogue
 
@@ -25,7 +28,7 @@ def test_stored_forms_give_records_with_their_details(on_each_database, project,
     assert [(row["records"], row["estimated_total"], row["stop_reason"]) for row in crawl.rows("form")] == [
         (35, 35, "exhausted")
     ] * 2
-    assert "35 records of about 35" in crawl.out
+    assert "35 records (" in crawl.out
     assert searches(web.bakery) == []
 
     project.run("export", "bird", "--kinds", "record", "--site", web.museum.name, "-O", project.folder / "records.csv")
@@ -152,3 +155,57 @@ def test_hopeless_forms_are_given_up_with_their_reason(project, serve):
     assert crawl.rows("record") == []
     assert max(len(searches(site)) for reason, site in sites.items() if reason != "no_results") <= 8
     assert {visit.method for site in sites.values() for visit in site.log} == {"GET"}
+
+
+def test_two_forms_over_one_collection_are_one_database_also_in_a_later_run(on_each_database, project, serve):
+    advanced = '<form action="/advanced"><input name="q"><input name="year"><button>Search</button></form>'
+    pages = paged(next_link, SEARCH_FORM + advanced)
+    results = pages["/search"]
+    site = serve(pages | {"/advanced": lambda visit: re.sub(r"(/sheet/\d+)", r"\1?view=table", results(visit))})
+
+    project.crawl("surface", seeds=site.url, details="false", max_requests=16)
+    crawl = project.crawl("surface", details="false")
+
+    lead, other = sorted(crawl.rows("form"), key=lambda row: -row["records"])
+    assert (lead["records"], lead["estimated_total"], lead["stop_reason"]) == (45, 45, "complete")
+    assert (other["records"], other["stop_reason"]) == (0, "same_records")
+    assert [row["form_id"] for row in crawl.rows("record")] == [lead["id"]] * 45
+    assert "(the same database)" in crawl.out
+
+
+def test_a_second_step_is_stored_and_harvested_and_the_summary_says_what_is_missing(project, serve):
+    first_step = '<form method="post" action="/step"><input type="checkbox" name="db" value="a" checked>'
+    first_step += '<input type="checkbox" name="db" value="b" checked><button>Search these</button></form>'
+    pages = herbarium(lambda v: f"<p>{len(matching(v.given['q']))} results</p>{listed(matching(v.given['q'])[:10])}")
+    site = serve(pages | {"/": page(body=first_step), "/step": pages["/"]})
+
+    crawl = project.crawl("surface", seeds=site.url, details="false")
+
+    assert sorted((row["records"], row["stop_reason"]) for row in crawl.rows("form")) == [
+        (0, "same_records"),
+        (30, "capped"),
+    ]
+    assert "30 records of about 45, so some 15 are missing" in crawl.out
+    assert "narrower queries may reach the rest" in " ".join(crawl.out.split())
+
+
+def test_a_control_is_clicked_once_and_only_its_request_for_a_page_is_sent(chromium, project, serve):
+    script = """<script src="/more.js"></script>"""
+    pages = paged(lambda query, number: f'<button id="more" data-q="{query}">Show ten more</button>{script}', total="")
+    pages["/more.js"] = Reply(
+        """more.onclick = () => {
+            navigator.sendBeacon('/count'); fetch('/log?p=2', {method: 'POST'});
+            fetch(`/rows?term=${more.dataset.q}&skip=10`, {headers: {'X-Requested-With': 'fetch'}});
+        }""",
+        headers={"Content-Type": "text/javascript"},
+    )
+    pages["/rows"] = lambda v: (
+        listed(matching(v.given["term"])[int(v.given["skip"]) :][:10]) * ("x-requested-with" in v.headers)
+    )
+    site = serve(pages)
+
+    crawl = project.crawl("surface", seeds=site.url, details="false")
+
+    assert (len(crawl.rows("record")), crawl.rows("form")[0]["stop_reason"]) == (45, "exhausted")
+    assert {visit.method for visit in site.log} == {"GET"}
+    assert "/rows?term=&skip=40" in [visit.target for visit in site.log]

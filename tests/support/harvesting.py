@@ -3,6 +3,7 @@
 import asyncio
 import random
 
+from smartcrawler.forms.model import Form
 from smartcrawler.pages.reply import Reply
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.registry import source_for
@@ -14,11 +15,22 @@ HOME = "http://museum.test/"
 
 
 class ScriptedHarvest:
-    def __init__(self, pages, seeds=None, **options):
+    def __init__(self, pages, seeds=None, template=None, form=None, **options):
+        """The source is the searchable form on the page "/", unless a URL template or a form is given."""
         random.seed(1)  # for the nonsense queries
-        [form] = forms_in(pages["/"], HOME)
+        if template:
+            form = Form.from_pattern(HOME, HOME + template)
+        elif form is None:
+            home = reply_of(pages, Visit("GET", HOME, {}, "", 0, 0)).body
+            [form] = [form for form in forms_in(home, HOME) if form.searchable]
         self.source = source_for(form, SourceOptions(seeds or QuerySeeds("bird"), **options))
         self.pages, self.urls, self.records, self.checkpoints = pages, [], {}, {}
+        self.pauses, self.forms = [], []
+
+    @property
+    def outcome(self):
+        progress = self.source.progress()
+        return len(self.records), progress.stop_reason, progress.estimated_total
 
     def run(self, requests=1000):
         return asyncio.run(self._run(requests))
@@ -27,13 +39,16 @@ class ScriptedHarvest:
         while len(self.urls) < requests and (request := self.source.next_request()):
             method, url, body, _ = request.submission
             self.urls.append(url)
-            sent = reply_of(self.pages, Visit(method, url, {}, body.decode(), 0, 0))
+            self.pauses += [request.pause] if request.pause else []
+            sent = reply_of(self.pages, Visit(method, url, request.headers, body.decode(), 0, 0))
             if sent is RESET:
                 self.source.fail(NoReply("network", "reset"))
                 continue
-            records = await self.source.read(Reply(url, sent.status, sent.body.encode(), read(sent.body, url)))
+            page = None if "json" in sent.headers.get("Content-Type", "") else read(sent.body, url)
+            records = await self.source.read(Reply(url, sent.status, sent.body.encode(), page))
             self.records |= {record.id: record for record in records}
             self.checkpoints |= self.source.take_checkpoints()
+            self.forms += self.source.take_forms()
         return self
 
 

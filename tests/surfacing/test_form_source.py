@@ -74,3 +74,26 @@ def test_a_search_gets_only_the_first_page_for_its_query():
 
     assert [url.partition("?")[2] for url in harvest.urls[2:]] == ["q=owl", "q=tern"]
     assert [record.query for record in harvest.records.values()] == ["owl"] * 5 + ["tern"] * 5
+
+
+def test_with_requests_to_spare_records_are_final_while_lists_are_still_read():
+    harvest = ScriptedHarvest(Catalogue(size=100).pages, fair_share=lambda: 5000).run(10)
+
+    assert [is_record_page(url) for url in harvest.urls[4:]] == [True, False] * 3
+    assert sum(record.is_final for record in harvest.records.values()) == 3
+
+
+def test_a_record_does_not_wait_for_a_page_that_the_budget_will_not_reach():
+    harvest = ScriptedHarvest(Catalogue(size=100).pages, requests_left=lambda: 15).run(8)
+
+    assert [record.is_final for record in harvest.records.values()] == [False] * 15 + [True] * 25
+
+
+def test_waiting_records_are_given_once_their_pages_prove_to_add_nothing():
+    catalogue = Catalogue()
+    pages = catalogue.pages | {"*": lambda visit: page(body=catalogue.rows([int(visit.path.rpartition("/")[2])]))}
+
+    harvest = ScriptedHarvest(pages).run()
+
+    assert sum(map(is_record_page, harvest.urls)) == 3
+    assert [record.is_final for record in harvest.records.values()] == [True] * 35

@@ -29,6 +29,7 @@ _SOURCE_PROGRESS = (
     "unread",
     "unread_detail",
     "dropped",
+    "same_as",
 )
 
 

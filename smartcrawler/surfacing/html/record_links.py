@@ -36,6 +36,9 @@ class RecordLinks:
         given = [parameters(address.key) for address in addresses]
         idle = self._idle_among(addresses, given, query)
         self._compare_positions(results, given)
+        counting = (name for name in self._needed if _counts_up([pairs.get(name, "") for pairs in given]))
+        if len(given) > 1 and any(not name.lower().endswith("id") for name in counting):
+            idle = set()  # a position means nothing without its search
         constants = frozenset(self._varying - self._needed)
         for result, address in zip(results, addresses, strict=True):
             is_plain = not (idle and address.query) or "#" in address.url

@@ -133,8 +133,10 @@ class ResultLists:
             self.stop(demand)
         elif not is_query and status in (404, 410):
             self.stop("form_gone")
-        elif status == 429 and self._errors + 1 >= _MAX_ERRORS:
-            self.stop("throttled", "status 429")
+        elif status == 429:  # the downloader waits before the request is made again
+            self._errors += 1
+            if self._errors >= _MAX_ERRORS:
+                self.stop("throttled", "status 429")
         elif not (status < 500 and request.progress and self.ledger.try_another_way(request.progress)):
             self._fail(request, f"status {status}", may_be_stale=status in _STALE_TOKEN_STATUSES)
         return False

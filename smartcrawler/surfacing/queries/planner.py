@@ -155,7 +155,8 @@ class Planner:
         if listing.total is None:
             return listing.rows != self.cap
         if listing.precision == "about":
-            return listing.rows >= listing.total or (2 * listing.rows > listing.total and not _is_round(listing.rows))
+            is_full = _is_round(listing.rows) and listing.rows % self.page_size == 0
+            return listing.rows >= listing.total or (2 * listing.rows > listing.total and not is_full)
         return listing.precision == "exact" and listing.rows >= listing.total
 
     def start_again(self, listing: QueryProgress) -> bool:
