@@ -39,7 +39,7 @@ def test_lists_that_are_cut_end_as_capped(line, total):
     [
         ("<p>{} results</p>", "complete"),
         ("<p>Yhteenveto: {} arkkia</p>", "complete"),
-        ("<p>About 50 results</p>", "exhausted"),
+        ("<p>About {} results</p>", "exhausted"),
         ("", "exhausted"),
     ],
 )

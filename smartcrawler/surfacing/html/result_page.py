@@ -69,7 +69,7 @@ class ResultPages:
 
         rows = len(reading.results)
         total, guesses = stated_total(
-            reading.layout.body, rows, has_next=has_next, is_own=is_own, wordings=self.wordings
+            reading.layout.body, rows, has_next=has_next, is_own=is_own, wordings=self.wordings, query=listing.query
         )
         return ResultPage(reading.results, total, guesses=guesses)
 

@@ -98,11 +98,11 @@ def is_only_a_count(lines: list[str]) -> bool:
 
 
 def stated_total(
-    body: LexborNode, rows: int, *, has_next: bool, is_own: Callable[[str], bool], wordings: set[str]
+    body: LexborNode, rows: int, *, has_next: bool, is_own: Callable[[str], bool], wordings: set[str], query: str = ""
 ) -> Stated:
     """`body` is the page without its rows, and `is_own` tells its lines from those that the empty page has too.
 
-    `wordings` are those in which the source is known to state totals.
+    `wordings` are those in which the source is known to state totals. '75 herons for QUERY' needs no known noun.
     """
     # A label and its number may stand in two cells.
     joined = (
@@ -132,6 +132,7 @@ def stated_total(
         yield from _counts(own, _COUNTED_HITS)
         yield from _counts(own, _COUNTED_THINGS)
         yield from (total for wording, total in guesses.items() if wording in named and wording != "#")
+        yield from (total for said, total in guesses.items() if query and said[0] == "#" and fold(query) in said)
         yield from _counts(lines, _COUNTED_HITS)
 
     total = next((total for total in candidates() if total.number >= least or _is_last_range(total, lines)), None)

@@ -36,9 +36,10 @@ _TITLES = (
     re.compile(r"(?!author|user|file|creator|type|class|first|last).*\bname"),
 )
 _LINK = re.compile(
-    r"(?:(?:html|web|record|item|detail|details|landing|page|self|foreign) )*(?:url|link|href|permalink|uri)"
+    r"(?:(?:html|web|record|item|detail|details|landing|page|self|foreign) )*(?:url|link|href|permalink|uri|guid)"
 )
 _PAGE_PATH = re.compile(r"/[\w/-]*[\w-]/?(?:\.(?:html?|php|aspx?))?(?:\?\S*)?")
+_FOR_MACHINES = re.compile(r"\.(?:json|xml|rdf)\b|/api/|//api\.")
 _MARKUP = re.compile(r"</?(?:b|i|em|strong|mark|span|sub|sup|p|br|a)\b[^<>]*>", re.I)
 _DEPTH = 5
 _MEMBERS = 2000  # that are looked at around the hits
@@ -132,9 +133,10 @@ def _result(hit: Fields, base: str) -> Result:
     data = flattened(hit)
     nested = (links for key in ("links", "_links") if isinstance(links := hit.get(key), dict))
     named = [*hit.items(), *((f"{key} url", value) for links in nested for key, value in links.items())]
-    links = (value for key, value in named if isinstance(value, str) and _LINK.fullmatch(" ".join(name_words(key))))
+    urls = ((key, value) for key, value in named if isinstance(value, str) and ("/" in value or "?" in value))
+    links = (url for key, url in urls if _LINK.fullmatch(" ".join(name_words(key))))
     paths = (value for value in hit.values() if isinstance(value, str) and _PAGE_PATH.fullmatch(value))
-    link = next(filter(None, chain(links, paths)), None)
+    link = min(filter(None, chain(links, paths)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
     title = _title_in(data) or max((text for text in _strings(data) if " " in text), default="", key=len)
     title = clean(html.unescape(_MARKUP.sub("", title or next(_strings(data), ""))))
     return Result(resolve(link, base) if link else None, title[:TITLE_LENGTH], text_of_hit(data), data)
