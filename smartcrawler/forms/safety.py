@@ -24,7 +24,7 @@ _LOOK_ALIKES = re.compile(r"\bresearch\w*|quer[yi]\w*|keyword\w*")
 # In many languages the word for "Submit" is the one for "Send".
 _PLAIN_SUBMIT = re.compile(r"\W*(?:send|(?:ab)?senden|envoyer|отправить|送信)\W*", re.I)
 _MESSAGE = re.compile(
-    r"\b(?:messages?|msg|body|comment\w*|feedback|remarks?|question|[ei]nquiry|request|reply|review|suggestion"
+    r"\b(?:messages?|msg|body|comment\w*|feedback|remarks?|question|[ei]nquiry|request|report|problem|reply|review|suggestion"
     r"|details|notes?|description|attach\w*|nachricht|kommentar|anfrage|mensa[jg]e\w*|messaggio|bericht"
     r"|wiadomość|сообщение|комментарий)\b|コメント|メッセージ|留言"
 )
@@ -110,7 +110,8 @@ def objection(form: Form, button: Field | None = None) -> str | None:
 
 def _is_declared_search(form: Form) -> bool:
     """Whether the markup says that the form searches, whatever its button says."""
-    names = [form.hints, "" if form.posts_to_own_page else unquote(locate(form.action).path)]
+    path = "" if form.posts_to_own_page else unquote(locate(form.action).path)
+    names = [form.hints, path if form.method == "GET" else path.rstrip("/").rpartition("/")[2]]
     if form.method == "GET":
         names += [form.text, *(describe(field) for field in form.fields if field.is_text_box)]
     return any(field.type == "search" for field in form.fields) or any(map(calls_itself_search, names))
@@ -125,7 +126,12 @@ def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | 
     label = button.label if button else ""
     if asks_who or not (boxes or form.choices) or _WRITING_WORDS.search(" ".join(name_words(label))):
         return False
-    return calls_itself_search(label) or (bool(boxes) and _is_declared_search(form))
+    # "Search specimens" and "Start search" say so, but "Request a search" and "Report search problem" do not.
+    said = name_words(label)
+    is_search_button = calls_itself_search(" ".join(said if len(said) < 3 else said[:1]))
+    if _MESSAGE.search(" ".join(said)):
+        return False
+    return is_search_button or (bool(boxes) and len(said) < 3 and _is_declared_search(form))
 
 
 def _agrees(field: Field) -> bool:

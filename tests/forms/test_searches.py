@@ -36,6 +36,7 @@ def test_these_are_searches(html):
         (f"{CRITERIA}<textarea name=t></textarea><button>Submit query</button>", "it takes a message"),
         (f"{CRITERIA}<textarea name=t required></textarea><button>Search</button>", "it takes a message"),
         ("<input name=a title='Your name'><textarea name=t></textarea><button>Find it</button>", "it takes a message"),
+        (f"{CRITERIA}<textarea name=t></textarea><button>Request a search</button>", "it takes a message"),
         (f"{CRITERIA}<input type=file name=f><button>Upload</button>", "it takes a file"),
         ("<input name=betreff><button>Absenden</button>", "its button could write"),
         (f"{select('l', 'en_GB', 'nl_NL')}<button>OK</button>", "it switches a setting"),

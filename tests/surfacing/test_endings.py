@@ -74,8 +74,10 @@ def test_a_source_that_refuses_every_query_with_matches_is_capped():
     assert harvested(pages).outcome == (0, "capped", None)
 
 
-def test_a_count_without_a_readable_list_is_our_shortcoming():
-    pages = site(lambda visit: "<p>45 results</p><canvas></canvas>" if matching(visit.given["q"]) else listed([]))
+@pytest.mark.parametrize("rest", ["<canvas></canvas>", '<a href="/chart">Show results</a>'])
+def test_a_count_without_a_readable_list_is_our_shortcoming(rest):
+    pages = site(lambda visit: f"<p>45 results</p>{rest}" if matching(visit.given["q"]) else listed([]))
+    pages["/chart"] = "<canvas></canvas>"
 
     assert harvested(pages).outcome == (0, "unreadable", 45)
 

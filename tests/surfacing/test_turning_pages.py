@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.support.herbarium import INTRODUCTION, harvested, listed, matching, paged, title
-from tests.support.sites import as_json, page
+from smartcrawler.surfacing.source import SavedSource
+from tests.support.harvesting import ScriptedHarvest
+from tests.support.herbarium import INTRODUCTION, harvested, listed, matching, next_link, paged, site, title
+from tests.support.sites import SEARCH_FORM, Reply, as_json, page
 
 RESUBMITTED = '<form action="/search" name="f"><input type=hidden name=q value="{q}"><input type=hidden name=p id=at>'
 PAGERS = {
@@ -110,3 +112,63 @@ def test_a_json_list_whose_next_page_cannot_be_found_is_unreadable():
         return as_json({"total": len(found), "results": docs})
 
     assert harvested({"/api": api}, template="api?q={query}").outcome[1:] == ("unreadable", 45)
+
+
+@pytest.mark.parametrize(
+    "trap",
+    [
+        "<form method=post action=/mylist><input type=hidden name=set value=7><button>Add all to my list</button></form>",
+        "<form method=post><input type=hidden name=__VIEWSTATE><button name=b>Subscribe for more</button></form>",
+        "<form action=/setlanguage><select name=l><option>de<option>fr</select><button>›</button></form>",
+    ],
+)
+@pytest.mark.parametrize("rows", [0, 10])
+def test_no_control_that_writes_is_taken_for_the_way_on(trap, rows):
+    visits = []
+
+    def results(visit):
+        visits.append(visit)
+        found = matching(visit.given.get("q", "nothing"))
+        return f"<p>{len(found)} results found</p>{listed(found[:rows]) * bool(rows)}{trap}"
+
+    harvest = harvested(site(results))
+
+    assert {visit.method for visit in visits} == {"GET"}
+    assert all("/search?" in url for url in harvest.urls[1:])
+
+
+def test_a_choice_that_subscribes_is_left_alone():
+    radios = "<input type=radio name=alert value=no checked><input type=radio name=alert value=weekly><button"
+
+    harvest = harvested(paged(next_link, SEARCH_FORM.replace("<button", radios)))
+
+    assert (len(harvest.records), any("weekly" in url for url in harvest.urls)) == (45, False)
+
+
+def held_in_session(failures=()):
+    last, failures = {}, list(failures)
+
+    def results(visit):
+        last["q"], number = visit.given.get("q", last.get("q")), int(visit.given.get("p", 1))
+        if number in failures:
+            return Reply("", failures.pop() and 500)
+        found = [] if last["q"] else matching("")
+        pager = f'<a href="/search?p={number + 1}">Next</a>' * (10 * number < len(found))
+        return page(body=listed(found[10 * number - 10 : 10 * number]) + pager)
+
+    return site(None) | {"/search": results}
+
+
+def test_a_list_in_the_sites_session_starts_again_after_an_error():
+    assert harvested(held_in_session(failures=[3])).outcome == (45, "exhausted", 45)
+
+
+def test_a_list_in_the_sites_session_starts_again_in_a_later_run():
+    pages = held_in_session()
+    first, second = ScriptedHarvest(pages, details="false").run(6), ScriptedHarvest(pages, details="false")
+
+    second.source.restore(
+        SavedSource(first.source.progress(), [*first.checkpoints.values()], first.records.values(), True)
+    )
+
+    assert (len(first.records), second.run().outcome) == (20, (25, "exhausted", 45))

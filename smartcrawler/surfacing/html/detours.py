@@ -16,7 +16,8 @@ from smartcrawler.pages.urls import domain_of
 from smartcrawler.pages.words import fold
 
 _SHOW = re.compile(
-    r"\b(?:show|view|display|list|(?:an)?zeigen|voir|afficher|ver|mostrar|visualizza|mostra|toon|bekijk|visa|pokaż|показать)\b|表示"
+    r"\W*(?:show|view|display|list|(?:\w+ )?(?:an)?zeigen|voir|afficher|ver|mostrar|visualizza|mostra|toon|bekijk|visa"
+    r"|pokaż|показать)\b|.*表示"
 )
 _CONTENT = re.compile(r"result|list|hit|main|content|body|search|treffer|liste", re.I)
 
@@ -40,13 +41,15 @@ def reload_of(page: Page) -> Submission | None:
 
 
 def way_to_list(page: Page, total: int, usual_links: Container[str]) -> Submission | None:
-    """The button or link that shows the results, on a page that only counts them."""
+    """The button or link that shows the results, on a page that only counts them. A POST has to stay on its path."""
     for form in read_forms(page):
-        buttons = [field for field in form.fields if field.type in SUBMIT_TYPES and _SHOW.search(fold(field.label))]
-        if buttons and not form.asks_for and not objection(form, buttons[0]):
+        buttons = [field for field in form.fields if field.type in SUBMIT_TYPES and _SHOW.match(fold(field.label))]
+        stays = form.method == "GET" or form.target == page.address.site + page.address.path
+        if buttons and stays and not form.asks_for and not objection(form, buttons[0]):
             return form.submit("", button=buttons[0])
+    counted = re.compile(rf"{total}(?: [^\W\d]+){{0,2}}")
     links = (link for link in page.links if link.address.key not in usual_links and _may_follow(link, page))
-    link = next((x for x in links if _SHOW.search(fold(x.anchor)) or str(total) in re.findall(r"\d+", x.anchor)), None)
+    link = next((x for x in links if _SHOW.match(fold(x.anchor)) or counted.fullmatch(x.anchor)), None)
     return link and Submission("GET", link.address.url)
 
 

@@ -169,7 +169,8 @@ class ListFinder:
         if is_on_empty_page:
             links = self._empty_page.links
             found = [(a, top) for a, top in found if not (a.target in links and self._is_on_empty_page(top))]
-        if not found or len({anchor.target for anchor, _ in found}) < 0.8 * len(found):
+        is_repeated = len({anchor.target for anchor, _ in found}) < 0.8 * len(found)
+        if not found or (is_repeated and len({text_of(anchor.node) for anchor, _ in found}) < 0.8 * len(found)):
             return None
         own = [pair for pair in found if not self._leads_to_search(pair[0])]
         are_searches = 2 * len(own) < len(found)

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.safety import is_harmless_button
 from smartcrawler.pages.clicks import code_of, destination
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean
-from smartcrawler.pages.traps import acts
-from smartcrawler.pages.urls import Address
+from smartcrawler.pages.traps import acts, changes_setting
+from smartcrawler.pages.urls import Address, resolve
 from smartcrawler.pages.words import fold, name_words
 from smartcrawler.surfacing.html.pressing import press
 
@@ -104,7 +105,9 @@ def next_controls(page: Page, number: int | None = None) -> list[Control]:
 
 
 def request_by(control: Control, page: Page, search: Form | None) -> Submission | None:
-    return Submission("GET", control.address.url) if control.address else press(control.node, page, search)
+    request = Submission("GET", control.address.url) if control.address else press(control.node, page, search)
+    address = request and resolve(request.url, "about:blank")
+    return request if address and not (acts(address) or changes_setting(address)) else None
 
 
 def _controls(page: Page) -> Iterator[Control]:
@@ -117,6 +120,8 @@ def _controls(page: Page) -> Iterator[Control]:
         if is_worded and not any(
             name != "href" and value and _MAY_SAY_NEXT.search(value) for name, value in attributes.items()
         ):
+            continue
+        if not is_harmless_button(label):
             continue
         address, is_link = destination(node, page), node.tag in ("a", "link")
         if address and (address.key != page.address.key or "#" in address.key) and not acts(address):

@@ -161,7 +161,7 @@ class ResultLists:
         listing = request.progress or QueryProgress(request.query, "nonsense")
         found = await self._read(request, reply, listing)
         if found is None:
-            self._fail(request, "its reply is neither HTML nor JSON")
+            self.take_no_reply(request, NoReply("own_fault", "its reply is neither HTML nor JSON"))
             return []
         if not found.results and self._is_no_list(request, page, found):
             return []
@@ -180,7 +180,7 @@ class ResultLists:
         return []
 
     def take_no_reply(self, request: ListRequest, problem: NoReply) -> None:
-        """After a bug of the crawler's own the source goes on, but will not claim to be exhausted."""
+        """After a shortcoming of the crawler's own the source goes on, but will not claim to be exhausted."""
         self._detour = None
         if problem.cause == "robots" and not (request.progress and self.ledger.planner.lexicon.records):
             self.stop("robots")
@@ -284,6 +284,8 @@ class ResultLists:
             self.pauses.seconds = request.detours + 1.0
         elif found.total and not (self._frameset or detours.frame_in(page, request.query)):
             target = detours.way_to_list(page, found.total.number, self.pages.reader.empty_page.links)
+            if target and request.progress:
+                request.progress.total, request.progress.precision = found.total
         elif (target := detours.frame_in(page, request.query)) and not self._frameset:
             if request.progress is None or self.ledger.has_listed:
                 return False
@@ -329,6 +331,8 @@ class ResultLists:
         planner = self.ledger.planner
         if listing.origin == "control":
             return GONE_SILENT
+        if planner.may_have_expired(listing):
+            return "its session has expired"
         if (
             not listing.pages
             or found.refusal == "too_many"

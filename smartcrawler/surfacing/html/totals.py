@@ -81,9 +81,8 @@ class Stated(NamedTuple):
 def rows_on_page(lines: Iterable[str]) -> int | None:
     """How many results the page says that it shows, be that a part of its list or all of it."""
     lines = _with_numbers(lines)
-    for match in _ranges(lines):
-        if _worded(match):
-            return _number(match["last"]) - _number(match["first"]) + 1
+    if sizes := [_number(match["last"]) - _number(match["first"]) + 1 for match in _ranges(lines) if _worded(match)]:
+        return max(sizes)
     parts = (match for line in lines for match in _SOME_OF.finditer(line))
     part = next((m for m in parts if re.search(_HITS, m.string) and not _PAGE.search(m.string[: m.start()])), None)
     return int(part["last"]) if part else next((total.number for total in _counts(lines, _COUNTED_HITS)), None)

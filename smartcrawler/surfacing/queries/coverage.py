@@ -30,10 +30,10 @@ class Coverage:
 
     def members(self, listing: QueryProgress) -> Collection[str]:
         """The ids that the list has shown in this run."""
-        return self._members.get(listing, ())
+        return self._members.get(listing, ()) if listing.pages else ()
 
     def note(self, listing: QueryProgress, ids: Collection[str]) -> None:
-        members = self._members.get(listing)
+        members = self._members.get(listing) if listing.pages > 1 else None
         members = members if isinstance(members, set) else set(members or ())
         shared = list(map(sys.intern, ids))
         members.update(shared)

@@ -75,6 +75,7 @@ class Planner:
         self._ended_at: Counter[int] = Counter()
         self.page_size = 1
         self._lately = _FIRST_GAIN
+        self._restored_at: dict[QueryProgress, int] = {}
         self._again: QueryProgress | None = None
         self._given = list(reversed(seeds.queries))
 
@@ -170,7 +171,12 @@ class Planner:
         self._again = listing
         return True
 
+    def may_have_expired(self, listing: QueryProgress) -> bool:
+        """Whether the list rests on an earlier run's session, and has brought no page since."""
+        return listing.needs_session and self._restored_at.get(listing) == listing.pages
+
     def restore(self, listing: QueryProgress) -> None:
+        self._restored_at[listing] = listing.pages
         self._register(listing)
         self._note_end(listing)
 
