@@ -145,3 +145,12 @@ def test_a_database_ends_as_its_sources_together_allow(sources, verdict):
     progress = joint_progress([Progress(reason, estimated_total=total, listed=n) for reason, total, n in sources], 90)
 
     assert (progress.stop_reason, progress.estimated_total) == verdict
+
+
+def test_records_that_the_empty_page_promotes_are_records_too():
+    def results(visit):
+        query = visit.given["q"]
+        found = [n for n in range(12) if query in ("carex", word(n))]
+        return listed(found) if found else f"<p>No results. You may like:</p>{listed([0, 1])}"
+
+    assert harvested(site(results)).outcome == (12, "exhausted", 12)

@@ -1,7 +1,6 @@
 """What stands between a form and its list."""
 
 import secrets
-from itertools import product
 
 import pytest
 
@@ -153,9 +152,8 @@ def test_the_words_of_the_forms_page_lead_to_records_that_share_none_with_the_ot
     assert len(harvest.records) == 45
 
 
-@pytest.mark.parametrize(
-    ("frame", "template"), product(["<p>Basket: 0 items", "<p class=off>No results"], [None, "search?q={query}"])
-)
+@pytest.mark.parametrize("frame", ["<p>Basket: 0 items", "<p class=off>No results"])
+@pytest.mark.parametrize("template", [None, "search?q={query}"])
 def test_a_frame_that_seems_to_say_nothing_was_found_hides_no_list(frame, template):
     captcha = "<footer><form method=post><input type=email name=m><div class=g-recaptcha></div></form></footer>"
 

@@ -135,3 +135,15 @@ def test_a_total_is_read_in_any_common_wording(line, total):
     stated = stated_total(read(f"<div>{line}</div>").body, 10, has_next=True, is_own=bool, wordings=set())
 
     assert stated.total == total
+
+
+@pytest.mark.parametrize("has_seen_a_list", [False, True])
+def test_a_single_card_keeps_its_link(has_seen_a_list):
+    card = '<div class=card><div class=cover><a href="/r/{0}"><img></a></div><div class=about><a href="/r/{0}"><p>{1}</p></a></div></div>'
+    reader = ResultReader("q")
+    for _ in range(3 * has_seen_a_list):
+        results_in("".join(card.format(*pair) for pair in enumerate(NAMES)), reader=reader)
+
+    results = results_in(f"<h2>1 result</h2>{card.format(7, 'Carex elata')}", "elata", reader)
+
+    assert [(result.address.path, result.title) for result in results] == [("/r/7", "Carex elata")]

@@ -231,4 +231,5 @@ def _lone_row(chain: list[LexborNode]) -> LexborNode:
 
     inner = list(takewhile(may_be_row, chain[:_ROW_DEPTH]))
     marked = next((node for node in inner if node.tag in (*ROW_TAGS, "dt")), None)
-    return marked or next((node for node in inner if node.tag in ("div", "p")), inner[-1] if inner else chain[0])
+    block = next((node for node in inner if node.tag in ("div", "p") and node.text().strip()), None)
+    return marked or block or (inner[-1] if inner else chain[0])

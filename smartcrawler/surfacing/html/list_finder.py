@@ -13,7 +13,7 @@ from smartcrawler.pages.links import Link, label_of
 from smartcrawler.pages.markup import ancestors
 from smartcrawler.pages.notices import is_brief
 from smartcrawler.pages.text import lines_of, text_of
-from smartcrawler.pages.traps import reason_to_skip
+from smartcrawler.pages.traps import families, reason_to_skip
 from smartcrawler.pages.urls import Address, parameters
 from smartcrawler.pages.words import fold, words
 from smartcrawler.surfacing.html.empty_page import EmptyResultPage
@@ -143,13 +143,13 @@ class ListFinder:
 
     def _is_beside_the_point(self, plain: Candidate, linked: Candidate) -> bool:
         if _lies_in(plain, linked):
-            return self._are_parts(plain, linked)
+            return len(plain.rows) <= len(linked.rows) or self._are_parts(plain, linked)
         return len(plain.rows) < len(linked.rows) and _lies_in(linked, plain)
 
     def _are_parts(self, inner: Candidate, outer: Candidate) -> bool:
         """Whether the inner rows are parts of records, and not records under the headings of their groups."""
         if self._stated_size in (len(inner.rows), len(outer.rows)):
-            return len(inner.rows) != self._stated_size
+            return len(outer.rows) == self._stated_size
         if inner.signature in self._wins or outer.signature in self._wins:
             return inner.signature not in self._wins
         if not outer.anchors:
@@ -163,12 +163,14 @@ class ListFinder:
 
     def _linked(self, signature: Signature, anchors: list[Anchor]) -> Candidate | None:
         is_known, is_on_empty_page = signature in self._wins, signature in self._empty_page.signatures
-        if is_in_frame(signature) or all(anchor.target in self._empty_page.links for anchor in anchors):
+        new = [anchor for anchor in anchors if anchor.target not in self._empty_page.links]
+        # What the empty page promotes are records too, and may be all that a query finds.
+        if is_in_frame(signature) or not (new or (is_known and not self._seems_empty)):
             return None
         found = self._layout.elements_around(self._without_controls(anchors, is_known=is_known))
-        if is_on_empty_page:
-            links = self._empty_page.links
-            found = [(a, top) for a, top in found if not (a.target in links and self._is_on_empty_page(top))]
+        if is_on_empty_page and 0 < len(new) < len(anchors):
+            kinds = set(map(_kind_of_link, new))
+            found = [(a, top) for a, top in found if _kind_of_link(a) in kinds or not self._is_on_empty_page(top)]
         is_repeated = len({anchor.target for anchor, _ in found}) < 0.8 * len(found)
         if not found or (is_repeated and len({text_of(anchor.node) for anchor, _ in found}) < 0.8 * len(found)):
             return None
@@ -292,6 +294,10 @@ def share_with(query: str, texts: list[str]) -> float:
 
 def _is_about_the_list(lines: list[str]) -> bool:
     return is_only_a_count(lines) or (len(lines) == 1 and len(lines[0]) < _MESSAGE and is_message(lines[0]))
+
+
+def _kind_of_link(anchor: Anchor) -> str:
+    return families(anchor.address)[1] if anchor.address else ""
 
 
 def _last_tags(signature: Signature) -> tuple[str, ...]:
