@@ -162,3 +162,18 @@ def test_a_frame_that_seems_to_say_nothing_was_found_hides_no_list(frame, templa
         return f"{frame}</p>{listed(found) if found else ''}{captcha}"
 
     assert harvested(site(results), template=template).outcome == (45, "exhausted", 45)
+
+
+@pytest.mark.parametrize(
+    ("notice", "reason", "pauses"),
+    [
+        ("Too many requests. Wait 20 seconds.", "throttled", [20.5, 40.5, 80.5, 160.5]),
+        ("Down for maintenance", "errors", []),
+    ],
+)
+def test_a_notice_that_reloads_itself_is_no_empty_list(notice, reason, pauses):
+    harvest = harvested(
+        site(lambda visit: f'<meta http-equiv=refresh content="5; url={visit.target}"><h1>{notice}</h1>')
+    )
+
+    assert (harvest.outcome[1], harvest.pauses) == (reason, pauses)

@@ -262,13 +262,16 @@ class ResultLists:
 
     def _is_no_answer(self, request: ListRequest, page: Page | None) -> bool:
         """Whether the page asks for a pause or tells of an outage. If so, the request is made again."""
-        if page is None or page.refresh:
+        if page is None:
             return False
         is_empty_page = request.kind == "nonsense" and NOTHING_FOUND.search(fold(page.text))
         if not is_empty_page and self.pauses.is_asked_for(page, self.frame.lines):
-            self.session.spend_tokens()
             if self.pauses.refusal:
                 self.stop("throttled", self.pauses.refusal)
+            elif target := detours.reload_of(page):
+                self._detour = request._replace(submission=target, detours=request.detours + 1)
+            else:
+                self.session.spend_tokens()
         elif self._is_outage_notice(page):
             self._fail(request, NOTICES["outage"])
         else:
