@@ -63,7 +63,7 @@ def test_a_template_run_shows_its_source(project, serve, status, reason, told):
 
     crawl = project.crawl("surface", seeds=f"{site.url}/api?q={{query}}")
 
-    assert re.search(rf"Sources\n  {site.url}/api\n    0 records from \d+ queries: .*{told}", crawl.out)
+    assert re.search(rf"Sources\n  {site.url}/api\n    0 records \(\d+ queries\)\n    .*{told}", crawl.out)
     assert [source["stop_reason"] for source in project.report()["sources"]] == [reason]
 
 
