@@ -84,7 +84,7 @@ class Form:
     reason: str | None = None
     """Why it is not searchable, or has its role."""
     opened_by: Submission | None = None
-    """For the second step of a search, the POST that brings up its page."""
+    """For the second step of a search, the request that brings up its page."""
 
     @classmethod
     def from_pattern(cls, page_url: str, pattern: str, encoding: str = "utf-8") -> Self:

@@ -51,8 +51,7 @@ def is_page_number(field: Field) -> bool:
         return False
     is_named = _PAGE.search(_says(field)) is not None
     if field.type == "select":
-        counts = field.options == [str(number) for number in range(1, len(field.options) + 1)]
-        return is_named and (counts or all(map(str.isdecimal, field.options)))
+        return is_named and all(map(str.isdecimal, field.options))
     # Some search boxes are named "p" too.
     is_numeric = field.type == "number" or field.value.isdecimal()
     return is_named and (is_numeric or _PAGE.search(field.label.lower()) is not None)

@@ -346,7 +346,6 @@ def _lies_in(inner: Candidate, outer: Candidate) -> bool:
 
 def _outnumbers(plain: Candidate, linked: Candidate) -> bool:
     """A few links among many rows are remarks on the rows, unless they are such rows themselves."""
-    is_same_list = plain.rows[0][0].tag == linked.rows[0][0].tag and _lies_in(linked, plain)
-    if is_same_list or _lies_in(linked, plain):
+    if _lies_in(linked, plain):
         return len(plain.rows) > 2 * len(linked.rows)
     return plain.score > (2 if linked.matching >= plain.matching else 1) * linked.score
