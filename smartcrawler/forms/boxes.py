@@ -3,7 +3,7 @@
 import re
 
 from smartcrawler.forms.model import Field
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import spelled_out
 
 _GENERAL = re.compile(
     r"\b(?:q|query|key ?words?|anywhere|(?:all|any) (?:fields?|words?)|(?:full|free) ?text|search ?terms?|words"
@@ -29,7 +29,7 @@ def breadth(box: Field) -> int:
     >>> [breadth(Field(name, "text")) for name in ("keywords", "txtTitle", "f7", "shelfMark", "q_year")]
     [2, 1, 0, -1, -1]
     """
-    label, name = " ".join(name_words(box.label)), " ".join(name_words(box.name))
+    label, name = spelled_out(box.label), spelled_out(box.name)
     if _GENERAL.search(label) and not re.search(r"without|none of|exclud", label):
         return 2
     if _NARROW.search(f"{label} {name}"):

@@ -4,7 +4,7 @@ import re
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
 from smartcrawler.forms.safety import calls_itself_search
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import spelled_out
 
 _SETTING = re.compile(
     r"\b(?:lang(?:uage)?|lng|hl|locale|sprache|langue|idioma|lingua|taal|theme|skin|currency|font ?size|time ?zone)\b"
@@ -58,4 +58,4 @@ def is_page_number(field: Field) -> bool:
 
 
 def _says(field: Field) -> str:
-    return " ".join(name_words(f"{field.name} {field.label}"))
+    return spelled_out(f"{field.name} {field.label}")

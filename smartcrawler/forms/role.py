@@ -7,7 +7,7 @@ from smartcrawler.forms.model import Form, Role
 from smartcrawler.forms.safety import SEARCH_WORDS, describe, part_to_judge
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import name_words, spelled_out
 
 _COLLECTION = re.compile(
     r"\b(?:[ck]at[aá]log(?:ue|o)?s?|data ?bases?|datenbank|base de d\w+|collections?|colecci[oó]n|sammlung|opac"
@@ -25,7 +25,7 @@ def role_of(form: Form, page: Page) -> tuple[Role, str]:
     action = "" if form.posts_to_own_page else unquote(locate(form.action).path)
     says = " ".join([*map(describe, fields), *name_words(f"{action} {'' if form.wraps_page else form.text}")])
     in_content = not form.in_frame and page.address.path != "/"
-    page_says = " ".join(name_words(f"{page.title} {unquote(page.address.path)}"))
+    page_says = spelled_out(f"{page.title} {unquote(page.address.path)}")
     signs = (
         (2.0, not boxes, "it offers only choices"),
         (2.5 if criteria >= 3 else 1.0, criteria >= 2, f"it has {criteria} criteria"),

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
 from smartcrawler.pages.traps import AGREEING_LABEL, AGREEING_NAME, acts
 from smartcrawler.pages.urls import domain_of, locate, resolve
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import name_words, spelled_out
 
 SEARCH_WORDS = re.compile(
     r"search|\bfind\b|quer[yi]|keyword|look ?up|\bsuche|suchen|suchbegriff|recherch|chercher|busca|b[uú]squeda"
@@ -56,7 +56,7 @@ def part_to_judge(form: Form) -> list[Field]:
 
 
 def describe(field: Field) -> str:
-    return " ".join(name_words(f"{field.name} {field.label} {field.hints} {field.value[:60]}"))
+    return spelled_out(f"{field.name} {field.label} {field.hints} {field.value[:60]}")
 
 
 def is_harmless_button(label: str) -> bool:
@@ -64,7 +64,7 @@ def is_harmless_button(label: str) -> bool:
     >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search")]
     [True, False, False]
     """
-    says = " ".join(name_words(label))
+    says = spelled_out(label)
     writes = _WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says)
     return not (writes or AGREEING_LABEL.fullmatch(label.strip()))
 
@@ -75,7 +75,7 @@ def calls_itself_search(text: str) -> bool:
     >>> [calls_itself_search(text) for text in ("btnSearch", "Send your query", "Submit research")]
     [True, False, False]
     """
-    return bool(SEARCH_WORDS.search(_LOOK_ALIKES.sub("", " ".join(name_words(text)))))
+    return bool(SEARCH_WORDS.search(_LOOK_ALIKES.sub("", spelled_out(text))))
 
 
 def objection(form: Form, button: Field | None = None) -> str | None:
@@ -92,7 +92,7 @@ def objection(form: Form, button: Field | None = None) -> str | None:
     if open_ended and not _are_optional_criteria(open_ended, form, button):
         return "it takes a file" if uploads else "it takes a message"
     typed = [field for field in fields if field.editable and field.type in ("text", "search", "email", "number")]
-    if any(f.type == "email" or _PERSONAL.search(" ".join(name_words(f"{f.name} {f.label}"))) for f in typed):
+    if any(f.type == "email" or _PERSONAL.search(spelled_out(f"{f.name} {f.label}")) for f in typed):
         return "it asks for personal details"
     if any(map(_agrees, fields)):
         return "it accepts terms"
@@ -122,9 +122,9 @@ def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | 
     if any(field.required or field.value.strip() or _MESSAGE.search(describe(field)) for field in open_ended):
         return False
     boxes = [field for field in form.fields if field.is_text_box]
-    asks_who = any(f.type == "tel" or _SENDER.search(" ".join(name_words(f"{f.name} {f.label}"))) for f in form.fields)
+    asks_who = any(f.type == "tel" or _SENDER.search(spelled_out(f"{f.name} {f.label}")) for f in form.fields)
     label = button.label if button else ""
-    if asks_who or not (boxes or form.choices) or _WRITING_WORDS.search(" ".join(name_words(label))):
+    if asks_who or not (boxes or form.choices) or _WRITING_WORDS.search(spelled_out(label)):
         return False
     # "Search specimens" and "Start search" say so, but "Request a search" and "Report search problem" do not.
     said = name_words(label)

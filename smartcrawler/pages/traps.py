@@ -95,6 +95,11 @@ def acts(address: Address) -> bool:
     return bool(writes or accepts_terms(address) or _CHALLENGE_ANSWER.search(address.key, len(address.site)))
 
 
+def is_harmless(address: Address) -> bool:
+    """Whether requesting this URL neither acts nor changes a setting."""
+    return not (acts(address) or changes_setting(address))
+
+
 def accepts_terms(address: Address) -> bool:
     return bool(_AGREEING_PATH.search(address.path) or _AGREEING_QUERY.search(address.query))
 

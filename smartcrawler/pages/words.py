@@ -59,6 +59,15 @@ def name_words(identifier: str) -> list[str]:
     return words(_CAMEL_CASE.sub(" ", identifier))
 
 
+def spelled_out(identifier: str) -> str:
+    """The words in a name, with spaces between them.
+
+    >>> spelled_out("hitsPerPage")
+    'hits per page'
+    """
+    return " ".join(name_words(identifier))
+
+
 def without_stop_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
 

@@ -7,7 +7,7 @@ from urllib.parse import quote_plus, unquote_plus
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.pages.urls import parameters
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import spelled_out
 
 IN_PATH = "/"
 """Stands for the name of a number that ends the path, as in /page/2."""
@@ -29,12 +29,12 @@ def step_for(name: str, rows: int) -> int | None:
     >>> [step_for(name, 20) for name in ("pageNo", "start_index", "pageSize", "q")]
     [1, 20, None, None]
     """
-    said = " ".join(name_words(name))
+    said = spelled_out(name)
     return None if is_size(name) else 1 if _PAGE.search(said) else rows if _OFFSET.search(said) else None
 
 
 def is_size(name: str) -> bool:
-    return _SIZE.search(" ".join(name_words(name))) is not None
+    return _SIZE.search(spelled_out(name)) is not None
 
 
 def fields_of(request: Submission) -> dict[str, str]:

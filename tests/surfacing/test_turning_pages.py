@@ -172,3 +172,19 @@ def test_a_list_in_the_sites_session_starts_again_in_a_later_run():
     )
 
     assert (len(first.records), second.run().outcome) == (20, (25, "exhausted", 45))
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        lambda visit: page(body=f'{listed(range(10))}<p>45 results<form action="/setlang">Page <input name=p></form>'),
+        lambda visit: as_json({"items": [{"name": title(n)} for n in range(10)], "next": "/setlang?page=2"}),
+    ],
+)
+def test_no_next_page_is_asked_for_where_that_would_change_a_setting(results):
+    pages = site(None) | {"/search": lambda visit: as_json([]) if visit.given.get("q") else results(visit)}
+
+    harvest = harvested(pages)
+
+    assert len(harvest.records) == 10
+    assert not any("setlang" in url for url in harvest.urls)

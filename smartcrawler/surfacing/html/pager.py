@@ -10,7 +10,7 @@ from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.rendering import Browser, Click
 from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.traps import acts, changes_setting
+from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import domain_of, parameters, resolve
 from smartcrawler.surfacing.counters import (
     Counter,
@@ -143,7 +143,7 @@ def _link_that_counts_on(shown: Shown, *, has_more: bool) -> Submission | None:
     own, sent, listing = shown.page.address, fields_of(shown.request), shown.listing
     read = listing.rows + shown.rows
     for link in shown.page.links:
-        if (link.address.site, link.address.path) != (own.site, own.path) or acts(link.address):
+        if (link.address.site, link.address.path) != (own.site, own.path) or not is_harmless(link.address):
             continue
         changed = [(name, value) for name, value in parameters(link.address.key).items() if sent.get(name, "") != value]
         if len(changed) == 1 and changed[0][1].isdecimal():
@@ -165,7 +165,7 @@ def _asks_for_a_page(click: Click, shown: Shown, search: Form, control: LexborNo
     """A click may also report itself to a counter. A POST has to go where the search went."""
     request, own = click.request, shown.page.address
     address = resolve(request.url, own.url)
-    if address is None or domain_of(address.site) != domain_of(own.site) or acts(address) or changes_setting(address):
+    if address is None or domain_of(address.site) != domain_of(own.site) or not is_harmless(address):
         return False
     goes_back = address.site + address.path in (search.target, own.site + own.path)
     counts = counter_between(shown.request, request, shown.rows) or _copied(request, control)

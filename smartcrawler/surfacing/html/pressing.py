@@ -11,6 +11,8 @@ from smartcrawler.forms.safety import objection
 from smartcrawler.pages.clicks import fields_set_by
 from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.traps import changes_setting
+from smartcrawler.pages.urls import locate
 
 
 def press(control: LexborNode, page: Page, search: Form | None) -> Submission | None:
@@ -48,6 +50,8 @@ def _only_turns_pages(form: Form, button: Field | None, page: Page, search: Form
     goes_back = search is not None and form.target in (search.target, page.address.site + page.address.path)
     if goes_back and form.wraps_page:
         return True
+    if changes_setting(locate(form.action)):
+        return False
     is_bare = not any(field.is_text_box for field in form.fields)
     is_the_search = search is not None and form.target == search.target
     is_harmless = not objection(form, button or Field("", "submit"))

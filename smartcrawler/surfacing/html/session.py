@@ -10,7 +10,7 @@ from smartcrawler.forms.purpose import arranges, is_setting
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.safety import objection
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import spelled_out
 from smartcrawler.surfacing.queries.selects import largest_page
 
 _TOKEN_LENGTH = 8  # characters, from which a value that is no word may be a token
@@ -110,7 +110,7 @@ def _widest_ranges(form: Form) -> dict[str, str]:
     """Values for the dates and years that have to be filled in, which leave out no record."""
     values: dict[str, str] = {}
     for field in form.fields:
-        says = " ".join(name_words(f"{field.name} {field.label}"))
+        says = spelled_out(f"{field.name} {field.label}")
         if field.required and not field.value and field.name != form.query_field:
             is_end = bool(_RANGE_END.search(says)) or len(values) % 2 == 1
             year = datetime.now(UTC).year if is_end else _FIRST_YEAR

@@ -12,7 +12,7 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.text import first_line_of
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address
-from smartcrawler.pages.words import fold, name_words
+from smartcrawler.pages.words import fold, spelled_out
 from smartcrawler.surfacing.html.layout import HEADINGS, Layout, Row, name_of
 
 NO_TITLE = re.compile(
@@ -258,4 +258,4 @@ def _is_code(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _spelled(names: str) -> str:
-    return " ".join(name_words(names))
+    return spelled_out(names)

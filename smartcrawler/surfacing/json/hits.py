@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import spelled_out
 from smartcrawler.surfacing.field_values import Fields, flattened
 from smartcrawler.surfacing.result import TITLE_LENGTH, Precision, Result, Total
 
@@ -64,7 +64,7 @@ def members_of(reply: Any) -> list[Member]:
         is_wrapper = isinstance(member.value, list) and len(member.value) == 1 and _ABOUT_THE_LIST.search(member.path)
         value = member.value[0] if is_wrapper else member.value
         for key, inner in value.items() if isinstance(value, dict) and depth < _DEPTH else ():
-            said = " ".join(name_words(key))
+            said = spelled_out(key)
             if not (_BESIDE_HITS.search(said) and isinstance(inner, dict | list)):
                 waiting.append((Member(f"{member.path} {said}".strip(), key, inner), depth + 1))
     return found
@@ -73,7 +73,7 @@ def members_of(reply: Any) -> list[Member]:
 def hits_in(members: list[Member], url: str) -> list[Result]:
     """Those of the list that has the most text, the more so under a usual name. Even an empty one may be it."""
     lists = [member for member in members if isinstance(member.value, list) and _holds_records(member)]
-    named = [member for member in lists if _HITS.search(" ".join(name_words(member.key))) or not member.key]
+    named = [member for member in lists if _HITS.search(spelled_out(member.key)) or not member.key]
     best = max(
         named or lists, key=lambda member: sum(min(len(str(hit)), _TEXT_CREDIT) for hit in member.value), default=None
     )
@@ -91,7 +91,7 @@ def total_in(members: list[Member], hits: int) -> Total | None:
         member.value == "gte" or (member.key.endswith("Exact") and not member.value) for member in members
     )
     for member, number in sorted(numbers, key=lambda pair: "filtered" not in pair[0].path):
-        said = member.path if member.key == "value" else " ".join(name_words(member.key))
+        said = member.path if member.key == "value" else spelled_out(member.key)
         if _TOTAL.search(said) and not _NO_TOTAL.search(said) and number >= hits:
             precision: Precision = "at_least" if is_open_ended else "about" if "estimat" in said else "exact"
             return Total(number, precision)
@@ -134,7 +134,7 @@ def _result(hit: Fields, base: str) -> Result:
     nested = (links for key in ("links", "_links") if isinstance(links := hit.get(key), dict))
     named = [*hit.items(), *((f"{key} url", value) for links in nested for key, value in links.items())]
     urls = ((key, value) for key, value in named if isinstance(value, str) and ("/" in value or "?" in value))
-    links = (url for key, url in urls if _LINK.fullmatch(" ".join(name_words(key))))
+    links = (url for key, url in urls if _LINK.fullmatch(spelled_out(key)))
     paths = (value for value in hit.values() if isinstance(value, str) and _PAGE_PATH.fullmatch(value))
     link = min(filter(None, chain(links, paths)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
     title = _title_in(data) or max((text for text in _strings(data) if " " in text), default="", key=len)
@@ -143,7 +143,7 @@ def _result(hit: Fields, base: str) -> Result:
 
 
 def _title_in(fields: Fields) -> str:
-    said = [(" ".join(name_words(key)), value) for key, value in fields.items()]
+    said = [(spelled_out(key), value) for key, value in fields.items()]
     fitting = (value for name in _TITLES for key, value in sorted(said, key=lambda p: len(p[0])) if name.fullmatch(key))
     return next((text for value in fitting for text in _strings(value)), "")
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from smartcrawler.forms.model import Submission
-from smartcrawler.pages.traps import acts
+from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import resolve
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import name_words, spelled_out
 from smartcrawler.surfacing.counters import fields_of, named_counter, step_for, stepped, with_fields
 from smartcrawler.surfacing.json.hits import Member, whole_number
 
@@ -20,7 +20,7 @@ _USUAL_NAMES = ("page", "offset", "start", "from")
 
 def next_requests(members: list[Member], request: Submission, hits: int, *, has_more: bool | None) -> list[Submission]:
     """The requests that may bring the next page, the likeliest first. `has_more` is what the total says."""
-    flags = {" ".join(name_words(member.key)): member.value for member in members if type(member.value) is bool}
+    flags = {spelled_out(member.key): member.value for member in members if type(member.value) is bool}
     says_more = next((flag for said, flag in flags.items() if _HAS_MORE.fullmatch(said)), None)
     says_more = next((not flag for said, flag in flags.items() if _IS_LAST.fullmatch(said)), says_more)
     if says_more is False or not hits:
@@ -52,7 +52,7 @@ def _linked(members: list[Member], request: Submission) -> Iterator[Submission]:
         )
         for href in [member.value] if _NEXT.search(member.path) else related:
             is_url = isinstance(href, str) and (href.startswith(("/", "http")) or "?" in href)
-            if is_url and (address := resolve(str(href), request.url)) and not acts(address):
+            if is_url and (address := resolve(str(href), request.url)) and is_harmless(address):
                 yield Submission("GET", address.url)
 
 
@@ -69,7 +69,7 @@ def _by_cursor(members: list[Member], request: Submission) -> Iterator[Submissio
     if member is None:
         return
     sent = fields_of(request)
-    own = [name for name in sent if _CURSOR.search(said := " ".join(name_words(name))) and not _NO_CURSOR.search(said)]
+    own = [name for name in sent if _CURSOR.search(said := spelled_out(name)) and not _NO_CURSOR.search(said)]
     bare = re.sub(r"^(?:next|end)[-_]?(.)", lambda match: match[1].lower(), member.key)
     for name in own[:1] or dict.fromkeys([bare if bare != "next" else "cursor", "cursor", "after", member.key]):
         if sent.get(name) != str(member.value):

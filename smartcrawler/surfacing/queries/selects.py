@@ -7,7 +7,7 @@ from typing import Any
 
 from smartcrawler.forms.model import Field, Form
 from smartcrawler.forms.purpose import arranges, is_setting
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import spelled_out
 from smartcrawler.surfacing.queries.progress import QueryProgress
 
 _SIZE_NAME = re.compile(r"per.?page|page.?size|size|limit|rows|rpp|count|num|max|hits|results|show|anzahl", re.I)
@@ -206,4 +206,4 @@ class Selects:
 def _could_write(field: Field) -> bool:
     """Whether a choice would save the search or have its results sent. A select's options may be any words."""
     said = f"{field.name} {field.label} {field.value if field.type != 'select' else ''}"
-    return _WRITES.search(" ".join(name_words(said))) is not None
+    return _WRITES.search(spelled_out(said)) is not None
