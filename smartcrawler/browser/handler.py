@@ -9,7 +9,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from smartcrawler.downloader.credentials import Signer
 from smartcrawler.downloader.http import HttpHandler
+from smartcrawler.options.config import Config
+from smartcrawler.pages.urls import locate
 
 if TYPE_CHECKING:
     from smartcrawler.browser.chromium import ChromiumHandler
@@ -36,11 +39,13 @@ def browser_on_path() -> str | None:
 class DownloadHandler(HttpHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        credentials = Config.read(crawler.settings).credentials
+        self._signers = {site: Signer(credential) for site, credential in credentials.items()}
         self._browser: asyncio.Task[ChromiumHandler] | None = None
 
     async def download_request(self, request: Request) -> Response:
         if not request.meta.get("playwright"):
-            return await super().download_request(request)
+            return await self._download(request)
         if sys.platform == "win32":
             # There scrapy-playwright runs the browser in a loop of its own, which our tabs cannot reach.
             raise NoBrowserError("rendering does not work on Windows, only under WSL")
@@ -49,6 +54,16 @@ class DownloadHandler(HttpHandler):
         self._browser = self._browser or asyncio.create_task(ChromiumHandler.start(self._crawler))
         response: Response = await (await self._browser).download_request(request)
         return response
+
+    async def _download(self, request: Request) -> Response:
+        signer = self._signers.get(locate(request.url).site) if self._signers else None
+        if signer is None:
+            return await super().download_request(request)
+        signed = signer.signed(request)
+        try:
+            return signer.cleaned(await super().download_request(signed), request)
+        finally:
+            request.meta.update(signed.meta)  # for AutoThrottle, which reads the latency there
 
     async def close(self) -> None:
         await super().close()

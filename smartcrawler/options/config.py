@@ -9,13 +9,14 @@ from shutil import which
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, unquote, urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, Field, InstanceOf, NonNegativeInt, field_validator, model_validator
 from scrapy.settings import BaseSettings, default_settings
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from smartcrawler import __version__
 from smartcrawler.errors import BadInputError
+from smartcrawler.options.credentials import Credential, read_credentials
 from smartcrawler.options.inputs import as_address
 from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.urls import is_listed, resolve
@@ -71,6 +72,7 @@ class Config(BaseModel, frozen=True):
     reuse_searches: bool = True
     browser: str | None = None
     warc_dir: Path | None = None
+    credentials: dict[str, InstanceOf[Credential]] = Field(default_factory=dict, repr=False)
     without: Annotated[frozenset[Method], Listed] = frozenset()
     """Internal: the methods that a benchmark switches off."""
 
@@ -94,10 +96,11 @@ class Config(BaseModel, frozen=True):
 
     @property
     def secrets(self) -> list[str]:
-        """What must never be shown: each *_key, and the password in each *_url, in every form that it could take."""
+        """What must never be shown: each *_key and credential, and the password in each *_url, in every spelling."""
         urls = [value for name, value in self if name.endswith("_url")]
         passwords = [_password_in(url) for url in urls if url and "@" in url]
         keys = [value for name, value in self if name.endswith("_key")]
+        keys += [secret for credential in self.credentials.values() for secret in credential.secrets]
         found = [secret for secret in (*keys, *passwords) if secret and secret != "public"]
         return sorted({form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))})
 
@@ -136,6 +139,11 @@ class Config(BaseModel, frozen=True):
         if parsed.get_backend_name() == "sqlite" and (parsed.host or parsed.database in (None, "", ":memory:")):
             raise ValueError("must name a file, as in sqlite:///smartcrawler.db")
         return url
+
+    @field_validator("credentials", mode="before")
+    @classmethod
+    def _read_credentials(cls, path: object) -> dict[str, Credential]:
+        return read_credentials(str(path))
 
     @field_validator("language")
     @classmethod

@@ -1,0 +1,90 @@
+"""Adds a site's credential as a request leaves, and takes it out of the reply.
+
+This happens below all middleware, so no redirect, cache, archive, page or script ever has the credential.
+"""
+
+import re
+from contextlib import suppress
+from urllib.parse import quote, urlencode
+
+from scrapy import Request
+from scrapy.http import Headers, Response
+from scrapy.utils.gz import gunzip
+
+from smartcrawler import limits
+from smartcrawler.options.credentials import Credential
+from smartcrawler.pages.urls import without_parameters
+
+_AND = rb"&amp;|&|\\u0026"  # between parameters: in markup, in a header and in JSON
+
+
+class Signer:
+    """For one site. A secret that the site echoes is masked, and unmasked again in requests to that site."""
+
+    def __init__(self, credential: Credential) -> None:
+        self._credential = credential
+        self._masks: dict[bytes, bytes] = {}
+        self._note_secrets()
+
+    def signed(self, request: Request) -> Request:
+        """A site that has been asked by HTTPS gets no credential in the clear, wherever it redirects."""
+        credential = self._credential
+        credential.needs_https |= request.url.startswith("https:")
+        if credential.needs_https and not request.url.startswith("https:"):
+            return request
+        url = self._unmasked(without_parameters(request.url, credential.params).encode(), is_quoted=True).decode()
+        if credential.params:
+            url += ("&" if "?" in url else "?") + urlencode(credential.params)
+        headers = Headers({name: list(map(self._unmasked, values)) for name, values in request.headers.items()})
+        headers.update({**credential.headers, "Accept-Encoding": "gzip"})
+        if credential.cookies:
+            kept = (pair.strip().partition("=") for pair in (headers.get("Cookie") or b"").decode("latin-1").split(";"))
+            cookies = {name: value for name, _, value in kept if name} | credential.cookies
+            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items()).encode("latin-1")
+        body = self._unmasked(request.body, is_quoted=b"urlencoded" in (headers.get("Content-Type") or b""))
+        return request.replace(url=url, headers=headers, body=body, meta=request.meta | {"verbatim_url": True})
+
+    def cleaned(self, response: Response, request: Request) -> Response:
+        """The reply as if it had come for the unsigned request."""
+        headers, body = response.headers.copy(), response.body
+        headers.setlist("Set-Cookie", [line for line in headers.getlist("Set-Cookie") if not self._renews(line)])
+        if (headers.get("Content-Encoding") or b"").lower() in (b"gzip", b"x-gzip"):
+            with suppress(OSError, EOFError, ValueError):  # Scrapy's own middleware then fails on it, and says why
+                body = gunzip(body, max_size=limits.BODY_BYTES)
+                del headers["Content-Encoding"]
+        body = self._masked(body)
+        headers = Headers({name: list(map(self._masked, values)) for name, values in headers.items() if values})
+        if "Content-Length" in headers:
+            headers["Content-Length"] = len(body)
+        return response.replace(url=request.url, headers=headers, body=body)
+
+    def _renews(self, set_cookie: bytes) -> bool:
+        """Take a new value for one of the user's cookies, which is as secret as the old one."""
+        name, _, value = set_cookie.decode("latin-1").partition(";")[0].strip().partition("=")
+        if name not in self._credential.cookies:
+            return False
+        self._credential.cookies[name] = value
+        self._note_secrets()
+        return True
+
+    def _note_secrets(self) -> None:
+        for secret, name in self._credential.secrets.items():
+            self._masks[secret.encode()] = _mask_for(name)
+
+    def _masked(self, text: bytes) -> bytes:
+        for name, value in self._credential.params.items():
+            pair = re.escape(urlencode({name: value}).encode())
+            text = re.sub(rb"(?<=[?&;])%b(?:%b)|(?:\?|%b)%b(?![\w%%])" % (pair, _AND, _AND, pair), b"", text)
+        for secret in sorted(self._masks, key=len, reverse=True):
+            text = text.replace(secret, self._masks[secret])
+        return text
+
+    def _unmasked(self, text: bytes, *, is_quoted: bool = False) -> bytes:
+        # The value itself is the first of a secret's spellings.
+        for secret, name in self._credential.secrets.items():
+            text = text.replace(_mask_for(name), (quote(secret, safe="") if is_quoted else secret).encode())
+        return text
+
+
+def _mask_for(name: str) -> bytes:
+    return b"REDACTED_%b_" % re.sub(r"[^A-Za-z\d]", "", name).encode()

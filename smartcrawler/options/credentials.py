@@ -1,0 +1,73 @@
+"""The file of what the user is entitled to send to each site."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from smartcrawler.options.inputs import as_address
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
+# A value such as "1" or "accepted" is no secret, and hiding it would garble the site's text.
+_NO_SECRET = re.compile(r".{0,5}|[a-z]{1,9}")
+
+
+@dataclass(repr=False)
+class Credential:
+    """One site's entry."""
+
+    cookies: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
+    params: dict[str, str] = field(default_factory=dict)
+    needs_https: bool = False
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """Each value that must not be shown, in every spelling that a site may echo, with its name."""
+        values = [*self.cookies.items(), *self.params.items()]
+        values += [(name, re.sub(r"(?i)^(?:bearer|basic|token) ", "", value)) for name, value in self.headers.items()]
+        return {
+            spelling: name
+            for name, value in values
+            if not _NO_SECRET.fullmatch(value)
+            for spelling in (value, quote(value), quote(value, safe=""), quote_plus(value), value.replace("/", r"\/"))
+        }
+
+
+def read_credentials(path: str | Path) -> dict[str, Credential]:
+    """The entries by site. Raises ValueError, whose message never quotes a value."""
+    try:
+        tables = tomllib.loads(Path(path).expanduser().read_text("utf-8-sig"))
+    except OSError as error:
+        raise ValueError(f"must name a TOML file, which cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        place = re.search(r"\(at (line \d+)", str(error))
+        raise ValueError(f"its file is not TOML in UTF-8{f' (see {place[1]})' if place else ''}") from None
+    entries = {}
+    for name, table in tables.items():
+        if not isinstance(table, dict) or table.keys() - {"cookie", "headers", "params"}:
+            raise ValueError('each entry must be a quoted site, as in ["example.org"], with cookie, headers or params')
+        entries[as_address(name).site] = _entry(name, table)
+    return entries
+
+
+def _entry(site: str, table: dict[str, Any]) -> Credential:
+    headers, params = _texts(site, "headers", table), _texts(site, "params", table)
+    cookies = [table.get("cookie", ""), *(headers.pop(name) for name in list(headers) if name.lower() == "cookie")]
+    if not all(isinstance(cookie, str) and (not cookie or "=" in cookie) for cookie in cookies):
+        raise ValueError(f'the cookie for {site} must be text such as "session=..."')
+    if not all(value.isascii() and value.isprintable() for value in (*cookies, *headers.values())):
+        raise ValueError(f"the cookie and headers for {site} must each be one line of ASCII")
+    if not all(map(_HEADER_NAME.fullmatch, headers)):
+        raise ValueError(f"a header for {site} has no valid name")
+    pairs = (pair.strip().partition("=") for cookie in cookies for pair in cookie.split(";") if "=" in pair)
+    return Credential({name: value for name, _, value in pairs}, headers, params, site.lower().startswith("https:"))
+
+
+def _texts(site: str, kind: str, table: dict[str, Any]) -> dict[str, str]:
+    values = table.get(kind, {})
+    if not (isinstance(values, dict) and all(type(value) in (str, int) for value in values.values())):
+        raise ValueError(f'the {kind} for {site} must be a table such as {{ name = "value" }}')
+    return {name: str(value) for name, value in values.items()}
