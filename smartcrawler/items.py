@@ -70,6 +70,7 @@ class FormItem(Row):
     estimated_total: int | None = None
     stop_reason: str | None = None
     reason: str | None = None
+    protocol: str = "html"
 
 
 @dataclass(kw_only=True)
@@ -91,6 +92,10 @@ class RecordItem(Row):
     data: dict[str, Any] = field(default_factory=dict)
     query: str = ""
     fetched_at: str = ""
+    first_seen: str = ""
+    changed_at: str | None = None
+    withdrawn_at: str | None = None
+    retired: bool = False
 
 
 ITEM_CLASSES: dict[Kind, type[Row]] = {
@@ -100,6 +105,10 @@ ITEM_CLASSES: dict[Kind, type[Row]] = {
     "document": DocumentItem,
     "record": RecordItem,
 }
+
+
+TIMES = ("fetched_at", "first_seen", "changed_at", "withdrawn_at")
+"""The fields that the database has as seconds."""
 
 
 def columns_of(kinds: Iterable[Kind]) -> list[str]:
@@ -119,5 +128,6 @@ def _spelled(second: int) -> str:
     return datetime.fromtimestamp(second, UTC).isoformat()
 
 
+@lru_cache(maxsize=16)
 def seconds_of(stamp: str) -> float:
     return datetime.fromisoformat(stamp).timestamp()

@@ -13,6 +13,7 @@ class Reading:
 
     page: Page
     via: str | None = None
+    is_entry: bool = False
     judges_site: bool = False
     """Whether its site may be judged by this page, so that its words are needed."""
     is_centre_only: bool = False

@@ -18,7 +18,7 @@ from smartcrawler import limits
 from smartcrawler.browser.handler import HOW_TO_INSTALL, NoBrowserError
 from smartcrawler.browser.traffic import Cache, Traffic
 from smartcrawler.forms.rendering import Click, Rendering
-from smartcrawler.forms.scripted import has_loose_box
+from smartcrawler.forms.scripted import has_scripted_search
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.obstacles import Obstacles
 from smartcrawler.pages.barriers import barrier_on
@@ -53,21 +53,29 @@ class Renderer:
     def is_available(self) -> bool:
         return not self.problem
 
-    async def render(self, page: Page, body: bytes, *, probe: bool = False, as_list: bool = False) -> Rendering | None:
-        """The page once it has settled, or None if that fails. A list is scrolled until it stops growing."""
-        return await self._in_tab(page, body, partial(self._read, source=page, probe=probe, as_list=as_list))
+    async def render(
+        self, page: Page, body: bytes, *, probe: bool = False, as_list: bool = False, typed: str | None = None
+    ) -> Rendering | None:
+        """See Browser."""
+        read = partial(self._read, source=page, probe=probe, as_list=as_list, typed=typed)
+        return await self._in_tab(page, body, read, is_probing=probe)
 
     async def click(self, page: Page, body: bytes, control: LexborNode) -> list[Click]:
         """The requests that a click on one of the page's controls makes. None of them is sent."""
         return await self._in_tab(page, body, partial(self._click, source=page, control=control)) or []
 
-    async def _in_tab(self, page: Page, body: bytes, use: Callable[["Tab", Traffic], Awaitable[_T]]) -> _T | None:
+    async def _in_tab(
+        self, page: Page, body: bytes, use: Callable[["Tab", Traffic], Awaitable[_T]], *, is_probing: bool = False
+    ) -> _T | None:
         async with self._tabs:
             if not (self.is_available and self._crawler.engine.running):
                 return None
             headers = {"Content-Type": f"text/html; charset={page.encoding}"}
-            document = Response(page.address.url, headers=headers, body=body)
-            traffic = Traffic(self._crawler, document, self._cache, self.allowance, self._obstacles)
+            cookies = {"Set-Cookie": page.headers.get("set-cookie", "").encode("latin-1").splitlines()}
+            document = Response(page.address.url, headers={**headers, **cookies}, body=body)
+            traffic = Traffic(
+                self._crawler, document, self._cache, self.allowance, self._obstacles, is_probing=is_probing
+            )
             opened: list[Tab] = []
             try:
                 async with asyncio.timeout(limits.RENDER_SECONDS + 2 * limits.STUCK_SECONDS):
@@ -117,15 +125,23 @@ class Renderer:
         page = await read_page(tab, source, traffic, as_list=False)
         return [] if traffic.barrier or barrier_on(page) else await click(tab, traffic, control)
 
-    async def _read(self, tab: "Tab", traffic: Traffic, *, source: Page, probe: bool, as_list: bool) -> Rendering:
+    async def _read(
+        self, tab: "Tab", traffic: Traffic, *, source: Page, probe: bool, as_list: bool, typed: str | None
+    ) -> Rendering:
         # Playwright is slow to import, and most crawls never need it.
-        from smartcrawler.browser.tab import find_search, read_page
+        from smartcrawler.browser.probe import find_search
+        from smartcrawler.browser.tab import read_page, search_box, type_in
 
-        page = await read_page(tab, source, traffic, as_list=as_list)
+        page = await read_page(tab, source, traffic, as_list=as_list and not typed)
         if barrier := traffic.barrier or barrier_on(page):
             return Rendering(page, barrier=barrier)
+        if typed and (box := await search_box(tab, traffic)):
+            await type_in(tab, traffic, box, typed)
+            page = await read_page(tab, source, traffic, as_list=as_list)
         targets = filter(None, (resolve(url, page.base) for url in traffic.navigations[:1]))
-        links, was_cut_short = [Link(target, kind="refresh") for target in targets], traffic.was_cut_short
-        forms = await find_search(tab, page, traffic) if probe and has_loose_box(page) else []
+        links = [Link(target, kind="refresh") for target in targets]
+        rendering = Rendering(page, [], links, traffic.was_cut_short, exchanges=list(traffic.exchanges))
+        if probe and (has_scripted_search(page) or traffic.exchanges):
+            rendering.forms = await find_search(tab, page, traffic)
         self._crawler.stats.inc_value("render/pages")
-        return Rendering(page, forms, links, was_cut_short)
+        return rendering

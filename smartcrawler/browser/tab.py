@@ -1,10 +1,9 @@
-"""What is done in an open tab: waiting for the page to settle, reading it, trying its search box and clicking."""
+"""What is done in an open tab: waiting for the page to settle, reading it, typing and clicking."""
 
 import asyncio
+import re
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 
 from playwright.async_api import Error as BrowserError
 from playwright.async_api import Locator
@@ -12,10 +11,10 @@ from playwright.async_api import Page as Tab
 from selectolax.lexbor import LexborNode
 
 from smartcrawler import limits
-from smartcrawler.browser.traffic import PROBE_WORD, Traffic
-from smartcrawler.forms.model import PLACEHOLDER, Form
+from smartcrawler.browser.traffic import Traffic
 from smartcrawler.forms.rendering import Click
-from smartcrawler.forms.safety import SEARCH_WORDS, is_harmless_button, objection
+from smartcrawler.forms.safety import SEARCH_WORDS, is_harmless_button
+from smartcrawler.forms.scripted import OPENERS, opens_search
 from smartcrawler.pages.page import Page
 
 # In seconds, all guessed.
@@ -24,6 +23,26 @@ _QUIET = 0.5  # without a change, after which a page has settled
 _QUIET_LIST = 0.8  # and a result list has
 _RESTLESS = 5.0  # without progress, after which a page that keeps changing is read anyway
 _BOXES = "input:is(:not([type]),[type=text i],[type=search i]):visible"
+_FINDS = re.compile(rf"{SEARCH_WORDS.pattern}|filter", re.I)
+_CLEARS = re.compile(r"clear|reset|close|cancel|esc|[×✕]", re.I)
+_ABOUT_BOX = "box => box.outerHTML + [...box.labels].map(label => label.innerText)"
+_ABOUT_OPENERS = """openers => [...document.querySelectorAll(openers)].slice(0, 300).map(node => {
+    const names = ['aria-label', 'title', 'class', 'id'].map(name => node.getAttribute(name) ?? '');
+    return node.checkVisibility() ? [node.innerText ?? '', ...names] : [''];
+})"""
+_CLICK_TEXT = """texts => {
+    const said = node => node.innerText.trim().replace(/\\s*\\(?[\\d,.]+\\)?$/, '');
+    const controls = [...document.querySelectorAll('label,button,a,[role=checkbox],[role=option],option')];
+    for (const text of texts) {
+        const control = controls.find(node => node.innerText?.trim() === text || said(node) === text);
+        if (control?.tagName === 'OPTION') {
+            control.selected = true;
+            control.dispatchEvent(new Event('change', {bubbles: true}));
+        } else control?.click();
+        if (control) return text;
+    }
+    return '';
+}"""
 _SIZE = "scroll => { if (scroll) scrollTo(0, 1e9); return document.readyState == 'loading' ? -1 : document.all.length }"
 _CLICK = """({tag, text, attributes}) => {
     const shared = node => Object.entries(attributes).filter(([n, v]) => node.getAttribute(n) === (v ?? '')).length;
@@ -40,14 +59,6 @@ async def read_page(tab: Tab, source: Page, traffic: Traffic, *, as_list: bool) 
     return page
 
 
-async def find_search(tab: Tab, page: Page, traffic: Traffic) -> list[Form]:
-    with suppress(BrowserError, ValueError):
-        if url := await _probe(tab, traffic):
-            form = Form.from_pattern(page.address.url, url.replace(PROBE_WORD, PLACEHOLDER))
-            return [] if objection(form) else [form]
-    return []
-
-
 async def click(tab: Tab, traffic: Traffic, control: LexborNode) -> list[Click]:
     """Scripts may have moved the control, so it is sought by its tag and text, and then by its attributes."""
     traffic.clicks = []
@@ -58,9 +69,52 @@ async def click(tab: Tab, traffic: Traffic, control: LexborNode) -> list[Click]:
     return traffic.clicks
 
 
-async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False) -> None:
+async def click_text(tab: Tab, traffic: Traffic, texts: list[str]) -> tuple[str, list[Click]]:
+    """Click the first of these texts that a control shows, with or without a count. Gives it, and what was asked."""
+    traffic.clicks = []
+    clicked = await tab.evaluate(_CLICK_TEXT, list(filter(is_harmless_button, texts)))
+    await _settle(tab, traffic)
+    return clicked, traffic.clicks
+
+
+async def visible_text(tab: Tab) -> str:
+    return " ".join((await tab.evaluate("document.body?.innerText ?? ''")).split())
+
+
+async def search_box(tab: Tab, traffic: Traffic) -> Locator | None:
+    """The search box, which may first have to be opened."""
+    if box := await _first_box(tab):
+        return box
+    openers = [number for number, says in enumerate(await tab.evaluate(_ABOUT_OPENERS, OPENERS)) if opens_search(*says)]
+    for number in openers[:2]:
+        await tab.evaluate("([openers, n]) => document.querySelectorAll(openers)[n]?.click()", [OPENERS, number])
+        await _settle(tab, traffic)
+        if box := await _first_box(tab):
+            return box
+    await tab.evaluate("document.querySelector('dialog:not([open]):has(input)')?.show()")
+    return await _first_box(tab)
+
+
+async def type_in(tab: Tab, traffic: Traffic, box: Locator, text: str) -> None:
+    """Type and press Enter. If the page then asks for nothing, press the button after the box."""
+    before = len(traffic.exchanges), len(traffic.navigations), tab.url
+    await box.fill(text, timeout=2000)
+    await box.press("End", timeout=2000)  # for the scripts that listen to keys
+    button = box.locator("xpath=following::*[self::button or self::input[@type='button' or @type='submit']][1]")
+    label = await button.evaluate("node => node.innerText || node.value") if await button.count() else None
+    shown = await visible_text(tab)
+    await box.press("Enter", timeout=2000, no_wait_after=True)
+    await _settle(tab, traffic, quiet=_QUIET_LIST)
+    is_unmoved = before == (len(traffic.exchanges), len(traffic.navigations), tab.url)
+    is_a_submit = label is not None and is_harmless_button(label) and not _CLEARS.search(label)
+    if is_unmoved and is_a_submit and shown == await visible_text(tab) and await button.is_visible():
+        await button.click(timeout=2000, no_wait_after=True)
+        await _settle(tab, traffic)
+
+
+async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False, quiet: float = _QUIET) -> None:
     """Wait until nothing loads and the page keeps its size. One that changes for ever is taken as it is."""
-    size, quiet = -1, _QUIET_LIST if as_list else _QUIET
+    size, quiet = -1, _QUIET_LIST if as_list else quiet
     started = changed = progressed = time.monotonic()
     while (
         (now := time.monotonic()) - changed < quiet
@@ -75,26 +129,8 @@ async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False) -> None:
             progressed = changed
 
 
-async def _probe(tab: Tab, traffic: Traffic) -> str | None:
-    """The URL that typing a word leads to. A page's is better than that of a request for data."""
-    box = await _search_box(tab)
-    if box is None:
-        return None
-    await box.fill(PROBE_WORD, timeout=2000)
-    button = box.locator("xpath=following::*[self::button or self::input[@type='button' or @type='submit']][1]")
-    submits: list[Callable[..., Awaitable[None]]] = [partial(box.press, "Enter")]
-    if await button.count() and is_harmless_button(await button.evaluate("node => node.innerText || node.value")):
-        submits.append(button.click)
-    for submit in submits:
-        await submit(timeout=2000, no_wait_after=True)
-        await _settle(tab, traffic)
-        if found := [url for url in (*traffic.navigations, tab.url, *traffic.probes) if PROBE_WORD in url]:
-            return found[0]
-    return None
-
-
-async def _search_box(tab: Tab) -> Locator | None:
+async def _first_box(tab: Tab) -> Locator | None:
     for box in (await tab.locator(_BOXES).all())[:20]:
-        if SEARCH_WORDS.search(await box.evaluate("box => box.outerHTML")):
+        if _FINDS.search(await box.evaluate(_ABOUT_BOX)) and await box.is_editable():
             return box
     return None

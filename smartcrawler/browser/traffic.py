@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,13 +13,14 @@ from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler import limits
 from smartcrawler.forms.model import Submission
-from smartcrawler.forms.rendering import Click
+from smartcrawler.forms.reads import why_not_a_read
+from smartcrawler.forms.rendering import Click, Exchange
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow, explain
 from smartcrawler.obstacles import Obstacles
 from smartcrawler.pages.barriers import BARRIERS, Barrier, announces_challenge, barrier_on
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.traps import acts, changes_setting
+from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import domain_of, resolve
 
 if TYPE_CHECKING:
@@ -27,11 +29,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-PROBE_WORD = "smartcrawlerprobe"
-
 _DATA_TYPES = ("xhr", "fetch")
 _TRACKERS = {"google-analytics.com", "googletagmanager.com", "googlesyndication.com", "doubleclick.net", "facebook.net"}
-_OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent"}
+_OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent", "content-length"}
+_FOR_THE_PAGE = re.compile(r"content-(?:type|range)|set-cookie|link|x-(?!frame|content).*")
 _CACHE_BYTES = 32 * 2**20
 _BRIEF_PAGE = "most => document.all.length <= most ? document.documentElement.outerHTML : ''"
 _BRIEF_ELEMENTS = 300  # up to which a page may be a barrier; guessed
@@ -60,16 +61,26 @@ class Cache:
 
 
 class Traffic:
-    """Answers one page's requests. Only scripts and data are fetched, and only by GET."""
+    """Answers one page's requests. Only scripts are fetched, and data that is only read."""
 
     def __init__(
-        self, crawler: Crawler, document: Response, cache: Cache, allowance: Allowance, obstacles: Obstacles
+        self,
+        crawler: Crawler,
+        document: Response,
+        cache: Cache,
+        allowance: Allowance,
+        obstacles: Obstacles,
+        *,
+        is_probing: bool,
     ) -> None:
+        """A probe takes no data from the cache, since that may hold a token which has expired."""
         self.pending = 0
         self.navigations: list[str] = []
         """Where the page tried to go. It is kept where it is."""
-        self.probes: list[str] = []
-        """The requests for data with the probe word in them. They are never sent."""
+        self.exchanges: list[Exchange] = []
+        """The requests for data that have been answered."""
+        self.refused = 0
+        """How many have not been sent."""
         self.clicks: list[Click] | None = None
         """Once it is a list, the page's navigations and requests for data go into it, and are not sent."""
         self.was_cut_short = False
@@ -77,6 +88,7 @@ class Traffic:
         """What the page has asked of a person. From then on, none of its requests is sent."""
         self._crawler, self._cache, self._allowance, self._obstacles = crawler, cache, allowance, obstacles
         self._document: Response | None = document
+        self._is_probing = is_probing
         self._sent = self._sent_for_data = 0
 
     async def answer(self, route: "Route", request: "BrowserRequest") -> None:
@@ -86,8 +98,7 @@ class Traffic:
         try:
             with suppress(BrowserError):  # the page has been closed
                 if reply := await self._reply(request):
-                    kind = (reply.headers.get("Content-Type") or b"").decode("latin-1")
-                    await route.fulfill(status=reply.status, body=reply.body, content_type=kind or None)
+                    await route.fulfill(status=reply.status, body=reply.body, headers=_headers_for_page(reply))
                 else:
                     await route.abort("aborted")
         finally:
@@ -103,38 +114,42 @@ class Traffic:
         if self.clicks is not None and (is_data or request.is_navigation_request()):
             self.clicks.append(_as_click(request))
             return None
-        if request.method != "GET":
-            self._note_dropped(address.url, f"it is a {request.method}, and only GET is sent")
-            return None
-        if acts(address) or changes_setting(address):
-            self._note_dropped(address.url, "it could change something")
-            return None
+        sent = _as_click(request)
         if request.is_navigation_request():
-            if request.frame.parent_frame is None:
+            if request.frame.parent_frame is None and request.method == "GET" and is_harmless(address):
                 self.navigations.append(request.url)
-            return None
-        if is_data and PROBE_WORD in request.url:
-            self.probes.append(request.url)
+            self.refused += request.method != "GET"
             return None
         if not (is_data or request.resource_type == "script"):
+            return None
+        if reason := why_not_a_read(sent.request) if is_data or not is_harmless(address) else None:
+            self._note_dropped(address.url, reason)
             return None
         if shown := await _barrier_shown(request.frame):
             self.barrier = shown
         if self.barrier:
             return None
-        return self._cache.get(address.url) or await self._download(address.url, request.headers, is_data=is_data)
+        is_kept = request.method == "GET" and not (is_data and self._is_probing)
+        reply = (is_kept and self._cache.get(address.url)) or await self._download(address.url, request)
+        if reply and is_kept and reply.status == 200:
+            self._cache.put(address.url, reply)
+        if reply and is_data:
+            self.exchanges.append(Exchange(sent.request, _own_headers(request), reply.status, reply.body))
+        return reply
 
-    async def _download(self, url: str, headers: dict[str, str], *, is_data: bool) -> Response | None:
+    async def _download(self, url: str, request: "BrowserRequest") -> Response | None:
+        is_data = request.resource_type in _DATA_TYPES
         self._sent += 1
         self._sent_for_data += is_data
         if self._sent > limits.SUBREQUESTS or (is_data and self._sent_for_data > limits.DATA_SUBREQUESTS):
             self._crawler.stats.inc_value("limits/subrequests")
             self._note_dropped(url, "its page has made too many")
             return None
-        passed = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
+        passed = {name: value for name, value in request.headers.items() if name not in _OWN_HEADERS}
         meta = {"allowance": self._allowance, "verbatim_url": True}
+        asked = Request(url, NO_CALLBACK, request.method, passed, request.post_data_buffer, meta=meta)
         try:
-            reply = await self._crawler.engine.download_async(Request(url, NO_CALLBACK, headers=passed, meta=meta))
+            reply = await self._crawler.engine.download_async(asked)
         except Exception as error:  # noqa: BLE001 - the page is rendered without it
             self.was_cut_short |= isinstance(error, NotNow)
             self._note_dropped(url, explain(error))
@@ -142,11 +157,10 @@ class Traffic:
         if announces_challenge(reply.headers):
             self._note_dropped(url, BARRIERS["challenge"])
             return None
-        if reply.status == 200:
-            self._cache.put(url, reply)
         return reply
 
     def _note_dropped(self, url: str, reason: str) -> None:
+        self.refused += 1
         logger.debug("A page goes without %s: %s", url, reason)
         self._crawler.stats.inc_value("render/dropped_requests")
         self._obstacles.note(f"A script's request was dropped: {reason}", url.partition("?")[0])
@@ -159,6 +173,18 @@ def _as_click(request: "BrowserRequest") -> Click:
         name: value for name, value in headers.items() if name.startswith(("x-requested", "hx-")) or name == "accept"
     }
     return Click(sent, {} if is_navigation else own, is_navigation)
+
+
+def _own_headers(request: "BrowserRequest") -> dict[str, str]:
+    given = request.headers.items()
+    return {name: value for name, value in given if not (name in _OWN_HEADERS or name.startswith(("sec-", "content-")))}
+
+
+def _headers_for_page(reply: Response) -> dict[str, str]:
+    """A script may read a total from a header, or a token from a cookie."""
+    given = ((name.decode("latin-1").lower(), values) for name, values in reply.headers.items())
+    kept = {name: b"\n".join(values).decode("latin-1") for name, values in given if _FOR_THE_PAGE.fullmatch(name)}
+    return kept | {"access-control-expose-headers": ", ".join(kept)}
 
 
 async def _barrier_shown(frame: "Frame") -> Barrier | None:

@@ -125,7 +125,8 @@ class SurfaceAsWorker(Surface):
 
     def is_done_with(self, lease: Lease) -> bool:
         own = (harvest for harvest in self.harvests.values() if harvest.site == lease.site)
-        return all(harvest.request is None and harvest.is_saved for harvest in own)
+        is_done = all(harvest.request is None and harvest.is_saved for harvest in own)
+        return is_done and lease.site not in self.scout.busy_sites()
 
     async def catch_up(self, taken: list[Lease]) -> None:
         # A lease holds the domain that gets the queries, which may be a vendor's that many sites share.

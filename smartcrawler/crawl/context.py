@@ -1,6 +1,7 @@
 """What the tasks and the pipelines of one run share."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -52,6 +53,8 @@ class CrawlContext:
         self.centre_sites = [locate(self.config.wikipedia.url).site]
         self.seen = SeenPages()
         self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
+        self.record_changes: Counter[str] = Counter()
+        """How many records are new, changed and withdrawn."""
         self.troubles = Troubles(crawler)
         self.waiter = DatabaseWaiter(crawler)
         self.renderer = Renderer(crawler, self.troubles.obstacles)

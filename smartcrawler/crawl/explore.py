@@ -8,6 +8,7 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.crawl.page_fetcher import Fetched, PageFetcher
 from smartcrawler.crawl.task import Choice, Task, Work
+from smartcrawler.forms.endpoints import as_endpoints
 from smartcrawler.options.inputs import with_other_scheme
 from smartcrawler.pages.sitemaps import sitemap_link
 from smartcrawler.pages.urls import Address, resolve
@@ -35,7 +36,9 @@ def new_frontier(
 ) -> JournalledFrontier:
     """An empty frontier within the run's bounds, which plans queries for these providers."""
     arguments, config = context.arguments, context.config
-    bounds = Bounds(arguments.max_pages, context.max_depth, arguments.file_types)
+    bounds = Bounds(
+        arguments.max_pages, context.max_depth, arguments.file_types, follows_endpoints=context.run.role != "surface"
+    )
     kinds = {provider.name: provider.kinds for provider in providers}
     options = LocatorOptions(list(kinds), config.skip_sites, context.centre_sites, config.without, kinds)
     frontier = Frontier(context.keyword, bounds, options, judge or VocabularyJudge())
@@ -90,6 +93,9 @@ class Explore(Task):
         address, is_entry = reading.page.address, candidate.kind == "entry"
         site = self.frontier.sites.get(address.site)
         reading.is_centre_only = site is not None and site.centre_only
+        reading.is_entry = is_entry
+        if is_entry and site:
+            reading.links += as_endpoints(site.endpoints, address.url)
         reading.judges_site = site is None or site.is_undecided or is_entry
         if is_entry and not reading.is_centre_only and (rules := self.context.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from smartcrawler.items import Kind, RecordItem, Row
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.recorder import Provenance
 from smartcrawler.store.state.sources import unprocessed_records
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.rows import has_other_records, stored_rows
-from smartcrawler.surfacing.source import Record
 
 
 class Feed:
@@ -24,7 +24,7 @@ class Feed:
         """Whether the rows in the pipelines come from the database, and so need no more work."""
         self.as_stored: Row | None = None
         """At the end, a copy of the row in the pipelines, if they have had it before it was stored."""
-        self.unstored: dict[str, Record] = {}
+        self.unstored: dict[str, tuple[RecordItem, Provenance]] = {}
         """The records that have left their source and have yet to reach the persistence pipeline, by id."""
         self._sent: defaultdict[Kind, set[str]] = defaultdict(set)
         self._count = 0
@@ -37,7 +37,7 @@ class Feed:
         if not isinstance(item, Row) or item.kind in self.kinds:
             self._count += 1
 
-    def last_rows(self, database: Database, topic: Topic, chain: int) -> Iterator[Row]:
+    def last_rows(self, database: Database, topic: Topic, chain: int, *, with_withdrawn: bool) -> Iterator[Row]:
         """The chain's stored rows that have not been sent, as far as the limit leaves room."""
         self.is_ending = True
         unsent = has_other_records(database, chain, self._sent["record"]) if "record" in self.kinds else False
@@ -46,7 +46,8 @@ class Feed:
         for key, row in stored_rows(database, topic, kinds, chain=chain):
             if 0 < self.limit <= self._count:
                 return
-            if key not in self._sent[row.kind]:
+            is_gone = isinstance(row, RecordItem) and row.withdrawn_at and not with_withdrawn
+            if key not in self._sent[row.kind] and not is_gone:
                 is_processed = row.kind in ("page", "document") or (row.kind == "record" and key not in unprocessed)
                 self.as_stored = _copy_of(row) if is_processed else None
                 yield row

@@ -1,36 +1,48 @@
-"""One source in a run: its next request, and the storing of what it gives."""
+"""One source in a run: its next request, and the storing of how far it has come."""
 
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scrapy.http import Response
 
 from smartcrawler import limits
 from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.record_keeper import RecordKeeper, SiteRecords
 from smartcrawler.crawl.source_client import as_reply, as_request
 from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form
-from smartcrawler.items import RecordItem, Row, timestamp
+from smartcrawler.items import RecordItem, Row
 from smartcrawler.middlewares.refusals import Blocked, Forbidden, describe_fault, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.store.state.sources import saved_source
+from smartcrawler.store.state.sources import StoredProgress, record_text, saved_source
 from smartcrawler.surfacing.registry import source_for
-from smartcrawler.surfacing.source import AFTER_LISTS, NoReply, Progress, Record, SourceOptions, SourceRequest
+from smartcrawler.surfacing.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
 
 
 class Harvest:
     """Drives a Source of any kind, one request at a time."""
 
     def __init__(
-        self, context: CrawlContext, form: Form, options: SourceOptions, on_form: Callable[[Form], None]
+        self,
+        context: CrawlContext,
+        form: Form,
+        options: SourceOptions,
+        site: SiteRecords,
+        on_form: Callable[["Harvest", Form], None],
     ) -> None:
         """`on_form` is told of each form that the source leads to."""
-        self.context, self.holding, self.on_form = context, options.holding, on_form
-        self.form_id, self.site = self.holding.key, locate(form.url).site
+        self.context, self.form, self.holding, self.on_form = context, form, options.holding, on_form
+        self.form_id, self.site, self.site_records = self.holding.key, site.site, site
+        self.is_question = options.is_question
+        self.keeper = RecordKeeper(context, site, self.holding)
+        self._options = options = replace(options, twins=site.twins)
+        if context.run.role == "refresh":
+            options.stored_ids = self.keeper.stored_ids
         self.source = source_for(form, options)
         self.request: SourceRequest | None = None
         """What is to be sent next, or is being answered. None if nothing is left to do."""
@@ -42,18 +54,32 @@ class Harvest:
         """The records that the user's pipelines have kept out of the database."""
         self.same_as: str | None = None
         """The form under which an earlier run has reported its database."""
+        self.is_front = False
+        """Whether it is known to give only what an endpoint of its database gives."""
+        self.number = context.run.id
+        """The run that began it, which tells its checkpoints and records from those of earlier harvests."""
+        self._stored = StoredProgress({})
+        self._has_begun = self._is_covered = False
         self._stored_under = self.form_id
 
     @property
     def has_lists(self) -> bool:
         return self.request is not None and self.request.priority > AFTER_LISTS
 
-    def restore(self, *, resumes: bool) -> None:
+    def restore(self, stored: StoredProgress, *, resumes: bool) -> None:
         """Give the source what earlier runs have stored. If it resumes, their records join this run's feed."""
-        if saved := saved_source(self.context.database, self.context.topic.id, self.form_id, resumes=resumes):
-            self.source.restore(saved._replace(records=(records := map(self._take_back, saved.records))))
+        context, self._stored = self.context, stored
+        own = stored.of_question(context.run.chain) if self.is_question else stored.of_whole
+        if own and resumes:
+            self.number, self._has_begun = own.get("harvest", 0), True
+            self.same_as, self.is_front = own.get("same_as"), own.get("is_front", False)
+        else:
+            self._options.stored_text = partial(record_text, context.database, context.topic.id)
+        self.keeper.harvest = None if self.is_question else self.number
+        if own:
+            saved = saved_source(context.database, context.topic.id, self.form_id, own, resumes=resumes)
+            self.source.restore(saved._replace(records=(records := map(self.keeper.take_back, saved.records))))
             deque(records, maxlen=0)  # those that the source has no use for
-            self.same_as = saved.progress.same_as if resumes else None
 
     def see_page(self, page: Page) -> None:
         if not self.is_in_flight:
@@ -63,9 +89,14 @@ class Harvest:
     def plan(self) -> None:
         self.is_in_flight = self.is_saved = False
         self.request = None  # stays so if the source raises an exception
-        if request := self.source.next_request():
+        if not self._is_covered and (request := self.source.next_request()):
             self.request, self.request_site = request, locate(request.submission.url).site
             self.context.slots.hold_back(self.request_site, request.pause)
+
+    def stand_down(self) -> None:
+        """Another route has given all of its records."""
+        self._is_covered = self.is_front = True
+        self.plan()
 
     def start(self) -> Work:
         assert self.request
@@ -75,67 +106,52 @@ class Harvest:
     def progress(self) -> Progress:
         progress = self.source.progress()
         pause = self.context.slots.pause(self.request_site)
-        if self.request and progress.stop_reason == "unfinished" and pause > limits.WAIT_SECONDS:
+        if self._is_covered:
+            progress.stop_reason, progress.detail, progress.estimated_total = "same_records", "", None
+        elif self.request and progress.stop_reason == "unfinished" and pause > limits.WAIT_SECONDS:
             progress.stop_reason, progress.detail = "throttled", f"for {pause / 60:,.0f} minutes"
         return progress
 
+    def store_place(self) -> None:
+        checkpoints = self.source.take_checkpoints()
+        self._has_begun |= bool(checkpoints)
+        tag = f"{self.context.run.chain} " if self.is_question else ""
+        self.context.recorder.checkpoints(self.form_id, self.number, {tag + k: v for k, v in checkpoints.items()})
+
     def save(self, progress: Progress) -> None:
         """Store the progress that is to be shown for it. If it has joined a database, its records go there."""
-        context, priority, lead = self.context, self.request.priority if self.request else None, self.holding.lead.key
+        context, lead = self.context, self.holding.lead.key
         if lead != self._stored_under and not self.is_in_flight:
-            context.recorder.move_records(self.holding.own_ids(), lead)
+            self.keeper.move_to(lead)
             self._stored_under = lead
-        allowed = context.robots.allows(self.source.query_url)
-        context.recorder.progress(self.form_id, progress, priority, self.dropped, allowed)
+        own = progress.to_dict() | {"harvest": self.number, "is_front": self.is_front, "details": self._options.details}
+        if self.is_question:
+            stored = self._stored.with_question(
+                own | {"records": self.holding.size, "run": context.run.id}, context.run.chain
+            )
+        else:
+            stored = self._stored.with_whole(own, has_begun=self._has_begun)
+        of_run = {"run": context.run.id, "worth": self.request and self.request.priority, "dropped": self.dropped}
+        context.recorder.progress(self.form_id, stored | of_run, context.robots.allows(self.source.query_url))
         self.is_saved = True
-
-    def item_of(self, record: Record) -> RecordItem:
-        """Without its score, which is the comparison pipeline's to give."""
-        return RecordItem(
-            keyword=self.context.keyword.text,
-            url=record.url,
-            site=self.site,
-            id=record.id,
-            form_id=self.holding.lead.key,
-            title=record.title,
-            text=record.text,
-            data=record.data,
-            query=record.query,
-            fetched_at=timestamp(time.time()),
-        )
-
-    def store(self, record: Record) -> None:
-        """Store a record as its source gave it, past the pipelines."""
-        item = self.item_of(record)
-        item.score = self.context.keyword.score(item.title, item.text)
-        self.context.recorder.record(item, is_whole=record.is_whole, is_processed=False)
-
-    def _take_back(self, record: Record) -> Record:
-        self.context.recorder.include("record", record.id)
-        self.holding.add(record.id)
-        return record
 
 
 class _SourceCall(Work):
     def __init__(self, harvest: Harvest, asked: SourceRequest) -> None:
         super().__init__(as_request(asked), harvest.context.slots.of(harvest.request_site))
         self._harvest, self._context, self._asked = harvest, harvest.context, asked
-        self._final: list[Record] = []
+        self._sent: list[str] = []
 
     async def parse(self, response: Response) -> AsyncIterator[Row]:
         """A record whose own page is still to be read is only stored for now, so that a crash cannot lose it."""
+        harvest, items = self._harvest, []
         self._context.troubles.note_contact()
-        for record in await self._harvest.source.read(as_reply(self._asked, response)):
-            self._harvest.holding.add(record.id)
-            if record.is_final:
-                self._final.append(record)
-                self._context.feed.unstored[record.id] = record
-            else:
-                self._harvest.store(record)
-        for record in self._final:
-            item = self._harvest.item_of(record)
-            # A pipeline may change the data, and finish() may need the original.
-            item.data = deepcopy(record.data) if record.data else {}
+        for record in await harvest.source.read(as_reply(self._asked, response)):
+            harvest.holding.add(record.id)
+            if item := harvest.keeper.take(record):
+                self._sent.append(record.id)
+                items.append(item)
+        for item in items:
             yield item
 
     def row_dropped(self, row: Any) -> None:
@@ -147,16 +163,16 @@ class _SourceCall(Work):
 
     def finish(self) -> None:
         """The source's place is stored with its records. That includes any that failed or went astray on the way."""
-        harvest, recorder, feed = self._harvest, self._context.recorder, self._context.feed
-        for record in self._final:
-            feed.note_sent("record", record.id)
-            if feed.unstored.pop(record.id, None):
-                harvest.store(record)
-        recorder.checkpoints(harvest.form_id, harvest.source.take_checkpoints())
-        recorder.unsaved += 1
+        harvest = self._harvest
+        for record_id in self._sent:
+            self._context.feed.note_sent("record", record_id)
+            harvest.keeper.store(record_id)
+        harvest.keeper.withdraw(harvest.source.take_withdrawn())
+        harvest.store_place()
+        self._context.recorder.unsaved += 1
         harvest.plan()
         for form in harvest.source.take_forms():
-            harvest.on_form(form)
+            harvest.on_form(harvest, form)
 
     def fail(self, error: BaseException) -> None:
         if isinstance(error, Blocked):

@@ -128,7 +128,8 @@ class PullLoop:
         context = self._context
         await self._saver.stop()
         try:
-            for row in context.feed.last_rows(context.database, context.topic, context.run.chain):
+            run, database = context.run, context.database
+            for row in context.feed.last_rows(database, context.topic, run.chain, with_withdrawn=run.role == "refresh"):
                 await send_to_pipelines(context.crawler, row)
         except StoreError as error:
             context.troubles.failure = context.troubles.failure or error

@@ -12,7 +12,6 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.outage_check import NEEDS_BROWSER, OutageCheck
 from smartcrawler.crawl.responses import header, is_undecodable, problem_of, reply_of, was_redirected
 from smartcrawler.crawl.task import Work
-from smartcrawler.forms.detection import DESCRIPTIONS
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import awaits_scripts
@@ -20,17 +19,19 @@ from smartcrawler.items import DocumentItem, PageItem, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, limit_behind
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.encoding import is_garbled, media_type
-from smartcrawler.pages.links import Link, distinct
+from smartcrawler.pages.links import TO_ENDPOINTS, Link, distinct
 from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.reply import Problem
+from smartcrawler.pages.reply import Problem, Reply
 from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.reading import Reading
+from smartcrawler.surfacing.protocols.detection import describe
+from smartcrawler.surfacing.protocols.dialect import Description
 
-_NOT_PAGES = ("sitemap", *DESCRIPTIONS)
-_GUESSES = ("sitemap", "parent")
+_NOT_PAGES = ("sitemap", "opensearch", "guess")
+_GUESSES = ("sitemap", "parent", "guess")
 _NOT_A_PAGE = Problem("skipped", "not a page")
 
 
@@ -74,7 +75,7 @@ class PageFetcher:
         address = candidate.address
         meta = {
             "verbatim_url": True,
-            "html_only": candidate.kind not in _NOT_PAGES,
+            "html_only": not (candidate.kind in _NOT_PAGES or _may_be_endpoint(candidate)),
             "may_follow": lambda target: self.task.may_follow(candidate, target),
         }
         url = sitemap_url(address) if candidate.kind == "sitemap" else address.url.partition("#")[0]
@@ -112,6 +113,11 @@ class PageFetcher:
         return rendering
 
 
+def _may_be_endpoint(candidate: Candidate) -> bool:
+    """A seed is urgent."""
+    return candidate.kind in TO_ENDPOINTS or candidate.is_urgent
+
+
 class _PageFetch(Work):
     def __init__(self, fetcher: PageFetcher, candidate: Candidate, request: Request) -> None:
         super().__init__(request, fetcher.context.slots.of(candidate.address.site))
@@ -126,12 +132,12 @@ class _PageFetch(Work):
         address = locate(response.url) if was_redirected(response) else candidate.address
         result.final_url, result.status = address.url, response.status
         reply = reply_of(response, None if candidate.kind in _NOT_PAGES else address)
-        if problem := reply.problem():
+        if described := self._description_in(reply):
+            self._declared, result.links = described.forms, described.links
+        elif problem := reply.problem():
             result.failure, result.detail = problem
         elif candidate.kind == "sitemap":
             result.links = read_sitemap(address, reply.body)
-        elif read_description := DESCRIPTIONS.get(candidate.kind):
-            self._declared = read_description(reply.body, reply.url, candidate.via or reply.url)
         elif is_garbled(reply.body) and media_type(header(response, "content-type")) == "text/html":
             self._is_garbled, (result.failure, result.detail) = True, _NOT_A_PAGE
         elif reply.page is None:
@@ -180,6 +186,14 @@ class _PageFetch(Work):
 
     def is_spoilt_by(self, row: Any) -> bool:
         return isinstance(row, PageItem) and not (self._reading and self._reading.stored_as)
+
+    def _description_in(self, reply: Reply) -> Description | None:
+        """An endpoint may answer a request that it does not understand with any status."""
+        candidate = self._candidate
+        if candidate.kind == "sitemap" or reply.announces_challenge:
+            return None
+        page_url = candidate.via if candidate.via and candidate.kind != "entry" else reply.url
+        return describe(reply, page_url, candidate.address.key, takes_any_list=_may_be_endpoint(candidate))
 
     def _note_outcome(self) -> None:
         result, troubles = self._result, self._context.troubles

@@ -91,7 +91,7 @@ class PageLedger:
     def _drop_forms(self, page: StoredPage, kept: set[str] | None) -> None:
         """Drop the forms that have left the page. One lives on if this run has seen it on another."""
         for entry in self._forms_on.get(page.key, ()):
-            is_declared = entry.form.pattern is not None or entry.form.protocol != "html"
+            is_declared = entry.form.pattern is not None or entry.form.is_endpoint
             if kept is None or not (entry.form.id in kept or is_declared):
                 self._recorder.drop_form(entry.key)
                 if (copy := self._seen_forms.get(entry.key)) and copy.url != entry.form.url:

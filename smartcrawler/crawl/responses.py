@@ -10,7 +10,9 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Problem, Reply
 from smartcrawler.pages.urls import Address
 
-_KEPT_HEADERS = ("content-type", "refresh", "x-robots-tag", "etag", "last-modified")
+_KEPT_HEADERS = ("content-type", "refresh", "etag", "last-modified", "date", "x-powered-by")
+_REPEATED = ("x-robots-tag", "link", "set-cookie")
+_TOTALS = ("x-total-count", "x-total", "x-wp-total", "x-wp-totalpages")
 
 
 def header(response: Response, name: str) -> str:
@@ -24,16 +26,22 @@ def was_redirected(response: Response) -> bool:
 def reply_of(response: Response, address: Address | None) -> Reply:
     """An HTML body is read as the page at `address`. Without one it is left unread."""
     page = page_in(response, address) if address else None
-    return Reply(response.url, response.status, response.body, page, announces_challenge(response.headers))
+    headers = page.headers if page else _headers_of(response)
+    return Reply(response.url, response.status, response.body, page, announces_challenge(response.headers), headers)
 
 
 def page_in(response: Response, address: Address) -> Page | None:
     """None unless the response is HTML."""
     if "download_stopped" in response.flags or not is_html(response.body, header(response, "content-type")):
         return None
-    headers = {name: header(response, name) for name in _KEPT_HEADERS if name in response.headers}
-    headers["x-robots-tag"] = b"\n".join(response.headers.getlist("x-robots-tag")).decode("latin-1")
-    return Page(address, response.body, headers)
+    return Page(address, response.body, _headers_of(response))
+
+
+def _headers_of(response: Response) -> dict[str, str]:
+    """Of a header that may be repeated, each value has a line."""
+    given = response.headers
+    once = {name: header(response, name) for name in (*_KEPT_HEADERS, *_TOTALS) if name in given}
+    return once | {name: b"\n".join(given.getlist(name)).decode("latin-1") for name in _REPEATED if name in given}
 
 
 def is_undecodable(error: BaseException) -> bool:

@@ -29,8 +29,8 @@ _FOLLOWED_KINDS = ("body", "menu", "frame", "refresh")
 class Revisit(Task):
     """Revisits each page at most once a run, and follows the links that changed pages have gained."""
 
-    def __init__(self, context: CrawlContext) -> None:
-        self._context = context
+    def __init__(self, context: CrawlContext, *, is_all_to_do: bool) -> None:
+        self._context, self._is_all_to_do = context, is_all_to_do
         self._fetcher = PageFetcher(context, self)
         self._ledger = PageLedger(context)
         self._order = RevisitOrder()
@@ -46,7 +46,7 @@ class Revisit(Task):
         stored = stored_pages(context.database, context.topic.id)
         self._known = {page.key for page in stored}
         wanted = [page for page in stored if _is_worth_a_visit(page) and self._is_wanted(locate(page.url).site)]
-        if not wanted:
+        if not wanted and self._is_all_to_do:
             advice = "run site_locator or in_site first"
             raise Stop("nothing_to_do", f"no page is stored for {context.keyword.text!r}; {advice}")
         done, now = pages_of_chain(context.database, context.run.chain), time.time()

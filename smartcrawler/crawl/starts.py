@@ -7,25 +7,14 @@ from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.errors import Stop
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import FoundBy
-from smartcrawler.ranking.site import Site
 from smartcrawler.store.state.sites import deep_sites
 
-_PAGES_AFTER_A_SEARCH_BOX = 10  # that are still read in search of a database's form; guessed
 
-
-async def whole_seed_sites(context: CrawlContext, journalled: JournalledFrontier) -> None:
-    """The seeds' sites, to their end, relevant or not."""
+async def seed_sites(context: CrawlContext, journalled: JournalledFrontier) -> None:
+    """The seeds' sites, relevant or not. A seed that is a template for surfacing needs no visit."""
     journalled.frontier.admits = lambda site: site.thorough
     for seed in context.arguments.seeds:
-        journalled.frontier.add_start(seed.address, thorough=True)
-    await journalled.restore()
-
-
-async def seed_sites_until_forms(context: CrawlContext, journalled: JournalledFrontier) -> None:
-    """The seeds' sites, until each has shown its search form. A seed that is a template needs no visit."""
-    journalled.frontier.admits = _may_hide_a_form
-    for seed in context.arguments.seeds:
-        if not seed.template:
+        if not (seed.template and context.run.role == "surface"):
             journalled.frontier.add_start(seed.address, thorough=True)
     await journalled.restore()
 
@@ -57,8 +46,3 @@ async def any_site(context: CrawlContext, journalled: JournalledFrontier) -> Non
             frontier.add_start(address, cast(FoundBy, found_by), via)
     if not (frontier.locator.planners or frontier.sites):
         raise Stop("nothing_to_do", "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS")
-
-
-def _may_hide_a_form(site: Site) -> bool:
-    is_settled = site.role == "database" or (site.role is not None and site.pages >= _PAGES_AFTER_A_SEARCH_BOX)
-    return site.thorough and (bool(site.entries) or not is_settled)

@@ -1,33 +1,33 @@
-"""The tasks of surfacing: finding the seeds' forms, and collecting the records behind forms."""
+"""The task of collecting the records behind forms and endpoints."""
 
 import logging
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 from smartcrawler import limits
-from smartcrawler.crawl import starts
+from smartcrawler.crawl import routes
 from smartcrawler.crawl.context import CrawlContext
-from smartcrawler.crawl.explore import Explore, new_frontier
 from smartcrawler.crawl.harvest import Harvest
-from smartcrawler.crawl.page_fetcher import Fetched
 from smartcrawler.crawl.provider_client import ProviderClient
+from smartcrawler.crawl.record_keeper import SiteRecords
+from smartcrawler.crawl.scout import Scout
 from smartcrawler.crawl.task import Choice, Task
 from smartcrawler.errors import Stop
-from smartcrawler.forms.model import Form
+from smartcrawler.forms.model import Form, Role
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Query
 from smartcrawler.store.state.forms import StoredForm, stored_forms
 from smartcrawler.store.state.searches import past_searches
-from smartcrawler.store.state.sources import record_text
+from smartcrawler.store.state.sources import StoredProgress, stored_progress
 from smartcrawler.store.views.source_rank import save_source_ranks
 from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
+from smartcrawler.surfacing.question import UnaskableError, for_question
 from smartcrawler.surfacing.source import AFTER_LISTS, SourceOptions, joint_progress
-from smartcrawler.terminal.verdicts import formless
 
 logger = logging.getLogger(__name__)
 
@@ -37,24 +37,34 @@ _AFTER_EXPLORING = -1.0  # the priority of any source's request, beside the fron
 class Surface(Task):
     """Gives the next request to the source that is expected to gain the most by it."""
 
+    scouts = True
+    """Whether it looks for endpoints."""
+
     def __init__(self, context: CrawlContext, arguments: SurfaceArguments) -> None:
         self.context = context
         self.harvests: dict[str, Harvest] = {}
-        self._arguments, self._resumes = arguments, arguments.resume != "false"
+        self.roles: defaultdict[str, set[Role | None]] = defaultdict(set)
+        """Those of the sources that each site has shown."""
+        self.scout = Scout(context, self.add, keeps_to_forms=arguments.via == "html")
+        self._arguments = arguments
+        only = {"only_topic": arguments.scope == "topic", "only_given": arguments.scope == "queries"}
         self._options = SourceOptions(
-            QuerySeeds(context.keyword.text, arguments.queries, only_topic=arguments.scope == "topic"),
+            QuerySeeds(context.keyword.text, arguments.queries, (), (), **only),
             # A sample of a few records should not wait until all lists are read.
             details="true" if arguments.details == "auto" and context.feed.limit else arguments.details,
             browser=None if arguments.render == "never" else context.renderer,
             always_render=arguments.render == "always",
+            keeps_to_form=arguments.via == "html",
+            is_question=bool(arguments.fill) or arguments.scope == "queries",
             requests_left=self._requests_left,
             fair_share=lambda: self._requests_left() // max(1, sum(each.has_lists for each in self.harvests.values())),
         )
         self._owners: dict[str, Holding] = {}
         self._holdings: dict[str, Holding] = {}
         """They outlive their harvests, which a worker drops with its lease."""
-        if not self._resumes:
-            self._options.stored_text = partial(record_text, context.database, context.topic.id)
+        self._passed_over: dict[str, str] = {}
+        """Why each of these forms is not asked."""
+        self._settled: set[Holding] = set()
 
     async def prepare(self) -> None:
         forms = self._arguments.template_forms() if self._arguments.seeds else self._forms_on_the_topic()
@@ -64,25 +74,40 @@ class Surface(Task):
     def begin_with(self, forms: list[Form]) -> None:
         for form in forms:
             self.add(form)
+        if forms and not self.harvests and not self._arguments.seeds:
+            raise Stop(
+                "nothing_to_do", f"no stored form can be asked: {'; '.join(list(self._passed_over.values())[:5])}"
+            )
 
-    def add(self, form: Form) -> None:
+    def add(self, form: Form) -> Harvest | None:
         """Make the form part of this run, and begin its harvest."""
-        self.harvest_of(self.context.store_form(form), form)
+        return self.harvest_of(self.context.store_form(form), form)
 
-    def harvest_of(self, key: str, form: Form) -> Harvest | None:
+    def harvest_of(self, key: str, form: Form, *, is_behind_form: bool = False) -> Harvest | None:
         """A stored form's harvest, which begins if it has not. None if the form is not to be queried."""
-        context = self.context
-        if form.searchable and self._is_skipped(form):
-            why = "A form was not queried, as its site is in SMARTCRAWLER_SKIP_SITES"
-            context.troubles.obstacles.note(why, form.action)
-        elif form.searchable and key not in self.harvests:
-            holding = self._holdings.setdefault(key, Holding(key, self._owners))
-            harvest = Harvest(context, form, replace(self._options, holding=holding), self.add)
-            harvest.restore(resumes=self._resumes)
-            self.harvests[key] = harvest
-            self._rejoin(harvest)
-            harvest.plan()
+        if form.searchable and key not in self.harvests:
+            stored = stored_progress(self.context.database, self.context.topic.id, key)
+            self.scout.note_known(form)
+            try:
+                self._begin(key, form, self.options_for(form, stored, is_behind_form=is_behind_form), stored)
+            except UnaskableError as why:
+                self._passed_over[key] = f"{form.action} was not asked, as {why}"
+                self.context.troubles.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)
+
+    def options_for(self, form: Form, stored: StoredProgress, *, is_behind_form: bool) -> SourceOptions:
+        """Raises UnaskableError."""
+        if self._is_skipped(form):
+            raise UnaskableError("its site is in SMARTCRAWLER_SKIP_SITES")
+        if form.is_endpoint and self._options.keeps_to_form and not is_behind_form:
+            raise UnaskableError("via=html keeps to forms")
+        options = for_question(self._options, form, self._arguments.fill)
+        # Its records are stored under an endpoint, whose harvest it must leave as it is.
+        is_aside = options.keeps_to_form and stored.values.get("is_front", False)
+        return replace(options, is_question=options.is_question or is_aside)
+
+    def resumes(self, key: str, stored: StoredProgress) -> bool:
+        return self._arguments.resume != "false"
 
     def searchable_forms(self, only: list[str] | None = None) -> list[StoredForm]:
         stored = stored_forms(self.context.database, self.context.topic.id, only)
@@ -90,18 +115,21 @@ class Surface(Task):
 
     def best(self, within: float | None = None) -> Choice | None:
         """Records' own pages wait for all lists, or they would take the lists' budget."""
-        slots = self.context.slots
-        planned = [(harvest.request, harvest) for harvest in self.harvests.values() if harvest.request]
+        if choice := self.scout.best(within):
+            return choice
+        self._drop_needless_routes()
+        slots, scouted = self.context.slots, self.scout.busy_sites()
+        planned = [(h.request, h) for h in self.harvests.values() if h.request and h.site not in scouted]
         has_lists = within is None and any(
             not request.is_record_page and slots.pause(harvest.request_site) <= limits.WAIT_SECONDS
             for request, harvest in planned
         )
-        turns = _turns(self.harvests.values())
+        turns, waiting = _turns(self.harvests.values()), routes.waiting(self.harvests.values())
         for request, harvest in sorted(planned, key=lambda pair: -pair[0].priority):
             if request.is_record_page:
                 must_wait = has_lists and request.priority <= AFTER_LISTS
             else:
-                must_wait = turns.get(harvest.site, harvest) is not harvest or self._waits_for_lead(harvest)
+                must_wait = turns.get(harvest.site, harvest) is not harvest or harvest in waiting
             if not (must_wait or harvest.is_in_flight) and slots.is_open(harvest.request_site, within):
                 return Choice(_AFTER_EXPLORING, harvest.start)
         return None
@@ -111,7 +139,12 @@ class Surface(Task):
         for lead in {harvest.holding.lead for harvest in self.harvests.values() if not harvest.is_saved}:
             members = [self.harvests[member.key] for member in lead.members]
             first, *others = progresses = [member.progress() for member in members]
-            members[0].save(joint_progress(progresses, lead.size) if others else first)
+            joint = joint_progress(progresses, lead.size) if others else first
+            members[0].save(joint)
+            is_over = joint.lists_all and not any(member.has_lists or member.is_question for member in members)
+            if is_over and lead not in self._settled:
+                self._settled.add(lead)
+                members[0].keeper.withdraw_unlisted(is_sure=joint.stop_reason == "complete")
             for member, progress in zip(members[1:], others, strict=True):
                 member.save(
                     replace(progress, stop_reason="same_records", detail="", estimated_total=None, same_as=lead.key)
@@ -125,6 +158,39 @@ class Surface(Task):
 
     def has_found(self) -> bool:
         return bool(self._owners)
+
+    def _begin(self, key: str, form: Form, options: SourceOptions, stored: StoredProgress) -> None:
+        context, name, resumes = self.context, locate(form.url).site, self.resumes(key, stored)
+        site = next((each.site_records for each in self.harvests.values() if each.site == name), None)
+        site = site or SiteRecords(context, name)
+        if form.is_endpoint or stored.values.get("is_front"):
+            site.expect_endpoint()
+        holding = self._holdings.setdefault(key, Holding(key, self._owners))
+        harvest = Harvest(context, form, replace(options, holding=holding), site, self._follow)
+        harvest.restore(stored, resumes=resumes)
+        self.harvests[key] = harvest
+        self.roles[name].add(form.role)
+        self._rejoin(harvest)
+        harvest.plan()
+        if self.scouts and not (resumes and stored.values):
+            self.scout.take_stored(name)
+
+    def _follow(self, harvest: Harvest, form: Form) -> None:
+        """Harvest a form that a source has led to. An endpoint is what has been answering that source."""
+        found = self.harvest_of(self.context.store_form(form), form, is_behind_form=True)
+        if found and form.is_endpoint:
+            harvest.is_front = True
+            harvest.holding.join(found.holding)
+
+    def _drop_needless_routes(self) -> None:
+        for harvest in list(self.harvests.values()):
+            members = harvest.holding.lead.members
+            if not harvest.has_lists or harvest.is_in_flight:
+                continue
+            if len(members) > 1 and routes.is_covered(harvest, (self.harvests[member.key] for member in members)):
+                harvest.stand_down()
+            elif self._options.seeds.only_topic and routes.has_a_narrower(harvest, self.harvests.values()):
+                del self.harvests[harvest.form_id]
 
     def _requests_left(self) -> int:
         """At most. A worker draws on a shared budget a little at a time."""
@@ -140,14 +206,12 @@ class Surface(Task):
                 other.holding.join(harvest.holding)
                 other.plan()
 
-    def _waits_for_lead(self, harvest: Harvest) -> bool:
-        """Two forms that read one list side by side would each fetch all of it."""
-        lead = self.harvests.get(harvest.holding.lead.key, harvest)
-        return lead is not harvest and lead.has_lists and not (harvest.request and harvest.request.follows_on)
-
     def _forms_on_the_topic(self) -> list[Form]:
-        keyword = self.context.keyword.text
-        forms = [entry.form for entry in self.searchable_forms() if entry.is_on_topic]
+        keyword, sites = self.context.keyword.text, self._arguments.sites
+        forms = [entry.form for entry in self.searchable_forms(list(sites)) if entry.is_on_topic or sites]
+        if missing := set(sites) - {locate(form.url).site for form in forms}:
+            advice = "a port is part of a site's name, and -a seeds=... explores a site"
+            raise Stop("nothing_to_do", f"no searchable form is stored for {', '.join(sorted(missing))}; {advice}")
         if not forms:
             command = f"scrapy crawl site_locator -a {shlex.quote(f'keyword={keyword}')}"
             advice = f"run {command} first, or give -a seeds=..."
@@ -179,34 +243,3 @@ def _turns(harvests: Iterable[Harvest]) -> dict[str, Harvest]:
         if request and not request.is_record_page and (harvest.is_in_flight or request.follows_on):
             turns[harvest.site] = harvest
     return turns
-
-
-class FindForms(Explore):
-    """Explores the seeds' sites, and hands their forms to Surface."""
-
-    def __init__(self, context: CrawlContext, surface: Surface) -> None:
-        super().__init__(context, new_frontier(context), starts.seed_sites_until_forms)
-        self._surface = surface
-
-    async def prepare(self) -> None:
-        await super().prepare()
-        explored = {site.name for site in self.sites() if site.pages}
-        for entry in self._surface.searchable_forms():
-            if locate(entry.form.url).site in explored:
-                self._surface.add(entry.form)
-
-    def fetched(self, fetched: Fetched) -> None:
-        for key, form in fetched.forms.items():
-            if (harvest := self._surface.harvest_of(key, form)) and fetched.reading and key == form.id:
-                harvest.see_page(fetched.reading.page)
-        super().fetched(fetched)
-
-    def tally(self) -> dict[str, int]:
-        return {}
-
-    def has_found(self) -> bool:
-        return False
-
-    def why_nothing(self) -> list[str]:
-        """A source says for itself why it stopped, and it makes no difference what a seed is about."""
-        return list(formless(self.sites()))

@@ -106,6 +106,8 @@ def _read_options(select: LexborNode, field: Field) -> None:
         enabled = "disabled" not in attributes and not (group and group.tag == "optgroup" and "disabled" in group.attrs)
         if enabled:
             field.options.append(text)
+            if "value" in attributes and (shown := clean(option.text())[:_LABEL_LENGTH]) != text:
+                field.option_labels.setdefault(shown, text)
         if "selected" in attributes:
             selected.append(text if enabled else None)
     if "multiple" not in select.attrs:

@@ -21,6 +21,8 @@ class KnownForms:
         """For each form, the ids that its databases have."""
 
     def add(self, key: str, form: Form) -> None:
+        if form.is_endpoint:
+            return
         if key == _scoped(form.id, _scope_of(form)):
             self._scopes[form.id][key] = _scope_of(form)
         else:
@@ -29,6 +31,8 @@ class KnownForms:
             self._scopes[form.id] = {key: _scope_of(form), **self._scopes[form.id]}
 
     def id_of(self, form: Form) -> str:
+        if form.is_endpoint:
+            return form.id
         first = self._first_copy(form)
         if not form.searchable:
             return first
@@ -41,7 +45,7 @@ class KnownForms:
 
     def _first_copy(self, form: Form) -> str:
         site = locate(form.url).site
-        exact, anywhere, target = (form.id,), (site, form.method, *form.asks_for), (site, form.target, form.protocol)
+        exact, anywhere, target = (form.id,), (site, form.method, *form.asks_for), (site, form.target)
         # A box in the frame, or a form that wraps the page, may post to whichever page it stands on.
         travels = (form.in_frame or form.wraps_page) and not form.pattern
         wanted = [exact, *([anywhere] * (travels and form.posts_to_own_page)), *([target] * bool(form.pattern))]

@@ -1,50 +1,78 @@
 """Searches that a site declares without a form: OpenSearch descriptions and schema.org SearchAction."""
 
-import html
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 from urllib.parse import urlencode, urljoin
 
 from smartcrawler.forms.model import PLACEHOLDER, Form
 from smartcrawler.forms.safety import objection
-from smartcrawler.pages.encoding import decode, standard_name
+from smartcrawler.pages.encoding import standard_name
 from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.structured import json_ld
+from smartcrawler.pages.xml import Element, children, text_at
 
-_URL_ELEMENT = re.compile(r"<(?:\w+:)?Url\s([^<>]*?)(?:/>|>((?:\s*<(?:\w+:)?Param[^<>]*>)*))", re.I)
-_PARAMETER = re.compile(r"<(?:\w+:)?Param(?:eter)?\s([^<>]*)", re.I)
-_ATTRIBUTE = re.compile(r"""(?:\w{1,20}:)?(\w{1,20})\s*=\s*("[^"]*"|'[^']*')""")
-_INPUT_ENCODING = re.compile(r"<(?:\w+:)?InputEncoding>\s*([\w-]+)")
+_VARIABLE = re.compile(r"\{([\w:]+)(\??)\}")
 _DEFAULTS = {"count": "20", "language": "*"}
-_DESCRIPTION_BYTES = 65_536
 
 
-def from_opensearch(content: bytes, description_url: str, page_url: str) -> list[Form]:
-    """The description's first GET template for HTML results."""
-    text = decode(content[:_DESCRIPTION_BYTES])[0]
-    label = _INPUT_ENCODING.search(text)
-    encoding = (standard_name(label[1]) if label else None) or "utf-8"
+class UrlTemplate(NamedTuple):
+    """One of the ways to search that an OpenSearch description names."""
 
-    def fill(defaults: dict[str, str], variable: re.Match[str]) -> str:
-        name, is_optional = variable.groups()
-        if name == "searchTerms":
-            return PLACEHOLDER
-        return "" if is_optional else encoding if name.endswith("Encoding") else defaults.get(name, "")
+    template: str
+    type: str
+    encoding: str = "utf-8"
+    first_index: int = 1
+    first_page: int = 1
 
-    for element in _URL_ELEMENT.finditer(text):
-        given = _attributes(element[1])
-        if "html" in given.get("type", "") and given.get("method", "get").lower() == "get":
-            template = given.get("template", "")
-            extra = [_attributes(parameter) for parameter in _PARAMETER.findall(element[2] or "")]
-            if query := urlencode([(p.get("name", ""), p.get("value", "")) for p in extra], safe="{}?"):
-                template += ("&" if "?" in template else "?") + query
-            firsts = {"startPage": given.get("pageoffset", "1"), "startIndex": given.get("indexoffset", "1")}
-            pattern = re.sub(r"\{([\w:]+)(\??)\}", partial(fill, _DEFAULTS | firsts), template)
-            if forms := _forms(page_url, description_url, pattern, encoding):
-                return forms
-    return []
+    @property
+    def variables(self) -> set[str]:
+        return {name for name, _ in _VARIABLE.findall(self.template)}
+
+    @property
+    def criteria(self) -> list[str]:
+        """The parameters for an extension's variables, such as geo:box."""
+        return re.findall(r"[?&]([^=&]+)=\{\w+:\w+\??\}(?=&|$)", self.template)
+
+    def expanded(self, values: Mapping[str, str], *, keeps_empty: bool = False) -> str:
+        """A browser leaves an optional parameter empty. Servers for programs often fail on that, so it is left out."""
+        defaults = _DEFAULTS | {"startIndex": str(self.first_index), "startPage": str(self.first_page)}
+
+        def value(variable: re.Match[str]) -> str:
+            name, is_optional = variable.groups()
+            required = self.encoding if name.endswith("Encoding") else defaults.get(name, "")
+            return values.get(name, "" if is_optional else required)
+
+        def is_wanted(pair: str) -> bool:
+            variables = _VARIABLE.findall(pair)
+            return (
+                keeps_empty
+                or not variables
+                or any(name in values or not is_optional for name, is_optional in variables)
+            )
+
+        start, *rest = re.split(r"\?(?!\})", self.template, maxsplit=1)
+        query = "&".join(filter(is_wanted, "".join(rest).split("&")))
+        return _VARIABLE.sub(value, f"{start}?{query}" if query else start)
+
+    def as_form(self, page_url: str) -> Form | None:
+        pattern = self.expanded({"searchTerms": PLACEHOLDER}, keeps_empty=True)
+        return next(iter(_forms(page_url, page_url, pattern, self.encoding)), None)
+
+
+def url_templates(description: Element, url: str) -> list[UrlTemplate]:
+    """Those for results by GET."""
+    encoding, found = standard_name(text_at(description, "InputEncoding")) or "utf-8", []
+    for element in children(description, "Url"):
+        template = element.get("template", "")
+        extra = [(parameter.get("name", ""), parameter.get("value", "")) for parameter in children(element)]
+        if query := urlencode(extra, safe="{}?"):
+            template += ("&" if "?" in template else "?") + query
+        firsts = (1 if element.get(name) != "0" else 0 for name in ("indexOffset", "pageOffset"))
+        if element.get("method", "get").lower() == "get" and element.get("rel", "results") == "results":
+            found.append(UrlTemplate(urljoin(url, template), element.get("type", ""), encoding, *firsts))
+    return found
 
 
 def from_search_actions(page: Page) -> list[Form]:
@@ -64,12 +92,6 @@ def _search_targets(page: Page) -> Iterator[str]:
                     yield url
     for node in page.document.css("[itemtype$=SearchAction] :is([itemprop=target],[itemprop=urlTemplate])"):
         yield attribute(node, "content") or attribute(node, "href")
-
-
-def _attributes(source: str) -> dict[str, str]:
-    # Not html.unescape() alone: it would read "&copy=" in a sloppy template as a sign.
-    found = _ATTRIBUTE.findall(source)
-    return {name.lower(): re.sub(r"&#?\w{1,9};", lambda m: html.unescape(m[0]), value[1:-1]) for name, value in found}
 
 
 def _forms(page_url: str, base: str, pattern: str, encoding: str) -> list[Form]:

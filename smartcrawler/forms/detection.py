@@ -1,19 +1,11 @@
 """Everything that can be searched from a page."""
 
-from collections.abc import Callable
-
 from smartcrawler.forms.classifier import FormClassifier
-from smartcrawler.forms.declared import from_opensearch, from_search_actions
+from smartcrawler.forms.declared import from_search_actions
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.role import role_of
 from smartcrawler.pages.page import Page
-
-DESCRIPTIONS: dict[str, Callable[[bytes, str, str], list[Form]]] = {"opensearch": from_opensearch}
-"""The kinds of link that lead to a description of a search, and not to a page.
-
-Each one's reader is given the reply's body, its URL and the URL of the page that linked to it.
-"""
 
 
 def detect_forms(page: Page) -> list[Form]:

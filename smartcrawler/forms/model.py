@@ -39,6 +39,8 @@ class Field:
     """Its id, class and the like, which say what it is for."""
     editable: bool = True
     required: bool = False
+    option_labels: dict[str, str] = field(default_factory=dict)
+    """The values of the options that show another text, by that text."""
 
     @property
     def is_text_box(self) -> bool:
@@ -85,6 +87,12 @@ class Form:
     """Why it is not searchable, or has its role."""
     opened_by: Submission | None = None
     """For the second step of a search, the request that brings up its page."""
+    interface: dict[str, Any] = field(default_factory=dict)
+    """What only its own kind of source needs to know in order to ask it, as JSON."""
+    collection: str = ""
+    """What tells an endpoint from the others at its address."""
+    described_at: str = ""
+    """The key of the URL that has described it, if no page has."""
 
     @classmethod
     def from_pattern(cls, page_url: str, pattern: str, encoding: str = "utf-8") -> Self:
@@ -111,6 +119,10 @@ class Form:
         return asdict(self) | {"opened_by": self.opened_by and self.opened_by.to_json()}
 
     @property
+    def is_endpoint(self) -> bool:
+        return self.protocol != "html"
+
+    @property
     def posts_to_own_page(self) -> bool:
         return self.action.partition("?")[0] == self.url.partition("?")[0]
 
@@ -130,9 +142,8 @@ class Form:
     @property
     def id(self) -> str:
         """The same for every copy of the form on a site, whatever tokens each one carries."""
-        parts = [locate(self.url).site, self.method, self.target, *self.asks_for]
-        if self.protocol != "html":
-            parts.append(f"protocol:{self.protocol}")
+        parts = [f"protocol:{self.protocol}", self.collection] if self.is_endpoint else self.asks_for
+        parts = [locate(self.url).site, self.method, self.target, *parts]
         return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
 
     @property

@@ -17,6 +17,10 @@ _COLLECTION = re.compile(
 _WHOLE_SITE = re.compile(r"\b(?:(?:web ?)?site|sitio|sito|сайт\w*|blog|forums?)\b")
 
 
+def speaks_of_a_collection(text: str) -> bool:
+    return _COLLECTION.search(spelled_out(text)) is not None
+
+
 def role_of(form: Form, page: Page) -> tuple[Role, str]:
     """Its role with the reason, from what the form asks for, what it says and where it sits."""
     fields = [field for field in part_to_judge(form) if field.type != "hidden"]

@@ -20,6 +20,7 @@ _WRITING_WORDS = re.compile(
     r"|book now|reserve|anmelden|abonn\w+|(?:ab)?senden|envoyer|inscri\w+|suscrib\w+|comprar|bestellen"
     r"|подписа\w+|отправить|войти|купить|заказать)\b|登录|注册|購読|送信|订阅"
 )
+_KEEPS_SEARCH = re.compile(r"\b(?:(?:un)?subscribe|alerts?|notify|remember|save|e ?mail|send|speichern|abonn\w+)\b")
 _LOOK_ALIKES = re.compile(r"\bresearch\w*|quer[yi]\w*|keyword\w*")
 # In many languages the word for "Submit" is the one for "Send".
 _PLAIN_SUBMIT = re.compile(r"\W*(?:send|(?:ab)?senden|envoyer|отправить|送信)\W*", re.I)
@@ -67,6 +68,12 @@ def is_harmless_button(label: str) -> bool:
     says = spelled_out(label)
     writes = _WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says)
     return not (writes or AGREEING_LABEL.fullmatch(label.strip()))
+
+
+def could_write(field: Field) -> bool:
+    """Whether a choice would save the search or have its results sent. A select's options may be any words."""
+    said = f"{field.name} {field.label} {field.value if field.type != 'select' else ''}"
+    return _KEEPS_SEARCH.search(spelled_out(said)) is not None
 
 
 def calls_itself_search(text: str) -> bool:

@@ -4,11 +4,19 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.forms.safety import SEARCH_WORDS
+from smartcrawler.forms.safety import SEARCH_WORDS, calls_itself_search, is_harmless_button
 from smartcrawler.pages.markup import OWNER, ancestors, attribute
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 
+OPENERS = "button,[role=button],summary,a[href^='#'],a[href^=javascript]"
+"""What may open a search box."""
+
+_OPENER_NAMES = ("aria-label", "title", "class", "id")
+_OPENER_LABEL = 40  # characters
+_KEEPS = re.compile(r"save|alert|subscribe|clear|delete", re.I)
+_LIST_NAME = re.compile(r"results?|hits|records|items|catalog|collection|list|grid|table|cards", re.I)
 _SCRIPTS = "script:not([type]),script[type=''],script[type*=script i],script[type=module]"
 _APP_ROOTS = "#app,#root,#__next,#__nuxt,#___gatsby,app-root,[ng-app],[ng-view],[data-reactroot],main"
 _SEARCH_SLOTS = "div[id*=search i],div[class*=search i],[role=search],search"
@@ -23,7 +31,7 @@ def has_scripts(page: Page) -> bool:
 
 
 def needs_rendering(page: Page) -> bool:
-    return has_scripts(page) and (is_shell(page) or has_loose_box(page) or _may_make_box(page))
+    return has_scripts(page) and (is_shell(page) or has_loose_box(page) or _may_make_box(page) or _awaits_list(page))
 
 
 def awaits_scripts(page: Page) -> bool:
@@ -38,6 +46,21 @@ def is_shell(page: Page) -> bool:
     is_bare = len(page.text) < _SHELL_CHARACTERS and len(page.links) <= _SHELL_LINKS and not page.controls
     slots = page.body.css(f"{_APP_ROOTS},div[id]" if is_bare else _APP_ROOTS)
     return any(map(_is_empty, slots)) or (is_bare and not page.links and len(page.text) < 60)
+
+
+def has_scripted_search(page: Page) -> bool:
+    """Whether a rendered page may have a search that its markup does not show."""
+    return has_loose_box(page) or _has_opener(page) or page.document.css_first("form:not([action]) input") is not None
+
+
+def opens_search(text: str, *names: str) -> bool:
+    """Whether a button with this text, and these names and classes, may bring up a search box."""
+    return (
+        len(text) < _OPENER_LABEL
+        and calls_itself_search(" ".join([text, *names]))
+        and is_harmless_button(text)
+        and not _KEEPS.search(text)
+    )
 
 
 def has_loose_box(page: Page) -> bool:
@@ -58,8 +81,25 @@ def _may_make_box(page: Page) -> bool:
     if any(attribute(box, "name") and SEARCH_WORDS.search(box.html or "") for box in page.controls[:50]):
         return False
     sources = (script.text() for script in page.document.css(_SCRIPTS))
-    return any(_MAKES_BOX.search(source) and SEARCH_WORDS.search(source) for source in sources) or (
-        not page.controls and any(map(_is_empty, page.body.css(_SEARCH_SLOTS)))
+    return (
+        any(_MAKES_BOX.search(source) and SEARCH_WORDS.search(source) for source in sources)
+        or (not page.controls and any(map(_is_empty, page.body.css(_SEARCH_SLOTS))))
+        or _has_opener(page)
+    )
+
+
+def _has_opener(page: Page) -> bool:
+    buttons = (node for node in page.document.css(OPENERS)[:100] if not any(a.tag == "form" for a in ancestors(node)))
+    return any(opens_search(clean(node.text()), *(attribute(node, name) for name in _OPENER_NAMES)) for node in buttons)
+
+
+def _awaits_list(page: Page) -> bool:
+    """A table with headings and no rows, or an empty place for a list on a page that says little else."""
+    if any(table.css_first("td") is None for table in page.document.css("table:has(th)")[:5]):
+        return True
+    return len(page.text) < 10 * _SHELL_CHARACTERS and any(
+        _LIST_NAME.search(f"{node.id} {attribute(node, 'class')}") and _is_empty(node)
+        for node in page.body.css(":is(div,ul,ol,section,table,tbody):is([id],[class])")[:300]
     )
 
 

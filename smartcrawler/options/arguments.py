@@ -1,7 +1,9 @@
 """The spiders' arguments."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote
 
 from pydantic import (
     BaseModel,
@@ -62,6 +64,11 @@ class Arguments(BaseModel, frozen=True):
             given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
         )
 
+    def without_parameters(self, by_site: Mapping[str, Collection[str]]) -> Self:
+        """The same, with seeds that lack these parameters. A credential is added as a request leaves."""
+        seeds = tuple(seed.without(by_site.get(seed.address.site, ())) for seed in self.seeds)
+        return self.model_copy(update={"seeds": seeds})
+
     def depth_within(self, depth_limit: int) -> int:
         """Scrapy's DEPTH_LIMIT, unless it is 0, stands in for max_depth. If both are given, the lower holds."""
         if not depth_limit:
@@ -100,7 +107,34 @@ class SurfaceArguments(Arguments, frozen=True):
     max_requests: PositiveInt = 10_000
     queries: tuple[str, ...] = ()
     details: AutoOrSwitch = "auto"
-    scope: Annotated[Literal["all", "topic"], Lowered] = "all"
+    scope: Annotated[Literal["all", "topic", "queries"], Lowered] = "all"
+    fill: dict[str, str] = {}
+    sites: tuple[str, ...] = ()
+    via: Annotated[Literal["auto", "html"], Lowered] = "auto"
+
+    @property
+    def signature(self) -> dict[str, Any]:
+        """Arguments that a crawl of the first release could not have count only where they are given."""
+        unused = {"fill": {}, "sites": [], "via": "auto"}.items()
+        return {name: value for name, value in super().signature.items() if (name, value) not in unused}
+
+    @field_validator("fill", mode="before")
+    @classmethod
+    def _read_fill(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        pairs = [part.partition("=") for part in re.split(r"&(?=[^&=]+=)", given.strip()) if part]
+        if not all(name.strip() and value.strip() for name, _, value in pairs):
+            raise ValueError("must be NAME=VALUE, with & between several")
+        values = {unquote(name.strip()): unquote(value.strip()) for name, _, value in pairs}
+        if len(values) < len(pairs):
+            raise ValueError("must name each field once")
+        return values
+
+    @field_validator("sites", mode="before")
+    @classmethod
+    def _read_sites(cls, given: Any, info: ValidationInfo) -> list[str]:
+        return sorted({seed.address.site for seed in cls._read_seeds(given, info)})
 
     @field_validator("queries", mode="before")
     @classmethod
@@ -110,6 +144,10 @@ class SurfaceArguments(Arguments, frozen=True):
     @model_validator(mode="after")
     def _check_templates(self) -> "SurfaceArguments":
         self.template_forms()
+        if self.scope == "queries" and not (self.queries or self.fill):
+            raise ValueError("scope=queries needs -a queries=... or -a fill=...")
+        if self.sites and self.seeds:
+            raise ValueError("give sites, for their stored sources, or seeds, to explore them, but not both")
         return self
 
     def template_forms(self) -> list[Form]:

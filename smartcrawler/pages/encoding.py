@@ -81,7 +81,9 @@ def encode_text(text: str, name: str) -> bytes:
 
 
 def _codec(name: str) -> codecs.CodecInfo:
-    codec: codecs.CodecInfo = webencodings.lookup(name).codec_info
+    encoding = webencodings.lookup(name)
+    assert encoding
+    codec: codecs.CodecInfo = encoding.codec_info
     return codec
 
 

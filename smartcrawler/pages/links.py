@@ -12,7 +12,11 @@ from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address, resolve, with_route
 
-LinkKind = Literal["body", "menu", "nofollow", "frame", "refresh", "opensearch", "sitemap", "listed", "parent"]
+LinkKind = Literal[
+    "body", "menu", "nofollow", "frame", "refresh", "opensearch", "sitemap", "listed", "parent", "endpoint", "guess"
+]
+"""An endpoint's link may yet lead to a page. A guess is where a site's software usually has its endpoint."""
+TO_ENDPOINTS = ("opensearch", "endpoint", "guess")
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.I | re.S)
 _MENUS = "nav,header,footer,aside,[role=navigation]"
@@ -78,6 +82,17 @@ def refresh_target(content: str, base: str, encoding: str) -> Address | None:
     if target.startswith(("'", '"')):
         target = target[1:].partition(target[0])[0]
     return resolve(target, base, encoding) if target else None
+
+
+def header_links(header: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """The targets in a Link header, each with its attributes (RFC 8288).
+
+    >>> list(header_links('</p2>; rel="next"; type=text/xml, </p9>; rel=last'))
+    [('/p2', {'rel': 'next', 'type': 'text/xml'}), ('/p9', {'rel': 'last'})]
+    """
+    for target, rest in re.findall(r"<([^<>]*)>([^<]*)", header):
+        given = re.findall(r';\s*(\w+)\s*=\s*("[^"]*"|[^\s;,]+)', rest)
+        yield target, {name.lower(): value.strip('"') for name, value in given}
 
 
 def distinct(links: list[Link]) -> list[Link]:

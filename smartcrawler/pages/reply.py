@@ -1,5 +1,6 @@
 """A server's reply, and the reasons for which it is not to be read."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from smartcrawler.pages.barriers import BARRIERS, Barrier, barrier_on
@@ -24,6 +25,8 @@ class Reply(NamedTuple):
     """None unless it is HTML."""
     announces_challenge: bool = False
     """Whether its headers say that it is a bot challenge."""
+    headers: Mapping[str, str] = {}
+    """Those that say something of its content, by their names in lower case."""
 
     def barrier(self, echo: str = "") -> Barrier | None:
         """The step that it asks of a person, whatever its status. `echo` is text that it only repeats."""

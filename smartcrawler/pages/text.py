@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from smartcrawler.pages.markup import parse
+
 _BREAK = "\u2029"
 _NOT_RENDERED = frozenset(
     "script style template noscript noembed noframes title datalist rp iframe audio video canvas textarea desc".split()
@@ -16,6 +18,7 @@ _BLOCKS = frozenset(
     nav ol optgroup option p pre rt search section select summary table td th tr ul xmp""".split()
 )
 _NOTABLE = _BLOCKS | _NOT_RENDERED
+_MARKUP = re.compile(r"</[a-z]\w*>|<(?:br|hr|img|p|input)\b[^<>]*>|&#?\w{2,8};", re.I)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]")
 
 
@@ -54,6 +57,20 @@ def lines_of(node: LexborNode) -> list[str]:
 
 def lines_in(laid_out: str) -> list[str]:
     return [line for block in laid_out.split(_BREAK) if block.strip() and (line := clean(block))]
+
+
+def lines_in_markup(markup: str) -> list[str]:
+    """The text of a value that may be HTML, even if that was escaped twice.
+
+    >>> lines_in_markup("Owls<br>&lt;p&gt;of <b>Kent</b>&lt;/p&gt;"), lines_in_markup("wing < 20 cm")
+    (['Owls', 'of Kent'], ['wing < 20 cm'])
+    """
+    lines = [markup]
+    for _ in range(2):
+        if any(map(_MARKUP.search, lines)) and (body := parse(f"<body>{'<br>'.join(lines)}")[0].body):
+            lay_out(body)
+            lines = lines_of(body)
+    return list(filter(None, map(clean, lines)))
 
 
 def first_line_of(node: LexborNode) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from smartcrawler import limits
-from smartcrawler.pages.links import Link
+from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.urls import Address, extension, parameters
 from smartcrawler.pages.words import words
 
@@ -109,8 +109,13 @@ def changes_setting(address: Address) -> bool:
     return bool(_SETTING.search(address.key[len(address.site) :]))
 
 
+def is_a_page(address: Address) -> bool:
+    """Whether a record's link is worth a request. A setting in it is the site's own way to show the record."""
+    return reason_to_skip(Link(address)) in (None, "setting")
+
+
 def reason_to_skip(link: Link) -> str | None:
-    by_address = _reason_in(link.address, is_description=link.kind in ("sitemap", "opensearch"))
+    by_address = _reason_in(link.address, is_description=link.kind == "sitemap" or link.kind in TO_ENDPOINTS)
     return by_address if by_address == "acts" else _reason_in_anchor(link.anchor) or by_address
 
 

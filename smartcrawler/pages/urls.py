@@ -24,6 +24,11 @@ _TRACKING = re.compile(
 _SESSION = re.compile(r"(?:j|php|asp|bv_)?sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I)
 # These names mean other things too, so the value has to look like a token.
 _MAYBE_SESSION = re.compile(r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{16,}", re.I)
+_KEY = re.compile(
+    r"(?:[\w-]*(?:api|app|access|auth|subscription|user|ws)[-_]?(?:key|token)|[\w-]*secret|passw(?:or)?d|auth)=.*"
+    r"|(?:key|token)=.{6,}",
+    re.I,
+)
 _PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
 
 
@@ -131,6 +136,16 @@ def without_parameters(url: str, names: Collection[str]) -> str:
     start, _, query = url.partition("?")
     kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in names]
     return f"{start}?{'&'.join(kept)}" if kept else start
+
+
+def without_keys(url: str) -> str:
+    """The URL less the parameters that are named like an API's key.
+
+    >>> without_keys("http://example.org/find?api_key=7f3a&q=owl")
+    'http://example.org/find?q=owl'
+    """
+    keys = [name for name, value in parameters(url).items() if _KEY.fullmatch(f"{name}={value}")]
+    return without_parameters(url, keys) if keys else url
 
 
 def parents(address: Address) -> list[Address]:

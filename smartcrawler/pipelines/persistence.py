@@ -24,6 +24,6 @@ class PersistencePipeline(Pipeline):
             feed.note_sent("page", reading.stored_as)
         elif isinstance(item, DocumentItem):
             feed.note_sent("document", recorder.document(item))
-        elif isinstance(item, RecordItem) and (record := feed.unstored.get(item.id)):
-            recorder.record(item, is_whole=record.is_whole, is_processed=True)
+        elif isinstance(item, RecordItem) and (waiting := feed.unstored.get(item.id)):
+            recorder.record(item, waiting[1], is_processed=True)
             del feed.unstored[item.id]

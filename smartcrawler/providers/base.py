@@ -29,6 +29,8 @@ class Hit(NamedTuple):
     url: str
     title: str = ""
     snippet: str = ""
+    endpoints: tuple[str, ...] = ()
+    """Where a registry says that its site gives records."""
 
 
 @dataclass(slots=True)

@@ -15,6 +15,8 @@ from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Qu
 
 _PAGE_SIZE = 100
 _SHORTEST_PREFIX = 4  # a shorter one would match unrelated words
+_ENDPOINT_TYPES = ("ckan:package-search", "oaipmh20", "dcatus11", "ogcrecordsapi", "opensearch", "sru")
+_ENDPOINTS = 2  # of one catalogue, which are tried
 _LIST_BYTES = 512 * 2**20  # unpacked; the list has 39 MB
 
 
@@ -118,7 +120,14 @@ def _matches(listed: bytes, asked: list[str]) -> Iterator[tuple[int, Hit]]:
         address = resolve(clean(str(entry.get("link"))), "about:blank")
         if address and entry.get("status", "active") == "active" and stems <= in_name | in_tags | in_description:
             weight = 3 * len(stems & in_name) + 2 * len(stems & in_tags) + len(stems & in_description)
-            yield weight, Hit(address.url, name, clean(f"{description} {tags}"))
+            yield weight, Hit(address.url, name, clean(f"{description} {tags}"), _endpoints(entry))
+
+
+def _endpoints(entry: dict[str, Any]) -> tuple[str, ...]:
+    urls = {
+        str(each.get("type")): str(each.get("url")) for each in entry.get("endpoints") or () if isinstance(each, dict)
+    }
+    return tuple(urls[kind] for kind in _ENDPOINT_TYPES if kind in urls)[:_ENDPOINTS]
 
 
 def _lines_with(listed: bytes, start: str) -> Iterator[bytes]:

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from smartcrawler.pages.links import Link
+from smartcrawler.forms.endpoints import GUESSES
+from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, extension, locate, parents
 from smartcrawler.ranking.events import Candidate, FetchResult
@@ -30,6 +31,8 @@ class Bounds:
     max_depth: int = 4
     file_types: frozenset[str] = frozenset()
     """Documents that are listed instead of fetched."""
+    follows_endpoints: bool = True
+    """False where another task does."""
 
 
 class Explorer:
@@ -66,6 +69,9 @@ class Explorer:
             if reason != "nofollow":
                 exploration.known.add(key)
             return
+        exploration.guesses += link.kind == "guess"
+        if link.kind == "guess" and exploration.guesses > GUESSES:
+            return
         candidate = self.ranker.candidate_for(link, source, via, *features)
         candidate.centre = key in site.entries and site.entries[key].centre
         if candidate.depth > self.bounds.max_depth:
@@ -79,6 +85,8 @@ class Explorer:
         """The name of the rule by which the link is not followed, if there is one."""
         if link.kind == "nofollow":
             return "nofollow"
+        if link.kind in TO_ENDPOINTS and not self.bounds.follows_endpoints:
+            return "endpoint"
         return "document" if extension(link.address) in self.bounds.file_types else reason_to_skip(link)
 
     def put_back(self, site: Site, candidate: Candidate) -> None:

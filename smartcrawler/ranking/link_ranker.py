@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from smartcrawler.forms.safety import SEARCH_WORDS
-from smartcrawler.pages.links import Link
+from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.words import content_words, name_words, stem, words
 from smartcrawler.ranking.events import Candidate
 from smartcrawler.ranking.learner import Learner
@@ -42,6 +42,8 @@ _FORM_PRIORS = {
     "kind:frame": 1.5,
     "kind:refresh": 4.0,
     "kind:opensearch": 4.0,
+    "kind:endpoint": 4.0,
+    "kind:guess": 2.5,
     "kind:listed": -0.5,
     "guessed": -1.5,
     "depth:4": -1.0,
@@ -82,7 +84,7 @@ class LinkRanker:
 
     def candidate_for(self, link: Link, source: Candidate, via: str, *extra: str) -> Candidate:
         """The rated candidate for a link on the page that `source` led to."""
-        is_same_view = link.kind in ("frame", "refresh", "opensearch", "parent", "sitemap")
+        is_same_view = link.kind in ("frame", "refresh", "parent", "sitemap", *TO_ENDPOINTS)
         candidate = Candidate(
             link.address, link.kind, source.depth if is_same_view else source.depth + 1, via, parent=source
         )

@@ -116,11 +116,14 @@ class Locator:
             self._take_titles(answer, found_by)
             return
         gain, new_sites = 0.0, 0
-        for link in map(_link_to, answer.hits):
+        for hit in answer.hits:
+            link = _link_to(hit)
             if found_by == "backlink" and link.address.site == answer.query.text.removeprefix("www."):
                 continue
             is_known = link.address.site in self.sites
             site = self.nominate(link, found_by, None, None)
+            if site and hit.endpoints:
+                site.endpoints = tuple(hit.endpoints)
             if site and not (is_known or site.centre_only):
                 self.vocabulary.observe(site.name, site.evidence.text, content_words(_description(link)))
                 gain, new_sites = gain + self.expected_gain(site), new_sites + 1

@@ -1,6 +1,7 @@
 """What the crawl knows of one site."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -60,6 +61,7 @@ class Exploration:
     known: set[str] = field(default_factory=set)
     parameters: IdleParameters = field(default_factory=IdleParameters)
     stale: Counter[str] = field(default_factory=Counter)
+    guesses: int = 0
     left_by: StopRule = "no_links"
     out_links: list[Link] = field(default_factory=list)
     """Links to other sites, held back until this one proves relevant."""
@@ -92,6 +94,8 @@ class Site:
     """Whether it is explored to the end, relevant or not."""
     evidence: Evidence = field(default_factory=lambda: Evidence(Text({}, 0.0, 0.0)))
     entries: dict[str, Candidate] = field(default_factory=dict)
+    endpoints: Sequence[str] = ()
+    """The URLs that a registry gives for them."""
     opened: int = 0
     """How many of its entries have been requested."""
     exploration: Exploration | None = None
@@ -179,6 +183,8 @@ class Site:
         if not self.pages:
             if self.entries or self.in_flight or not self.opened:
                 return "queued"
+            if self.role:  # it has an endpoint, and may have no page
+                return "explored"
             return _STATUS_WITHOUT_PAGES[self.failure]
         if not (self.thorough or self.is_relevant):
             return "rejected"

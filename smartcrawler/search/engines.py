@@ -82,4 +82,10 @@ class Engines:
 
 def _merged(copies: dict[str, Hit]) -> dict[str, Any]:
     fullest = max(copies.values(), key=lambda hit: len(hit.snippet))
-    return {**fullest._asdict(), "site": locate(fullest.url).site, "providers": list(copies)}
+    return {
+        "url": fullest.url,
+        "title": fullest.title,
+        "snippet": fullest.snippet,
+        "site": locate(fullest.url).site,
+        "providers": list(copies),
+    }

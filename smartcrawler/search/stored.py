@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
@@ -12,13 +12,14 @@ from smartcrawler.store.db import fulltext
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, pages, records, sites
 from smartcrawler.store.state.topics import all_topics, similar_topic
-from smartcrawler.store.views.rows import is_on_topic, site_of_form
+from smartcrawler.store.views.rows import is_on_topic, shown_progress, site_of_form
 from smartcrawler.store.views.top_ten import top_ten
 from smartcrawler.topic.keyword import Keyword
 
 Data = dict[str, Any]
 
 _SHARED_TERMS = 0.5
+_FAILURES = ("errors", "robots", "login", "unreadable")  # of an endpoint, for which its site's form is taken
 
 
 class StoredSource(NamedTuple):
@@ -61,6 +62,7 @@ def sources_for(database: Database, query: str, site: str | None = None, *, or_a
     if or_all and not topics:
         topics = {known.id for known in all_topics(database)}
     joined = forms.join(sites, site_of_form)
+    is_html = func.coalesce(forms.c.definition["protocol"].as_string(), "html") == "html"
     is_seed = sites.c.found_by == "seed"
     found = select(
         forms.c.key, forms.c.site, sites.c.title, forms.c.definition, forms.c.standing, forms.c.progress, is_seed
@@ -70,12 +72,14 @@ def sources_for(database: Database, query: str, site: str | None = None, *, or_a
         found = found.where(forms.c.site == site)
     with database.reading() as connection:
         rows = connection.execute(
-            found.order_by(forms.c.standing.desc().nulls_last(), forms.c.role, sites.c.score.desc())
+            found.order_by(forms.c.standing.desc().nulls_last(), forms.c.role, is_html, sites.c.score.desc())
         ).all()
     best: dict[str, StoredSource] = {}
     for row in rows:
         if row.site not in best and row.definition["query_field"]:
-            best[row.site] = StoredSource._make([*row[:3], Form.from_dict(row.definition), *row[4:]])
+            form, progress = Form.from_dict(row.definition), shown_progress(row.progress)
+            if not (form.is_endpoint and progress.get("state", {}).get("own_reason") in _FAILURES):
+                best[row.site] = StoredSource._make([*row[:3], form, row[4], progress or None, row[6]])
     return list(best.values())
 
 
@@ -111,7 +115,7 @@ def _offer(source: StoredSource, query: str) -> Data:
         "title": source.title,
         "role": form.role,
         "method": form.method,
-        "url": form.submit(query).url if form.method == "GET" else form.url,
+        "url": form.submit(query).url if form.method == "GET" and not form.is_endpoint else form.url,
         "standing": source.standing,
         "estimated_total": (source.progress or {}).get("estimated_total"),
     }

@@ -17,6 +17,7 @@ from smartcrawler.crawl.task import Task
 from smartcrawler.errors import SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
+from smartcrawler.options.config import Config
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.topics import open_topic
@@ -50,6 +51,10 @@ class PullSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **given)
         crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 0)
+        credentials = Config.read(crawler.settings).credentials
+        spider.arguments = spider.arguments.without_parameters(
+            {site: each.params for site, each in credentials.items()}
+        )
         wanted = spider.arguments.kinds or ITEM_CLASSES
         spider.context = CrawlContext(crawler, spider.arguments, [k for k in spider.kinds_made() if k in wanted])
         return spider

@@ -25,7 +25,7 @@ class InSiteSpider(PullSpider):
     def plan(self, context: CrawlContext) -> Plan:
         frontier = new_frontier(context)
         if self.arguments.seeds:
-            return Plan([Explore(context, frontier, starts.whole_seed_sites)])
+            return Plan([Explore(context, frontier, starts.seed_sites)])
         if context.database.is_shared:
             explore = ExploreAsWorker(context, frontier)
             return Plan([explore], Cluster(context, explore))

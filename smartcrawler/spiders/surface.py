@@ -3,7 +3,8 @@
 from smartcrawler.cluster.coordinator import Cluster
 from smartcrawler.cluster.tasks import SurfaceAsWorker
 from smartcrawler.crawl.context import CrawlContext
-from smartcrawler.crawl.surface import FindForms, Surface
+from smartcrawler.crawl.find_forms import FindForms
+from smartcrawler.crawl.surface import Surface
 from smartcrawler.items import Kind
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.spiders.base import Plan, PullSpider
@@ -36,4 +37,8 @@ class SurfaceSpider(PullSpider):
         return runs.begin(database, run, resume, shares_budget=self._is_worker(database))
 
     def _is_worker(self, database: Database) -> bool:
-        return database.is_shared and not self.arguments.seeds
+        """Workers share the harvest of all stored forms. A run that asks for less works alone."""
+        given = self.arguments
+        return database.is_shared and not (
+            given.seeds or given.sites or given.fill or given.scope == "queries" or given.via == "html"
+        )

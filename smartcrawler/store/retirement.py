@@ -16,7 +16,7 @@ from smartcrawler.store.views.top_ten import save_top_ten
 
 _EMPTIED: dict[Table, dict[str, Any]] = {
     pages: {"state": "retired", "listed": False, "text": ""},
-    records: {"is_whole": True, "text": "", "data": {}},
+    records: {"is_whole": True, "retired": True, "text": "", "data": {}},
 }
 _BATCH = 500
 _SHRINKING_ROUNDS = 8

@@ -20,6 +20,8 @@ class Result:
     """False if its URL only gives its position in the current list."""
     constants: frozenset[str] = frozenset()
     """The parameters that its link has in common with all others in the list."""
+    identifier: str = ""
+    """What its endpoint calls it."""
 
 
 class Total(NamedTuple):

@@ -16,6 +16,7 @@ from smartcrawler.pages.reply import Reply
 from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.outcome import StopReason
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
+from smartcrawler.surfacing.twins import Twins
 
 URGENT = 1e6
 """The priority of a request that goes before all that is ordered by its gain."""
@@ -36,6 +37,8 @@ class SourceRequest(NamedTuple):
     """The seconds for which the site has asked to be left alone first."""
     follows_on: bool = False
     """Whether it rests on the site's memory of the last request, which another source's query would replace."""
+    page_size: float = 0.0
+    """The records that an endpoint gives for a request, by which a site's routes are compared."""
 
 
 class NoReply(NamedTuple):
@@ -72,6 +75,14 @@ class Progress:
     requests: int = 0
     listed: int = 0
     """The records that it has listed, be they another source's."""
+    stated: int = 0
+    """The largest total that it has stated."""
+    has_shown_size: bool = False
+    """Whether, as part of a larger database, it has been asked all that could show it to have more."""
+    lists_all: bool = False
+    """Whether it has listed every record that it has, so that any other is gone."""
+    protocol: str | None = None
+    """What it has turned out to speak, where its form did not tell."""
     same_as: str | None = None
     """The id of the form under which its database is reported, if that is another."""
     structured: bool = False
@@ -107,6 +118,7 @@ def joint_progress(sources: Sequence[Progress], records: int) -> Progress:
         sources[0],
         stop_reason=verdict.stop_reason,
         detail=verdict.detail,
+        lists_all=verdict.lists_all,
         estimated_total=records if is_finished else None if is_all else max(totals),
         queries=sum(source.queries for source in sources),
     )
@@ -131,10 +143,19 @@ class SourceOptions:
     """Whether records' own pages are read."""
     browser: Browser | None = None
     always_render: bool = False
+    keeps_to_form: bool = False
+    is_question: bool = False
+    """Whether only some of its records are asked for, which says nothing of the others."""
     holding: Holding = field(default_factory=Holding)
     """The records that any source has given in this run, by which this one can leave out repeats."""
     namesakes: dict[int, str] = field(default_factory=dict)
     """For RecordIds."""
+    twins: Twins | None = None
+    """The records of its site, if that may have them by several routes."""
+    fill: Mapping[str, str] = field(default_factory=dict)
+    """The values that every query keeps, by the names of its fields."""
+    stored_ids: Callable[[], set[str]] | None = None
+    """In a refresh, gives the records that are stored for it, so that it may ask only for changes."""
     requests_left: Callable[[], int] = lambda: sys.maxsize
     """What is left of the run's budget."""
     fair_share: Callable[[], int] = lambda: 0
@@ -174,11 +195,16 @@ class Source(Protocol):
         """The forms that it has led to since the last call, which become sources of their own."""
         return ()
 
+    def take_withdrawn(self) -> Sequence[str]:
+        """The ids of the records that it has said to be gone since the last call."""
+        return ()
+
     def restore(self, saved: SavedSource) -> None:
         """Take back what earlier runs have stored, if any have. Called before the first request."""
 
     def see_page(self, page: Page) -> None:
         """Take what helps from the page on which the source has just been found. It may do nothing."""
+        return
 
     def search(self, query: str) -> None:
         """Make the first results for this query all that is left to do.

@@ -39,12 +39,13 @@ def show_report(screen: Screen, report: Data) -> None:
 
 
 def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str]) -> None:
+    sources = [_as_of(run, source) for source in report["sources"] if source["run"] == run.id]
     if run.role == "surface":
-        _show_sources(screen, [source for source in report["sources"] if source["run"] == run.id], _SUMMARY_ROWS)
+        _show_sources(screen, sources, _SUMMARY_ROWS)
         if run.arguments["seeds"]:
             _show_unread_sites(screen, report, _SUMMARY_ROWS)
     else:
-        _show_findings(screen, report | {"sources": []}, _SUMMARY_ROWS)
+        _show_findings(screen, report | {"sources": sources}, _SUMMARY_ROWS)
     for heading, lines in (
         ("Why this run found " + _SOUGHT.get(run.role, "no deep site"), why_nothing),
         ("Errors of the crawler's own", faults),
@@ -59,6 +60,13 @@ def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str],
     if run.role == "surface":
         why = why.replace(" with -a resume=true", "")
     screen.line(f"Stopped after {counted(run.requests, 'request')} because {why}")
+
+
+def _as_of(run: Run, source: Data) -> Data:
+    """A run that asked a question is told how that went, and not how the whole harvest stands."""
+    question = source["question"]
+    is_own = question and question["run"] == run.id
+    return source | question | {"estimated_total": None} if is_own else source
 
 
 def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
@@ -100,9 +108,9 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
         size = size_in_words(source["records"], source["estimated_total"], source["stop_reason"])
         shape = "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
         why = SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
-        screen.line(f"  {source['action']}")
+        screen.line(f"  {_address_of(source)}")
         for other in (other for other in sources if other["same_as"] == source["id"]):
-            screen.line(f"  {other['action']} (the same database)")
+            screen.line(f"  {_address_of(other)} (the same database)")
         screen.line(f"    {size} ({counted(source['queries'], 'query', 'queries')}{shape})")
         screen.line(f"    {why}")
         if source["unread"]:
@@ -116,6 +124,11 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
             screen.line(f"    offers an export: {url}")
     if limit and len(databases) > limit:
         screen.line(f"  and {len(databases) - limit} more, which the report command lists", style="dim")
+
+
+def _address_of(source: Data) -> str:
+    protocol = "" if source["protocol"] == "html" else f" by {source['protocol']}"
+    return f"{source['action']}{protocol}"
 
 
 def _totals(report: Data) -> str:

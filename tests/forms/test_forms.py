@@ -1,7 +1,8 @@
 import pytest
 
-from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.scripted import needs_rendering
+from smartcrawler.pages.reply import Reply
+from smartcrawler.surfacing.protocols.detection import describe
 from tests.support.reading import forms_in, read
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM
 
@@ -66,16 +67,22 @@ def test_a_form_that_wraps_the_page_is_submitted_by_its_search_button():
     assert form.submit("owl").body == b"__VIEWSTATE=abc&txtSearch=owl&btnGo=Search"
 
 
+def described_by(urls):
+    body = f"<OpenSearchDescription>{urls}</OpenSearchDescription>".encode()
+    return describe(Reply("http://example.org/os.xml", 200, body, None), "http://example.org/", "").forms
+
+
 def test_declared_searches_give_templates():
     action = '{"@type": "WebSite", "potentialAction": {"@type": "SearchAction", "target": "/s/{term}"}}'
     urls = '<Url type="application/rss+xml" template="/rss?q={searchTerms}"/>'
     urls += '<Url type="text/html" template="/s?q={searchTerms}&amp;p={startPage?}"/>'
 
     [declared] = forms_in(f'<script type="application/ld+json">{action}</script>')
-    [described] = from_opensearch(urls.encode(), "http://example.org/os.xml", "http://example.org/")
+    described, feed = described_by(urls)
 
     assert declared.submit("a/b c").url == "http://example.org/s/a%2Fb%20c"
     assert described.template == "http://example.org/s?q={query}&p="
+    assert (feed.protocol, feed.template) == ("opensearch", "http://example.org/rss?q={query}")
 
 
 @pytest.mark.parametrize(
@@ -94,6 +101,6 @@ def test_only_shells_and_scripted_boxes_need_rendering(html, verdict):
 def test_an_opensearch_template_starts_at_its_own_offset():
     url = '<Url type="text/html" indexOffset="0" template="/s?q={searchTerms}&amp;i={startIndex}&amp;p={startPage}"/>'
 
-    [form] = from_opensearch(url.encode(), "http://example.org/os.xml", "http://example.org/")
+    [form] = described_by(url)
 
     assert form.template == "http://example.org/s?q={query}&i=0&p=1"

@@ -3,7 +3,6 @@
 import asyncio
 import json
 
-from smartcrawler.forms.declared import from_opensearch
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.scripted import needs_rendering
@@ -28,6 +27,7 @@ from smartcrawler.surfacing.html.frame import Frame
 from smartcrawler.surfacing.html.pager import Pager
 from smartcrawler.surfacing.html.paging import next_page
 from smartcrawler.surfacing.html.result_page import ResultPages
+from smartcrawler.surfacing.protocols.detection import describe
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.result import Result
 from smartcrawler.topic.judges import VocabularyJudge
@@ -57,7 +57,8 @@ def exercise(content):
     for link in page.links:
         assert locate(link.address.url).key == link.address.key
         reason_to_skip(link)
-    for form in detect_forms(page) + from_opensearch(content, ADDRESS.url, ADDRESS.url):
+    described = describe(Reply(ADDRESS.url, 200, content, None), ADDRESS.url, ADDRESS.key)
+    for form in detect_forms(page) + (described.forms if described else []):
         assert Form.from_dict(json.loads(json.dumps(form.to_dict()))).id == form.id
         if form.searchable:
             assert form.submit("héron & egret").url.startswith(("http://", "https://"))

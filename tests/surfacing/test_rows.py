@@ -2,6 +2,7 @@
 
 import pytest
 
+from smartcrawler.forms.model import Form
 from smartcrawler.surfacing.html.results import ResultReader
 from smartcrawler.surfacing.html.totals import stated_total
 from smartcrawler.surfacing.record_ids import RecordIds
@@ -90,7 +91,7 @@ def test_facets_and_sort_buttons_do_not_outweigh_a_single_hit():
     ids=["ids in order", "positions"],
 )
 def test_a_record_is_the_same_in_every_list(link, first_url):
-    reader, ids = ResultReader("q"), RecordIds("example.org", {})
+    reader, ids = ResultReader("q"), RecordIds(Form("http://example.org/", "GET", ""), "", {}, None)
 
     def listed(query, numbers):
         links = (

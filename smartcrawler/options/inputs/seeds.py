@@ -1,7 +1,7 @@
 """The seeds in an argument or a file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from smartcrawler.forms.model import PLACEHOLDER
 from smartcrawler.options.inputs.addresses import HOST, LIKE_URL, SCHEME, as_address, is_known_host
 from smartcrawler.options.inputs.files import TITLE_ROWS, Note, ResultPage, Row, read_file
 from smartcrawler.pages.text import clean
-from smartcrawler.pages.urls import Address
+from smartcrawler.pages.urls import Address, locate, without_parameters
 from smartcrawler.plurals import counted
 
 # A comma separates seeds only where a new URL, or nothing, follows it.
@@ -39,6 +39,12 @@ class Seed(NamedTuple):
     address: Address
     has_scheme: bool = True
     template: str | None = None
+
+    def without(self, parameters: Collection[str]) -> "Seed":
+        if not parameters:
+            return self
+        address = locate(without_parameters(self.address.url, parameters))
+        return Seed(address, self.has_scheme, self.template and without_parameters(self.template, parameters))
 
 
 class _Entry(NamedTuple):

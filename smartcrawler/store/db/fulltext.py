@@ -20,7 +20,7 @@ def matches(database: Database, source: Table, query: str, site: str | None, lim
     """The best pages or records that have every word of the query, which is never read as an expression."""
     typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))]
     words = ([word for word in typed if word.lower() not in STOP_WORDS] or typed)[:_WORDS]
-    wanted: list[ColumnElement[bool]] = [pages.c.listed] if source is pages else []
+    wanted: list[ColumnElement[bool]] = [pages.c.listed] if source is pages else [source.c.withdrawn_at.is_(None)]
     wanted += [source.c.site == site] if site else []
     search = _by_substring if is_unspaced(query) else _on_postgresql if database.is_shared else _on_sqlite
     with database.reading() as connection:

@@ -15,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     true,
 )
 
@@ -149,9 +150,17 @@ documents = Table(
 )
 
 # The sources' checkpoints. A form has one for each query, with the request for its next page.
-queries = Table("queries", metadata, *_key(topic=Integer, form=Text, key=Text), *_required(_Json, "listing"))
+# A 'harvest' is named by the run that began it, and is 0 for those from before there were such names.
+queries = Table(
+    "queries",
+    metadata,
+    *_key(topic=Integer, form=Text, key=Text),
+    *_required(_Json, "listing"),
+    Column("harvest", Integer, nullable=False, server_default="0"),
+)
 
 # A record 'is_whole' if its own page has nothing to add, and 'is_processed' if the pipelines have stored it.
+# Its 'form' is its database's lead. Its 'source' gave it, and calls it 'own_key' if another route named it first.
 records = Table(
     "records",
     metadata,
@@ -163,6 +172,11 @@ records = Table(
     *_required(Text, "url", "query", "title", "text"),
     *_required(_Json, "data"),
     Column("is_processed", Boolean, nullable=False, server_default=true()),
+    Column("first_seen", Double, nullable=False, server_default="0"),
+    Column("retired", Boolean, nullable=False, server_default=false()),
+    *_optional(Double, "changed_at", "withdrawn_at"),
+    *_optional(Text, "source", "own_key", "fingerprint"),
+    *_optional(Integer, "harvest"),
     Index("records_by_key", "topic", "key", unique=True),
     Index("records_by_form", "topic", "form"),
 )

@@ -18,7 +18,11 @@ _Mode = Literal["add", "put", "offer", "change", "remove"]
 _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone or is judged anew.
-_FIRST_VALUES = {schema.forms: {"page", "definition"}, schema.sites: {"url", "found_by", "via"}}
+_FIRST_VALUES = {
+    schema.forms: {"page", "definition"},
+    schema.sites: {"url", "found_by", "via"},
+    schema.records: {"first_seen"},
+}
 # The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
 _VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
 _BY_TOPIC = {name for name, table in schema.metadata.tables.items() if "topic" in table.c}

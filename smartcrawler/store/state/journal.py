@@ -45,7 +45,7 @@ def decode_links(stored: Iterable[Any]) -> list[Link]:
 def encode_event(event: Event, page_key: str | None = None) -> Stored:
     """The links of a stored page are not written twice: `page_key` stands for them."""
     if isinstance(event, Answer):
-        return {"type": "answer", "version": 1, "query": event.query, "hits": event.hits, "next": event.next_cursor}
+        return {"type": "answer", "version": 2, "query": event.query, "hits": event.hits, "next": event.next_cursor}
     links = {"page": page_key} if page_key else {"links": encode_links(event.links)}
     return {"type": "fetch", "version": 1, **{name: getattr(event, name) for name in _FETCH_FIELDS}, **links}
 
@@ -95,7 +95,9 @@ def _add_links_of_pages(connection: Connection, topic: int, events: list[Stored]
 
 
 def _read_answer(stored: Stored) -> Answer:
-    return Answer(Query(*stored["query"]), [Hit(*hit) for hit in stored["hits"]], stored["next"])
+    """A hit of version 1 has no endpoints."""
+    hits = [Hit(url, title, snippet, *map(tuple, rest)) for url, title, snippet, *rest in stored["hits"]]
+    return Answer(Query(*stored["query"]), hits, stored["next"])
 
 
 def _read_fetch(stored: Stored) -> FetchResult:
@@ -103,4 +105,8 @@ def _read_fetch(stored: Stored) -> FetchResult:
     return FetchResult(**given, links=decode_links(stored.get("links") or ()))
 
 
-_READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {("answer", 1): _read_answer, ("fetch", 1): _read_fetch}
+_READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {
+    ("answer", 1): _read_answer,
+    ("answer", 2): _read_answer,
+    ("fetch", 1): _read_fetch,
+}

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import content_words
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest, forms, pages
 from smartcrawler.store.state.journal import decode_links
+
+_PAGES = 100
 
 
 def live_page_keys(database: Database, topic: int) -> set[str]:
@@ -60,3 +63,15 @@ class RetiredPages:
         result.terms = dict(Counter(content_words(f"{page.title} {page.snippet}")))
         result.links = decode_links(page.links)
         return result
+
+
+def links_on_site(database: Database, topic: int, site: str) -> list[tuple[str, list[Link]]]:
+    """The URL and the links of each of the site's first stored pages."""
+    found = select(pages.c.url, pages.c.links).where(
+        pages.c.topic == topic, pages.c.site == site, pages.c.state != "dead"
+    )
+    with database.reading() as connection:
+        return [
+            (url, decode_links(links))
+            for url, links in connection.execute(found.order_by(pages.c.number).limit(_PAGES))
+        ]

@@ -4,13 +4,13 @@ import json
 import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Table
 
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form
-from smartcrawler.items import DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
+from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Event
@@ -24,7 +24,17 @@ from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.journal import encode_event, encode_links
 from smartcrawler.store.state.runs import Run
-from smartcrawler.surfacing.source import Checkpoint, Progress
+from smartcrawler.surfacing.source import Checkpoint
+
+
+class Provenance(NamedTuple):
+    """What is stored of a record besides its feed row. The schema explains the names."""
+
+    source: str
+    own_key: str | None
+    fingerprint: str | None
+    is_whole: bool
+    harvest: int | None
 
 
 class Recorder:
@@ -160,10 +170,24 @@ class Recorder:
         self.include("document", key)
         return key
 
-    def record(self, item: RecordItem, *, is_whole: bool, is_processed: bool) -> None:
-        state = {"is_whole": is_whole, "is_processed": is_processed}
-        self._writer.put(schema.records, **_values_of(item, schema.records), key=item.id, form=item.form_id, **state)
+    def record(self, item: RecordItem, provenance: Provenance, *, is_processed: bool) -> None:
+        """The answer to a question leaves a record in the harvest that it is in."""
+        state = provenance._asdict()
+        if provenance.harvest is None:
+            del state["harvest"]
+        row = _values_of(item, schema.records)
+        self._writer.put(schema.records, **row, **state, key=item.id, form=item.form_id, is_processed=is_processed)
         self.include("record", item.id)
+
+    def record_listed(self, key: str, form: str, harvest: int | None, changed_at: float | None) -> None:
+        """Note that a source still has a record, whose stored content stays."""
+        of_harvest = {} if harvest is None else {"harvest": harvest}
+        self._writer.change(schema.records, key=key, form=form, changed_at=changed_at, withdrawn_at=None, **of_harvest)
+
+    def withdraw_record(self, key: str, at: float) -> None:
+        self._writer.change(schema.records, key=key, withdrawn_at=at)
+        if self.run.role == "refresh":
+            self.include("record", key)
 
     def drop_record(self, key: str) -> None:
         self._writer.remove(schema.records, key=key)
@@ -172,15 +196,11 @@ class Recorder:
         for key in keys:
             self._writer.change(schema.records, key=key, form=form)
 
-    def checkpoints(self, form: str, checkpoints: Mapping[str, Checkpoint]) -> None:
+    def checkpoints(self, form: str, harvest: int, checkpoints: Mapping[str, Checkpoint]) -> None:
         for key, checkpoint in checkpoints.items():
-            self._writer.put(schema.queries, form=form, key=digest(key), listing=checkpoint)
+            self._writer.put(schema.queries, form=form, key=digest(key), listing=checkpoint, harvest=harvest)
 
-    def progress(
-        self, form: str, progress: Progress, priority: float | None, dropped: int, allowed: bool | None
-    ) -> None:
-        """`priority` is that of the source's next request, by which workers share the sources out."""
-        stored = progress.to_dict() | {"run": self.run.id, "worth": priority, "dropped": dropped}
+    def progress(self, form: str, stored: dict[str, Any], allowed: bool | None) -> None:
         verdict = {} if allowed is None else {"allowed": allowed}
         self._writer.change(schema.forms, key=form, progress=stored, **verdict)
 
@@ -196,11 +216,11 @@ def _values_of(item: Row, table: Table) -> dict[str, Any]:
     """The row's fields that the table has, copied and checked. A bad value must fail its row, not a whole batch."""
     kinds = _column_types(table)
     values = {name: value for name, value in vars(item).items() if name in kinds}
-    if "fetched_at" in values:
-        values["fetched_at"] = seconds_of(values["fetched_at"])
     for name, value in values.items():
         kind = kinds[name]
-        if not isinstance(value, (int, float) if kind is float else kind):
+        if name in TIMES:
+            values[name] = None if value is None and table.c[name].nullable else seconds_of(value)
+        elif not isinstance(value, (int, float) if kind is float else kind):
             raise TypeError(f"cannot store {value!r:.40} as a {item.kind}'s {name}, which must be {kind.__name__}")
     if "data" in values:
         values["data"] = json.loads(json.dumps(values["data"], allow_nan=False)) if values["data"] else {}

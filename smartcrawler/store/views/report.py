@@ -11,7 +11,14 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import documents, forms, pages, records, sites
 from smartcrawler.store.state.runs import runs_of
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.rows import form_values, is_searchable, page_count, record_count
+from smartcrawler.store.views.rows import (
+    form_values,
+    is_live_record,
+    is_searchable,
+    page_count,
+    record_count,
+    shown_progress,
+)
 from smartcrawler.store.views.top_ten import Order, top_ten
 
 Data = dict[str, Any]
@@ -31,6 +38,7 @@ _SOURCE_PROGRESS = (
     "dropped",
     "same_as",
 )
+_QUESTION = ("run", "records", "stop_reason", "detail", "queries", "same_as", "structured", "unread", "unread_detail")
 
 
 def report(database: Database, topic: Topic, by: Order = "score") -> Data:
@@ -87,8 +95,10 @@ def _searchable_forms(connection: Connection, topic: Topic) -> Iterator[Data]:
     found = select(forms, record_count.label("records"))
     found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
     for row in connection.execute(found.order_by(forms.c.role, forms.c.key)).mappings():
-        progress = {name: (row["progress"] or {}).get(name) for name in _SOURCE_PROGRESS}
-        yield form_values(row) | {"standing": row["standing"]} | progress
+        shown = shown_progress(row["progress"])
+        progress = {name: shown.get(name) for name in _SOURCE_PROGRESS}
+        question = (asked := shown.get("question")) and {name: asked.get(name) for name in _QUESTION}
+        yield form_values(row) | {"standing": row["standing"], "question": question} | progress
 
 
 def _barriers(connection: Connection, topic: Topic) -> list[Data]:
@@ -104,7 +114,7 @@ def _totals(connection: Connection, topic: Topic) -> Data:
         "relevant_sites": (sites.c.topic == topic.id, sites.c.relevant),
         "queued_sites": (sites.c.topic == topic.id, sites.c.status == "queued"),
         "pages": (pages.c.topic == topic.id, pages.c.state != "dead"),
-        "records": (records.c.topic == topic.id,),
+        "records": (records.c.topic == topic.id, is_live_record),
     }
     return {name: connection.scalar(select(func.count()).where(*where)) for name, where in conditions.items()}
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Table, exists, func, select
 
 from smartcrawler.forms.model import Form
-from smartcrawler.items import ITEM_CLASSES, Kind, Row, timestamp
+from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import documents, forms, members, pages, records, sites
 from smartcrawler.store.state.topics import Topic
@@ -24,8 +24,11 @@ page_count = (
     .where(pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
     .scalar_subquery()
 )
+is_live_record = records.c.withdrawn_at.is_(None)
 record_count = (
-    select(func.count()).where(records.c.topic == forms.c.topic, records.c.form == forms.c.key).scalar_subquery()
+    select(func.count())
+    .where(records.c.topic == forms.c.topic, records.c.form == forms.c.key, is_live_record)
+    .scalar_subquery()
 )
 
 
@@ -61,9 +64,18 @@ def has_other_records(database: Database, chain: int, keys: Container[str]) -> b
         return any(key not in keys for key in connection.scalars(own, execution_options={"yield_per": 5000}))
 
 
+def shown_progress(stored: dict[str, Any] | None) -> dict[str, Any]:
+    """That of a form's whole harvest, or else of its last question."""
+    stored = stored or {}
+    return stored if "stop_reason" in stored else stored | stored.get("question", {})
+
+
 def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
     """The feed's fields for a row of the forms table that has its record count."""
-    form, progress = Form.from_dict(row["definition"]), row["progress"] or {}
+    form, progress = Form.from_dict(row["definition"]), shown_progress(row["progress"])
+    total = progress.get("estimated_total")
+    if total is not None and total < row["records"]:  # records of earlier harvests, which may or may not be gone
+        total = row["records"] if progress["stop_reason"] in ("complete", "exhausted") else None
     return {
         "url": form.url,
         "site": row["site"],
@@ -78,7 +90,8 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
         "fields": [{part: getattr(field, part) for part in _FIELD_PARTS} for field in form.fields],
         "template": form.template if form.searchable else None,
         "records": row["records"] if progress else None,
-        "estimated_total": progress.get("estimated_total"),
+        "estimated_total": total,
+        "protocol": progress.get("protocol") or form.protocol,
         "reason": form.reason,
         "stop_reason": progress.get("stop_reason"),
     }
@@ -105,6 +118,5 @@ def _selection(kind: Kind) -> Select[Any]:
 
 def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
     del values["row_key"]
-    if "fetched_at" in values:
-        values["fetched_at"] = timestamp(values["fetched_at"])
+    values |= {name: timestamp(values[name]) for name in TIMES if values.get(name) is not None}
     return ITEM_CLASSES[kind](kind=kind, keyword=topic.keyword, **(form_values(values) if kind == "form" else values))

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 from smartcrawler.pages.words import fold
-
-Refusal = Literal["too_many", "too_short", "incomplete"]
+from smartcrawler.surfacing.lists.page import Refusal
 
 NOTHING_FOUND = re.compile(
     r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)"

@@ -7,38 +7,21 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.parameters import parameters_of, with_parameters
 from smartcrawler.forms.rendering import Browser, Click
 from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import domain_of, parameters, resolve
-from smartcrawler.surfacing.counters import (
-    Counter,
-    counter_between,
-    fields_of,
-    is_size,
-    named_counter,
-    step_for,
-    stepped,
-    with_fields,
-)
+from smartcrawler.surfacing.counters import Counter, counter_between, is_size, named_counter, step_for, stepped
 from smartcrawler.surfacing.html.paging import next_controls, request_by
 from smartcrawler.surfacing.html.pressing import go_to_page
 from smartcrawler.surfacing.html.session import is_token
-from smartcrawler.surfacing.queries.progress import Obstacle, QueryProgress
+from smartcrawler.surfacing.lists.page import Turn
+from smartcrawler.surfacing.queries.progress import QueryProgress
 
 _FRUITLESS_CLICKS = 2  # after which the browser is not asked again; guessed
 _WHOLE_PAGE = re.compile(r"<(?:html|body|title)[\s>]", re.I)
-
-
-class Turn(NamedTuple):
-    """How a list goes on after a page."""
-
-    requests: list[Submission] = []
-    """Those that may bring the next page, the likeliest first."""
-    counter: Counter | None = None
-    obstacle: Obstacle | None = None
-    """Why its pager cannot be followed."""
 
 
 class Shown(NamedTuple):
@@ -109,13 +92,13 @@ class Pager:
         if not all(copied.values()):
             return None
         if shown.listing.pages:
-            return Turn([with_fields(shown.request, copied)], lesson.counter) if copied else None
-        sent, learned = fields_of(shown.request), fields_of(lesson.request)
+            return Turn([with_parameters(shown.request, copied)], lesson.counter) if copied else None
+        sent, learned = parameters_of(shown.request), parameters_of(lesson.request)
         echoes = {name: shown.listing.query for name, value in learned.items() if value == lesson.query != ""}
         own = {name: sent[name] for name in learned.keys() & sent.keys() if lesson.sent.get(name) == learned[name]}
         changed = echoes | own | copied
         has_query = shown.listing.query in changed.values() and shown.listing.values.keys() <= changed.keys()
-        return Turn([with_fields(lesson.request, changed)], lesson.counter) if has_query else None
+        return Turn([with_parameters(lesson.request, changed)], lesson.counter) if has_query else None
 
     async def _click(self, shown: Shown, control: LexborNode, search: Form) -> Turn:
         """A control that asks for nothing may be a picture's, unless the page is as full as a first page is."""
@@ -131,16 +114,16 @@ class Pager:
             return Turn(obstacle="unreadable" if clicks or is_full else None)
         self.headers = click.headers
         counter, copied = counter_between(shown.request, click.request, shown.rows), _copied(click.request, control)
-        unknown = (value for name, value in fields_of(click.request).items() if name not in copied)
+        unknown = (value for name, value in parameters_of(click.request).items() if name not in copied)
         is_repeatable = not any(is_token(value) and value in shown.page.source for value in unknown)
         if is_repeatable and (counter or copied) and not shown.listing.pages:
-            self._lesson = _Lesson(click.request, counter, shown.listing.query, fields_of(shown.request), copied)
+            self._lesson = _Lesson(click.request, counter, shown.listing.query, parameters_of(shown.request), copied)
         return Turn([click.request], counter)
 
 
 def _link_that_counts_on(shown: Shown, *, has_more: bool) -> Submission | None:
     """A link that repeats the request but for the next page's number or offset, whatever it says."""
-    own, sent, listing = shown.page.address, fields_of(shown.request), shown.listing
+    own, sent, listing = shown.page.address, parameters_of(shown.request), shown.listing
     read = listing.rows + shown.rows
     for link in shown.page.links:
         if (link.address.site, link.address.path) != (own.site, own.path) or not is_harmless(link.address):
@@ -158,7 +141,7 @@ def _link_that_counts_on(shown: Shown, *, has_more: bool) -> Submission | None:
 
 def _copied(request: Submission, control: LexborNode) -> dict[str, str]:
     attributes = {value: name for name, value in control.attributes.items() if value and name.startswith("data-")}
-    return {name: attributes[value] for name, value in fields_of(request).items() if value in attributes}
+    return {name: attributes[value] for name, value in parameters_of(request).items() if value in attributes}
 
 
 def _asks_for_a_page(click: Click, shown: Shown, search: Form, control: LexborNode) -> bool:
@@ -169,7 +152,7 @@ def _asks_for_a_page(click: Click, shown: Shown, search: Form, control: LexborNo
         return False
     goes_back = address.site + address.path in (search.target, own.site + own.path)
     counts = counter_between(shown.request, request, shown.rows) or _copied(request, control)
-    has_query = shown.listing.query in fields_of(request).values()
+    has_query = shown.listing.query in parameters_of(request).values()
     if request.method != "GET":
         return request.method == "POST" and goes_back and bool(counts or has_query or click.is_navigation)
     return bool(counts or has_query or (goes_back and request != shown.request))

@@ -38,10 +38,12 @@ class RecordPages:
         self._patience = _PATIENCE
         self._problems: Counter[str] = Counter()
 
-    @property
-    def has_room(self) -> bool:
-        """Whether one more record's page would be read in this run. If not, the record need not wait for it."""
-        return self._are_wanted and len(self.unread) < self._options.requests_left()
+    def queue(self, records: list[Record]) -> None:
+        """Have those wait whose own pages would be read in this run."""
+        for record in records:
+            if not record.is_whole and self._are_wanted and len(self.unread) < self._options.requests_left():
+                record.is_final = False
+                self.unread.append(record)
 
     def next_request(self, *, has_lists: bool, may_go_first: bool) -> SourceRequest | None:
         """The request for the first unread page, if it is its turn."""

@@ -15,18 +15,20 @@ from smartcrawler.pages.words import fold
 from smartcrawler.surfacing.html import detours, page_hints
 from smartcrawler.surfacing.html.details import read_details
 from smartcrawler.surfacing.html.empty_page import EmptyResultPage
-from smartcrawler.surfacing.html.endings import GONE_SILENT
 from smartcrawler.surfacing.html.frame import Frame
 from smartcrawler.surfacing.html.health import Health
-from smartcrawler.surfacing.html.ledger import Ledger
 from smartcrawler.surfacing.html.list_finder import share_with
 from smartcrawler.surfacing.html.messages import NOTHING_FOUND, refusal_in
 from smartcrawler.surfacing.html.pager import Pager
 from smartcrawler.surfacing.html.pauses import Pauses
-from smartcrawler.surfacing.html.result_page import ResultPage, ResultPages
+from smartcrawler.surfacing.html.result_page import ResultPages
 from smartcrawler.surfacing.html.results import ResultReader
 from smartcrawler.surfacing.html.session import FormSession
+from smartcrawler.surfacing.lists.endings import GONE_SILENT
+from smartcrawler.surfacing.lists.ledger import Ledger
+from smartcrawler.surfacing.lists.page import ResultPage
 from smartcrawler.surfacing.outcome import Ending, StopReason
+from smartcrawler.surfacing.protocols.detection import answering
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.result import Result
 from smartcrawler.surfacing.source import URGENT, NoReply, SourceOptions
@@ -55,14 +57,14 @@ class ResultLists:
     """Sends the planner's queries through the form, and tells replies with results from all the others."""
 
     def __init__(self, form: Form, options: SourceOptions) -> None:
-        self.session = FormSession(form)
+        self.session = FormSession(form, options.fill)
         self.ledger = Ledger(form, options)
         self.pages = ResultPages(form.query_field, Pager(options.browser))
         self.frame = Frame()
         self.pauses = Pauses()
-        self.is_rendered = False
+        self.is_rendered = bool(form.interface.get("is_typed"))
         self.ending: Ending | None = None
-        self.second_steps: list[Form] = []
+        self.found_forms: list[Form] = []
         """The forms that this one has led to, and that have not been handed on yet."""
         self._signs = self.ledger.endings.signs
         self._health = Health()
@@ -158,10 +160,14 @@ class ResultLists:
             if not ((page and self.see_form_page(page)) or self._is_no_answer(request, page)):
                 self.stop((page and page_hints.access_barrier(page)) or "form_gone")
             return []
+        if endpoint := answering(reply, self.session.form):
+            self.found_forms.append(endpoint)
+            self.stop("same_records", f"it is answered by {endpoint.protocol}")
+            return []
         listing = request.progress or QueryProgress(request.query, "nonsense")
         found = await self._read(request, reply, listing)
         if found is None:
-            self.take_no_reply(request, NoReply("own_fault", "its reply is neither HTML nor JSON"))
+            self.take_no_reply(request, NoReply("own_fault", "its reply is neither HTML, JSON nor a protocol's"))
             return []
         if not found.results and self._is_no_list(request, page, found):
             return []
@@ -176,7 +182,10 @@ class ResultLists:
                 self.ledger.end(ended)
         else:
             self._health.note(is_clear=bool(found.results or found.refusal) or self._says_nothing(page))
-            return self.ledger.take(listing, found, page, self.pages.wordings)
+            is_general = not (self.ledger.exports and (listing.query or listing.values))
+            if page and found.results and not listing.pages and is_general:
+                self.ledger.exports = page_hints.exports(page)
+            return self.ledger.take(listing, found, self.pages.wordings)
         return []
 
     def take_no_reply(self, request: ListRequest, problem: NoReply) -> None:
@@ -238,7 +247,7 @@ class ResultLists:
         if self.ledger.has_listed:
             return False
         forms = detours.second_steps(page, request.submission, self._first_steps)
-        self.second_steps += forms
+        self.found_forms += forms
         self._signs.leads_to_forms |= bool(forms)
         self._signs.barren = 0 if forms and request.progress and request.progress.values else self._signs.barren
         return bool(forms)

@@ -1,8 +1,6 @@
-"""One reply to a query, be it HTML or JSON: its results, their total and how the list goes on."""
+"""Reading a form's replies, be they HTML or JSON."""
 
-import json
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from smartcrawler.forms.model import Form, Submission
@@ -10,30 +8,19 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.text import lines_of
 from smartcrawler.pages.urls import locate
-from smartcrawler.surfacing.counters import named_counter
-from smartcrawler.surfacing.html.messages import NOTHING_FOUND, Refusal, refusal_in
-from smartcrawler.surfacing.html.pager import Pager, Shown, Turn
+from smartcrawler.surfacing.html.messages import NOTHING_FOUND, refusal_in
+from smartcrawler.surfacing.html.pager import Pager, Shown
 from smartcrawler.surfacing.html.results import ListReading, ResultReader
 from smartcrawler.surfacing.html.totals import stated_total
-from smartcrawler.surfacing.json.hits import hits_in, members_of, total_in
-from smartcrawler.surfacing.json.paging import next_requests
+from smartcrawler.surfacing.json.hits import Member, hits_in, members_of, parse_json
+from smartcrawler.surfacing.json.paging import page_of
+from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.queries.progress import QueryProgress
-from smartcrawler.surfacing.result import Result, Total
+from smartcrawler.surfacing.result import Result
 
 _ROWS_OF_MARKUP = re.compile(r"\s*<(?:li|tr|div|article|ul|ol|table|tbody|section|dt|a|p)[\s>]", re.I)
 _LOOSE_ROWS = re.compile(r"\s*<t(?:r|body)[\s>]", re.I)
 _UTF_8 = {"content-type": "text/html; charset=utf-8"}
-
-
-@dataclass
-class ResultPage:
-    results: list[Result] = field(default_factory=list)
-    total: Total | None = None
-    turn: Turn = field(default_factory=Turn)
-    guesses: dict[str, int] = field(default_factory=dict)
-    """Numbers that may be the total, by their wording."""
-    refusal: Refusal | None = None
-    reports_error: bool = False
 
 
 class ResultPages:
@@ -44,6 +31,7 @@ class ResultPages:
         self.pager = pager
         self.wordings: set[str] = set()
         """Those in which the source has proved to state totals."""
+        self.has_read_json = False
 
     async def read(self, reply: Reply, request: Submission, listing: QueryProgress, form: Form) -> ResultPage | None:
         """None if the reply is neither HTML nor JSON."""
@@ -59,8 +47,7 @@ class ResultPages:
         if following:
             found.turn = Turn([following])
         else:
-            has_more = _has_more(found, listing)
-            found.turn = await self.pager.by_other_means(shown, control, form, has_more=has_more)
+            found.turn = await self.pager.by_other_means(shown, control, form, has_more=found.has_more(listing))
         return found
 
     def _with_total(self, reading: ListReading, listing: QueryProgress, *, has_next: bool) -> ResultPage:
@@ -84,35 +71,21 @@ class ResultPages:
         return ResultPage(total=found.total if found.total and found.total.number else None, refusal=refusal)
 
     def _read_json(self, reply: Reply, request: Submission, listing: QueryProgress) -> ResultPage | None:
-        try:
-            answer = json.loads(reply.body)
-        except (ValueError, RecursionError):
+        if (answer := parse_json(reply.body)) is None:
             return None
+        self.has_read_json = True
         members = members_of(answer)
-        results = hits_in(members, reply.url)
-        if not results and (markup := "".join(filter(None, (_markup_in(member.value) for member in members)))):
-            results = self.reader.read(_as_page(markup, reply.url), listing.query, is_later_page=True).results
-        found = ResultPage(results, total_in(members, len(results)))
-        if found.total and not found.total.number:
-            return ResultPage()
-        if not results and isinstance(answer, dict):
-            found.reports_error = bool(answer.get("error") or answer.get("errors"))
+        results = hits_in(members, reply.url) or rows_among(members, reply.url, self.reader, listing.query)
+        found = page_of(results, members, reply, request, listing)
+        if not results:
             found.refusal = refusal_in(member.value for member in members if isinstance(member.value, str))
-        has_more = _has_more(found, listing)
-        if has_more is None and len(results) * listing.pages < listing.rows:
-            has_more = False  # a short page is the last
-        requests = next_requests(members, request, len(results), has_more=has_more)
-        found.turn = Turn(requests, named_counter(requests[0], len(results)) if requests else None)
         return found
 
 
-def _has_more(found: ResultPage, listing: QueryProgress) -> bool | None:
-    """Whether the list's total is beyond this page. None if that is not known."""
-    total = found.total or (listing.total and Total(listing.total, listing.precision))
-    if not total:
-        return None
-    is_beyond = total.number > listing.rows + len(found.results)
-    return True if is_beyond else False if total.precision == "exact" else None
+def rows_among(members: list[Member], url: str, reader: ResultReader, query: str) -> list[Result]:
+    """The results in a JSON reply that holds them as markup."""
+    markup = "".join(_markup_in(member.value) for member in members)
+    return reader.read(_as_page(markup, url), query, is_later_page=True).results if markup else []
 
 
 def _markup_in(value: Any) -> str:

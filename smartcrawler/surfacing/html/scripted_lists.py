@@ -1,9 +1,11 @@
 """Finding out whether a form's results are listed by a script, and rendering them if so."""
 
+from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.surfacing.html.result_lists import ListRequest, ResultLists
+from smartcrawler.surfacing.json.learning import api_behind
 from smartcrawler.surfacing.source import SourceOptions
 
 _TRIALS = 3  # replies that are rendered to see whether a script lists results; guessed
@@ -15,6 +17,7 @@ class ScriptedLists:
         self._nonsense: tuple[str, Reply] | None = None
         """The last nonsense query with its reply, which is rendered too if the results prove to need it."""
         self._trials = 0
+        self._seeks_api = not options.keeps_to_form
 
     async def as_seen(self, request: ListRequest, reply: Reply) -> Page | None:
         """The reply's page as a visitor would see it."""
@@ -25,7 +28,7 @@ class ScriptedLists:
             has_form = self._browser is None or lists.see_form_page(page)
             return page if has_form else await self._rendered(reply) or page
         if self._always or lists.is_rendered:
-            rendered = await self._rendered(reply)
+            rendered = await self._rendered(reply, request.query)
             if rendered is None and lists.is_rendered and not lists.ending:
                 lists.stop("unfinished" if self._has_browser else "needs_browser")
             return rendered or page
@@ -50,18 +53,25 @@ class ScriptedLists:
 
     async def _try_rendering(self, reply: Reply, page: Page, nonsense: str, nonsense_reply: Reply) -> Page:
         self._trials += 1
-        rendered = await self._rendered(reply)
+        rendered = await self._render(reply)
         if rendered is None and not self._has_browser:
             self._lists.ledger.endings.signs.may_need_browser = True
-        if rendered and rendered.text != page.text and (empty_page := await self._rendered(nonsense_reply)):
-            self._lists.use_rendering(empty_page, nonsense)
-            return rendered
-        return page
+        if not (rendered and rendered.page.text != page.text and (empty := await self._render(nonsense_reply))):
+            return page
+        self._lists.use_rendering(empty.page, nonsense)
+        form = self._lists.session.form
+        if self._seeks_api and (api := api_behind(form, rendered.page, nonsense, empty.exchanges, rendered.exchanges)):
+            self._lists.found_forms.append(api)
+        return rendered.page
 
-    async def _rendered(self, reply: Reply) -> Page | None:
+    async def _rendered(self, reply: Reply, query: str = "") -> Page | None:
+        rendering = await self._render(reply, query if self._lists.session.form.interface.get("is_typed") else "")
+        return rendering.page if rendering else None
+
+    async def _render(self, reply: Reply, typed: str = "") -> Rendering | None:
         if not (self._browser and reply.page):
             return None
-        rendering = await self._browser.render(reply.page, reply.body, as_list=True)
+        rendering = await self._browser.render(reply.page, reply.body, as_list=True, typed=typed)
         if rendering and rendering.barrier:
             self._lists.stop_at(rendering.barrier)
-        return None if rendering is None or rendering.barrier or rendering.was_cut_short else rendering.page
+        return None if rendering is None or rendering.barrier or rendering.was_cut_short else rendering

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Form, Submission
+from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.forms.purpose import arranges, is_setting
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.safety import objection
@@ -21,9 +22,9 @@ _FIRST_YEAR = 1000
 
 
 class FormSession:
-    def __init__(self, form: Form) -> None:
-        self.form = form
-        self.is_fresh = form.pattern is not None
+    def __init__(self, form: Form, fill: Mapping[str, str]) -> None:
+        self.form, self._fill = form, fill
+        self.is_fresh = form.pattern is not None or bool(form.interface)
         """False while the form's page has to be fetched before the next query."""
         self.tokens_last = not self._rests_on_first_step
         self._is_testing_tokens = False
@@ -39,7 +40,8 @@ class FormSession:
         return self.form.opened_by or Submission("GET", self.form.url)
 
     def submit(self, query: str, values: Mapping[str, str]) -> Submission:
-        return self.form.submit(query, {**self._fixed, **values})
+        request = self.form.submit(query, {**self._fixed, **values, **self._fill})
+        return with_parameters(request, self._fill) if self._fill and self.form.pattern else request
 
     def spend_tokens(self) -> None:
         """A query has brought no page from which to take new ones."""

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from smartcrawler.forms.model import Form
-from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import reason_to_skip
-from smartcrawler.pages.urls import locate, locate_with_route
+from smartcrawler.pages.traps import is_a_page
+from smartcrawler.pages.urls import locate, locate_with_route, without_keys
 from smartcrawler.surfacing.html.record_pages import RecordPages
 from smartcrawler.surfacing.html.result_lists import ListRequest, ResultLists
 from smartcrawler.surfacing.html.scripted_lists import ScriptedLists
@@ -21,16 +20,16 @@ from smartcrawler.surfacing.source import (
     Progress,
     Record,
     SavedSource,
+    Source,
     SourceOptions,
     SourceRequest,
 )
 from smartcrawler.topic.keyword import Keyword
 
-_ON_THE_TOPIC = ("keyword", "given", "entity")  # the origins of queries whose results all count as on the topic
 _LIST_RESERVE = 500  # requests that are kept for the lists that no total foretells; guessed
 
 
-class FormSource:
+class FormSource(Source):
     """Reads the form's result lists, and then the pages of the records that they link to."""
 
     def __init__(self, form: Form, options: SourceOptions) -> None:
@@ -72,15 +71,13 @@ class FormSource:
         if not self._lists.accept(request, reply):
             return []
         seen = reply._replace(page=await self._scripted.as_seen(request, reply))
-        results = [] if self._lists.ending else await self._lists.take(request, seen)
+        # An API that has just shown itself gives these records better. If it fails, they are asked for again.
+        results = [] if self._lists.ending or self._lists.found_forms else await self._lists.take(request, seen)
         if request.progress and request.progress.pages:
             self._checkpoints[request.progress.key] = request.progress.to_dict()
         records = (self._record(key, result, request, reply.url) for key, result in results)
         wanted = [record for record in records if self._is_wanted(record, request)]
-        for record in wanted:
-            if not record.is_whole and self._record_pages.has_room:
-                record.is_final = False
-                self._record_pages.unread.append(record)
+        self._record_pages.queue(wanted)
         return wanted
 
     def fail(self, problem: NoReply) -> None:
@@ -99,7 +96,7 @@ class FormSource:
         lists, earlier = self._lists, self._ledger.earlier
         if self._search is None:
             lists.session.is_fresh = not lists.session.has_tokens
-            lists.is_rendered = bool(earlier and earlier.state["rendered"])
+            lists.is_rendered |= bool(earlier and earlier.state["rendered"])
         self._search = QueryProgress(query, "given", dict(self._ledger.planner.selects.needed))
         self._options.holding.forget()
         self._checkpoints.clear()
@@ -108,6 +105,7 @@ class FormSource:
         lists, earlier = self._lists, self._ledger.earlier
         progress = self._ledger.progress(lists.ending, given_fields=self._record_pages.given_fields)
         progress.unread, progress.unread_detail = self._record_pages.failures()
+        progress.protocol = "json" if lists.pages.has_read_json else earlier.protocol if earlier else None
         was_rendered = bool(earlier and earlier.state["rendered"]) and not self._ledger.has_listed
         progress.state |= {"rendered": lists.is_rendered or was_rendered, "headers": lists.pages.pager.headers}
         return progress
@@ -117,7 +115,7 @@ class FormSource:
         return changed
 
     def take_forms(self) -> Sequence[Form]:
-        found, self._lists.second_steps = self._lists.second_steps, []
+        found, self._lists.found_forms = self._lists.found_forms, []
         return found
 
     def restore(self, saved: SavedSource) -> None:
@@ -152,7 +150,8 @@ class FormSource:
     def _headers(self, request: ListRequest) -> dict[str, str]:
         """What a browser would send from the form's page, which CSRF checks look for."""
         page, submission = locate(self._lists.session.form.url), request.submission
-        headers = {} if request.kind == "form" else {"Referer": page.url}
+        own = self._lists.session.form.interface.get("headers", {})
+        headers = {} if request.kind == "form" else {"Referer": page.url, **own}
         if request.progress and request.progress.pages:
             headers |= self._lists.pages.pager.headers
         if submission.method == "POST":
@@ -161,11 +160,11 @@ class FormSource:
 
     def _record(self, key: str, result: Result, request: ListRequest, listed_at: str) -> Record:
         address = result.address
-        is_whole = address is None or reason_to_skip(Link(address)) not in (None, "setting")
-        url = address.url if address else listed_at
+        is_whole = address is None or not is_a_page(address)
+        url = without_keys(address.url if address else listed_at)
         return Record(key, url, result.title, result.text, result.data, request.query, is_whole)
 
     def _is_wanted(self, record: Record, request: ListRequest) -> bool:
-        if not self._options.seeds.only_topic or (request.progress and request.progress.origin in _ON_THE_TOPIC):
+        if not self._options.seeds.only_topic or (request.progress and request.progress.is_on_topic):
             return True
         return bool(self._keyword.score(record.title, record.text) or self._keyword.count(request.query))

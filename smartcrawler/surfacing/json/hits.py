@@ -1,13 +1,15 @@
 """The records in a JSON reply, apart from its facets, links and suggestions."""
 
 import html
+import json
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, count
 from typing import Any, NamedTuple
 
-from smartcrawler.pages.text import clean
+from smartcrawler.pages.text import lines_in_markup
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import spelled_out
 from smartcrawler.surfacing.field_values import Fields, flattened
@@ -40,8 +42,11 @@ _LINK = re.compile(
 )
 _PAGE_PATH = re.compile(r"/[\w/-]*[\w-]/?(?:\.(?:html?|php|aspx?))?(?:\?\S*)?")
 _FOR_MACHINES = re.compile(r"\.(?:json|xml|rdf)\b|/api/|//api\.")
-_MARKUP = re.compile(r"</?(?:b|i|em|strong|mark|span|sub|sup|p|br|a)\b[^<>]*>", re.I)
+_IDENTIFIER = re.compile(r"_?(?:id|uuid|pid|object_?id|record_?id|identifier)", re.I)
+_HREF = re.compile(r"""<a\s[^>]*?href=["']([^"']+)""", re.I)
+_GUARD = re.compile(rb"\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")  # against being run as a script
 _DEPTH = 5
+_SAMPLE = 50  # hits, by which a list's text is judged
 _MEMBERS = 2000  # that are looked at around the hits
 _TEXT_CREDIT = 300  # characters: the most of a hit that counts towards its list's score
 
@@ -53,10 +58,27 @@ class Member(NamedTuple):
     value: Any
 
 
+def parse_json(body: bytes) -> Any:
+    """None unless it is a JSON object or array."""
+    try:
+        parsed = json.loads(_GUARD.sub(b"", body, 1), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict | list) else None
+
+
+def main_part(reply: Any) -> Any:
+    """Of the answers to several searches in one reply, the one with the most hits."""
+    for parts in reply.values() if isinstance(reply, dict) else [reply]:
+        if isinstance(parts, list) and parts and all(map(_is_an_answer, parts[:_DEPTH])):
+            return max(parts, key=lambda part: len(_list_in(members_of(part)) or ()))
+    return reply
+
+
 def members_of(reply: Any) -> list[Member]:
     """The values outside facets and lists of hits, outer ones first."""
     found: list[Member] = []
-    waiting = deque([(Member("", "", reply), 0)])
+    waiting = deque([(Member("", "", main_part(reply)), 0)])
     while waiting and len(found) < _MEMBERS:
         member, depth = waiting.popleft()
         found.append(member)
@@ -65,22 +87,20 @@ def members_of(reply: Any) -> list[Member]:
         value = member.value[0] if is_wrapper else member.value
         for key, inner in value.items() if isinstance(value, dict) and depth < _DEPTH else ():
             said = spelled_out(key)
-            if not (_BESIDE_HITS.search(said) and isinstance(inner, dict | list)):
+            if key == "columns" or not (_BESIDE_HITS.search(said) and isinstance(inner, dict | list)):
                 waiting.append((Member(f"{member.path} {said}".strip(), key, inner), depth + 1))
     return found
 
 
-def hits_in(members: list[Member], url: str) -> list[Result]:
-    """Those of the list that has the most text, the more so under a usual name. Even an empty one may be it."""
-    lists = [member for member in members if isinstance(member.value, list) and _holds_records(member)]
-    named = [member for member in lists if _HITS.search(spelled_out(member.key)) or not member.key]
-    best = max(
-        named or lists, key=lambda member: sum(min(len(str(hit)), _TEXT_CREDIT) for hit in member.value), default=None
-    )
-    results = [_result(_unwrapped(hit), url) for hit in best.value] if best else []
-    uses = Counter(result.address for result in results)
+def hits_in(members: list[Member], url: str, columns: Sequence[str] = ()) -> list[Result]:
+    """`columns` names the values of hits that are rows, unless the reply does."""
+    own = next((m.value for m in members if m.key == "columns" and isinstance(m.value, list)), None)
+    names = own if own and all(isinstance(name, str) for name in own) else columns
+    results = [result_of(_unwrapped(hit), url) for hit in _list_in(members, names) or ()]
+    uses = Counter(name for result in results for name in (result.address, result.identifier))
     for result in results:
         result.address = result.address if uses[result.address] == 1 else None
+        result.identifier = result.identifier if uses[result.identifier] == 1 else ""
     return results
 
 
@@ -102,6 +122,16 @@ def total_in(members: list[Member], hits: int) -> Total | None:
     )
 
 
+def has_list(members: list[Member]) -> bool:
+    """Whether there is a place for hits, be it empty."""
+    return _list_in(members) is not None
+
+
+def objects_in(value: Any) -> list[Fields]:
+    """The objects in what should be a list of them."""
+    return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
 def text_of_hit(data: Fields) -> str:
     return " ".join(text for text in _strings(data) if not text.startswith(("http://", "https://", "/")))
 
@@ -111,9 +141,41 @@ def whole_number(value: Any) -> int | None:
     return int(value) if is_digits or (type(value) is int and value >= 0) else None
 
 
+def _is_an_answer(part: Any) -> bool:
+    return (
+        isinstance(part, dict)
+        and isinstance(part.get("hits", part.get("data")), list | dict)
+        and not (part.keys() - {"data", "errors", "extensions"} and "hits" not in part)
+    )
+
+
+def _list_in(members: list[Member], columns: Sequence[str] = ()) -> list[Fields] | None:
+    """The list that has the most text, the more so under a usual name. Even an empty one may be it."""
+    named_rows = (member._replace(value=_as_objects(member, columns)) for member in members)
+    lists = [member for member in named_rows if isinstance(member.value, list) and _holds_records(member)]
+    named = [member for member in lists if _HITS.search(spelled_out(member.key)) or not member.key]
+    best = max(named or lists, key=lambda member: _credit(member.value), default=None)
+    return best.value if best else None
+
+
+def _credit(hits: list[Fields]) -> float:
+    return len(hits) * sum(min(len(str(hit)), _TEXT_CREDIT) for hit in hits[:_SAMPLE]) / len(hits[:_SAMPLE] or "1")
+
+
+def _as_objects(member: Member, columns: Sequence[str]) -> Any:
+    """Hits may also be a table's rows, or stand under their ids."""
+    hits = member.value
+    if isinstance(hits, list) and hits and columns and all(isinstance(row, list) for row in hits):
+        return [dict(zip(chain(columns, map(str, count(len(columns) + 1))), row, strict=False)) for row in hits]
+    is_by_id = isinstance(hits, dict) and len(hits) > 2 and all(re.search(r"\d", key) for key in hits)
+    if is_by_id and all(isinstance(hit, dict) for hit in hits.values()):
+        return [{"id": key} | hit for key, hit in hits.items()]
+    return hits
+
+
 def _holds_records(member: Member) -> bool:
     hits = member.value
-    if _ABOUT_THE_LIST.search(member.path) and not _HITS.search(member.path):
+    if member.key == "columns" or (_ABOUT_THE_LIST.search(member.path) and not _HITS.search(member.path)):
         return False
     are_facets = bool(hits) and all(isinstance(h, dict) and len(h) <= 3 and any(map(_COUNT.fullmatch, h)) for h in hits)
     return all(isinstance(hit, dict) for hit in hits) and not are_facets
@@ -129,23 +191,50 @@ def _unwrapped(hit: Fields) -> Fields:
     return own
 
 
-def _result(hit: Fields, base: str) -> Result:
-    data = flattened(hit)
-    nested = (links for key in ("links", "_links") if isinstance(links := hit.get(key), dict))
-    named = [*hit.items(), *((f"{key} url", value) for links in nested for key, value in links.items())]
-    urls = ((key, value) for key, value in named if isinstance(value, str) and ("/" in value or "?" in value))
-    links = (url for key, url in urls if _LINK.fullmatch(spelled_out(key)))
-    paths = (value for value in hit.values() if isinstance(value, str) and _PAGE_PATH.fullmatch(value))
-    link = min(filter(None, chain(links, paths)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
-    title = _title_in(data) or max((text for text in _strings(data) if " " in text), default="", key=len)
-    title = clean(html.unescape(_MARKUP.sub("", title or next(_strings(data), ""))))
-    return Result(resolve(link, base) if link else None, title[:TITLE_LENGTH], text_of_hit(data), data)
+def result_of(hit: Fields, base: str) -> Result:
+    data = flattened({name: _without_markup(value) for name, value in hit.items()})
+    link = min(filter(None, _links_in(hit)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
+    title = _title_in(data) or next((text for text in _strings(data) if _is_title_like(text)), "")
+    title = " ".join(lines_in_markup(title or next(_strings(data), "")))
+    names = (value for name, value in hit.items() if _IDENTIFIER.fullmatch(name) and type(value) in (str, int))
+    address = resolve(link, base) if link else None
+    return Result(address, title[:TITLE_LENGTH], text_of_hit(data), data, identifier=str(next(names, "")))
+
+
+def _without_markup(value: Any) -> Any:
+    return " ".join(lines_in_markup(value)) if isinstance(value, str) and "<" in value else value
+
+
+def _links_in(hit: Fields) -> Iterator[str]:
+    """The addresses that may be the hit's own, the likeliest first."""
+    named = list(hit.items())
+    for links in (hit.get("links"), hit.get("_links")):
+        if isinstance(links, dict):
+            named += [(f"{rel} url", x.get("href") if isinstance(x, dict) else x) for rel, x in links.items()]
+        elif isinstance(links, list):
+            own = (link for link in links if isinstance(link, dict) and link.get("rel") in ("self", "alternate"))
+            named += [("url", link.get("href")) for link in sorted(own, key=lambda x: "html" not in str(x.get("type")))]
+    texts = [(key, value) for key, value in named if isinstance(value, str) and ("/" in value or "?" in value)]
+    yield from (url for key, url in texts if _LINK.fullmatch(_said(key)))
+    yield from (value for _, value in texts if _PAGE_PATH.fullmatch(value))
+    yield from (html.unescape(anchor[1]) for _, value in texts if (anchor := _HREF.search(value)))
+
+
+def _is_title_like(text: str) -> bool:
+    """Words, and not a code or a link."""
+    return len(text) > 2 and "://" not in text and 2 * sum(map(str.isalpha, text)) > len(text) + 2 * text.count("-")
 
 
 def _title_in(fields: Fields) -> str:
-    said = [(spelled_out(key), value) for key, value in fields.items()]
-    fitting = (value for name in _TITLES for key, value in sorted(said, key=lambda p: len(p[0])) if name.fullmatch(key))
-    return next((text for value in fitting for text in _strings(value)), "")
+    return next((text for name in _title_names(tuple(fields)) for text in _strings(fields[name])), "")
+
+
+@lru_cache(maxsize=256)
+def _title_names(names: tuple[str, ...]) -> list[str]:
+    return [name for title in _TITLES for name in sorted(names, key=len) if title.fullmatch(_said(name))]
+
+
+_said = lru_cache(maxsize=2048)(spelled_out)  # every hit has the same names
 
 
 def _strings(value: Any, depth: int = _DEPTH) -> Iterator[str]:

@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
+from typing import Any, TypeGuard
 
 from smartcrawler.forms.model import Submission
+from smartcrawler.forms.parameters import beside, own_name, parameters_of, with_parameters
+from smartcrawler.pages.links import header_links
+from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.traps import is_harmless
-from smartcrawler.pages.urls import resolve
+from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.words import name_words, spelled_out
-from smartcrawler.surfacing.counters import fields_of, named_counter, step_for, stepped, with_fields
-from smartcrawler.surfacing.json.hits import Member, whole_number
+from smartcrawler.surfacing.counters import named_counter, size_in, step_for, stepped
+from smartcrawler.surfacing.json.hits import Member, total_in, whole_number
+from smartcrawler.surfacing.lists.page import ResultPage, Turn
+from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.result import Result, Total
 
 _NEXT = re.compile(r"\bnext\b")
 _CURSOR = re.compile(r"cursor|token|\bafter\b|\bmark(?:er)?\b|continu|scroll")
@@ -18,15 +26,43 @@ _IS_LAST = re.compile(r"(?:is )?last(?: page)?|end of records")
 _USUAL_NAMES = ("page", "offset", "start", "from")
 
 
-def next_requests(members: list[Member], request: Submission, hits: int, *, has_more: bool | None) -> list[Submission]:
+def page_of(
+    results: list[Result], members: list[Member], reply: Reply, request: Submission, listing: QueryProgress
+) -> ResultPage:
+    """A JSON reply's hits, with its total and the requests that may bring the next page."""
+    in_header = whole_number(reply.headers.get("x-total-count") or reply.headers.get("x-total"))
+    found = ResultPage(results, Total(in_header) if in_header else total_in(members, len(results)))
+    if found.total and not found.total.number:
+        return ResultPage()
+    found.reports_error = not results and any(m.path in ("error", "errors") and m.value for m in members)
+    has_more = found.has_more(listing)
+    if has_more is None and len(results) * listing.pages < listing.rows:
+        has_more = False  # a short page is the last
+    if results and (linked := next_link(members, reply, request)):
+        requests = [linked]
+    else:
+        requests = _next_requests(members, request, len(results), has_more=has_more)
+    found.turn = Turn(requests, named_counter(requests[0], len(results)) if requests else None)
+    return found
+
+
+def next_link(members: list[Member], reply: Reply, request: Submission) -> Submission | None:
+    """The next page that the reply or its Link header names."""
+    in_header = (url for url, given in header_links(reply.headers.get("link", "")) if given.get("rel") == "next")
+    for href in chain(_linked(members), in_header):
+        if (address := resolve(href, request.url)) and is_harmless(address):
+            is_same_call = request.method == "POST" and address.path == locate(request.url).path
+            return request._replace(url=address.url) if is_same_call else Submission("GET", address.url)
+    return None
+
+
+def _next_requests(members: list[Member], request: Submission, hits: int, *, has_more: bool | None) -> list[Submission]:
     """The requests that may bring the next page, the likeliest first. `has_more` is what the total says."""
     flags = {spelled_out(member.key): member.value for member in members if type(member.value) is bool}
     says_more = next((flag for said, flag in flags.items() if _HAS_MORE.fullmatch(said)), None)
     says_more = next((not flag for said, flag in flags.items() if _IS_LAST.fullmatch(said)), says_more)
     if says_more is False or not hits:
         return []
-    if linked := next(_linked(members, request), None):
-        return [linked]
     if has_more is False and not says_more:
         return []
     if by_cursor := list(_by_cursor(members, request)):
@@ -39,10 +75,12 @@ def next_requests(members: list[Member], request: Submission, hits: int, *, has_
     guesses = [*_by_own_numbers(members, hits)]
     if has_more or says_more:
         guesses += [(name, 2 if name == "page" else hits) for name in _USUAL_NAMES]
-    return [with_fields(request, {name: str(number)}) for name, number in dict.fromkeys(guesses)]
+    return [
+        with_parameters(request, {_place_of(name, request): str(number)}) for name, number in dict.fromkeys(guesses)
+    ]
 
 
-def _linked(members: list[Member], request: Submission) -> Iterator[Submission]:
+def _linked(members: list[Member]) -> Iterator[str]:
     for member in members:
         links = member.value if isinstance(member.value, list) and "link" in member.path else []
         related = (
@@ -50,10 +88,18 @@ def _linked(members: list[Member], request: Submission) -> Iterator[Submission]:
             for link in links
             if isinstance(link, dict) and link.get("rel") == "next"
         )
-        for href in [member.value] if _NEXT.search(member.path) else related:
-            is_url = isinstance(href, str) and (href.startswith(("/", "http")) or "?" in href)
-            if is_url and (address := resolve(str(href), request.url)) and is_harmless(address):
-                yield Submission("GET", address.url)
+        yield from filter(_is_url, [member.value] if _NEXT.search(member.path) else related)
+
+
+def _is_url(value: Any) -> TypeGuard[str]:
+    return isinstance(value, str) and (value.startswith(("/", "http")) or "?" in value)
+
+
+def _place_of(name: str, request: Submission) -> str:
+    """A parameter that a request lacks belongs beside its page size, or else among its JSON."""
+    sent = parameters_of(request)
+    nested = sorted((other for other in sent if "/" in other), key=lambda other: "variables/" not in other)
+    return beside(name, size_in(request) or next(iter(nested), ""))
 
 
 def _by_cursor(members: list[Member], request: Submission) -> Iterator[Submission]:
@@ -61,19 +107,23 @@ def _by_cursor(members: list[Member], request: Submission) -> Iterator[Submissio
     offered = (
         member
         for member in sorted(members, key=lambda member: not _NEXT.search(member.path))
-        if type(member.value) in (str, int) and member.value != "" and not _NO_CURSOR.search(member.path)
+        if type(member.value) in (str, int)
+        and member.value != ""
+        and not _is_url(member.value)
+        and not _NO_CURSOR.search(member.path)
     )
     member = next(
         (m for m in offered if _CURSOR.search(m.path) or (m.key == "next" and whole_number(m.value) is None)), None
     )
     if member is None:
         return
-    sent = fields_of(request)
-    own = [name for name in sent if _CURSOR.search(said := spelled_out(name)) and not _NO_CURSOR.search(said)]
+    sent = parameters_of(request)
+    own = [name for name in sent if _CURSOR.search(said := spelled_out(own_name(name))) and not _NO_CURSOR.search(said)]
     bare = re.sub(r"^(?:next|end)[-_]?(.)", lambda match: match[1].lower(), member.key)
-    for name in own[:1] or dict.fromkeys([bare if bare != "next" else "cursor", "cursor", "after", member.key]):
+    usual = dict.fromkeys([bare if bare != "next" else "cursor", "cursor", "after", member.key])
+    for name in own[:1] or [_place_of(name, request) for name in usual]:
         if sent.get(name) != str(member.value):
-            yield with_fields(request, {name: str(member.value)})
+            yield with_parameters(request, {name: str(member.value)})
 
 
 def _by_own_numbers(members: list[Member], hits: int) -> Iterator[tuple[str, int]]:

@@ -103,6 +103,17 @@ class Endings:
             return stated
         return estimate_total(held, stated, self.coverage.sightings.values())
 
+    def lists_all(self, ending: Ending) -> bool:
+        """Whether one list has had every record, so that what it lacks is gone."""
+        is_over = ending.reason in ("complete", "exhausted") and not self._planner.seeds.only_topic
+        return is_over and self.coverage.holds_everything() and not self._planner.selects.divides
+
+    def has_shown_size(self) -> bool:
+        """Whether all has been asked that could show the source to be larger than it seems."""
+        planner = self._planner
+        is_narrow = planner.seeds.only_topic or planner.seeds.only_given
+        return is_narrow or (planner.everything is not None and planner.untried() is None)
+
     def _loose_end(self) -> QueryProgress | None:
         planner = self._planner
         if untried := planner.untried():

@@ -1,17 +1,15 @@
 """What a form's lists have given: its records, how far each list is read, and the progress that follows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from urllib.parse import unquote_plus
 
 from smartcrawler.forms.model import Form, Submission
-from smartcrawler.pages.page import Page
-from smartcrawler.pages.urls import locate
+from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.pages.words import fold
-from smartcrawler.surfacing.counters import fields_of
-from smartcrawler.surfacing.html import page_hints
-from smartcrawler.surfacing.html.endings import Endings
-from smartcrawler.surfacing.html.result_page import ResultPage
 from smartcrawler.surfacing.json.hits import text_of_hit
+from smartcrawler.surfacing.lists.endings import Endings
+from smartcrawler.surfacing.lists.page import ResultPage
 from smartcrawler.surfacing.outcome import Ending
 from smartcrawler.surfacing.queries.planner import Planner
 from smartcrawler.surfacing.queries.progress import QueryProgress
@@ -26,15 +24,18 @@ _ENOUGH_FOR_WORDS = 12_000  # records; a little over the largest usual cap
 class Ledger:
     def __init__(self, form: Form, options: SourceOptions) -> None:
         self._form, self._holding = form, options.holding
-        self.planner = Planner(form, options.seeds, held=self._held)
+        open_fields = [field for field in form.fields if field.name not in options.fill]
+        self.planner = Planner(replace(form, fields=open_fields), options.seeds, held=self._held)
         self.planner.take_starters("")
         self.endings = Endings(self.planner)
         self.requests = 0
         self.earlier: Progress | None = None
         """The progress that an earlier run has stored."""
-        self._ids = RecordIds(locate(form.url).site, options.namesakes)
+        self._ids = RecordIds(form, options.holding.key, options.namesakes, options.twins)
+        self.was_repeat = False
+        """Whether the last page added nothing to its list."""
         self._structured = 0
-        self._exports: list[str] = []
+        self.exports: list[str] = []
         self._other_ways: dict[QueryProgress, list[Submission]] = {}
         """For each list, further guesses at its second page."""
         self._working_way: set[str] = set()
@@ -50,15 +51,12 @@ class Ledger:
     def has_own_records(self) -> bool:
         return self._holding.own > 0 or self._holding.lead is not self._holding
 
-    def take(
-        self, listing: QueryProgress, found: ResultPage, page: Page | None, wordings: set[str]
-    ) -> list[tuple[str, Result]]:
+    def take(self, listing: QueryProgress, found: ResultPage, wordings: set[str]) -> list[tuple[str, Result]]:
         """Count a page of a list, and give its new records with their ids. `wordings` gains those of proven totals."""
         listed, lexicon, signs = self._ids.of(found.results), self.planner.lexicon, self.endings.signs
-        if listing.pages and self._is_repeat(listing, listed) and self.try_another_way(listing):
+        self.was_repeat = listing.pages > 0 and self._is_repeat(listing, listed)
+        if self.was_repeat and self.try_another_way(listing):
             return []
-        if page and listed and not listing.pages and not (self._exports and (listing.query or listing.values)):
-            self._exports = page_hints.exports(page)
         is_first_list = bool(listed) and not lexicon.records
         self._advance(listing, found, listed)
         self._confirm_total(listing, found, wordings)
@@ -77,6 +75,9 @@ class Ledger:
         if found.refusal == "too_short":
             self.planner.shortest = max(self.planner.shortest, len(listing.query) + 1)
         return new
+
+    def id_of(self, identifier: str) -> str:
+        return self._ids.by_identifier(identifier)
 
     def end(self, listing: QueryProgress) -> None:
         """Take a list for ended, though its last page offered another."""
@@ -105,7 +106,7 @@ class Ledger:
     def resume(self, earlier: Progress, queries: Iterable[QueryProgress]) -> None:
         """Go on from an earlier run, whose records have been given back already."""
         planner, state = self.planner, earlier.state
-        self.requests, self._exports = earlier.requests, earlier.exports
+        self.requests, self.exports = earlier.requests, earlier.exports
         # A run that kept to the topic dropped records from its lists, so a run for all has to read them again.
         if state["only_topic"] and not planner.seeds.only_topic:
             return
@@ -132,8 +133,11 @@ class Ledger:
             queries=len(planner.asked),
             requests=self.requests,
             listed=planner.lexicon.records,
+            stated=endings.coverage.stated_total(),
+            has_shown_size=len(self._holding.lead.members) > 1 and endings.has_shown_size(),
+            lists_all=endings.lists_all(ending),
             structured=2 * (self._structured + given_fields) > self._holding.own,
-            exports=self._exports,
+            exports=self.exports,
             state={
                 "barren": endings.signs.barren,
                 "only_topic": planner.seeds.only_topic,
@@ -155,7 +159,7 @@ class Ledger:
         planner = self.planner
         is_listing_all = planner.everything and planner.everything.total and not planner.cap
         needs_words = planner.lexicon.records < _ENOUGH_FOR_WORDS or not is_listing_all
-        planner.lexicon.add(key, text if needs_words else "")
+        planner.lexicon.add(key, text if needs_words and self._form.query_field else "")
         planner.searches.see(text)
 
     def _is_repeat(self, listing: QueryProgress, listed: dict[str, Result]) -> bool:
@@ -165,7 +169,7 @@ class Ledger:
     def _advance(self, listing: QueryProgress, found: ResultPage, listed: dict[str, Result]) -> None:
         """A page that adds nothing to its list ends it. One that starts with the list's first rows has grown."""
         coverage, mark, turn = self.endings.coverage, digest(*listed), found.turn
-        is_repeat, members = listing.pages > 0 and self._is_repeat(listing, listed), coverage.members(listing)
+        is_repeat, members = self.was_repeat, coverage.members(listing)
         has_grown = len(listed) > len(members) > 0 and all(key in listed for key in members)
         if (
             listing.pages == 1
@@ -173,7 +177,7 @@ class Ledger:
             and self._other_ways.pop(listing, None) is not None
             and listing.following
         ):
-            self._working_way = set(fields_of(listing.following))
+            self._working_way = set(parameters_of(listing.following))
         listing.pages += 1
         listing.first_page, listing.last_page = listing.first_page or mark, mark
         listing.rows = len(listed) if has_grown else listing.rows + (0 if is_repeat else len(listed))
@@ -182,9 +186,10 @@ class Ledger:
         if listing.total is not None and listing.total < listing.rows:
             listing.total, listing.precision = None, "exact"
         listing.is_refused |= found.refusal == "too_many"
-        is_unread = not (listing.rows or listing.is_refused or found.refusal) and listing.total is not None
+        is_unread = not (listing.rows or listing.is_refused or found.refusal or turn.is_stated) and bool(listing.total)
         listing.obstacle = listing.obstacle or ("unreadable" if is_unread else turn.obstacle)
-        ways = [] if is_repeat else sorted(turn.requests, key=lambda way: set(fields_of(way)) != self._working_way)
+        offered = [] if is_repeat and not turn.is_stated else turn.requests
+        ways = sorted(offered, key=lambda way: set(parameters_of(way)) != self._working_way)
         if len(ways) > 1 and listing.pages == 1 and not self._working_way:
             self._other_ways[listing] = ways[1:]
         listing.counter, listing.step = turn.counter or ("", 0)
@@ -194,7 +199,7 @@ class Ledger:
     def _go_on(self, listing: QueryProgress, following: Submission | None) -> None:
         """A next page that is not asked for by the query rests on the site's memory of the last one."""
         listing.following = following
-        if following:
+        if following and not self._form.is_endpoint:
             asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
             wanted = [listing.query or f"{self._form.query_field or ''}=", *listing.values.values()]
             names_query = all(fold(part) in asked for part in wanted)

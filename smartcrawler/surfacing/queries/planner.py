@@ -63,6 +63,7 @@ class Planner:
         self.seeds = seeds
         self.searches = PastSearches(seeds.searches, seeds.keyword)
         self._has_box = form.query_field is not None
+        self._makes_queries = self._has_box and not seeds.only_given
         self.selects = Selects(form)
         self._restarted: set[str] = set()
         self._gained: defaultdict[str, float] = defaultdict(float)
@@ -96,6 +97,12 @@ class Planner:
     def everything(self) -> QueryProgress | None:
         """The empty query, if it has been asked."""
         return self.asked.get(_EVERYTHING)
+
+    @property
+    def wants_everything(self) -> bool:
+        """Whether the empty query is to be asked."""
+        seeds = self.seeds
+        return not (self._has_box and (seeds.only_topic or (seeds.only_given and seeds.queries)))
 
     def take_starters(self, text: str) -> None:
         """Take the first words to try from the form's page."""
@@ -131,7 +138,7 @@ class Planner:
         """A word of the form's page that no record has. The records' own words may never lead to the others."""
         words = (self._query(word, "starter") for word in self.starters if not self.lexicon.knows(word))
         usable = (x for x in words if len(x.query) >= max(self.shortest, 3) and not self._is_asked(x))
-        return next(usable, None) if self._has_box and not self.seeds.only_topic else None
+        return next(usable, None) if self._makes_queries and not self.seeds.only_topic else None
 
     def to_read_on(self, lists: list[QueryProgress]) -> QueryProgress | None:
         """The best of these to page on. One whose session has passed to another query starts again."""
@@ -143,7 +150,7 @@ class Planner:
 
     def narrower(self, cut: QueryProgress) -> QueryProgress | None:
         """The query with a second word, for a list that was cut or refused."""
-        if not (self._has_box and cut.query and cut.following is None) or cut.origin == "pair":
+        if not (self._makes_queries and cut.query and cut.following is None) or cut.origin == "pair":
             return None
         second = self.lexicon.companions(cut.query)[:_SECOND_WORDS]
         pairs = (QueryProgress(f"{cut.query} {word}", "pair", cut.values) for word in second)
@@ -165,11 +172,18 @@ class Planner:
         if listing.key in self._restarted:
             return False
         self._restarted.add(listing.key)
+        self.rewind(listing)
+        self._again = listing
+        return True
+
+    def rewind(self, listing: QueryProgress) -> None:
         listing.pages = listing.rows = 0
         listing.following, listing.first_page, listing.last_page = None, "", ""
         self._open = [other for other in self._open if other is not listing]
-        self._again = listing
-        return True
+
+    def is_open(self, listing: QueryProgress) -> bool:
+        """Whether the list has a next page that may be read."""
+        return listing.following is not None and listing in self._open
 
     def may_have_expired(self, listing: QueryProgress) -> bool:
         """Whether the list rests on an earlier run's session, and has brought no page since."""
@@ -264,7 +278,7 @@ class Planner:
         """A word that most records have. It may list the whole source, which is worth knowing before paging a part."""
         pages_left = ((longest.total or 0) - longest.rows) / self.page_size
         is_long = longest.rows > _USUAL_CAP and longest.query and self._tries["scout"] < min(_SCOUTS, pages_left / 2)
-        if is_long and not self.seeds.only_topic and (word := self.lexicon.commonest()):
+        if is_long and self._makes_queries and not self.seeds.only_topic and (word := self.lexicon.commonest()):
             return self._query(word, "scout") if self.lexicon.share(word) >= _COMMON_SHARE else None
         return None
 
@@ -273,20 +287,20 @@ class Planner:
             return self._again
         if self._has_box and (given := self._next_given()):
             return given
-        first = [self._query(self.seeds.keyword, "keyword")] if self._has_box else []
-        if not (self.seeds.only_topic and self._has_box):
+        first = [self._query(self.seeds.keyword, "keyword")] if self._makes_queries else []
+        if self.wants_everything:
             first.append(self._query("", "empty"))
         return next((listing for listing in first if not self._is_asked(listing)), None)
 
     def _queries(self) -> Iterator[QueryProgress]:
         if combination := self.selects.combination(self._queries_for_parts(), self._is_asked):
             yield combination
-        if not self.held() and (
-            guess := self.selects.guess(self.seeds.keyword * self.seeds.only_topic, self._is_asked)
-        ):
+        may_guess = not (self.held() or self.seeds.only_given)
+        if may_guess and (guess := self.selects.guess(self.seeds.keyword * self.seeds.only_topic, self._is_asked)):
             yield guess
-        yield from self.selects.variants(self._bases(), self._is_asked)
-        if self._has_box:
+        if self.cap or not self.seeds.only_given:
+            yield from self.selects.variants(self._bases(), self._is_asked)
+        if self._makes_queries:
             yield from self._worded()
 
     def _worded(self) -> Iterator[QueryProgress]:
@@ -318,7 +332,7 @@ class Planner:
     def _queries_for_parts(self) -> Iterator[str]:
         """The empty query if it lists anything, or nothing else has; otherwise the words that have been asked."""
         asked = [x for x in self.asked.values() if x.pages] if self.selects.divides else []
-        may_list_all = not self.seeds.only_topic and (not self.held() or any(x.rows for x in asked if not x.query))
+        may_list_all = self.wants_everything and (not self.held() or any(x.rows for x in asked if not x.query))
         if may_list_all or not self._has_box:
             yield ""
         else:

@@ -38,10 +38,17 @@ class QueryProgress:
     """Whether the site said that it has too many matches to list."""
     obstacle: Obstacle | None = None
     """Why it could not be read on, though it has more."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What its protocol keeps from one page to the next, as JSON."""
 
     @property
     def exact_total(self) -> int | None:
         return self.total if self.precision == "exact" else None
+
+    @property
+    def is_on_topic(self) -> bool:
+        """Whether all its results count as on the topic."""
+        return self.origin in ("keyword", "given", "entity")
 
     @property
     def key(self) -> str:

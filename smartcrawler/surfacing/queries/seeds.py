@@ -15,3 +15,5 @@ class QuerySeeds:
     """The user's past searches."""
     only_topic: bool = False
     """Whether only the records on the topic are wanted."""
+    only_given: bool = False
+    """Whether nothing is asked but the user's own queries, or the empty one if there are none."""

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import Any
 
-from smartcrawler.forms.model import Field, Form
+from smartcrawler.forms.model import Form
 from smartcrawler.forms.purpose import arranges, is_setting
-from smartcrawler.pages.words import spelled_out
+from smartcrawler.forms.safety import could_write
 from smartcrawler.surfacing.queries.progress import QueryProgress
 
 _SIZE_NAME = re.compile(r"per.?page|page.?size|size|limit|rows|rpp|count|num|max|hits|results|show|anzahl", re.I)
 _PROMPT = re.compile(r"\s*|0|-1|-+.*|none|(?:please )?(?:choose|select)\b.*", re.I)
-_WRITES = re.compile(r"\b(?:(?:un)?subscribe|alerts?|notify|remember|save|e ?mail|send|speichern|abonn\w+)\b")
 _USUAL_SIZES = {10, 20, 25, 50, 100}
 # All guessed.
 _SAME_ANSWERS = 2  # after which a select is taken to make no difference
@@ -52,7 +51,7 @@ class Selects:
         offered = (
             (name, [v for v in dict.fromkeys(vs) if (name, v) not in defaults]) for name, vs in form.choices.items()
         )
-        fixed |= {field.name for field in form.fields if _could_write(field)}
+        fixed |= {field.name for field in form.fields if could_write(field)}
         self._values = {name: values for name, values in offered if values and name not in fixed}
         self._offered = {field.name: set(field.options) for field in form.fields}
         self._preset = {name for name, value in defaults if not _PROMPT.fullmatch(value)} & self._values.keys()
@@ -201,9 +200,3 @@ class Selects:
         for picks in product(*offered):
             values = {name: value for name, value in zip(names, picks, strict=True) if value is not None}
             yield QueryProgress(query, "combination", self.needed | values)
-
-
-def _could_write(field: Field) -> bool:
-    """Whether a choice would save the search or have its results sent. A select's options may be any words."""
-    said = f"{field.name} {field.label} {field.value if field.type != 'select' else ''}"
-    return _WRITES.search(spelled_out(said)) is not None

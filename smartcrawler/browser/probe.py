@@ -1,0 +1,100 @@
+"""Trying a rendered page's search box and facets, to see what is behind them."""
+
+from contextlib import suppress
+
+from playwright.async_api import Error as BrowserError
+from playwright.async_api import Locator
+from playwright.async_api import Page as Tab
+
+from smartcrawler.browser.tab import click_text, search_box, type_in, visible_text
+from smartcrawler.browser.traffic import Traffic
+from smartcrawler.forms.model import PLACEHOLDER, Field, Form
+from smartcrawler.forms.parameters import parameters_of
+from smartcrawler.forms.safety import objection
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.words import content_words
+from smartcrawler.surfacing.json import learning
+from smartcrawler.surfacing.json.learning import Listed
+
+PROBE_WORD = "smartcrawlerprobe"
+
+_FACET_VALUES = 30  # of each facet, which are sought on the page
+
+
+async def find_search(tab: Tab, page: Page, traffic: Traffic) -> list[Form]:
+    """The page's search, and the list that it shows."""
+    loaded, forms = learning.lists_among(traffic.exchanges, page), list[Form]()
+    with suppress(BrowserError, ValueError):
+        if box := await search_box(tab, traffic):
+            forms = await _behind_box(tab, page, traffic, box, loaded)
+        shown = next((listed for listed in loaded if listed.is_shown_in(page.text)), None)
+        if shown and (own := learning.list_api(page, shown)) and own.role == "database":
+            forms += [own] * (own.id not in {form.id for form in forms})
+        for number, form in enumerate(forms):
+            if shown and shown.facets and shown.size > len(shown.hits) and shown.is_behind(form):
+                forms[number] = await _with_facets(tab, traffic, box, form, shown)
+    return forms
+
+
+async def _behind_box(tab: Tab, page: Page, traffic: Traffic, box: Locator, loaded: list[Listed]) -> list[Form]:
+    """What a page asks while it is about to be left is a list of suggestions, and not the search."""
+    before, text = len(traffic.exchanges), await visible_text(tab)
+    await type_in(tab, traffic, box, PROBE_WORD)
+    typed, left_for = traffic.exchanges[before:], [url for url in traffic.navigations if PROBE_WORD in url]
+    urls = (url.replace(PROBE_WORD, PLACEHOLDER) for url in (*left_for, tab.url) if PROBE_WORD in url)
+    by_url = [form for url in urls if not objection(form := Form.from_pattern(page.address.url, url))][:1]
+    if left_for:
+        return by_url
+    if api := learning.search_api(page, PROBE_WORD, typed, loaded):
+        return [api, *by_url]
+    if for_markup := learning.search_for_markup(page, PROBE_WORD, typed):
+        return by_url or [for_markup]
+    if index := await _index_searched(tab, page, traffic, box):
+        return [index, *by_url]
+    return by_url or ([_typed_form(page)] if await _answers_by_itself(tab, page, traffic, box, text) else [])
+
+
+async def _index_searched(tab: Tab, page: Page, traffic: Traffic, box: Locator) -> Form | None:
+    """A list that the page has loaded, if typing a title from it brings that title up."""
+    for listed in learning.lists_among(traffic.exchanges, page)[:2]:
+        hit = next((hit for hit in reversed(listed.hits) if content_words(hit.title)), None)
+        if hit and (form := learning.list_api(page, listed)):
+            await type_in(tab, traffic, box, " ".join(hit.title.split()[:3]))
+            if hit.title.lower() in (await visible_text(tab)).lower():
+                return form
+    return None
+
+
+async def _answers_by_itself(tab: Tab, page: Page, traffic: Traffic, box: Locator, text: str) -> bool:
+    """Whether the page shows something for a query without asking for it. One that tried to ask may have failed."""
+    if traffic.refused:
+        return False
+    if await visible_text(tab) == text and (word := next(iter(content_words(page.headline)), None)):
+        await type_in(tab, traffic, box, word)
+    return not traffic.refused and await visible_text(tab) != text
+
+
+def _typed_form(page: Page) -> Form:
+    url = page.address.url
+    form = Form(url, "GET", url.partition("#")[0], [Field("query", "search")], pattern=url, query_field="query")
+    form.searchable, form.confidence, form.role, form.interface = True, 1.0, "site_search", {"is_typed": True}
+    form.reason = "the page's own script answers what is typed"
+    return form
+
+
+async def _with_facets(tab: Tab, traffic: Traffic, box: Locator | None, form: Form, listed: Listed) -> Form:
+    """Click one value of a facet, to learn how the API filters. That request is not sent."""
+    if box:
+        await type_in(tab, traffic, box, "")
+    facets = sorted(listed.facets, key=lambda name: -sum(listed.facets[name].values()))
+    asked = " ".join(parameters_of(listed.exchange.request).values())
+    values = {
+        value: name
+        for name in facets
+        for value in sorted(listed.facets[name], key=listed.facets[name].__getitem__, reverse=True)[:_FACET_VALUES]
+        if len(value) > 2 and value not in asked
+    }
+    value, clicks = await click_text(tab, traffic, list(values))
+    requests = (click.request for click in clicks if learning.is_call_of(click.request, form))
+    filtered = next((each for each in requests if value in " ".join(parameters_of(each).values())), None)
+    return learning.with_facet(form, facets, values[value], value, filtered) if value and filtered else form

@@ -1,0 +1,54 @@
+"""The task of finding the forms on the seeds of a surfacing crawl."""
+
+from smartcrawler.crawl import starts
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.explore import Explore, new_frontier
+from smartcrawler.crawl.page_fetcher import Fetched
+from smartcrawler.crawl.surface import Surface
+from smartcrawler.pages.urls import locate
+from smartcrawler.ranking.site import Site
+from smartcrawler.terminal.verdicts import formless
+
+_PAGES_AFTER_A_SEARCH_BOX = 10  # that are still read in search of a database's form; guessed
+
+
+class FindForms(Explore):
+    """Explores the seeds' sites, and hands their forms and their links to endpoints to Surface."""
+
+    def __init__(self, context: CrawlContext, surface: Surface) -> None:
+        super().__init__(context, new_frontier(context), starts.seed_sites)
+        self._surface = surface
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        self.frontier.admits = self._may_hide_a_form
+        self.frontier.rerank()
+        explored = {site.name for site in self.sites() if site.opened}
+        for entry in self._surface.searchable_forms():
+            if locate(entry.form.url).site in explored:
+                self._surface.add(entry.form)
+        for site in explored - self._surface.roles.keys():
+            self._surface.scout.take_stored(site)
+
+    def fetched(self, fetched: Fetched) -> None:
+        self._surface.scout.take(fetched.result.links, fetched.result.final_url)
+        for key, form in fetched.forms.items():
+            if (harvest := self._surface.harvest_of(key, form)) and fetched.reading and key == form.id:
+                harvest.see_page(fetched.reading.page)
+        super().fetched(fetched)
+
+    def tally(self) -> dict[str, int]:
+        return {}
+
+    def has_found(self) -> bool:
+        return False
+
+    def why_nothing(self) -> list[str]:
+        """A source says for itself why it stopped, and it makes no difference what a seed is about."""
+        return list(formless([site for site in self.sites() if site.name not in self._surface.roles]))
+
+    def _may_hide_a_form(self, site: Site) -> bool:
+        """A seed's site is explored until it has shown a database."""
+        roles = {site.role, *self._surface.roles.get(site.name, ())} - {None}
+        is_settled = "database" in roles or (bool(roles) and site.pages >= _PAGES_AFTER_A_SEARCH_BOX)
+        return site.thorough and (bool(site.entries) or not is_settled)

@@ -1,0 +1,123 @@
+"""Storing one source's records, with what has become of each since the last harvest."""
+
+import time
+from collections.abc import Collection
+from copy import copy, deepcopy
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.items import RecordItem, timestamp
+from smartcrawler.store.state.history import History, Version
+from smartcrawler.store.state.recorder import Provenance
+from smartcrawler.surfacing.databases import Holding
+from smartcrawler.surfacing.source import Record
+from smartcrawler.surfacing.twins import Twins
+
+_DOUBTFUL_LOSS = 0.2  # the share of a database's records that may go on the word of a list without a total; guessed
+
+
+class SiteRecords:
+    """What the sources of one site share."""
+
+    def __init__(self, context: CrawlContext, site: str) -> None:
+        self.site, self.history, self.twins = site, History(context.database, context.topic.id, site), Twins()
+
+    def expect_endpoint(self) -> None:
+        if not self.twins.has_endpoint:
+            self.history.tell(self.twins)
+            self.twins.has_endpoint = True
+
+
+class RecordKeeper:
+    """In a refresh, only the records that are new, changed or withdrawn go to the feed."""
+
+    def __init__(self, context: CrawlContext, site: SiteRecords, holding: Holding) -> None:
+        self.harvest: int | None = None
+        """The whole harvest that its records belong to. None for the answers to a question."""
+        self._context, self._site, self._holding = context, site, holding
+        self._is_refresh = context.run.role == "refresh"
+        self._counted: set[str] = set()
+        """The records that will be given again, and have been counted as new or changed already."""
+
+    def take(self, record: Record) -> RecordItem | None:
+        """The item for the pipelines. A record that is to come again, or that a refresh finds as it was, gives none."""
+        context, holding, now = self._context, self._holding, time.time()
+        version, change = self._site.history.note(
+            record, holding.lead.key, holding.key, now, keeps_form=self.harvest is None
+        )
+        is_news = change is not None or record.id in self._counted
+        context.record_changes[change or ""] += record.id not in self._counted
+        if record.is_final:
+            self._counted.discard(record.id)
+        elif change in ("new", "changed"):
+            self._counted.add(record.id)
+        if version.is_whole > record.is_whole or (self._is_refresh and not is_news):
+            context.recorder.record_listed(record.id, version.form, self.harvest, version.changed_at)
+        if self._is_refresh and not is_news:
+            return None
+        item = self._item_of(record, version, now)
+        own_id = self._site.twins.own_id(holding.key, record.id)
+        provenance = Provenance(
+            holding.key, None if own_id == record.id else own_id, version.fingerprint, record.is_whole, self.harvest
+        )
+        # A pipeline may change its item, and what is stored past the pipelines has to be the original.
+        context.feed.unstored[record.id] = item, provenance
+        if not record.is_final:
+            self.store(record.id)
+            return None
+        sent = copy(item)
+        sent.data = deepcopy(record.data) if record.data else {}
+        return sent
+
+    def store(self, record_id: str) -> None:
+        """Store a record as its source gave it, unless the pipelines have dealt with it."""
+        if waiting := self._context.feed.unstored.pop(record_id, None):
+            item, provenance = waiting
+            item.score = self._context.keyword.score(item.title, item.text)
+            self._context.recorder.record(item, provenance, is_processed=False)
+
+    def take_back(self, record: Record) -> Record:
+        """A record of the harvest that this run resumes."""
+        if not self._is_refresh:
+            self._context.recorder.include("record", record.id)
+        self._holding.add(record.id)
+        return record
+
+    def move_to(self, lead: str) -> None:
+        """Store its records under their database's lead. A question leaves those of earlier harvests where they are."""
+        own, history = self._holding.own_ids(), self._site.history
+        self._context.recorder.move_records(
+            (key for key in own if self.harvest is not None or key not in history), lead
+        )
+
+    def stored_ids(self) -> set[str]:
+        return self._site.history.live_ids({member.key for member in self._holding.lead.members})
+
+    def withdraw(self, record_ids: Collection[str]) -> None:
+        now = time.time()
+        for key in self._site.history.withdraw(record_ids, now):
+            self._context.record_changes["withdrawn"] += 1
+            self._context.recorder.withdraw_record(key, now)
+
+    def withdraw_unlisted(self, *, is_sure: bool) -> None:
+        """After a harvest that has listed everything."""
+        stored = self.stored_ids()
+        unlisted = [key for key in stored if key not in self._holding]
+        if is_sure or len(unlisted) <= _DOUBTFUL_LOSS * len(stored):
+            self.withdraw(unlisted)
+
+    def _item_of(self, record: Record, version: Version, now: float) -> RecordItem:
+        """Without its score, which is the comparison pipeline's to give."""
+        return RecordItem(
+            keyword=self._context.keyword.text,
+            url=record.url,
+            site=self._site.site,
+            id=record.id,
+            form_id=version.form,
+            title=record.title,
+            text=record.text,
+            data=record.data,
+            query=record.query,
+            fetched_at=timestamp(now),
+            first_seen=timestamp(version.first_seen),
+            changed_at=timestamp(version.changed_at) if version.changed_at else None,
+        )

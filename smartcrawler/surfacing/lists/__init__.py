@@ -1,0 +1,1 @@
+"""Counting what result lists give, whatever they are written in, and judging when they have given all."""

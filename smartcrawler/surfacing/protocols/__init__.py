@@ -1,0 +1,1 @@
+"""Endpoints: one Source for all of them, and a Dialect for each protocol."""
