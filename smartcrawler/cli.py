@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import sys
 from abc import abstractmethod
@@ -19,6 +20,8 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic, all_topics, find_topic
 from smartcrawler.terminal.logs import set_up_logs
 from smartcrawler.terminal.text import printable
+
+SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 
 
 def program() -> str:
@@ -76,6 +79,13 @@ def positive(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def measure(units: dict[str, int], wanted: str, text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    if not (match and match[2] in units):
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+    return float(match[1]) * units[match[2]]
 
 
 def site_name(text: str) -> str:

@@ -1,6 +1,7 @@
 """Feeds: CSV for rows of several kinds, safe to open in a spreadsheet, and quicker JSON."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from io import BytesIO
 from typing import Any, Self
@@ -14,18 +15,19 @@ FEED_KINDS = "FEED_ROW_KINDS"
 """The internal setting that names the kinds of row that a crawl can give."""
 
 _FIELD_NAMES = {item: columns_of([kind]) for kind, item in ITEM_CLASSES.items()}
+_NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
 def as_cell(value: Any) -> Any:
     """A value as CSV holds it. An apostrophe keeps a spreadsheet from running text as a formula.
 
-    >>> as_cell("=1+1"), as_cell(-1), as_cell({"a": None})
-    ("'=1+1", -1, '{"a": null}')
+    >>> as_cell("=1+1"), as_cell("-58.5"), as_cell("-1-1"), as_cell({"a": None})
+    ("'=1+1", '-58.5', "'-1-1", '{"a": null}')
     """
     if isinstance(value, (dict, list)):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS):
+    if isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS) and not _NEGATIVE.fullmatch(value):
         return f"'{value}"
     return value
 

@@ -51,6 +51,7 @@ FEED_STORAGES = {
 }
 FEED_EXPORTERS = {
     "csv": "smartcrawler.exporters.CsvRowExporter",
+    "xlsx": "smartcrawler.workbook.XlsxExporter",
     "json": "smartcrawler.exporters.JsonRowExporter",
     **dict.fromkeys(("jsonl", "jsonlines", "jl"), "smartcrawler.exporters.JsonLinesRowExporter"),
 }

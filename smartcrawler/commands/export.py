@@ -1,20 +1,20 @@
 """scrapy export."""
 
 import argparse
-import sys
-from pathlib import Path
-from typing import Annotated, Any
+import time
+from datetime import UTC, datetime
+from typing import Annotated
 
 from pydantic import BaseModel
-from scrapy.utils.misc import load_object
 
 from smartcrawler import cli
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.items import Kind
 from smartcrawler.options.config import Config
 from smartcrawler.options.validation import Listed, validated
-from smartcrawler.plurals import counted
+from smartcrawler.output import Output, add_output_option
 from smartcrawler.store.views.export import Export
+from smartcrawler.store.views.rows import Selection
 
 
 class _Options(BaseModel):
@@ -29,54 +29,48 @@ class Command(cli.OwnCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        add_output_option(parser)
         parser.add_argument(
-            "-O", dest="output", metavar="FILE", help="FILE.csv, FILE.json, FILE:FORMAT, or -:FORMAT to print"
+            "--kinds", action="append", default=[], help="kinds of row, such as site,form (default: all)"
         )
-        parser.add_argument("--kinds", default="", help="the kinds of row, such as site,form (default: all)")
-        parser.add_argument("--site", type=cli.site_name, help="only this site's rows")
+        parser.add_argument(
+            "--site", type=cli.site_name, action="append", help="only this site's rows; may be repeated"
+        )
+        parser.add_argument("--form", action="append", metavar="ID", help="only this form's database; may be repeated")
+        parser.add_argument(
+            "--since",
+            type=_moment,
+            metavar="TIME",
+            help="only records new, changed or withdrawn since 2026-05-01 or 30d",
+        )
         cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         keyword = self.words(args, "keyword")
-        kinds = validated(_Options, {"kinds": opts.kinds}, "option", "--{}".format).kinds
-        target, exporter = self._target(opts.output or ("-:json" if opts.json else ""))
+        kinds = validated(_Options, {"kinds": ",".join(opts.kinds)}, "option", "--{}".format).kinds
+        if opts.since is not None and kinds and "record" not in kinds:
+            raise BadInputError("--since chooses among records, so --kinds must have record")
+        output = Output.read(opts.output or ("-:json" if opts.json else ""), self.settings)
         database = cli.open_existing(config)
+        wanted = Selection(opts.site or (), opts.form or (), opts.since)
         export = Export(
-            database, cli.stored_topic(database, keyword), kinds, opts.site, self.settings["FEED_EXPORT_ENCODING"]
+            database, cli.stored_topic(database, keyword), kinds, wanted, self.settings["FEED_EXPORT_ENCODING"]
         )
-        if opts.site and not export.has_rows():
-            raise SmartCrawlerError(f"no row is stored for the site {opts.site}; a port is part of a site's name")
-        if target == "-":
-            export.write(exporter, sys.stdout.buffer)
-            return
-        rows = _write_whole(export, exporter, Path(target))
-        if opts.json:
-            cli.print_json({"file": target, "rows": rows})
-        else:
-            print(f"Wrote {counted(rows, 'row')} to {target}")
-
-    def _target(self, output: str) -> tuple[str, Any]:
-        formats = self.settings.getwithbase("FEED_EXPORTERS")
-        target, colon, named = output.rpartition(":")
-        if not (colon and named in formats):
-            target, named = output, Path(output).suffix[1:].lower()
-        if named not in formats:
-            raise BadInputError(f"give -O FILE with one of the endings {', '.join(sorted(formats))}")
-        return target, load_object(formats[named])
+        if unknown := export.unknown_site():
+            raise SmartCrawlerError(f"no row is stored for the site {unknown}; a port is part of a site's name")
+        if unknown := export.unknown_form():
+            raise SmartCrawlerError(f"no form has the id {unknown}; '{cli.program()} report -O' lists them")
+        output.fill(export.write, tells_in_json=opts.json)
 
 
-def _write_whole(export: Export, exporter: Any, path: Path) -> int:
-    """An earlier file is replaced only by a complete one."""
-    draft = path.with_name(f".{path.name}.part") if path.is_file() or not path.exists() else path
+def _moment(text: str) -> float:
+    """A time without a zone is in UTC, as those in feeds are."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            rows = export.write(exporter, file)
-        if draft != path:
-            draft.replace(path)
-    except OSError as error:
-        raise SmartCrawlerError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if draft != path and draft.exists():
-            draft.unlink()
-    return rows
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        if text.strip().isdecimal():
+            raise argparse.ArgumentTypeError(
+                f"{text!r} is neither a date such as 2026-05-01 nor an age such as 30d"
+            ) from None
+        return time.time() - cli.measure(cli.SECONDS, "a date such as 2026-05-01, or an age such as 30d", text)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,7 +1,6 @@
 """scrapy retire."""
 
 import argparse
-import re
 from functools import partial
 
 from smartcrawler import cli
@@ -10,7 +9,6 @@ from smartcrawler.options.config import Config
 from smartcrawler.plurals import counted
 from smartcrawler.store.retirement import Retirement
 
-_SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 _BYTES = {
     "": 2**20,
     "b": 1,
@@ -27,8 +25,8 @@ class Command(cli.OwnCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         age, size = (
-            partial(_measure, _SECONDS, "an age such as 90d"),
-            partial(_measure, _BYTES, "a size such as 500MB"),
+            partial(cli.measure, cli.SECONDS, "an age such as 90d"),
+            partial(cli.measure, _BYTES, "a size such as 500MB"),
         )
         parser.add_argument(
             "--older-than", type=age, metavar="AGE", help="pages and records older than, say, 12h, 90d or 1y"
@@ -58,10 +56,3 @@ class Command(cli.OwnCommand):
         )
         if limit and done["bytes_after"] > limit:
             print("That is above --max-size: what remains is metadata, or belongs to other keywords.")
-
-
-def _measure(units: dict[str, int], wanted: str, text: str) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
-    if not (match and match[2] in units):
-        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
-    return float(match[1]) * units[match[2]]

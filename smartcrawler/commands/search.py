@@ -25,7 +25,9 @@ class Command(cli.OwnCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--live", action="store_true", help="also send the query to the databases that were found")
-        parser.add_argument("--site", type=cli.site_name, help="only this site's results")
+        parser.add_argument(
+            "--site", type=cli.site_name, action="append", default=[], help="only this site's results; may be repeated"
+        )
         parser.add_argument("--limit", type=cli.positive, default=10, help="results in each list (default: 10)")
         cli.add_json_option(parser)
 

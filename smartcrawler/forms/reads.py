@@ -1,5 +1,6 @@
 """Which of a script's requests only read. A POST has to show that it is a search or a list."""
 
+import json
 import re
 from urllib.parse import unquote
 
@@ -36,7 +37,7 @@ _TELLS_OR_WRITES = re.compile(
 )
 _SIGNS = (
     re.compile(r"q|query|(?:search|find)\b.*|.*\bsearch|keywords?|terms?|text|such\w+|recherche"),
-    re.compile(r"(?:\w+ )?(?:page(?: (?:no|num|number|index))?|offset|start|from|skip|cursor|after)"),
+    re.compile(r"(?:\w+ )?(?:paged?(?: (?:no|num|number|index))?|offset|start|from|skip|cursor|after)"),
     re.compile(r"(?:\w+ )?(?:limit|size|rows|length|per page|take|first|top|max results)"),
     re.compile(r"(?:sort|order|filter|facet|aggs|aggregations)\w*\b.*"),
 )
@@ -91,10 +92,17 @@ def _is_search(sent: dict[str, str], names: list[str]) -> bool:
 
 def _graphql_in(request: Submission) -> list[str]:
     body = request.body.decode(errors="replace")
-    in_json = (re.sub(r"\\[nrt]", "\n", text).replace('\\"', '"') for text in _GRAPHQL_TEXT.findall(body))
-    given = (parameters(encoded).get("query", "") for encoded in (request.url, f"?{body}"))
-    bare = (_GRAPHQL_NOISE.sub(" ", text) for text in (body, *in_json, *given))
+    given = [parameters(encoded).get("query", "") for encoded in (request.url, f"?{body}")]
+    given += [_unescaped(text) for text in _GRAPHQL_TEXT.findall(body)]
+    bare = (_GRAPHQL_NOISE.sub(" ", text) for text in (body, *given))
     return [text for text in bare if _GRAPHQL_START.match(text)]
+
+
+def _unescaped(text: str) -> str:
+    try:
+        return str(json.loads(f'"{text}"', strict=False))
+    except ValueError:
+        return text
 
 
 def _is_graphql_read(document: str) -> bool:

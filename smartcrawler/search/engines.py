@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from scrapy.crawler import Crawler
@@ -47,7 +47,7 @@ class Engines:
         return {name: self._tasks[Query(name, "keyword", text)] for name in self._calls.gates}
 
     async def results(
-        self, text: str, site: str | None, limit: int, seconds: float = DEADLINE_SECONDS
+        self, text: str, sites: Collection[str], limit: int, seconds: float = DEADLINE_SECONDS
     ) -> dict[str, Any]:
         """What has arrived within so many seconds. The other calls go on."""
         tasks = self.ask(text)
@@ -57,7 +57,7 @@ class Engines:
         lists = {name: outcome.hits for name, outcome in outcomes.items()}
         merged = (_merged(copies) for copies in fuse(lists, key=lambda hit: locate(hit.url).key))
         return {
-            "web": [hit for hit in merged if site in (None, hit["site"])][:limit],
+            "web": [hit for hit in merged if hit["site"] in sites or not sites][:limit],
             "providers": {name: outcome.problem or "answered" for name, outcome in outcomes.items()},
         }
 

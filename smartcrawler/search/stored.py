@@ -1,5 +1,6 @@
 """What the database has for a search term."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
@@ -32,26 +33,28 @@ class StoredSource(NamedTuple):
     is_seed: bool
 
 
-def stored_results(database: Database, query: str, site: str | None = None, limit: int = 10) -> Data:
+def stored_results(database: Database, query: str, only: Collection[str] = (), limit: int = 10) -> Data:
     topic, matcher = similar_topic(database, query), Keyword(query)
-    top = top_ten(database, topic.id, site=site)[:limit] if topic else []
+    top = top_ten(database, topic.id, sites=only)[:limit] if topic else []
     shown = {locate(page["url"]).key for page in top}
     matching = {
-        locate(page["url"]).key: page for page in fulltext.matches(database, pages, query, site, 2 * limit + len(top))
+        locate(page["url"]).key: page for page in fulltext.matches(database, pages, query, only, 2 * limit + len(top))
     }
-    found = fulltext.matches(database, records, query, site, 4 * limit)
+    found = fulltext.matches(database, records, query, only, 4 * limit)
     return {
         "query": query,
         "keyword": topic.keyword if topic else None,
         "crawled": [known.keyword for known in all_topics(database)],
         "top_pages": top,
-        "databases": [_offer(source, query) for source in sources_for(database, query, site)],
+        "databases": [_offer(source, query) for source in sources_for(database, query, only)],
         "pages": [_with_snippet(page, matcher) for key, page in matching.items() if key not in shown][:limit],
         "records": [_with_snippet(record, matcher) for record in fold_copies(found)[:limit]],
     }
 
 
-def sources_for(database: Database, query: str, site: str | None = None, *, or_all: bool = False) -> list[StoredSource]:
+def sources_for(
+    database: Database, query: str, only: Collection[str] = (), *, or_all: bool = False
+) -> list[StoredSource]:
     """Each site's best form, the most trusted first.
 
     They are those of the crawl that the term names, or else of the crawls whose pages or records match it,
@@ -68,8 +71,8 @@ def sources_for(database: Database, query: str, site: str | None = None, *, or_a
         forms.c.key, forms.c.site, sites.c.title, forms.c.definition, forms.c.standing, forms.c.progress, is_seed
     )
     found = found.select_from(joined).where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
-    if site:
-        found = found.where(forms.c.site == site)
+    if only:
+        found = found.where(forms.c.site.in_(only))
     with database.reading() as connection:
         rows = connection.execute(
             found.order_by(forms.c.standing.desc().nulls_last(), forms.c.role, is_html, sites.c.score.desc())
@@ -105,7 +108,7 @@ def _is_copy(record: Data, other: Data) -> bool:
 
 
 def _topics_with(database: Database, query: str) -> set[int]:
-    return {row["topic"] for source in (pages, records) for row in fulltext.matches(database, source, query, None, 10)}
+    return {row["topic"] for source in (pages, records) for row in fulltext.matches(database, source, query, (), 10)}
 
 
 def _offer(source: StoredSource, query: str) -> Data:

@@ -34,6 +34,9 @@ class SurfaceSpider(PullSpider):
 
     async def begin_run(self, database: Database, run: runs.Run) -> runs.Run:
         resume: runs.Resume = "false" if self.arguments.resume == "false" else "true"
+        # A seed that has got a credential since the last run is explored anew.
+        if entitled := sorted(self.context.own_seeds & self.context.config.credentials.keys()):
+            run.arguments["with_credentials"] = entitled
         return runs.begin(database, run, resume, shares_budget=self._is_worker(database))
 
     def _is_worker(self, database: Database) -> bool:

@@ -38,6 +38,13 @@ def show_report(screen: Screen, report: Data) -> None:
     screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_RUNS])
 
 
+def show_topics(screen: Screen, topics: list[Data]) -> None:
+    rows = [(t["keyword"], t["sites"], t["relevant_sites"], t["pages"], t["records"]) for t in topics]
+    screen.table("Topics", ["Keyword", "Sites", "Relevant", "Pages", "Records"], rows)
+    if not rows:
+        screen.line("Nothing has been crawled yet.")
+
+
 def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str]) -> None:
     sources = [_as_of(run, source) for source in report["sources"] if source["run"] == run.id]
     if run.role == "surface":

@@ -18,6 +18,7 @@ from smartcrawler.store.state.topics import Topic, all_topics, find_topic
 from smartcrawler.store.views import crawl
 from smartcrawler.store.views.export import Export
 from smartcrawler.store.views.report import Data, report
+from smartcrawler.store.views.rows import Selection
 
 _FORMATS = {"csv": (CsvRowExporter, "text/csv"), "json": (JsonItemExporter, "application/json")}
 
@@ -52,7 +53,7 @@ class CrawlViews:
             self._database,
             topic,
             [kind for kind in ITEM_CLASSES if kind in named],
-            clean(given.get("site", "")) or None,
+            Selection([site for site in map(clean, given.getlist("site")) if site]),
         )
 
         def chunks() -> Iterator[bytes]:

@@ -31,7 +31,7 @@ _LATER = "<!-- later -->"
 
 class _Search(NamedTuple):
     query: str
-    site: str | None
+    sites: list[str]
     limit: int
 
 
@@ -104,11 +104,13 @@ class SearchViews:
             remember_search(self._database, query)
 
     async def _ask_sources(self, search: _Search) -> AsyncIterator[Data]:
-        sources = await asyncio.to_thread(sources_for, self._database, search.query, search.site, or_all=True)
+        sources = await asyncio.to_thread(sources_for, self._database, search.query, search.sites, or_all=True)
         return self._live.run(search.query, sources, search.limit)
 
     def _render(self, name: str, data: Data, search: _Search | None = None) -> str:
-        return self._pages.get_template(name).render(data | (search._asdict() if search else {}))
+        return self._pages.get_template(name).render(
+            data | (search._asdict() | {"site": next(iter(search.sites), None)} if search else {})
+        )
 
 
 def _search_in(request: Request, usual_limit: int = 10) -> _Search:
@@ -119,6 +121,6 @@ def _search_in(request: Request, usual_limit: int = 10) -> _Search:
     if not (limit.isdecimal() and len(limit) < 5 and 0 < int(limit) <= _MOST_RESULTS):
         raise HTTPException(400, f"The limit must be from 1 to {_MOST_RESULTS}.")
     try:
-        return _Search(query, as_address(given["site"]).site if given.get("site") else None, int(limit))
+        return _Search(query, [as_address(site).site for site in given.getlist("site") if site], int(limit))
     except ValueError as error:
         raise HTTPException(400, str(error)) from None

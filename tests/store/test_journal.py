@@ -32,7 +32,7 @@ def stored(event):
 def test_an_event_comes_back_whole_also_from_before_it_had_a_type(event, kind):
     untyped = stored(event)
 
-    assert (untyped.pop("type"), untyped.pop("version")) == (kind, 1)
+    assert (untyped.pop("type"), untyped.pop("version")) == (kind, 2 if kind == "answer" else 1)
     assert decode_event(stored(event)) == decode_event(untyped) == event
 
 

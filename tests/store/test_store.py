@@ -66,7 +66,7 @@ def test_workers_can_migrate_at_once(on_each_database, project):
 def test_full_text_search_stems_and_reads_no_operators(database, query, found):
     store_pages(database, ["A heron nests here", "An owl", "这是一只白鹭鸟"])
 
-    assert [row["url"] for row in fulltext.matches(database, schema.pages, query, None, 10)] == [
+    assert [row["url"] for row in fulltext.matches(database, schema.pages, query, (), 10)] == [
         f"http://a.org/{n}" for n in found
     ]
 

@@ -1,13 +1,15 @@
 """Drives a source with scripted replies, without any HTTP."""
 
 import asyncio
+import json
 import random
 
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.reply import Reply
+from smartcrawler.surfacing.protocols.detection import describe
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.registry import source_for
-from smartcrawler.surfacing.source import NoReply, SourceOptions
+from smartcrawler.surfacing.source import NoReply, SavedSource, SourceOptions
 from tests.support.reading import forms_in, read
 from tests.support.sites import RESET, Visit, reply_of
 
@@ -15,14 +17,18 @@ HOME = "http://museum.test/"
 
 
 class ScriptedHarvest:
-    def __init__(self, pages, seeds=None, template=None, form=None, **options):
-        """The source is the searchable form on the page "/", unless a URL template or a form is given."""
+    def __init__(self, pages, seeds=None, template=None, form=None, endpoint=None, **options):
+        """The source is the searchable form on the page "/", unless a template, a form or an endpoint's path is given."""
         random.seed(1)  # for the nonsense queries
         if template:
             form = Form.from_pattern(HOME, HOME + template)
+        elif endpoint:
+            reply = _as_reply(HOME + endpoint, reply_of(pages, Visit("GET", HOME + endpoint, {}, "", 0, 0)))
+            [form] = describe(reply, HOME, "").forms
         elif form is None:
             home = reply_of(pages, Visit("GET", HOME, {}, "", 0, 0)).body
             [form] = [form for form in forms_in(home, HOME) if form.searchable]
+        self.form = form
         self.source = source_for(form, SourceOptions(seeds or QuerySeeds("bird"), **options))
         self.pages, self.urls, self.records, self.checkpoints = pages, [], {}, {}
         self.pauses, self.forms = [], []
@@ -31,6 +37,11 @@ class ScriptedHarvest:
     def outcome(self):
         progress = self.source.progress()
         return len(self.records), progress.stop_reason, progress.estimated_total
+
+    def resuming(self, earlier, anew=False):
+        kept = () if anew else (json.loads(json.dumps([*earlier.checkpoints.values()])), earlier.records.values(), True)
+        self.source.restore(SavedSource(earlier.source.progress(), *kept))
+        return self
 
     def run(self, requests=1000):
         return asyncio.run(self._run(requests))
@@ -44,12 +55,17 @@ class ScriptedHarvest:
             if sent is RESET:
                 self.source.fail(NoReply("network", "reset"))
                 continue
-            page = None if "json" in sent.headers.get("Content-Type", "") else read(sent.body, url)
-            records = await self.source.read(Reply(url, sent.status, sent.body.encode(), page))
+            records = await self.source.read(_as_reply(url, sent))
             self.records |= {record.id: record for record in records}
             self.checkpoints |= self.source.take_checkpoints()
             self.forms += self.source.take_forms()
         return self
+
+
+def _as_reply(url, sent):
+    headers = {name.lower(): value for name, value in sent.headers.items()}
+    page = None if "content-type" in headers and "html" not in headers["content-type"] else read(sent.body, url)
+    return Reply(url, sent.status, sent.body.encode(), page, headers=headers)
 
 
 def requested_urls(pages, **seeds):

@@ -98,7 +98,7 @@ def test_a_parameter_stays_once_records_differ_by_it_alone(reader):
 def test_a_form_is_never_renewed_from_its_writing_twin():
     form = "<form method=post><input type=hidden name=op value={}><input type=search name=q><button>{}</button></form>"
     html = form.format("alert", "Subscribe") + form.format("watch", "Go") + form.format("search", "Search")
-    session = FormSession(forms_in(form.format("search", "Search"))[0])
+    session = FormSession(forms_in(form.format("search", "Search"))[0], {})
 
     assert session.renew(read(html))
     assert session.submit("owl", {}).body == b"op=search&q=owl"

@@ -1,6 +1,7 @@
 """Full-text search: FTS5 on SQLite, tsvector on PostgreSQL."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, column, func, literal_column, select, table
@@ -16,12 +17,12 @@ _WORDS = 12
 _Ranked = Select[int, float]
 
 
-def matches(database: Database, source: Table, query: str, site: str | None, limit: int) -> list[dict[str, Any]]:
+def matches(database: Database, source: Table, query: str, sites: Collection[str], limit: int) -> list[dict[str, Any]]:
     """The best pages or records that have every word of the query, which is never read as an expression."""
     typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))]
     words = ([word for word in typed if word.lower() not in STOP_WORDS] or typed)[:_WORDS]
     wanted: list[ColumnElement[bool]] = [pages.c.listed] if source is pages else [source.c.withdrawn_at.is_(None)]
-    wanted += [source.c.site == site] if site else []
+    wanted += [source.c.site.in_(sites)] if sites else []
     search = _by_substring if is_unspaced(query) else _on_postgresql if database.is_shared else _on_sqlite
     with database.reading() as connection:
         best: dict[int, None] = {}

@@ -1,7 +1,7 @@
 """A keyword's feed, written from the database."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -11,9 +11,22 @@ from smartcrawler.exporters import CsvRowExporter
 from smartcrawler.items import ITEM_CLASSES, Kind, Row, columns_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.rows import stored_rows
+from smartcrawler.store.views.databases import COLUMNS, database_rows
+from smartcrawler.store.views.rows import Selection, stored_rows
+from smartcrawler.workbook import XlsxExporter
 
 _ALWAYS: tuple[Kind, ...] = ("site", "page", "form")
+
+
+def write_databases(database: Database, topic: Topic, encoding: str, exporter_class: Any, file: Any) -> int:
+    """Write a row for each database with one of Scrapy's exporters, and count them."""
+    rows = database_rows(database, topic)
+    exporter: BaseItemExporter = exporter_class(file, encoding=encoding, fields_to_export=COLUMNS, indent=0)
+    exporter.start_exporting()
+    for row in rows:
+        exporter.export_item(row)
+    exporter.finish_exporting()
+    return len(rows)
 
 
 @dataclass
@@ -21,18 +34,27 @@ class Export:
     database: Database
     topic: Topic
     kinds: Collection[Kind] = ()
-    site: str | None = None
+    only: Selection = field(default_factory=Selection)
     encoding: str = "utf-8"
 
-    def has_rows(self) -> bool:
-        return next(self._rows(ITEM_CLASSES), None) is not None
+    def unknown_site(self) -> str | None:
+        return next((site for site in self.only.sites if not self._has_rows(ITEM_CLASSES, Selection([site]))), None)
+
+    def unknown_form(self) -> str | None:
+        return next(
+            (key for key in self.only.forms if not self._has_rows(["form", "record"], Selection((), [key]))), None
+        )
 
     def write(self, exporter_class: Any, file: Any) -> int:
         """Write the rows with one of Scrapy's exporters, and count them."""
         kinds = [kind for kind in ITEM_CLASSES if kind in self.kinds] or self._stored_kinds()
         is_csv = issubclass(exporter_class, CsvRowExporter)
         spread = self._data_columns() if is_csv and kinds == ["record"] else {}
-        options = {"fields_to_export": [*columns_of(kinds), *spread.values()]} if is_csv else {"indent": 0}
+        options: dict[str, Any] = (
+            {"fields_to_export": [*columns_of(kinds), *spread.values()]} if is_csv else {"indent": 0}
+        )
+        if issubclass(exporter_class, XlsxExporter):
+            options["names"] = {row["form_id"]: row["title"] for row in database_rows(self.database, self.topic)}
         exporter: BaseItemExporter = exporter_class(file, encoding=self.encoding, **options)
         exporter.start_exporting()
         count = 0
@@ -44,9 +66,14 @@ class Export:
         return count
 
     def _rows(self, kinds: Collection[Kind]) -> Iterator[Row]:
-        return (row for _, row in stored_rows(self.database, self.topic, kinds, site=self.site))
+        return (row for _, row in stored_rows(self.database, self.topic, kinds, only=self.only))
+
+    def _has_rows(self, kinds: Collection[Kind], only: Selection) -> bool:
+        return next(stored_rows(self.database, self.topic, kinds, only=only), None) is not None
 
     def _stored_kinds(self) -> list[Kind]:
+        if self.only.since is not None or self.only.forms:
+            return ["record"]
         return [kind for kind in ITEM_CLASSES if kind in _ALWAYS or next(self._rows([kind]), None)]
 
     def _data_columns(self) -> dict[str, str]:

@@ -10,7 +10,7 @@ from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import documents, forms, pages, records, sites
 from smartcrawler.store.state.runs import runs_of
-from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.state.topics import Topic, all_topics
 from smartcrawler.store.views.rows import (
     form_values,
     is_live_record,
@@ -58,6 +58,12 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
             "barriers": _barriers(connection, topic),
             "runs": run_rows(database, topic),
         }
+
+
+def topic_rows(database: Database) -> list[Data]:
+    topics = all_topics(database)
+    with database.reading() as connection:
+        return [{"keyword": topic.keyword, **_totals(connection, topic)} for topic in topics]
 
 
 def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Table, exists, func, select
+from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
 
 from smartcrawler.forms.model import Form
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
@@ -32,15 +32,40 @@ record_count = (
 )
 
 
+class Selection(NamedTuple):
+    """A part of a topic's rows. What is left empty leaves none out."""
+
+    sites: Collection[str] = ()
+    forms: Collection[str] = ()
+    """The ids of forms, which stand for their databases."""
+    since: float | None = None
+    """It applies to records, which alone have a history."""
+
+    def conditions(self, table: Table, topic: Topic) -> Iterator[ColumnElement[bool]]:
+        if self.sites:
+            yield table.c.site.in_(self.sites)
+        if self.forms:
+            named = forms.alias()
+            lead = func.coalesce(named.c.progress["same_as"].as_string(), named.c.key)
+            chosen = select(lead).where(named.c.topic == topic.id, named.c.key.in_(self.forms))
+            if table is records or table is forms:
+                key = records.c.form if table is records else forms.c.key
+                yield key.in_(chosen) | key.in_(self.forms)
+            else:
+                yield table.c.site.in_(chosen.with_only_columns(named.c.site))
+        if self.since is not None and table is records:
+            yield or_(*(records.c[name] >= self.since for name in ("first_seen", "changed_at", "withdrawn_at")))
+
+
 def stored_rows(
     database: Database,
     topic: Topic,
     kinds: Collection[Kind],
     *,
     chain: int | None = None,
-    site: str | None = None,
+    only: Selection | None = None,
 ) -> Iterator[tuple[str, Row]]:
-    """The topic's rows with their keys, optionally only those of one crawl or one site."""
+    """The topic's rows with their keys, optionally only those of one crawl or of a selection."""
     with database.reading() as connection:
         for kind, table in _TABLES.items():
             if kind not in kinds:
@@ -51,8 +76,7 @@ def stored_rows(
                 found = found.where(
                     key.in_(select(members.c.key).where(members.c.chain == chain, members.c.kind == kind))
                 )
-            if site:
-                found = found.where(table.c.site == site)
+            found = found.where(*only.conditions(table, topic)) if only else found
             for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
                 yield row["row_key"], _item(kind, topic, dict(row))
 

@@ -1,5 +1,6 @@
 """A keyword's best pages."""
 
+from collections.abc import Collection
 from typing import Any, Literal
 
 from sqlalchemy import Connection, delete, insert, select
@@ -16,13 +17,13 @@ _SHOWN = [pages.c[name] for name in ("url", "site", "title", "snippet", "score",
 
 
 def rank_pages(
-    connection: Connection, topic: int, by: Order = "score", site: str | None = None
+    connection: Connection, topic: int, by: Order = "score", sites: Collection[str] = ()
 ) -> list[dict[str, Any]]:
     """The best pages that mention the keyword. Of near-duplicates, only the first is kept."""
     order = [pages.c.score.desc(), pages.c.similarity_count.desc()][:: 1 if by == "score" else -1]
     found = select(pages.c.key, *_SHOWN).where(pages.c.topic == topic, pages.c.listed, pages.c.score > 0)
-    if site:
-        found = found.where(pages.c.site == site)
+    if sites:
+        found = found.where(pages.c.site.in_(sites))
     best: list[dict[str, Any]] = []
     seen: list[frozenset[int]] = []
     for row in connection.execute(found.order_by(*order, pages.c.url).limit(_CANDIDATES)).mappings().all():
@@ -45,11 +46,11 @@ def save_top_ten(database: Database, topic: int) -> None:
             connection.execute(insert(top_pages).values(topic=topic, rank=rank, key=page["key"]))
 
 
-def top_ten(database: Database, topic: int, by: Order = "score", site: str | None = None) -> list[dict[str, Any]]:
-    """The stored top ten, or a fresh one for another order, one site or a crawl that has not saved its own yet."""
+def top_ten(database: Database, topic: int, by: Order = "score", sites: Collection[str] = ()) -> list[dict[str, Any]]:
+    """The stored top ten, or a fresh one for another order, some sites or a crawl that has not saved its own yet."""
     joined = top_pages.join(pages, (pages.c.topic == top_pages.c.topic) & (pages.c.key == top_pages.c.key))
     stored = select(*_SHOWN).select_from(joined).where(top_pages.c.topic == topic, pages.c.listed)
     with database.reading() as connection:
         rows = connection.execute(stored.order_by(top_pages.c.rank)).mappings().all()
-        found = rows if rows and by == "score" and not site else rank_pages(connection, topic, by, site)
+        found = rows if rows and by == "score" and not sites else rank_pages(connection, topic, by, sites)
     return [{column.name: page[column.name] for column in _SHOWN} for page in found]

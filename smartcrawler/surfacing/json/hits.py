@@ -28,7 +28,7 @@ _ABOUT_THE_HIT = re.compile(
 _COUNT = re.compile(r"(?:doc_?)?count|hits|freq\w*|num|n", re.I)
 _TOTAL = re.compile(
     r"\b(?:total|found|matched|filtered|nb hits|(?:hit|result|record)s? count"
-    r"|num(?:ber)?(?: of)? (?:results|records|hits))\b"
+    r"|num(?:ber)?(?: of)? (?:results|records|hits)|last row|(?:row|item)s? count)\b"
 )
 _NO_TOTAL = re.compile(r"p[aá]g|seite|time|formatted|exact")
 _TITLES = (

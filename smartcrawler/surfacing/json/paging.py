@@ -23,6 +23,8 @@ _CURSOR = re.compile(r"cursor|token|\bafter\b|\bmark(?:er)?\b|continu|scroll")
 _NO_CURSOR = re.compile(r"\b(?:prev\w*|start|first|before|csrf|access|auth|params|request)\b")
 _HAS_MORE = re.compile(r"(?:has )?more(?: \w+)?|has next(?: page)?")
 _IS_LAST = re.compile(r"(?:is )?last(?: page)?|end of records")
+_PAGE_COUNT = re.compile(r"(?:total|nb|num(?:ber of)?) pages|pages|page count|last page")
+_AFTER_VARIABLE = re.compile(rb"\b(?:after|cursor)\s*:\s*\$(\w+)")  # in GraphQL; a first call leaves it out
 _USUAL_NAMES = ("page", "offset", "start", "from")
 
 
@@ -36,6 +38,9 @@ def page_of(
         return ResultPage()
     found.reports_error = not results and any(m.path in ("error", "errors") and m.value for m in members)
     has_more = found.has_more(listing)
+    pages = next((whole_number(m.value) for m in members if _PAGE_COUNT.fullmatch(spelled_out(m.key))), None)
+    if has_more is None and pages:
+        has_more = listing.pages + 1 < pages
     if has_more is None and len(results) * listing.pages < listing.rows:
         has_more = False  # a short page is the last
     if results and (linked := next_link(members, reply, request)):
@@ -97,9 +102,12 @@ def _is_url(value: Any) -> TypeGuard[str]:
 
 def _place_of(name: str, request: Submission) -> str:
     """A parameter that a request lacks belongs beside its page size, or else among its JSON."""
-    sent = parameters_of(request)
-    nested = sorted((other for other in sent if "/" in other), key=lambda other: "variables/" not in other)
-    return beside(name, size_in(request) or next(iter(nested), ""))
+    nested = sorted((other for other in parameters_of(request) if "/" in other), key=lambda other: other.count("/"))
+    return (
+        f"/variables/{name}"
+        if b'"variables"' in request.body
+        else beside(name, size_in(request) or next(iter(nested), ""))
+    )
 
 
 def _by_cursor(members: list[Member], request: Submission) -> Iterator[Submission]:
@@ -118,9 +126,16 @@ def _by_cursor(members: list[Member], request: Submission) -> Iterator[Submissio
     if member is None:
         return
     sent = parameters_of(request)
-    own = [name for name in sent if _CURSOR.search(said := spelled_out(own_name(name))) and not _NO_CURSOR.search(said)]
+    own = [
+        name
+        for name in sent
+        if not name.startswith("/query/")
+        and _CURSOR.search(said := spelled_out(own_name(name)))
+        and not _NO_CURSOR.search(said)
+    ]
     bare = re.sub(r"^(?:next|end)[-_]?(.)", lambda match: match[1].lower(), member.key)
-    usual = dict.fromkeys([bare if bare != "next" else "cursor", "cursor", "after", member.key])
+    declared = [name.decode() for name in _AFTER_VARIABLE.findall(request.body)]
+    usual = dict.fromkeys(declared or [bare if bare != "next" else "cursor", "cursor", "after", member.key])
     for name in own[:1] or [_place_of(name, request) for name in usual]:
         if sent.get(name) != str(member.value):
             yield with_parameters(request, {name: str(member.value)})

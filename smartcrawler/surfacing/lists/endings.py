@@ -35,6 +35,7 @@ class Signs:
     wants_more_fields: bool = False
     leads_to_forms: bool = False
     may_need_browser: bool = False
+    total_may_be_cap: bool = False
     own_fault: str = ""
     had_records: bool = False
     """Whether an earlier harvest got some."""
@@ -61,8 +62,10 @@ class Endings:
                 untried = planner.untried() if signs.barren < _LOOSE_ENDS and not is_deaf else None
                 return (planner.priority, untried) if untried else None
             return planner.best()
-        patience = _SHORT_PATIENCE if self.coverage.is_complete() or not has_own_records else self.patience
-        is_dry = signs.barren >= patience and not (planner.has_given_queries or planner.has_open_list)
+        is_complete = self.coverage.is_complete() and not signs.total_may_be_cap
+        patience = _SHORT_PATIENCE if is_complete or not has_own_records else self.patience
+        has_open_list = planner.has_open_list and not is_complete
+        is_dry = signs.barren >= patience and not (planner.has_given_queries or has_open_list)
         if not is_dry and (best := planner.best()):
             return best
         allowance = max(_LOOSE_ENDS, planner.held() // planner.page_size)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.parameters import beside, parameters_of, with_parameters
@@ -17,7 +18,7 @@ from smartcrawler.surfacing.json.calls import Calls
 from smartcrawler.surfacing.json.facets import facets_in
 from smartcrawler.surfacing.json.hits import Member, has_list, hits_in, members_of, objects_in, parse_json, whole_number
 from smartcrawler.surfacing.json.paging import page_of
-from smartcrawler.surfacing.lists.page import ResultPage
+from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.protocols.dialect import (
     Description,
     Dialect,
@@ -28,6 +29,7 @@ from smartcrawler.surfacing.protocols.dialect import (
     not_its_own,
 )
 from smartcrawler.surfacing.queries.progress import QueryProgress
+from smartcrawler.surfacing.result import Result
 
 _OWN_SIZE = 0  # stands for the page size that the site's own page asks for
 _COLLECTIONS = 20  # the most of an OGC API's that are taken
@@ -68,6 +70,14 @@ def _ogc_links(answer: dict[str, Any], base: str) -> list[Link]:
     return found
 
 
+def _address_features(results: list[Result], url: str) -> None:
+    """An OGC API has each item under its list."""
+    items = url.partition("?")[0].rstrip("/")
+    for result in results if items.endswith("/items") else ():
+        if result.identifier and not result.address:
+            result.address = resolve(f"{items}/{quote(result.identifier, safe='')}", url)
+
+
 class JsonApi(Dialect):
     page_sizes = (1000, 100, _OWN_SIZE)
     queries_for_all = ("", "*")
@@ -79,6 +89,7 @@ class JsonApi(Dialect):
         self._row_reader = ResultReader(form.query_field)
         self._size_name: str | None = None
         """What the replies call their page size, if the requests have none."""
+        self._longest_page = 0
         self._facets: dict[str, dict[str, int]] = {}
 
     def request(self, query: str, values: Mapping[str, str], since: datetime | None) -> Submission:
@@ -93,11 +104,16 @@ class JsonApi(Dialect):
         members = members_of(answer)
         hits = hits_in(members, reply.url, self._calls.columns)
         results = hits or rows_among(members, reply.url, self._row_reader, listing.query)
+        if isinstance(answer, dict) and answer.get("type") == "FeatureCollection":
+            _address_features(results, reply.url)
         found = page_of(results, members, reply, request, listing)
         if found.reports_error or not (results or has_list(members) or listing.query or listing.pages):
             raise ReplyError("refused", "its reply has no list")
         if not (listing.pages or listing.query or listing.values):
             self._facets = facets_in(answer)
+        is_short, self._longest_page = len(results) < self._longest_page, max(self._longest_page, len(results))
+        if is_short and found.turn.counter and found.has_more(listing) is None:
+            found.turn = Turn()
         if found.turn.requests and not listing.pages:
             self._keep_to_page_size(found, request, members)
         return found

@@ -88,7 +88,7 @@ class OaiPmh(Dialect):
 
     def retry_otherwise(self, listing: QueryProgress, error: ReplyError) -> bool:
         """Against the standard, some servers want the list's arguments again beside its token."""
-        if error.cause != "refused" or not listing.following or listing.notes.get("repeats_arguments"):
+        if not str(error).startswith("badArgument") or not listing.following or listing.notes.get("repeats_arguments"):
             return False
         listing.notes["repeats_arguments"] = True
         listing.following = with_parameters(listing.following, listing.notes["asked"])

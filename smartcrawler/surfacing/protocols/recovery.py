@@ -14,6 +14,7 @@ from smartcrawler.surfacing.source import NoReply
 _MAX_ERRORS = 3  # in a row, after which the source stops
 _REPEATED_PAGES = 3  # in a row, after which a list is taken to go round in a loop
 _EMPTY_PAGES = 200  # the same, where they have no record at all and each names another next page
+_PAST_THE_END = "status 404"  # for a page that was only counted up to
 _STALE_TOKEN = ("status 401", "status 403", "status 419", "status 440")
 
 
@@ -73,7 +74,8 @@ class Recovery:
     def note_error(self, listing: QueryProgress, error: ReplyError) -> None:
         self.retry, detail = listing, str(error)
         is_old_token = listing.pages > 0 and listing.key not in self._read_in_this_run
-        if self._has_its_total(listing):
+        is_past_the_end = detail == _PAST_THE_END and listing.counter and not listing.total and listing.pages > 1
+        if self._has_its_total(listing) or is_past_the_end:
             self.retry = None
             self._ledger.end(listing)
         elif detail in _STALE_TOKEN and self._may_renew:
@@ -123,7 +125,7 @@ class Recovery:
         if not self._dialect.form.query_field and listing.origin != "changes":
             self.ending = Ending("errors", detail)
         elif listing.pages and listing.origin != "changes":
-            listing.is_refused = listing.total is None
+            listing.is_refused = listing.total is None and detail != _PAST_THE_END
             self._ledger.end(listing)
         else:
             self._planner.set_aside(listing)

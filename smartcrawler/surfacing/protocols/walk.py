@@ -88,6 +88,7 @@ class Walk:
     def _note_cap(self, everything: QueryProgress) -> None:
         """A total that other lists go beyond was only the cap."""
         planner = self._planner
+        self._ledger.endings.signs.total_may_be_cap = everything.total in _USUAL_CAPS
         if everything.rows == everything.total and planner.held() > everything.rows:
             planner.cap = everything.rows
         for listing in planner.asked.values() if planner.cap else ():

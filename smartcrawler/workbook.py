@@ -1,0 +1,143 @@
+"""Feeds as .xlsx: a sheet for each database's records, with a column for each field, and one for each other kind."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from itemadapter import ItemAdapter
+from scrapy.exporters import BaseItemExporter
+
+_ROWS = 1_048_575  # under the header; Excel's limits, as are the next three
+_COLUMNS = 16_384
+_CELL_LENGTH = 32_767
+_NAME_LENGTH = 31
+_WIDTHS = (10, 50)  # of a column, in characters
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]'\x00-\x1f]+")
+# With more digits a spreadsheet would round it, or show it with an exponent.
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,15}))?")
+_FIRST_COLUMNS = ("title", "url")
+
+
+@dataclass
+class _Sheet:
+    name: str
+    rows: list[int] = field(default_factory=list)
+    """Where each stands in the spool."""
+    widths: dict[str, int] = field(default_factory=dict)
+    """Of each column's longest value."""
+    with_text: set[str] = field(default_factory=set)
+    """The columns with a value that is no number."""
+
+
+class XlsxExporter(BaseItemExporter):
+    """Columns are known only after the last row, so the rows wait in a temporary file."""
+
+    def __init__(self, file: IO[bytes], *, names: Mapping[str, str] | None = None, **options: Any) -> None:
+        """`names` has those of the databases' sheets, by the ids of their forms. Others are named for their site."""
+        super().__init__(dont_fail=True, **options)
+        self._file, self._names = file, names or {}
+        self._spool = TemporaryFile()  # noqa: SIM115 - it lasts until finish_exporting()
+        self._sheets: dict[tuple[bool, str], _Sheet] = {}
+
+    def export_item(self, item: Any) -> None:
+        given = ItemAdapter(item)
+        row = dict(self.get_serialized_fields(item, include_empty=False))
+        if is_record := given.get("kind") == "record":
+            fields = {f"data.{name}": value for name, value in row.pop("data", {}).items()}
+            row = {name: row[name] for name in _FIRST_COLUMNS if name in row} | fields | row
+        key = given["form_id"] if is_record else given.get("kind", "database")
+        name = self._names.get(key, given["site"]) if is_record else f"{key}s"
+        sheet = self._sheets.setdefault((not is_record, key), _Sheet(name))
+        row = {column: _flattened(value) for column, value in row.items()}
+        for column, value in row.items():
+            sheet.widths[column] = max(sheet.widths.get(column, len(column)), len(str(value)))
+            if isinstance(value, str) and value and not _NUMBER.fullmatch(value):
+                sheet.with_text.add(column)
+        sheet.rows.append(self._spool.tell())
+        self._spool.write(json.dumps(row).encode() + b"\n")
+
+    def finish_exporting(self) -> None:
+        from openpyxl import Workbook  # slow to import, and most feeds are not workbooks
+
+        book, taken = Workbook(write_only=True), {"history"}  # Excel keeps that name for itself
+        with self._spool:
+            sheets = [self._sheets[key] for key in sorted(self._sheets, key=lambda key: key[0])]
+            for sheet in sheets or [_Sheet("empty")]:
+                for start in range(0, max(len(sheet.rows), 1), _ROWS):
+                    self._write(book.create_sheet(_free_name(sheet.name, taken)), sheet, start)
+        book.save(self._file)
+
+    def _write(self, worksheet: Any, sheet: _Sheet, start: int) -> None:
+        from openpyxl.styles import Font
+        from openpyxl.utils import get_column_letter
+
+        columns = sorted(sheet.widths, key=lambda name: (name not in _FIRST_COLUMNS, not name.startswith("data.")))
+        del columns[_COLUMNS:]
+        for number, name in enumerate(columns, 1):
+            width = min(max(sheet.widths[name] + 2, _WIDTHS[0]), _WIDTHS[1])
+            worksheet.column_dimensions[get_column_letter(number)].width = width
+        worksheet.freeze_panes = "A2"
+        header = [_cell(worksheet, name) for name in columns]
+        for cell in header:
+            cell.font = Font(bold=True)
+        worksheet.append(header)
+        for row in self._rows(sheet.rows[start : start + _ROWS]):
+            worksheet.append([_value(worksheet, row.get(name), name, sheet) for name in columns])
+        worksheet.close()
+
+    def _rows(self, places: list[int]) -> Iterator[dict[str, Any]]:
+        for place in places:
+            self._spool.seek(place)
+            yield json.loads(self._spool.readline())
+
+
+def _flattened(value: Any) -> Any:
+    """A repeated field reads best as its values in a row."""
+    if isinstance(value, list) and not any(isinstance(member, dict | list) for member in value):
+        return "; ".join(map(str, value))
+    if value is None or isinstance(value, str | bool | float) or (isinstance(value, int) and abs(value) < 10**11):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _value(worksheet: Any, value: Any, column: str, sheet: _Sheet) -> Any:
+    """A field's text is a number if it is written as one. Bare digits may be a code, unless the column has no other."""
+    if not isinstance(value, str):
+        return value
+    number = _NUMBER.fullmatch(value) if column.startswith("data.") and len(value) <= 16 else None
+    if number is None or (value.isdecimal() and column in sheet.with_text):
+        return _cell(worksheet, value) if value else None
+    cell = _cell(worksheet, "")
+    cell.value = float(value) if number[1] else int(value)
+    cell.number_format = f"0.{'0' * len(number[1])}" if number[1] else "0"
+    return cell
+
+
+def _cell(worksheet: Any, text: str) -> Any:
+    """Text, even if it starts like a formula."""
+    from openpyxl.cell import WriteOnlyCell
+
+    text = _NOT_IN_XML.sub("", text)
+    cell = WriteOnlyCell(worksheet, text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…")
+    cell.data_type = "s"
+    return cell
+
+
+def _free_name(wanted: str, taken: set[str]) -> str:
+    """
+    >>> taken = set()
+    >>> [_free_name(name, taken) for name in ("127.0.0.1:80", "Birds", "birds")]
+    ['127.0.0.1 80', 'Birds', 'birds (2)']
+    """
+    bare = " ".join(_NOT_IN_A_NAME.sub(" ", wanted).split()) or "records"
+    endings = (f" ({number})" if number > 1 else "" for number in count(1))
+    name = next(
+        name for end in endings if (name := bare[: _NAME_LENGTH - len(end)].rstrip() + end).lower() not in taken
+    )
+    taken.add(name.lower())
+    return name
