@@ -48,12 +48,7 @@ def cases() -> None:
 def software() -> None:
     """It needs `catalogues.py serve` to be running."""
     scorer = SHARED / "realweb/score_catalogues.py"
-    for line in run(
-        scorer, "wordpress", "calibreweb", "--json", "--command", ENVIRONMENT["SCRAPY"], no_proxy="*"
-    ).splitlines():
-        result = json.loads(line)
-        shown = ("got", "total", "junk", "doubled", "titles", "fields", "lost_description", "requests")
-        print(result["site"], *(f"{name} {result[name]}" for name in shown), sep=", ")
+    print(run(scorer, "--command", ENVIRONMENT["SCRAPY"], no_proxy="*"))
 
 
 if __name__ == "__main__":

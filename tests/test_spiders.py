@@ -51,7 +51,7 @@ def test_a_spider_is_built_without_a_database_on_at_most_two_of_our_classes(path
     spider = built(path, tmp_path, kinds="form,record")
 
     assert type(spider)(keyword="owl").arguments.keyword == "owl"
-    assert spider.context.feed.kinds == (["form", "record"] if spider.name == "surface" else ["form"])
+    assert spider.context.feed.kinds == (["form", "record"] if spider.name in ("surface", "refresh") else ["form"])
     assert list(tmp_path.iterdir()) == []
     assert sum(base.__module__.startswith("smartcrawler") for base in type(spider).__mro__[1:]) <= 2
 

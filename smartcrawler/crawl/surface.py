@@ -91,6 +91,8 @@ class Surface(Task):
             try:
                 self._begin(key, form, self.options_for(form, stored, is_behind_form=is_behind_form), stored)
             except UnaskableError as why:
+                if key not in self._passed_over and (self._arguments.fill or not form.is_endpoint):
+                    logger.warning("%s is not asked, as %s", form.action, why)
                 self._passed_over[key] = f"{form.action} was not asked, as {why}"
                 self.context.troubles.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from smartcrawler.pages.words import words
-from smartcrawler.surfacing.json.hits import text_of_hit
+from smartcrawler.surfacing.json.hit import text_of_hit
 from smartcrawler.surfacing.result import Result
 
 # All guessed.

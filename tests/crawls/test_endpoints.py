@@ -124,7 +124,7 @@ def test_next_month(route, project, serve):
     site = serve(repository.pages(FORM if route == "form" else OAI_LINK))
     first = project.crawl("surface", seeds=site.url, details="false")
     time.sleep(1 - time.time() % 1)  # --since counts in seconds
-    since = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime())
+    since = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time()))
     repository.a_month_passes()
     site.log.clear()
 

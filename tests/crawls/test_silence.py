@@ -46,7 +46,7 @@ def test_a_dropped_script_request_is_told(chromium, project, serve):
 
     crawl = project.crawl("surface", seeds=site.url)
 
-    assert f"A script's request was dropped: it is a POST, and only GET is sent ({site.url}/api/list)" in crawl.out
+    assert f"A script's request was dropped: it is a POST, and not clearly a search ({site.url}/api/list)" in crawl.out
 
 
 def test_a_long_pause_is_told(project, serve):

@@ -23,7 +23,7 @@ class ScriptedHarvest:
         if template:
             form = Form.from_pattern(HOME, HOME + template)
         elif endpoint:
-            reply = _as_reply(HOME + endpoint, reply_of(pages, Visit("GET", HOME + endpoint, {}, "", 0, 0)))
+            reply = as_reply(HOME + endpoint, reply_of(pages, Visit("GET", HOME + endpoint, {}, "", 0, 0)))
             [form] = describe(reply, HOME, "").forms
         elif form is None:
             home = reply_of(pages, Visit("GET", HOME, {}, "", 0, 0)).body
@@ -55,14 +55,14 @@ class ScriptedHarvest:
             if sent is RESET:
                 self.source.fail(NoReply("network", "reset"))
                 continue
-            records = await self.source.read(_as_reply(url, sent))
+            records = await self.source.read(as_reply(url, sent))
             self.records |= {record.id: record for record in records}
             self.checkpoints |= self.source.take_checkpoints()
             self.forms += self.source.take_forms()
         return self
 
 
-def _as_reply(url, sent):
+def as_reply(url, sent):
     headers = {name.lower(): value for name, value in sent.headers.items()}
     page = None if "content-type" in headers and "html" not in headers["content-type"] else read(sent.body, url)
     return Reply(url, sent.status, sent.body.encode(), page, headers=headers)

@@ -12,7 +12,7 @@ from smartcrawler.store.views.rows import form_values, record_count, shown_progr
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 
 COLUMNS = (
-    "title site search_url protocol role relevant score records estimated_total stop_reason note_on_records"
+    "title site search_url protocol role relevant score records estimated_total stop_reason stop_detail"
     " first_seen changed_at harvested_at form_id"
 ).split()
 
@@ -41,7 +41,7 @@ def _row(stored: Any, dates: list[Any]) -> dict[str, Any]:
         "search_url": form["template"] if is_for_people else form["url"],
         "relevant": bool(stored["relevant"]),
         "score": stored["score"],
-        "note_on_records": said + (f" ({progress['detail']})" if progress.get("detail") else ""),
+        "stop_detail": said + (f" ({progress['detail']})" if progress.get("detail") else ""),
         "form_id": form["id"],
     }
     spelled = (timestamp(date) if date else None for date in dates)

@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.pages.words import fold
-from smartcrawler.surfacing.json.hits import text_of_hit
+from smartcrawler.surfacing.json.hit import text_of_hit
 from smartcrawler.surfacing.lists.endings import Endings
 from smartcrawler.surfacing.lists.page import ResultPage
 from smartcrawler.surfacing.outcome import Ending

@@ -7,7 +7,7 @@ from smartcrawler.pages.text import clean, lines_in_markup
 from smartcrawler.pages.urls import Address, extension, resolve
 from smartcrawler.pages.xml import Element, children, name_of
 from smartcrawler.surfacing.field_values import Pair, gathered
-from smartcrawler.surfacing.json.hits import text_of_hit
+from smartcrawler.surfacing.json.hit import text_of_hit
 from smartcrawler.surfacing.protocols.marc import marc_values
 from smartcrawler.surfacing.result import TITLE_LENGTH, Result
 
