@@ -6,6 +6,7 @@ import time
 import pytest
 from openpyxl import load_workbook
 
+from tests.support.project import wait_until
 from tests.support.repository import FORM, Repository, book
 from tests.support.sites import Reply, page
 
@@ -116,6 +117,36 @@ def test_an_interrupted_harvest_resumes_after_its_token_has_expired(on_each_data
     third = project.crawl("surface", seeds=f"{site.url}/oai")
 
     assert (said(third), len(third.rows("record"))) == ([("oai-pmh", 95, "complete")], 95)
+
+
+def test_a_killed_harvest_goes_on_from_its_last_token(project, serve):
+    repository = Repository(size=400)
+
+    def slow(visit):
+        time.sleep(0.1 if process.poll() is None else 0)
+        return repository.oai(visit)
+
+    site = serve({"/oai": slow})
+    process = project.start_crawl("surface", seeds=f"{site.url}/oai")
+    wait_until(lambda: len(site.paths) > 25)
+    process.kill()
+    process.wait()
+
+    crawl = project.crawl("surface", seeds=f"{site.url}/oai")
+
+    assert (said(crawl), len(crawl.rows("record"))) == ([("oai-pmh", 400, "complete")], 400)
+    assert len(site.paths) <= 40 + 12 + 3
+
+
+def test_a_form_that_is_answered_in_xml_hands_over_to_its_protocol(project, serve):
+    hidden = '<input type="hidden" name="operation" value="searchRetrieve">'
+    form = f'<main><form action="/z">Search the catalogue {hidden}<input name="query"><button>Search</button></form></main>'
+    site = serve({"/": page(body=form), "/z": Repository().sru})
+
+    crawl = project.crawl("surface", seeds=site.url)
+
+    assert len(crawl.rows("record")) == 25
+    assert [row["stop_reason"] for row in crawl.rows("form") if row["records"]] == ["complete"]
 
 
 @pytest.mark.parametrize("route", ["told deletions", "untold deletions", "form"])

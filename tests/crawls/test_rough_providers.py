@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support import providers
+from tests.support.repository import Repository
 from tests.support.sites import Reply, as_proxy, redirect
 
 SITES = {f"site{n}.test": providers.deep_site(n) for n in range(300)}
@@ -119,3 +120,13 @@ def test_the_list_of_portals_is_downloaded_once_and_outlasts_an_outage(project, 
     server["/file"] = "<h1>Sign in to this network</h1>"
     assert project.crawl("site_locator", keyword="atlas", kinds="site").urls("site") == urls(2)
     assert len(calls(proxy, "portals")) == 4
+
+
+def test_the_endpoint_that_a_registry_names_is_tried(project, serve):
+    site = serve(Repository().pages())
+    endpoints = [{"type": "oaipmh20", "url": f"{site.url}/oai?verb=Identify"}]
+    entry = {"name": "Birds", "description": "", "link": site.url, "endpoints": endpoints}
+    registry = serve({"/list": Reply(providers.portals([entry]))})
+    project.configure(providers="portals", portals_url=f"{registry.url}/list", allow_private=True)
+
+    assert [form["protocol"] for form in project.crawl("site_locator").rows("form")] == ["oai-pmh"]

@@ -7,6 +7,16 @@ from html import escape
 from tests.support.sites import BIRD_TEXT, Reply, as_json, page, word
 
 AUTHORS = ("Gould", "Lear", "Audubon")
+DESCRIPTIONS = {
+    "oai-pmh": "oai?verb=Identify",
+    "sru": "sru",
+    "opensearch": "os.xml",
+    "opds": "opds",
+    "ckan": "api/3/action/package_search?rows=0",
+    "dcat": "data.json",
+    "wordpress": "wp-json/wp/v2/types",
+    "json": "collections/books/items",
+}
 
 
 def xml(body, status=200):

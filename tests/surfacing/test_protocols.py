@@ -8,19 +8,8 @@ import pytest
 from smartcrawler.pages.xml import parse_xml
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from tests.support.harvesting import ScriptedHarvest
-from tests.support.repository import Repository, book, xml
+from tests.support.repository import DESCRIPTIONS, Repository, book, xml
 from tests.support.sites import RESET, Reply, as_json
-
-DESCRIPTIONS = {
-    "oai-pmh": "oai?verb=Identify",
-    "sru": "sru",
-    "opensearch": "os.xml",
-    "opds": "opds",
-    "ckan": "api/3/action/package_search?rows=0",
-    "dcat": "data.json",
-    "wordpress": "wp-json/wp/v2/types",
-    "json": "collections/books/items",
-}
 
 
 def harvest_of(pages, protocol="oai-pmh", seeds=None, **options):

@@ -26,6 +26,7 @@ _TOTAL = re.compile(
 )
 _NO_TOTAL = re.compile(r"p[aá]g|seite|time|formatted|exact")
 _GUARD = re.compile(rb"\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")  # against being run as a script
+_SURROGATES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\w))", re.I)
 _DEPTH = 5
 _SAMPLE = 50  # hits, by which a list's text is judged
 _MEMBERS = 2000  # that are looked at around the hits
@@ -40,9 +41,15 @@ class Member(NamedTuple):
 
 
 def parse_json(body: bytes) -> Any:
-    """None unless it is a JSON object or array."""
+    r"""None unless it is a JSON object or array. Illegal characters, such as half of an emoji, are replaced.
+
+    >>> parse_json(rb'["\ud83e\udd89 \ud83e"]')
+    ['🦉 �']
+    """
+    bare = _GUARD.sub(b"", body, 1)
+    text = bare.decode(json.detect_encoding(bare), "replace")
     try:
-        parsed = json.loads(_GUARD.sub(b"", body, 1), strict=False)
+        parsed = json.loads(_SURROGATES.sub(lambda each: "\ufffd" if each["lone"] else each[0], text), strict=False)
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict | list) else None
