@@ -20,6 +20,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]'\x00-\x1f]+")
 # With more digits a spreadsheet would round it, or show it with an exponent.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,15}))?")
+_CODE = re.compile(r"\d+(?:\.\d*0)?")
 _FIRST_COLUMNS = ("title", "url")
 
 
@@ -106,11 +107,11 @@ def _flattened(value: Any) -> Any:
 
 
 def _value(worksheet: Any, value: Any, column: str, sheet: _Sheet) -> Any:
-    """A field's text is a number if it is written as one. Bare digits may be a code, unless the column has no other."""
+    """A field's text is a number if it is written as one. Among texts, "12" and "1.10" may be codes."""
     if not isinstance(value, str):
         return value
     number = _NUMBER.fullmatch(value) if column.startswith("data.") and len(value) <= 16 else None
-    if number is None or (value.isdecimal() and column in sheet.with_text):
+    if number is None or (_CODE.fullmatch(value) and column in sheet.with_text):
         return _cell(worksheet, value) if value else None
     cell = _cell(worksheet, "")
     cell.value = float(value) if number[1] else int(value)
@@ -133,11 +134,13 @@ def _free_name(wanted: str, taken: set[str]) -> str:
     >>> taken = set()
     >>> [_free_name(name, taken) for name in ("127.0.0.1:80", "Birds", "birds")]
     ['127.0.0.1 80', 'Birds', 'birds (2)']
+    >>> len(_free_name("🦉" * 20, taken))
+    15
     """
     bare = " ".join(_NOT_IN_A_NAME.sub(" ", wanted).split()) or "records"
     endings = (f" ({number})" if number > 1 else "" for number in count(1))
-    name = next(
-        name for end in endings if (name := bare[: _NAME_LENGTH - len(end)].rstrip() + end).lower() not in taken
-    )
+    units = bare.encode("utf-16-le", "ignore")  # in which Excel counts
+    names = (units[: 2 * (_NAME_LENGTH - len(end))].decode("utf-16-le", "ignore").rstrip() + end for end in endings)
+    name = next(name for name in names if name.lower() not in taken)
     taken.add(name.lower())
     return name

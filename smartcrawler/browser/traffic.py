@@ -157,6 +157,9 @@ class Traffic:
         if announces_challenge(reply.headers):
             self._note_dropped(url, BARRIERS["challenge"])
             return None
+        if is_data and reply.status in (401, 403):
+            advice = "what you are entitled to send can go in SMARTCRAWLER_CREDENTIALS"
+            self._obstacles.note(f"A script's request got status {reply.status}; {advice}", url.partition("?")[0])
         return reply
 
     def _note_dropped(self, url: str, reason: str) -> None:

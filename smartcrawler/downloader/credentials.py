@@ -5,6 +5,7 @@ This happens below all middleware, so no redirect, cache, archive, page or scrip
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import quote, urlencode
 
 from scrapy import Request
@@ -23,7 +24,7 @@ class Signer:
 
     def __init__(self, credential: Credential) -> None:
         self._credential = credential
-        self._masks: dict[bytes, bytes] = {}
+        self._masks: dict[str, bytes] = {}
         self._note_secrets()
 
     def signed(self, request: Request) -> Request:
@@ -69,18 +70,17 @@ class Signer:
 
     def _note_secrets(self) -> None:
         for secret, name in self._credential.secrets.items():
-            self._masks[secret.encode()] = _mask_for(name)
+            self._masks[secret] = _mask_for(name)
 
     def _masked(self, text: bytes) -> bytes:
         for name, value in self._credential.params.items():
             pair = re.escape(urlencode({name: value}).encode())
             text = re.sub(rb"(?<=[?&;])%b(?:%b)|(?:\?|%b)%b(?![\w%%])" % (pair, _AND, _AND, pair), b"", text)
         for secret in sorted(self._masks, key=len, reverse=True):
-            text = text.replace(secret, self._masks[secret])
+            text = _any_spelling(secret).sub(self._masks[secret], text)
         return text
 
     def _unmasked(self, text: bytes, *, is_quoted: bool = False) -> bytes:
-        # The value itself is the first of a secret's spellings.
         for secret, name in self._credential.secrets.items():
             text = text.replace(_mask_for(name), (quote(secret, safe="") if is_quoted else secret).encode())
         return text
@@ -88,3 +88,24 @@ class Signer:
 
 def _mask_for(name: str) -> bytes:
     return b"REDACTED_%b_" % re.sub(r"[^A-Za-z\d]", "", name).encode()
+
+
+@lru_cache(maxsize=256)
+def _any_spelling(secret: str) -> re.Pattern[bytes]:
+    """A site may escape any of its signs, for a URL, a URL in a URL, markup or JSON."""
+    return re.compile(b"".join(map(_spellings_of, secret)))
+
+
+def _spellings_of(sign: str) -> bytes:
+    plain, code = sign.encode(), ord(sign)
+    if plain.isalnum():
+        return plain
+    in_url = b"".join(b"%%(?:25)*%02x" % byte for byte in plain)
+    spellings = [
+        in_url,
+        rb"\\u%04x" % code,
+        b"&#(?:x0*%x|0*%d);" % (code, code),
+        rb"&[a-z]{2,8};",
+        rb"\\?" + re.escape(plain),
+    ]
+    return b"(?i:%b)" % b"|".join([*spellings, rb"\+|%(?:25)*2b"] if sign == " " else spellings)

@@ -48,6 +48,8 @@ _SOFTWARE = {
     r"\bcalibre\b|/js/libs/intention\.min\.js.*/js/uploadprogress\.js": ["opds"],
     r"\bwordpress\b|/wp-content/": ["?rest_route=/wp/v2/types"],
 }
+_NAMES_PROTOCOL = re.compile(r"\b(?:oai|sru|opds)\b[^/]*$")
+_LABEL = 40  # characters before a URL, which may say what it is
 _FOOTER = 300  # characters at the end of a page's text
 
 
@@ -101,7 +103,8 @@ def _is_named(link: Link) -> bool:
 def _spelled_out(page: Page) -> Iterator[Link]:
     text = page.text.lower()
     if "/" in text and any(sign in text for sign in ("oai", "sru", "opds", "/api/", ".json", "/items")):
-        urls = (url for url in _URL_IN_TEXT.findall(page.text) if _ENDPOINT_URL.search(url))
+        found = ((url[0], text[max(url.start() - _LABEL, 0) : url.start()]) for url in _URL_IN_TEXT.finditer(page.text))
+        urls = (url for url, label in found if _ENDPOINT_URL.search(url) or _NAMES_PROTOCOL.search(label))
         yield from (link for link in as_endpoints(urls, page.base) if _is_own(link.address, page))
 
 

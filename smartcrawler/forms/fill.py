@@ -20,7 +20,7 @@ def fill_for(form: Form, given: Mapping[str, str]) -> dict[str, str]:
     for name, value in given.items():
         named = [f for f in fields if f.name == name] or [f for f in fields if words(name) in _names_of(f)]
         if not named:
-            known = dict.fromkeys(field.name for field in fields if field.type != "hidden" or form.is_endpoint)
+            known = dict.fromkeys(_called(field) for field in fields if field.type != "hidden" or form.is_endpoint)
             raise ValueError(f"it has no field {name!r}" + (f", but {', '.join(list(known)[:20])}" if known else ""))
         if any(map(could_write, named)):
             raise ValueError(f"its field {name!r} could save or send something")
@@ -29,6 +29,11 @@ def fill_for(form: Form, given: Mapping[str, str]) -> dict[str, str]:
     if values and not form.is_endpoint and (reason := objection(replace(form, fields=filled))):
         raise ValueError(f"with those values {reason}")
     return values
+
+
+def _called(field: Field) -> str:
+    is_labelled = field.label and field.type not in ("radio", "checkbox") and field.label.lower() not in field.name
+    return f"{field.name} ({field.label[:30]})" if is_labelled else field.name
 
 
 def _names_of(field: Field) -> list[list[str]]:

@@ -24,7 +24,8 @@ _COUNTS = re.compile(
 # Nouns that may be a catalogue's subject, as in /events/search, but are written to when they end the address.
 _WRITTEN_TO = re.compile(
     r"\b(?:events?|logs|stats?|statistics|views?|hit|count|history|recent|searches|alerts?|sessions?|tokens?|cart"
-    r"|comments?|feedback|messages?|orders?|favou?rites?|bookmarks?|preferences|settings|reports?)$"
+    r"|comments?|feedback|messages?|orders?|favou?rites?|bookmarks?|preferences|settings|reports?"
+    r"|holds?|reservations?|bookings?|(?:watch|wish|reading) ?lists?|subscriptions?|notifications?|exports?|doc|bulk)$"
 )
 _LISTS = re.compile(
     r"\b(?:msearch|quer(?:y|ies)|list(?:ing|s)?|browse|results|select|filter(?:ed)?|facets?|get|fetch|load|paged?"

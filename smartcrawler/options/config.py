@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from shutil import which
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from pydantic import AfterValidator, BaseModel, Field, InstanceOf, NonNegativeInt, field_validator, model_validator
 from scrapy.settings import BaseSettings, default_settings
@@ -102,7 +102,9 @@ class Config(BaseModel, frozen=True):
         keys = [value for name, value in self if name.endswith("_key")]
         keys += [secret for credential in self.credentials.values() for secret in credential.secrets]
         found = [secret for secret in (*keys, *passwords) if secret and secret != "public"]
-        return sorted({form for secret in found for form in (secret, quote(secret, safe=""), unquote(secret))})
+        return sorted(
+            {form for secret in found for form in (secret, quote(secret, safe=""), quote_plus(secret), unquote(secret))}
+        )
 
     @property
     def wikipedia(self) -> Wikipedia:

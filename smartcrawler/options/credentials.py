@@ -5,7 +5,6 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from smartcrawler.options.inputs import as_address
 
@@ -25,15 +24,10 @@ class Credential:
 
     @property
     def secrets(self) -> dict[str, str]:
-        """Each value that must not be shown, in every spelling that a site may echo, with its name."""
+        """Each value that must not be shown, with its name."""
         values = [*self.cookies.items(), *self.params.items()]
         values += [(name, re.sub(r"(?i)^(?:bearer|basic|token) ", "", value)) for name, value in self.headers.items()]
-        return {
-            spelling: name
-            for name, value in values
-            if not _NO_SECRET.fullmatch(value)
-            for spelling in (value, quote(value), quote(value, safe=""), quote_plus(value), value.replace("/", r"\/"))
-        }
+        return {value: name for name, value in values if not _NO_SECRET.fullmatch(value)}
 
 
 def read_credentials(path: str | Path) -> dict[str, Credential]:
@@ -47,8 +41,10 @@ def read_credentials(path: str | Path) -> dict[str, Credential]:
         raise ValueError(f"its file is not TOML in UTF-8{f' (see {place[1]})' if place else ''}") from None
     entries = {}
     for name, table in tables.items():
-        if not isinstance(table, dict) or table.keys() - {"cookie", "headers", "params"}:
-            raise ValueError('each entry must be a quoted site, as in ["example.org"], with cookie, headers or params')
+        unknown = table.keys() - {"cookie", "headers", "params"} if isinstance(table, dict) else {name}
+        if unknown:
+            wanted = 'each entry must be a quoted site, as in ["example.org"], with cookie, headers or params'
+            raise ValueError(f"{wanted}, and not {min(unknown)!r}")
         entries[as_address(name).site] = _entry(name, table)
     return entries
 

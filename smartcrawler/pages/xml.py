@@ -2,7 +2,9 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from lxml import etree
 
@@ -15,6 +17,12 @@ _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PROLOGUE = re.compile(r"\A(?:.{0,5000}?<\?xml\s[^>]*>)?", re.S)
 _DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.S)
 _REFERENCE = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:#?\w{1,30};)?", re.S)
+_MARKUP = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*\?>|</(?P<end>[\w.:-]+)\s*>"
+    r"""|<(?P<start>[^\W\d][\w.:-]*+)(?:\s+[\w.:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*\s*(?P<empty>/)?>|<""",
+    re.S,
+)
+_HTML_NAME = re.compile(r"a|b|br|div|em|font|h[1-6r]|i|img|li|ol|p|span|strong|su[bp]|t[dhr]|u|ul", re.I)
 
 
 def parse_xml(body: bytes, content_type: str = "") -> Element | None:
@@ -26,12 +34,8 @@ def parse_xml(body: bytes, content_type: str = "") -> Element | None:
     if b"<!DOCTYPE" not in body and (root := _parsed(body, recover=False)) is not None:
         return root
     text = _DOCTYPE.sub("", _PROLOGUE.sub("", decode(body, content_type)[0], 1), 1)
-    mended = _ILLEGAL.sub("", _REFERENCE.sub(_as_legal, text)).strip().encode()
-    root = _parsed(mended, recover=True)
-    is_closed = root is not None and re.search(
-        rf"</(?:[\w.-]+:)?{re.escape(name_of(root))}\s*>".encode(), mended[-2000:]
-    )
-    return root if is_closed else None
+    mended = _balanced(_ILLEGAL.sub("", _REFERENCE.sub(_as_legal, text)).strip())
+    return _parsed(mended.encode(), recover=True) if mended else None
 
 
 def name_of(element: Element) -> str:
@@ -70,3 +74,35 @@ def _parsed(body: bytes, *, recover: bool) -> Element | None:
 
 def _as_legal(reference: re.Match[str]) -> str:
     return reference[0] if reference[0].startswith("<") else html.escape(html.unescape(reference[0]))
+
+
+def _balanced(text: str) -> str | None:
+    """With each tag that has no partner made text. A parser's own recovery would put all that follows inside it.
+
+    None if an element of the document itself is left open, as then it is not known where that ends.
+
+    >>> _balanced("<a>x<br>y</i></a>"), _balanced("<list><item><item></item></list>")
+    ('<a>x&lt;br>y&lt;/i></a>', None)
+    """
+    opened: list[re.Match[str]] = []
+    depth, closed, loose = Counter[str](), set[str](), list[re.Match[str]]()
+    for tag in _MARKUP.finditer(text):
+        if tag["start"] and not tag["empty"]:
+            opened.append(tag)
+            depth[tag["start"]] += 1
+        elif depth[name := tag["end"]]:
+            while (inner := opened.pop())["start"] != name:
+                depth[inner["start"]] -= 1
+                loose.append(inner)
+            depth[name] -= 1
+            closed.add(name)
+            if not opened:
+                break
+        elif name or tag[0] == "<":
+            loose.append(tag)
+    else:
+        return None
+    if any(each["start"] in closed and not _HTML_NAME.fullmatch(each["start"]) for each in loose):
+        return None
+    cuts = [-1, *sorted(each.start() for each in loose), tag.end()]
+    return "&lt;".join(text[start + 1 : end] for start, end in pairwise(cuts))

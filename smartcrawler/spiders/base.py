@@ -18,6 +18,7 @@ from smartcrawler.errors import SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
 from smartcrawler.options.config import Config
+from smartcrawler.pages.urls import host_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.topics import open_topic
@@ -55,6 +56,11 @@ class PullSpider(Spider):
         spider.arguments = spider.arguments.without_parameters(
             {site: each.params for site, each in credentials.items()}
         )
+        for site in {seed.address.site for seed in spider.arguments.seeds} - credentials.keys():
+            if host_of(site) in credentials:
+                spider.logger.warning(
+                    "The credentials for %s are not sent to %s, as the port differs", host_of(site), site
+                )
         wanted = spider.arguments.kinds or ITEM_CLASSES
         spider.context = CrawlContext(crawler, spider.arguments, [k for k in spider.kinds_made() if k in wanted])
         return spider

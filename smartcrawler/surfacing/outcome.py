@@ -28,7 +28,7 @@ StopReason = Literal[
 SOURCE_STOPS: dict[StopReason, str] = {
     "complete": "all records are in",
     "exhausted": "nothing shows that it has more, and new queries bring nothing new",
-    "capped": "it has more than its lists will give; narrower queries may reach the rest, with -a queries=...",
+    "capped": "it has more than its lists will give; narrower questions may reach the rest, with -a queries or -a fill",
     "throttled": "it asked for a longer pause than a run waits; run surface again later to go on",
     "unfinished": "not all of it has been asked yet; run surface again to go on",
     "robots": "robots.txt forbids its queries",

@@ -5,6 +5,7 @@ import json
 
 import pytest
 from scrapy import Request
+from scrapy.http import Response
 
 from smartcrawler.downloader.credentials import Signer
 from smartcrawler.options.credentials import Credential, read_credentials
@@ -121,3 +122,14 @@ def test_a_bad_file_is_refused_without_quoting_it(text, tmp_path):
 
     with pytest.raises(ValueError, match=r"^(?!.*k3y).*(?:site|TOML|cookie)"):
         read_credentials(tmp_path / "file.toml")
+
+
+@pytest.mark.parametrize(
+    "echo", ["KEY1/a%2Bb%3d", "KEY1%252Fa%252Bb%253D", "KEY1\\/a\\u002Bb=", "KEY1&#x2F;a&#43;b&equals;"]
+)
+def test_a_secret_is_masked_however_it_is_escaped(echo):
+    signer, request = Signer(Credential(params={"key": "KEY1/a+b="})), Request("http://a.test/")
+
+    cleaned = signer.cleaned(Response(request.url, body=f"/dl?k={echo} end".encode()), request)
+
+    assert cleaned.body == b"/dl?k=REDACTED_key_ end"

@@ -30,6 +30,7 @@ def test_each_sign_of_an_endpoint_leads_to_it(project, serve):
         serve(pages(FORM + '<a href="/about">About us</a>') | {"/about": about}).url: "oai-pmh",
         serve(pages('<meta name="generator" content="ckan 2.10">')).url: "ckan",
         serve(pages('<a href="/data.json">All data</a>')).url: "dcat",
+        serve(pages("<p>Our SRU server is at /z39 all day</p>") | {"/z39": Repository().sru}).url: "sru",
         serve(pages()).url + "/sru": "sru",
         serve(pages()).url + "/collections": "json",
     }
@@ -214,7 +215,10 @@ def test_a_question_gives_its_answers_alone_and_leaves_the_whole_harvest(project
     assert len(herons.rows("record")) == 23
     assert "23 records" in herons.out
     assert said(herons) == [("html", 45, "complete")]
-    assert "it has no field 'colour', but q, by" in project.crawl("surface", fill="colour=red", status=1).err
+    assert (
+        "it has no field 'colour', but q (Search the catalogue), by (Author)"
+        in project.crawl("surface", fill="colour=red", status=1).err
+    )
 
 
 def test_a_workbook_has_a_sheet_for_each_database(project, serve):

@@ -186,7 +186,7 @@ def test_a_second_step_is_stored_and_harvested_and_the_summary_says_what_is_miss
         (30, "capped"),
     ]
     assert "30 records of about 45, so some 15 are missing" in crawl.out
-    assert "narrower queries may reach the rest" in " ".join(crawl.out.split())
+    assert "narrower questions may reach the rest" in " ".join(crawl.out.split())
 
 
 def test_a_control_is_clicked_once_and_only_its_request_for_a_page_is_sent(chromium, project, serve):

@@ -169,7 +169,7 @@ def test_a_search_or_a_list_may_be_posted(sent):
         Submission("GET", HOME + "graphql?" + urlencode({"query": "mutation { touch }"})),
         Submission("GET", HOME + "api/counter?page=1"),
         Submission("PUT", HOME + "api/search", b'{"q": "owl"}', JSON),
-        *(post({"q": "owl", "page": 1}, path) for path in ("api/search/log", "api/saved-search", "search/history", "api/views", "1/events", "track")),
+        *(post({"q": "owl", "page": 1}, path) for path in ("api/search/log", "api/saved-search", "search/history", "api/views", "1/events", "track", "searches/_doc", "api/holds", "search/export")),
         post({"event": "search", "query": "owl", "page": 1}, "api/e"),
         post({"q": "owl"}, "api/t"),
         post({"page": "/search", "q": "owl"}, "api/p"),

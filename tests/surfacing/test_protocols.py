@@ -1,6 +1,7 @@
 """Each protocol's lists, and the ways in which real servers depart from their standards."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -57,7 +58,9 @@ def test_deleted_records_are_none_and_a_page_of_them_does_not_end_the_list():
     assert len(harvest.source.take_withdrawn()) == 10
 
 
-@pytest.mark.parametrize("noise", ["\x0b", "&#11;", " & ", "&nbsp;", "&undefined;"])
+@pytest.mark.parametrize(
+    "noise", ["\x0b", "&#11;", " & ", "&nbsp;", "&undefined;", "<br>", "</i>", "<T>", "<a href=x>", " < "]
+)
 def test_illegal_characters_cost_no_record(noise):
     harvest = harvest_of(with_oai(Repository(), lambda visit, body: body.replace("birds", f"bi{noise}rds"))).run()
 
@@ -97,6 +100,25 @@ def test_a_list_that_ends_far_short_of_its_total_is_not_complete():
     harvest = harvest_of(with_oai(Repository(), lambda visit, body: body.replace('Size="25"', 'Size="90"'))).run()
 
     assert harvest.outcome == (25, "capped", 90)
+
+
+def test_a_token_that_matches_nothing_proves_no_end():
+    nothing = xml('<OAI-PMH><error code="noRecordsMatch"/></OAI-PMH>')
+    pages = with_oai(Repository(states_total=False), lambda visit, body: nothing if "%7C20" in visit.target else body)
+
+    harvest = harvest_of(pages).run()
+
+    assert (harvest.outcome, harvest.source.progress().lists_all) == ((20, "exhausted", 20), False)
+
+
+def test_a_diagnostic_in_a_records_place_is_a_missing_record():
+    repository = Repository()
+
+    def spoilt(visit):
+        right = repository.sru(visit)
+        return replace(right, body=re.sub(r"<recordData>[^<]*B0007[^<]*", "<recordData><diagnostic/>", right.body))
+
+    assert harvest_of({"/sru": spoilt}, "sru").run().outcome == (24, "capped", 25)
 
 
 def test_a_token_that_expires_starts_the_list_again():

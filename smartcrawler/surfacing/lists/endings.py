@@ -109,7 +109,8 @@ class Endings:
     def lists_all(self, ending: Ending) -> bool:
         """Whether one list has had every record, so that what it lacks is gone."""
         is_over = ending.reason in ("complete", "exhausted") and not self._planner.seeds.only_topic
-        return is_over and self.coverage.holds_everything() and not self._planner.selects.divides
+        is_doubtful = self._planner.selects.divides or any(each.may_lack for each in self._planner.asked.values())
+        return is_over and self.coverage.holds_everything() and not is_doubtful
 
     def has_shown_size(self) -> bool:
         """Whether all has been asked that could show the source to be larger than it seems."""

@@ -64,6 +64,7 @@ class OaiPmh(Dialect):
             raise not_its_own(reply, "OAI-PMH")
         if (error := child(root, "error")) is not None:
             if (code := error.get("code")) == "noRecordsMatch":
+                listing.may_lack = listing.pages > 0 and listing.exact_total != listing.rows  # no answer to a token
                 return ResultPage(turn=Turn(is_stated=True))
             raise ReplyError("expired" if code == "badResumptionToken" else "refused", f"{code}: {text_at(error)}")
         if (listed := child(root, "ListRecords")) is None:

@@ -115,6 +115,7 @@ class EndpointSource(Source):
         ending, verdict = self._recovery.ending or self._ending, self._walk.verdict
         progress = self._ledger.progress(ending, given_fields=0)
         progress.unread, progress.unread_detail = self._record_pages.failures()
+        progress.structured |= bool(self._ledger.earlier and self._ledger.earlier.structured)
         if ending and ending is verdict:
             size = self._options.holding.size
             progress.estimated_total, progress.listed = size, max(progress.listed, size)

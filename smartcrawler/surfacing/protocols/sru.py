@@ -28,6 +28,7 @@ from smartcrawler.surfacing.result import Result, Total
 _ARGUMENTS = ("operation", "version", "query", "startRecord", "maximumRecords", "recordPacking", "stylesheet")
 _ALL_RECORDS = "cql.allRecords=1"
 _OPERATORS = ("and", "or", "not", "prox", "sortby", "any", "all", "adj", "within", "encloses")
+_IDENTIFIERS = ("identifier", "999", "035")  # MARC without a 001 may have a local or a system control number
 _CAUSES: dict[str, Cause] = {"1": "broken", "2": "broken", "3": "login"}  # by a diagnostic's number
 
 
@@ -70,6 +71,7 @@ class Sru(Dialect):
         goes_on = records and (position <= total if total else text_at(root, "nextRecordPosition") not in ("", "0"))
         following = [with_parameters(request, {"startRecord": str(position)})] if goes_on else []
         results = list(filter(None, map(_result, records)))
+        listing.may_lack |= len(results) < len(records)
         return ResultPage(results, Total(total) if total else None, Turn(following, is_stated=True))
 
     def is_whole(self, listing: QueryProgress) -> bool:
@@ -100,6 +102,6 @@ def _result(record: Element) -> Result | None:
     if content is None or name_of(content) in ("diagnostic", "diagnostics"):
         return None
     result = record_of(values_in(content), text_at(record, "recordIdentifier"))
-    if not result.identifier and "identifier" in result.data:
-        result.identifier = repr(result.data["identifier"])
+    own = (repr(result.data[name]) for name in _IDENTIFIERS if name in result.data)
+    result.identifier = result.identifier or next(own, "")
     return result

@@ -44,8 +44,11 @@ class Walk:
         everything = self._known(self._everything)
         if self._is_open(everything):
             return everything
-        if everything.pages and not everything.following and self._is_all(everything):
-            self.verdict = Ending("complete")
+        if everything.pages and self._is_all(everything):
+            is_short = (everything.total or 0) > self._planner.held()
+            self.verdict = Ending(
+                "complete", f"its list has ended, though it counted {everything.total:,}" if is_short else ""
+            )
             return None
         self._note_cap(everything)
         return self._next_part(everything)
@@ -55,7 +58,7 @@ class Walk:
         changes, everything = self._known(self._changes), self._known(self._everything)
         if self._is_open(changes):
             return changes
-        is_whole = changes.pages > 0 and changes.following is None
+        is_whole = changes.pages > 0 and _has_ended_at(changes, changes.rows)
         if is_whole and not self._dialect.tells_deletions and self._is_open(everything) and not everything.pages:
             return everything
         kept = self._stored_ids() - self._withdrawn
@@ -83,7 +86,7 @@ class Walk:
 
     def _is_all(self, everything: QueryProgress) -> bool:
         held = self._planner.held()
-        return self._dialect.is_whole(everything) and held > 0 and held >= _ROUGH_TOTAL * (everything.total or 0)
+        return self._dialect.is_whole(everything) and held > 0 and _has_ended_at(everything, held)
 
     def _note_cap(self, everything: QueryProgress) -> None:
         """A total that other lists go beyond was only the cap."""
@@ -100,3 +103,7 @@ class Walk:
 
     def _is_open(self, listing: QueryProgress) -> bool:
         return listing.key not in self._planner.asked or self._planner.is_open(listing)
+
+
+def _has_ended_at(listing: QueryProgress, records: int) -> bool:
+    return not (listing.following or listing.may_lack) and records >= _ROUGH_TOTAL * (listing.total or 0)

@@ -38,6 +38,8 @@ class QueryProgress:
     """Whether the site said that it has too many matches to list."""
     obstacle: Obstacle | None = None
     """Why it could not be read on, though it has more."""
+    may_lack: bool = False
+    """Whether its protocol has given a sign that records were left out of it."""
     notes: dict[str, Any] = field(default_factory=dict)
     """What its protocol keeps from one page to the next, as JSON."""
 
