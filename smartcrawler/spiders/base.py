@@ -57,10 +57,8 @@ class PullSpider(Spider):
             {site: each.params for site, each in credentials.items()}
         )
         for site in {seed.address.site for seed in spider.arguments.seeds} - credentials.keys():
-            if host_of(site) in credentials:
-                spider.logger.warning(
-                    "The credentials for %s are not sent to %s, as the port differs", host_of(site), site
-                )
+            if (host := host_of(site)) in credentials:
+                spider.logger.warning("The credentials for %s are not sent to %s, as the port differs", host, site)
         wanted = spider.arguments.kinds or ITEM_CLASSES
         spider.context = CrawlContext(crawler, spider.arguments, [k for k in spider.kinds_made() if k in wanted])
         return spider

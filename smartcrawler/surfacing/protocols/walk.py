@@ -45,10 +45,9 @@ class Walk:
         if self._is_open(everything):
             return everything
         if everything.pages and self._is_all(everything):
-            is_short = (everything.total or 0) > self._planner.held()
-            self.verdict = Ending(
-                "complete", f"its list has ended, though it counted {everything.total:,}" if is_short else ""
-            )
+            total = everything.total or 0
+            detail = f"its list has ended, though it counted {total:,}" if total > self._planner.held() else ""
+            self.verdict = Ending("complete", detail)
             return None
         self._note_cap(everything)
         return self._next_part(everything)
