@@ -20,7 +20,13 @@ sys.path.insert(0, str(SHARED / "simweb"))
 from simweb import proxy, score
 from simweb.web import Web
 
-PROFILES = {"default": SHARED / "simweb/profile.json", "held-out": ROOT / "benchmarks/held_out_profile.json"}
+PROFILES = {
+    "default": SHARED / "simweb/profile.json",
+    "held-out": ROOT / "benchmarks/held_out_profile.json",
+    "crowded": SHARED / "simweb/crowded.json",
+    "tuning": ROOT / "benchmarks/tuning_profile.json",
+    "unseen": ROOT / "benchmarks/unseen_profile.json",
+}
 ENGINE = ["-s", "SMARTCRAWLER_PROVIDERS=searxng", "-s", "SMARTCRAWLER_SEARXNG_URL=http://search.test"]
 LOCATE = command_line("crawl site_locator -a keyword={keyword} -a max_requests={budget} -O {out} --nolog", *ENGINE)
 FAULTS = ("reset", "stall", "429", "503", "garbage", "bomb")

@@ -7,8 +7,10 @@ from functools import cache, partial
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.crawl.page_fetcher import Fetched, PageFetcher
+from smartcrawler.crawl.prober import Prober
 from smartcrawler.crawl.task import Choice, Task, Work
 from smartcrawler.forms.endpoints import as_endpoints
+from smartcrawler.options.arguments import ExploreArguments
 from smartcrawler.options.inputs import with_other_scheme
 from smartcrawler.pages.sitemaps import sitemap_link
 from smartcrawler.pages.urls import Address, resolve
@@ -20,6 +22,7 @@ from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.ranking.site import Site
 from smartcrawler.reading import Reading
 from smartcrawler.store.state.pages import RetiredPages
+from smartcrawler.store.state.probes import drop_stale_replies
 from smartcrawler.terminal.verdicts import verdicts_on
 from smartcrawler.topic.judges import Judge, VocabularyJudge
 
@@ -36,9 +39,8 @@ def new_frontier(
 ) -> JournalledFrontier:
     """An empty frontier within the run's bounds, which plans queries for these providers."""
     arguments, config = context.arguments, context.config
-    bounds = Bounds(
-        arguments.max_pages, context.max_depth, arguments.file_types, follows_endpoints=context.run.role != "surface"
-    )
+    probes = isinstance(arguments, ExploreArguments) and arguments.probe
+    bounds = Bounds(arguments.max_pages, context.max_depth, arguments.file_types, context.run.role != "surface", probes)
     kinds = {provider.name: provider.kinds for provider in providers}
     options = LocatorOptions(list(kinds), config.skip_sites, context.centre_sites, config.without, kinds)
     frontier = Frontier(context.keyword, bounds, options, judge or VocabularyJudge())
@@ -54,6 +56,7 @@ class Explore(Task):
     def __init__(self, context: CrawlContext, journalled: JournalledFrontier, start: Start) -> None:
         self.context, self.journalled, self.frontier, self._start = context, journalled, journalled.frontier, start
         self._fetcher = PageFetcher(context, self)
+        self._prober = Prober(context, self.frontier, journalled.apply)
         self._retired = RetiredPages(context.database, context.topic.id)
         self._schemeless = {seed.address.url for seed in context.arguments.seeds if not seed.has_scheme}
 
@@ -74,6 +77,8 @@ class Explore(Task):
     def _fetch(self, candidate: Candidate) -> Work | None:
         """A retired page is not fetched again: its stored links stand in for it."""
         self.frontier.take(candidate)
+        if candidate.kind == "probe":
+            return self._prober.start(candidate)
         if (result := self._retired.result_for(candidate)) is None:
             return self._fetcher.fetch(candidate)
         self._apply(result)
@@ -104,7 +109,7 @@ class Explore(Task):
         return True
 
     def fetched(self, fetched: Fetched) -> None:
-        candidate, result, reading, _ = fetched
+        candidate, result, reading, forms = fetched
         if result.failure == "failed" and result.url in self._schemeless:
             self._schemeless.remove(result.url)
             self.context.troubles.forget_unreached(result.url)
@@ -114,6 +119,8 @@ class Explore(Task):
         site = self.frontier.sites[candidate.address.site]
         was_given_up = site.is_given_up
         self._apply(result, reading.stored_as if reading else None)
+        for key, form in forms.items():
+            self._prober.keep(key, form, reading.page if reading else None)
         if site.centre_only and site.is_given_up and not was_given_up:
             advice = f"; {self.context.config.wikipedia.refusal_advice}" if result.failure == "refused" else ""
             logger.warning("Going on without Wikipedia, whose articles fail: %s%s", result.detail, advice)
@@ -136,14 +143,17 @@ class Explore(Task):
     def before_save(self, *, is_last: bool) -> None:
         self.journalled.save(is_last=is_last)
 
+    def store_aggregates(self) -> None:
+        drop_stale_replies(self.context.database, self.context.topic.id)
+
     def close(self, reason: str) -> None:
         for rule, count in (self.frontier.explorer.skipped + self.frontier.locator.skipped).items():
             self.context.crawler.stats.set_value(f"links/skipped/{rule}", count)
 
     def tally(self) -> dict[str, int]:
         read = [site for site in self.sites() if site.pages]
-        deep = [site for site in read if site.is_deep]
-        return {"pages": sum(site.pages for site in read), "sites": len(read), "deep sites": len(deep)}
+        finds = sum(site.is_find for site in read)
+        return {"pages": sum(site.pages for site in read), "sites": len(read), "with a database": finds}
 
     def has_found(self) -> bool:
         return self.frontier.has_deep_site

@@ -19,6 +19,7 @@ from smartcrawler.items import RecordItem, Row
 from smartcrawler.middlewares.refusals import Blocked, Forbidden, describe_fault, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
+from smartcrawler.store.state.probes import StoredReply, key_of
 from smartcrawler.store.state.sources import StoredProgress, record_text, saved_source
 from smartcrawler.surfacing.registry import source_for
 from smartcrawler.surfacing.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
@@ -34,13 +35,15 @@ class Harvest:
         options: SourceOptions,
         site: SiteRecords,
         on_form: Callable[["Harvest", Form], None],
+        replies: dict[str, StoredReply],
     ) -> None:
-        """`on_form` is told of each form that the source leads to."""
+        """`on_form` is told of each form that the source leads to. `replies` are those to the form's probe."""
         self.context, self.form, self.holding, self.on_form = context, form, options.holding, on_form
         self.form_id, self.site, self.site_records = self.holding.key, site.site, site
         self.is_question = options.is_question
         self.keeper = RecordKeeper(context, site, self.holding)
-        self._options = options = replace(options, twins=site.twins)
+        self._replies, seeds = replies, replace(options.seeds, probed=[reply.query for reply in replies.values()])
+        self._options = options = replace(options, twins=site.twins, seeds=seeds)
         if context.run.role == "refresh":
             options.stored_ids = self.keeper.stored_ids
         self.source = source_for(form, options)
@@ -101,7 +104,11 @@ class Harvest:
     def start(self) -> Work:
         assert self.request
         self.is_in_flight, self.last_sent = True, time.monotonic()
-        return _SourceCall(self, self.request)
+        call = _SourceCall(self, self.request)
+        if self._replies and (reply := self._replies.pop(key_of(self.request.submission), None)):
+            headers = {"Content-Type": reply.content_type}
+            call.request.meta["stored_reply"] = Response(reply.url, headers=headers, body=reply.body, flags=["cached"])
+        return call
 
     def progress(self) -> Progress:
         progress = self.source.progress()

@@ -22,10 +22,11 @@ from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import TO_ENDPOINTS, Link, distinct
 from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.parking import PARKED, is_parked
 from smartcrawler.pages.reply import Problem, Reply
 from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
-from smartcrawler.ranking.events import Candidate, FetchResult
+from smartcrawler.ranking.events import Candidate, FetchResult, Sighting
 from smartcrawler.reading import Reading
 from smartcrawler.surfacing.protocols.detection import describe
 from smartcrawler.surfacing.protocols.dialect import Description
@@ -90,6 +91,8 @@ class PageFetcher:
 
     async def read(self, candidate: Candidate, page: Page, body: bytes) -> Reading | Problem:
         """The page as the pipelines should have it, or why it is not to be stored."""
+        if candidate.kind == "entry" and is_parked(page):
+            return Problem("parked", PARKED)
         rendering = await self._render(page, body) or Rendering(page)
         page = rendering.page
         if rendering.barrier:
@@ -161,9 +164,9 @@ class _PageFetch(Work):
             result.links, forms = reading.links, reading.forms
             for limit in reading.page.cut_by:
                 self._context.troubles.note_limit(limit, result.final_url)
-        result.roles = [form.role for form in forms if form.searchable and form.role]
         self._note_outcome()
         stored = {self._context.store_form(form): form for form in forms}
+        result.forms = [self._sighting(key, form) for key, form in stored.items() if form.searchable]
         self._fetcher.task.fetched(Fetched(self._candidate, result, reading, stored))
 
     def fail(self, error: BaseException) -> None:
@@ -186,6 +189,12 @@ class _PageFetch(Work):
 
     def is_spoilt_by(self, row: Any) -> bool:
         return isinstance(row, PageItem) and not (self._reading and self._reading.stored_as)
+
+    def _sighting(self, key: str, form: Form) -> Sighting:
+        if form.is_endpoint or form.interface.get("is_typed"):
+            return Sighting(key, form.role)
+        proven = self._context.recorder.proven_roles.get(key)
+        return Sighting(key, proven, form.database_odds, form.target, form.in_frame, can_be_probed=True)
 
     def _description_in(self, reply: Reply) -> Description | None:
         """An endpoint may answer a request that it does not understand with any status."""

@@ -20,5 +20,5 @@ def as_request(asked: SourceRequest) -> Request:
 
 def as_reply(asked: SourceRequest, response: Response) -> Reply:
     """A page keeps the address that was asked for, with its fragment, unless it is a list that was redirected."""
-    has_moved = was_redirected(response) and not asked.is_record_page
+    has_moved = (was_redirected(response) or "cached" in response.flags) and not asked.is_record_page
     return reply_of(response, locate_with_route(response.url if has_moved else asked.submission.url))

@@ -21,6 +21,7 @@ from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Query
 from smartcrawler.store.state.forms import StoredForm, stored_forms
+from smartcrawler.store.state.probes import fresh_replies
 from smartcrawler.store.state.searches import past_searches
 from smartcrawler.store.state.sources import StoredProgress, stored_progress
 from smartcrawler.store.views.source_rank import save_source_ranks
@@ -47,9 +48,10 @@ class Surface(Task):
         """Those of the sources that each site has shown."""
         self.scout = Scout(context, self.add, keeps_to_forms=arguments.via == "html")
         self._arguments = arguments
-        only = {"only_topic": arguments.scope == "topic", "only_given": arguments.scope == "queries"}
+        seeds = QuerySeeds(context.keyword.text, arguments.queries)
+        seeds.only_topic, seeds.only_given = arguments.scope == "topic", arguments.scope == "queries"
         self._options = SourceOptions(
-            QuerySeeds(context.keyword.text, arguments.queries, (), (), **only),
+            seeds,
             # A sample of a few records should not wait until all lists are read.
             details="true" if arguments.details == "auto" and context.feed.limit else arguments.details,
             browser=None if arguments.render == "never" else context.renderer,
@@ -168,7 +170,9 @@ class Surface(Task):
         if form.is_endpoint or stored.values.get("is_front"):
             site.expect_endpoint()
         holding = self._holdings.setdefault(key, Holding(key, self._owners))
-        harvest = Harvest(context, form, replace(options, holding=holding), site, self._follow)
+        # Only a first harvest may start from a probe. A later one is there to see what has changed.
+        replies = {} if stored.of_whole or not resumes else fresh_replies(context.database, context.topic.id, key)
+        harvest = Harvest(context, form, replace(options, holding=holding), site, self._follow, replies)
         harvest.restore(stored, resumes=resumes)
         self.harvests[key] = harvest
         self.roles[name].add(form.role)

@@ -17,7 +17,7 @@ def detect_forms(page: Page) -> list[Form]:
             continue
         FormClassifier.bundled().classify(form)
         if form.searchable:
-            form.role, form.reason = role_of(form, page)
+            form.role, form.reason, form.database_odds = role_of(form, page)
             forms[key] = form
         else:
             forms.setdefault((form.id, ""), form)

@@ -17,6 +17,7 @@ TEXT_TYPES = ("text", "search")
 SUBMIT_TYPES = ("submit", "image")
 
 _BOUNDARY = "----SmartCrawlerFormBoundary7MA4YWxk"
+_BARE_BOX_ODDS = -1.5
 _STAND_IN = "smartcrawlerquerystandin"
 _SCOPE = re.compile(r"(?=.{1,40}$)(?!.*\d{4})(?!(?:.*\d[^\W\d]){2})\w[\w ,.:+-]*")  # a name, not a token
 _NO_SCOPE = re.compile(
@@ -81,6 +82,8 @@ class Form:
     searchable: bool = False
     confidence: float = 0.0
     role: Role | None = None
+    database_odds: float = 0.0
+    """The log odds that it searches a database, by its own markup."""
     protocol: str = "html"
     """Which kind of Source gets its records."""
     reason: str | None = None
@@ -106,6 +109,7 @@ class Form:
         name, pattern = named[1] if named else "query", url.replace(_STAND_IN, PLACEHOLDER)
         form = cls(page_url, "GET", pattern.partition("?")[0], [Field(name, "search")], encoding, pattern=pattern)
         form.query_field, form.searchable, form.confidence, form.role = name, True, 1.0, "site_search"
+        form.database_odds = _BARE_BOX_ODDS
         form.reason = "it is a URL with a place for the query"
         return form
 

@@ -21,8 +21,8 @@ def speaks_of_a_collection(text: str) -> bool:
     return _COLLECTION.search(spelled_out(text)) is not None
 
 
-def role_of(form: Form, page: Page) -> tuple[Role, str]:
-    """Its role with the reason, from what the form asks for, what it says and where it sits."""
+def role_of(form: Form, page: Page) -> tuple[Role, str, float]:
+    """A first guess, with its reason and log odds, from what the form asks for, what it says and where it sits."""
     fields = [field for field in part_to_judge(form) if field.type != "hidden"]
     boxes = [field for field in fields if field.is_text_box or field.type in ("number", "date")]
     criteria = len(boxes) + (0 if form.wraps_page else sum(len(values) > 2 for values in form.choices.values()))
@@ -40,7 +40,7 @@ def role_of(form: Form, page: Page) -> tuple[Role, str]:
         (-1.5, _WHOLE_SITE.search(says), "it speaks of the whole site"),
     )
     found = [(weight, sign) for weight, holds, sign in signs if holds]
-    if sum(weight for weight, _ in found) >= 1.5:
-        return "database", "; ".join(sign for weight, sign in found if weight >= 1)
+    if (odds := sum(weight for weight, _ in found) - 1.5) >= 0:
+        return "database", "; ".join(sign for weight, sign in found if weight >= 1), odds
     against = [sign for weight, sign in found if weight < 0]
-    return "site_search", against[0] if against else "too little shows a collection behind it"
+    return "site_search", against[0] if against else "too little shows a collection behind it", odds

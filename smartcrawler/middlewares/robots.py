@@ -60,6 +60,10 @@ class RobotsMiddleware:
         rules = self.rules_for(url)
         return rules.allow(url) if rules else None
 
+    def forbids(self, url: str) -> bool:
+        """Whether a request for it is known to be refused."""
+        return self._obeys and self.allows(url) is False
+
     async def process_request(self, request: Request) -> None:
         if not self._obeys or request.meta.get("dont_obey_robotstxt"):
             return

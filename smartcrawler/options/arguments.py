@@ -23,6 +23,8 @@ from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.text import clean
 
 _LONGEST_KEYWORD = 200
+_NOT_OF_THE_CRAWL = ("keyword", "max_requests", "kinds", "resume", "probe")
+_ADDED = ("fill", "sites", "via")  # which a crawl of the first release lacks, so they count only where they are given
 _SWITCH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
 
 Lowered = BeforeValidator(lambda value: str(value).strip().lower())
@@ -58,7 +60,8 @@ class Arguments(BaseModel, frozen=True):
     @property
     def signature(self) -> dict[str, Any]:
         """What makes two runs the same crawl. Its budget and its feed may differ."""
-        given = self.model_dump(exclude={"keyword", "max_requests", "kinds", "resume", "seeds", "file_types"})
+        given = self.model_dump(exclude={*_NOT_OF_THE_CRAWL, "seeds", "file_types"})
+        given = {n: v for n, v in given.items() if n not in _ADDED or v != type(self).model_fields[n].default}
         lists = {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
         return (
             given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
@@ -99,7 +102,11 @@ class Arguments(BaseModel, frozen=True):
         return extensions
 
 
-class LocatorArguments(Arguments, frozen=True):
+class ExploreArguments(Arguments, frozen=True):
+    probe: bool = True
+
+
+class LocatorArguments(ExploreArguments, frozen=True):
     explore: bool = True
 
 
@@ -111,12 +118,6 @@ class SurfaceArguments(Arguments, frozen=True):
     fill: dict[str, str] = {}
     sites: tuple[str, ...] = ()
     via: Annotated[Literal["auto", "html"], Lowered] = "auto"
-
-    @property
-    def signature(self) -> dict[str, Any]:
-        """Arguments that a crawl of the first release could not have count only where they are given."""
-        unused = {"fill": {}, "sites": [], "via": "auto"}.items()
-        return {name: value for name, value in super().signature.items() if (name, value) not in unused}
 
     @field_validator("fill", mode="before")
     @classmethod

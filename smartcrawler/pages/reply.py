@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from smartcrawler.pages.barriers import BARRIERS, Barrier, barrier_on
 from smartcrawler.pages.page import Page
 
-Failure = Literal["blocked", "failed", "missing", "refused", "skipped", "challenge", "terms"]
+Failure = Literal["blocked", "failed", "missing", "refused", "skipped", "challenge", "terms", "parked"]
 """A blocked request was never sent. A refused one got status 401, 403 or 451."""
 
 

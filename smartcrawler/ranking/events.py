@@ -4,7 +4,7 @@ The frontier's state follows from its events, so replaying them resumes a crawl 
 """
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from smartcrawler.forms.model import Role
 from smartcrawler.pages.links import Link
@@ -21,7 +21,7 @@ class Candidate:
 
     address: Address
     kind: str = "body"
-    """'entry' for a way into a site from outside, else the kind of link that named it."""
+    """'entry' for a way into a site from outside, 'probe' for a trial query, else the kind of link that named it."""
     depth: int = 0
     via: str | None = None
     """The URL of the page that linked to it."""
@@ -38,6 +38,22 @@ class Candidate:
     """Whether its anchor or file name has the keyword."""
     is_urgent: bool = False
     """Whether it goes before everything else, as a seed does."""
+    form: str = ""
+    """For a candidate of the kind 'probe', the id of the form that is to get a trial query."""
+
+
+class Sighting(NamedTuple):
+    """A searchable form on a page."""
+
+    form: str
+    """Its id."""
+    proven: Role | None = None
+    """Its role, if a protocol or an earlier probe has settled that."""
+    odds: float = 0.0
+    """The log odds that it searches a database, by its own markup."""
+    target: str = ""
+    in_frame: bool = False
+    can_be_probed: bool = False
 
 
 @dataclass(slots=True)
@@ -62,8 +78,7 @@ class FetchResult:
     """Whether the page says something that its site's earlier pages did not."""
     terms: dict[str, int] = field(default_factory=dict)
     """The page's content words, if its site is still being judged."""
-    roles: list[Role] = field(default_factory=list)
-    """The role of each searchable form on the page."""
+    forms: list[Sighting] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
     @classmethod
@@ -72,4 +87,16 @@ class FetchResult:
         return cls(url, final_url or url, candidate.kind, candidate.depth, candidate.via, candidate.centre)
 
 
-Event = FetchResult | Answer
+@dataclass(slots=True)
+class ProbeResult:
+    """What came of a form's trial queries."""
+
+    site: str
+    form: str
+    requests: int
+    role: Role | None
+    """None if they have settled nothing."""
+    reason: str
+
+
+Event = FetchResult | ProbeResult | Answer

@@ -13,7 +13,8 @@ from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.site import WORTH_EXPLORING, Exploration, Site
 
 # Set by hand against the harvest benchmark.
-_NEED = {None: 1.0, "site_search": 0.1, "database": 0.01}  # the value of another form, by the best that the site has
+_SECOND_DATABASE = 0.01  # its value, beside that of a site's first
+_LEAST_PROBE_CHANCE = 0.1  # that any box in doubt turns out to search a database
 _NEW_SITES_PRIORITY = 0.02  # of a link whose page surely names new sites
 _TOPICAL_PRIORITY = 0.002  # added for a link that has the keyword
 _DOUBT_PER_REQUEST = 0.15  # how fast a site's priority falls with the requests spent on it
@@ -33,10 +34,12 @@ class Bounds:
     """Documents that are listed instead of fetched."""
     follows_endpoints: bool = True
     """False where another task does."""
+    probes: bool = False
+    """Whether a form whose role is in doubt gets trial queries."""
 
 
 class Explorer:
-    """Queues and ranks each site's links. A priority is the deep sites expected of a request."""
+    """Queues and ranks each site's links. A priority is the databases expected of a request."""
 
     def __init__(self, ranker: LinkRanker, bounds: Bounds, *, balanced: bool = True) -> None:
         self.ranker = ranker
@@ -90,7 +93,10 @@ class Explorer:
         return "document" if extension(link.address) in self.bounds.file_types else reason_to_skip(link)
 
     def put_back(self, site: Site, candidate: Candidate) -> None:
-        self.open(site).tree.add(candidate, self._priority(site, candidate))
+        if candidate.kind == "probe":
+            self.open(site).probes[candidate.form] = candidate
+        else:
+            self.open(site).tree.add(candidate, self._priority(site, candidate))
 
     def enter(self, site: Site, candidate: Candidate, address: Address) -> None:
         """From an entry page, also try the directories above it and the usual place for a sitemap."""
@@ -101,7 +107,7 @@ class Explorer:
             self.offer(site, sitemap, candidate, address.url, "guessed")
 
     def learn(self, site: Site, candidate: Candidate, result: FetchResult) -> None:
-        """Train the link ranker. Call it before the site notes the result: only a new kind of form is a success."""
+        """Note the page's forms, queue their probes and train the link ranker."""
         exploration = self.open(site)
         if result.fingerprint:
             address = locate(result.final_url)
@@ -109,20 +115,36 @@ class Explorer:
             exploration.known.add(exploration.parameters.key(address))
         if result.failure != "blocked":
             exploration.note_novelty(candidate.address, result.is_new and not result.failure)
-        if result.failure in ("blocked", "failed", "challenge", "terms") or site.role == "database":
-            return
-        if result.roles and (site.role is None or "database" in result.roles):
-            self.ranker.learn_success(candidate, exploration.tree)
-        elif site.role is None:
+        new = site.forms.note_page(candidate, result, may_probe=self.bounds.probes)
+        for key, form in ((form.sighting.form, form) for form in new if form.awaits_probe):
+            exploration.probes[key] = Candidate(Address(form.page_url, probe_key(key), site.name), "probe", form=key)
+        is_answered = result.failure not in ("blocked", "failed", "challenge", "terms")
+        if is_answered and site.role != "database" and not any(form.awaits_probe for form in new):
             self.ranker.learn_failure(candidate)
+        self.credit(site)
+
+    def credit(self, site: Site) -> None:
+        """Credit the links that led to the site's first database, once no probe is to come. A box is no find."""
+        forms = site.forms.by_id.values()
+        if site.role == "database" and not any(form.is_credited for form in forms):
+            found = (form for form in forms if not form.awaits_probe and site.forms.role_of(form) == "database")
+            if form := next(found, None):
+                form.is_credited = True
+                self.ranker.learn_success(form.found_by, self.open(site).tree)
+
+    def best_probe(self, site: Site) -> tuple[float, Candidate] | None:
+        if not (site.exploration and site.exploration.probes and (interest := _interest_in(site))):
+            return None
+        forms = site.forms
+        need = _SECOND_DATABASE if any(form.proven == "database" for form in forms.by_id.values()) else 1.0
+        chances = ((forms.chance(forms.by_id[key]), probe) for key, probe in site.exploration.probes.items())
+        chance, probe = max(chances, key=lambda option: option[0])
+        return interest * need * max(chance, _LEAST_PROBE_CHANCE), probe
 
     def best(self, site: Site) -> tuple[float, Candidate] | None:
         """The site's best link with its priority. Links that have become pointless are discarded on the way."""
-        exploration = site.exploration
-        interest = 1.0 if site.thorough else site.relevance
-        if site.is_undecided and site.evidence.text.mentions > 0:
-            interest = max(interest, WORTH_EXPLORING)
-        if exploration is None or interest < WORTH_EXPLORING:
+        exploration, interest = site.exploration, _interest_in(site)
+        if exploration is None or not interest:
             return None
         while best := exploration.tree.best():
             priority, candidate = best
@@ -135,7 +157,7 @@ class Explorer:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.
-                return interest**_RELEVANCE_POWER * priority / (1 + _DOUBT_PER_REQUEST * site.requests), candidate
+                return interest * priority / (1 + _DOUBT_PER_REQUEST * site.requests), candidate
             self.skipped[reason] += 1
             exploration.tree.discard(candidate.address.key)
         return None
@@ -158,4 +180,16 @@ class Explorer:
 
     def _priority(self, site: Site, candidate: Candidate) -> float:
         for_keyword = _TOPICAL_PRIORITY if candidate.topical else 0.0
-        return _NEED[site.role] * candidate.p_form + _NEW_SITES_PRIORITY * candidate.p_new_sites + for_keyword
+        need = _SECOND_DATABASE if site.role == "database" else 1.0
+        return need * candidate.p_form + _NEW_SITES_PRIORITY * candidate.p_new_sites + for_keyword
+
+
+def _interest_in(site: Site) -> float:
+    interest = 1.0 if site.thorough else site.relevance
+    if site.is_undecided and site.evidence.text.mentions > 0:
+        interest = max(interest, WORTH_EXPLORING)
+    return interest**_RELEVANCE_POWER if interest >= WORTH_EXPLORING else 0.0
+
+
+def probe_key(form: str) -> str:
+    return f"probe {form}"

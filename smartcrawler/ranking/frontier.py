@@ -7,8 +7,8 @@ from typing import Any
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, is_within, locate_with_route
 from smartcrawler.providers.base import Answer, Query
-from smartcrawler.ranking.events import Candidate, Event, FetchResult, FoundBy
-from smartcrawler.ranking.explorer import Bounds, Explorer
+from smartcrawler.ranking.events import Candidate, Event, FetchResult, FoundBy, ProbeResult
+from smartcrawler.ranking.explorer import Bounds, Explorer, probe_key
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.locator import Locator, LocatorOptions
 from smartcrawler.ranking.site import Site
@@ -28,7 +28,7 @@ _EVENTS_TO_SETTLE = 3000  # after each so many the models change less, and the i
 
 
 class Frontier:
-    """Offers the request with the most deep sites expected, and learns from each event."""
+    """Offers the request with the most databases expected, and learns from each event."""
 
     def __init__(self, keyword: Keyword, bounds: Bounds, options: LocatorOptions, judge: Judge) -> None:
         self.settings = (keyword, bounds, options, judge)
@@ -99,6 +99,8 @@ class Frontier:
             options = [option for option in options if option[1].is_urgent]
         elif self.follows_links and (link := self.explorer.best(site)):
             options.append(link)
+        if self.follows_links and (probe := self.explorer.best_probe(site)):
+            options.append(probe)
         return max(options, key=lambda option: option[0], default=None)
 
     def take(self, work: Candidate | Query) -> None:
@@ -107,7 +109,10 @@ class Frontier:
             self.locator.planners[work.provider].mark_asked(work)
             return
         site = self.sites[work.address.site]
-        self._stop_waiting(site, work.address.key)
+        if work.kind == "probe":
+            del self.explorer.open(site).probes[work.form]
+        else:
+            self._stop_waiting(site, work.address.key)
         self._taken[work.address.key] = work
         site.in_flight += 1
         self._requeue(site)
@@ -129,6 +134,8 @@ class Frontier:
         """Learn from what a request brought, and queue what it links to."""
         if isinstance(event, Answer):
             self.locator.take_answer(event)
+        elif isinstance(event, ProbeResult):
+            self._apply_probe(event)
         else:
             self._apply_fetch(event)
         self.has_news = True
@@ -200,8 +207,8 @@ class Frontier:
         if final.key != address.key:
             self._stop_waiting(site, final.key)
         self.locator.touched.add(site)
-        self.explorer.learn(site, candidate, result)
         role = site.role
+        self.explorer.learn(site, candidate, result)
         site.note(result)
         if result.fingerprint and not site.centre_only:
             self.locator.read(site, result)
@@ -211,6 +218,18 @@ class Frontier:
         if candidate.kind == "entry" and result.failure in _ANSWERED and not site.centre_only:
             self.explorer.enter(site, candidate, final)
         self.locator.judge(site)
+
+    def _apply_probe(self, result: ProbeResult) -> None:
+        site = self.sites[result.site]
+        if self._taken.pop(probe_key(result.form), None):
+            site.in_flight -= 1
+        self.explorer.open(site).probes.pop(result.form, None)
+        site.requests += result.requests
+        site.forms.note_probe(result)
+        self.explorer.credit(site)
+        self.explorer.rerank(site)
+        self.locator.judge(site)
+        self.locator.touched.add(site)
 
     def _follow_redirect(self, site: Site, candidate: Candidate, final: Address) -> Site:
         """The page belongs to the site that served it, which takes the place of one that has moved."""

@@ -170,10 +170,16 @@ class Locator:
         sample = SiteSample(site.name, site.text, site.pages, site.relevant_pages)
         site.relevance = self._judge.relevance(sample, self.vocabulary)
         if site.is_relevant and site.exploration:
-            self.search_back_from(site, urgent=site.is_deep)
+            self.search_back_from(site, urgent=site.is_find)
             held, site.exploration.out_links = site.exploration.out_links, []
             for link in held:
                 self.nominate(link, "link", site.entry.url, site)
+
+    def words_on(self, site: Site) -> list[str]:
+        """The words that its records are likeliest to have: the keyword if the site uses it, and the topic's others."""
+        text = site.text
+        typical = self.vocabulary.typical_words(text, 2) if text else []
+        return [self._keyword.text, *typical] if text and text.score > 0 else [*typical[:1], self._keyword.text]
 
     def search_back_from(self, site: Site, *, urgent: bool) -> None:
         if (site.name, urgent) not in self._targets and "reverse_search" not in self._options.without:

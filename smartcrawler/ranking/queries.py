@@ -12,7 +12,7 @@ _RECENCY = 0.25  # the weight of the latest gain in a kind's moving average
 _NEXT_PAGE = 0.7  # the share of a page's gain that is expected of the next
 _FAINTEST_HOPE = 0.3  # a gain that is not worth another empty page
 _BARREN_LIMIT = 8  # queries in a row without a new site, after which their kind is given up
-_NOT_DEEP = 0.6  # the share of the gain that is expected of the backlinks of a site without a form
+_NOT_DEEP = 0.6  # the share of the gain that is expected of the backlinks of a site without a database
 
 
 class QueryPlanner:
@@ -33,7 +33,7 @@ class QueryPlanner:
         self._words: Sequence[str] = ()
 
     def add_target(self, site: str, *, urgent: bool) -> None:
-        """Search backwards from this site. Seeds and deep sites are urgent; other relevant sites can wait."""
+        """Search backwards from this site. Seeds and those with a database are urgent, and others can wait."""
         (self._urgent if urgent else self._spare).append(site)
 
     def set_words(self, words: Sequence[str]) -> None:

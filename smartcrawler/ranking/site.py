@@ -14,6 +14,7 @@ from smartcrawler.pages.traps import families
 from smartcrawler.pages.urls import Address, domain_of, host_of
 from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.link_tree import LinkTree
+from smartcrawler.ranking.site_forms import SiteForms
 from smartcrawler.topic.keyword import RELEVANT_SCORE
 from smartcrawler.topic.vocabulary import Text
 
@@ -36,6 +37,7 @@ _STATUS_WITHOUT_PAGES: dict[Failure | None, Status] = {
     "failed": "failed",
     "refused": "failed",
     "missing": "failed",
+    "parked": "failed",
     "skipped": "rejected",
     None: "rejected",
 }
@@ -60,6 +62,8 @@ class Exploration:
     tree: LinkTree
     known: set[str] = field(default_factory=set)
     parameters: IdleParameters = field(default_factory=IdleParameters)
+    probes: dict[str, Candidate] = field(default_factory=dict)
+    """Those that wait, by the ids of their forms."""
     stale: Counter[str] = field(default_factory=Counter)
     guesses: int = 0
     left_by: StopRule = "no_links"
@@ -114,7 +118,7 @@ class Site:
     barrier: Barrier | None = None
     failure: Failure | None = None
     detail: str = ""
-    role: Role | None = None
+    forms: SiteForms = field(default_factory=SiteForms)
     in_flight: int = 0
 
     @property
@@ -132,8 +136,17 @@ class Site:
         return self.pages > 0 and self.relevance >= RELEVANT
 
     @property
+    def role(self) -> Role | None:
+        return self.forms.role
+
+    @property
     def is_deep(self) -> bool:
         return self.is_relevant and self.role is not None
+
+    @property
+    def is_find(self) -> bool:
+        """Whether it is what a crawl is after: a relevant site with a database."""
+        return self.role == "database" and self.is_relevant
 
     @property
     def is_undecided(self) -> bool:
@@ -142,10 +155,11 @@ class Site:
 
     @property
     def is_given_up(self) -> bool:
-        return self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _FAILURES_IN_A_ROW
+        is_parked = self.failure == "parked" and not self.pages
+        return is_parked or self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _FAILURES_IN_A_ROW
 
     def note(self, result: FetchResult) -> None:
-        """Count a request, and keep what it shows of the site's health and forms."""
+        """Count a request, and keep what it shows of the site's health."""
         if result.failure != "blocked":
             self.requests += 1
         if result.kind == "entry":
@@ -165,8 +179,6 @@ class Site:
         if result.score >= RELEVANT_SCORE:
             self.relevant_pages += 1
         self.title, self.last_url = self.title or result.title, result.final_url
-        if result.roles and self.role != "database":
-            self.role = "database" if "database" in result.roles else "site_search"
 
     def stop_rule(self, max_pages: int) -> StopRule | None:
         """Why no more of it will be fetched, if that is so."""
@@ -175,13 +187,13 @@ class Site:
         is_spent = self.pages + self.in_flight >= max_pages or self.requests >= 3 * max_pages + 10
         if is_spent and not self.centre_only:
             return "max_pages"
-        if self.exploration and not (self.exploration.tree or self.entries):
+        if self.exploration and not (self.exploration.tree or self.entries or self.exploration.probes):
             return self.exploration.left_by
         return None
 
     def status(self, max_pages: int) -> Status:
         if not self.pages:
-            if self.entries or self.in_flight or not self.opened:
+            if (self.entries and self.failure != "parked") or self.in_flight or not self.opened:
                 return "queued"
             if self.role:  # it has an endpoint, and may have no page
                 return "explored"

@@ -36,7 +36,7 @@ class SiteRanker:
             return self._learner.chance(self._features(site))
         # Search results and the high queue come before the low queue, each by resemblance and citations.
         evidence = site.evidence
-        citations = sum(citer.is_deep for citer in evidence.citers.values()) * (0.3 if evidence.site_wide else 1)
+        citations = sum(citer.is_find for citer in evidence.citers.values()) * (0.3 if evidence.site_wide else 1)
         evidence_score = math.tanh(self._vocabulary.similarity(evidence.text) + evidence.text.mentions + citations / 4)
         return (0.5 if citations or site.found_by != "link" else 0.0) + 0.05 + 0.4 * evidence_score
 
@@ -61,7 +61,7 @@ class SiteRanker:
         found += [f"keyword>{n}" for n, step in enumerate(_KEYWORD_STEPS) if evidence.text.mentions > step]
         found += [f"citers>{n}" for n, step in enumerate(_CITER_STEPS) if endorsement > step]
         if citers:
-            found.append("queue:high" if any(citer.is_deep for citer in citers) else "queue:low")
+            found.append("queue:high" if any(citer.is_find for citer in citers) else "queue:low")
             found += ["site-wide"] if evidence.site_wide else []
             # A site whose links have proved good, such as a directory, earns a weight of its own.
             found += [f"citer:{name}" for name in list(evidence.citers)[:4]]

@@ -13,7 +13,7 @@ from smartcrawler.store.db import fulltext
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, pages, records, sites
 from smartcrawler.store.state.topics import all_topics, similar_topic
-from smartcrawler.store.views.rows import is_on_topic, shown_progress, site_of_form
+from smartcrawler.store.views.rows import form_of, is_on_topic, shown_progress, site_of_form
 from smartcrawler.store.views.top_ten import top_ten
 from smartcrawler.topic.keyword import Keyword
 
@@ -67,9 +67,7 @@ def sources_for(
     joined = forms.join(sites, site_of_form)
     is_html = func.coalesce(forms.c.definition["protocol"].as_string(), "html") == "html"
     is_seed = sites.c.found_by == "seed"
-    found = select(
-        forms.c.key, forms.c.site, sites.c.title, forms.c.definition, forms.c.standing, forms.c.progress, is_seed
-    )
+    found = select(forms, sites.c.title, is_seed.label("is_seed"))
     found = found.select_from(joined).where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
     if only:
         found = found.where(forms.c.site.in_(only))
@@ -80,9 +78,11 @@ def sources_for(
     best: dict[str, StoredSource] = {}
     for row in rows:
         if row.site not in best and row.definition["query_field"]:
-            form, progress = Form.from_dict(row.definition), shown_progress(row.progress)
+            form, progress = form_of(row._asdict()), shown_progress(row.progress)
             if not (form.is_endpoint and progress.get("state", {}).get("own_reason") in _FAILURES):
-                best[row.site] = StoredSource._make([*row[:3], form, row[4], progress or None, row[6]])
+                best[row.site] = StoredSource(
+                    row.key, row.site, row.title, form, row.standing, progress or None, row.is_seed
+                )
     return list(best.values())
 
 

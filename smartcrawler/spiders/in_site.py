@@ -9,6 +9,7 @@ from smartcrawler.cluster.tasks import ExploreAsWorker
 from smartcrawler.crawl import starts
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.explore import Explore, new_frontier
+from smartcrawler.options.arguments import ExploreArguments
 from smartcrawler.spiders.base import Plan, PullSpider
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
@@ -21,6 +22,7 @@ class InSiteSpider(PullSpider):
 
     name = "in_site"
     role: ClassVar[runs.Role] = "explore"
+    arguments_model: ClassVar[type[ExploreArguments]] = ExploreArguments
 
     def plan(self, context: CrawlContext) -> Plan:
         frontier = new_frontier(context)

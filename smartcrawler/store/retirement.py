@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, LargeBinary, Table, cast, delete, false, func, or_, select, true, update
 
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import pages, records, snapshots
+from smartcrawler.store.db.schema import pages, probes, records, snapshots
 from smartcrawler.store.rehearsal import scratch_copy
 from smartcrawler.store.state.topics import all_topics
 from smartcrawler.store.views.top_ten import save_top_ten
@@ -59,7 +59,8 @@ class Retirement:
     def _retire_all(self) -> tuple[list[_Candidate], int]:
         """Retire by the rules, then close in on the size limit from above. Gives what went, and the size after."""
         with self.database.writing() as connection:  # they hold words of the pages, and only save time
-            connection.execute(delete(snapshots).where(snapshots.c.topic == self.topic if self.topic else true()))
+            for table in (snapshots, probes):
+                connection.execute(delete(table).where(table.c.topic == self.topic if self.topic else true()))
         retired = list(self._candidates(by_rule=True))
         size, rate = self._retire(retired), _FIRST_RATE
         for _ in range(_SHRINKING_ROUNDS):

@@ -126,6 +126,12 @@ class Vocabulary:
         ranked = sorted(self._centroid, key=self._centroid.__getitem__, reverse=True)[:count]
         return [self._spelling[t] for t in ranked if t not in self._keyword.stems and self._centroid[t] > 0]
 
+    def typical_words(self, text: Text, count: int) -> list[str]:
+        """The words that make a text most like the topic, best first, without the keyword's own."""
+        centroid, own = self._centroid, self._keyword.stems
+        shares = {t: w * centroid[t] for t, w in text.weights.items() if centroid.get(t, 0) > 0 and t not in own}
+        return [self._spelling[term] for term in sorted(shares, key=shares.__getitem__, reverse=True)[:count]]
+
     def export(self) -> dict[str, Any]:
         kept = sorted(self._centroid, key=lambda term: -abs(self._centroid[term]))[:2_000]
         terms = {t: [self._spelling[t], round(self._centroid[t], 4), round(self._rarity[t], 2)] for t in kept}

@@ -48,7 +48,7 @@ topics = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     *_required(Text, "keyword"),
-    *_optional(_Json, "learned"),
+    *_optional(_Json, "learned", "description"),
 )
 
 # A chain is a run with those that resumed it. A journal is the events of the runs that share a frontier.
@@ -96,6 +96,7 @@ robots = Table(
 # The harvest curve: how many requests a run had made when it found each deep site.
 harvests = Table("harvests", metadata, *_key(run=Integer, site=Text), *_required(BigInteger, "requests"))
 
+# A site's 'sample' is what it was judged by, so that the user's 'verdict' on it can teach later crawls.
 sites = Table(
     "sites",
     metadata,
@@ -105,6 +106,9 @@ sites = Table(
     *_required(Double, "score"),
     *_required(Boolean, "relevant"),
     *_required(Integer, "visits", "journal"),
+    *_optional(Text, "verdict", "note"),
+    *_optional(_Json, "reasons", "sample"),
+    *_optional(Double, "first_seen", "last_seen"),
 )
 
 # 'state' is live, dead or retired. 'listed' pages may appear in the top ten and in searches.
@@ -131,6 +135,8 @@ pages = Table(
 
 top_pages = Table("top_pages", metadata, *_key(topic=Integer, rank=Integer), *_required(Text, "key"))
 
+# A form's 'role' outranks its definition's. It rests on the 'evidence' of its site or, if it 'is_proven', of a probe,
+# whose longest list had 'size' results.
 forms = Table(
     "forms",
     metadata,
@@ -142,7 +148,20 @@ forms = Table(
     *_required(_Json, "definition"),
     *_optional(_Json, "progress"),
     *_optional(Double, "standing"),
+    *_optional(Text, "evidence"),
+    Column("is_proven", Boolean, nullable=False, server_default=false()),
+    *_optional(BigInteger, "size"),
     Index("forms_by_site", "topic", "site"),
+)
+
+# The replies to trial queries, by their requests. They only save requests, and may be deleted.
+probes = Table(
+    "probes",
+    metadata,
+    *_key(topic=Integer, form=Text, key=Text),
+    *_required(Text, "query", "url", "content_type"),
+    *_required(LargeBinary, "body"),
+    *_required(Double, "fetched_at"),
 )
 
 documents = Table(

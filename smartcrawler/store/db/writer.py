@@ -19,7 +19,7 @@ _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone or is judged anew.
 _FIRST_VALUES = {
-    schema.forms: {"page", "definition"},
+    schema.forms: {"page", "definition", "role", "evidence", "is_proven"},
     schema.sites: {"url", "found_by", "via"},
     schema.records: {"first_seen"},
 }

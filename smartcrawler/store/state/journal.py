@@ -6,6 +6,7 @@ the readers of earlier versions stay for good.
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Text, cast, or_, select
@@ -13,7 +14,7 @@ from sqlalchemy import Connection, Text, cast, or_, select
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import resolve, with_route
 from smartcrawler.providers.base import Answer, Hit, Query
-from smartcrawler.ranking.events import Event, FetchResult
+from smartcrawler.ranking.events import Event, FetchResult, ProbeResult, Sighting
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import pages, runs, steps
 from smartcrawler.store.state.runs import Run
@@ -21,9 +22,7 @@ from smartcrawler.store.state.runs import Run
 Stored = dict[str, Any]
 
 _BATCH = 500
-_FETCH_FIELDS = (
-    "url final_url kind depth via centre failure detail status title score fingerprint is_new terms roles".split()
-)
+_FETCH_FIELDS = "url final_url kind depth via centre failure detail status title score fingerprint is_new terms".split()
 
 
 class Entry(NamedTuple):
@@ -46,8 +45,15 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
     """The links of a stored page are not written twice: `page_key` stands for them."""
     if isinstance(event, Answer):
         return {"type": "answer", "version": 2, "query": event.query, "hits": event.hits, "next": event.next_cursor}
+    if isinstance(event, ProbeResult):
+        return {"type": "probe", "version": 1, "result": asdict(event)}
     links = {"page": page_key} if page_key else {"links": encode_links(event.links)}
-    return {"type": "fetch", "version": 1, **{name: getattr(event, name) for name in _FETCH_FIELDS}, **links}
+    return {
+        "type": "fetch",
+        "version": 2,
+        **{name: getattr(event, name) for name in (*_FETCH_FIELDS, "forms")},
+        **links,
+    }
 
 
 def decode_event(stored: Stored) -> Event | None:
@@ -102,11 +108,19 @@ def _read_answer(stored: Stored) -> Answer:
 
 def _read_fetch(stored: Stored) -> FetchResult:
     given = {name: stored[name] for name in _FETCH_FIELDS if name in stored}
-    return FetchResult(**given, links=decode_links(stored.get("links") or ()))
+    forms = [Sighting(*form) for form in stored["forms"]]
+    return FetchResult(**given, forms=forms, links=decode_links(stored.get("links") or ()))
+
+
+def _read_first_fetch(stored: Stored) -> FetchResult:
+    """Version 1 has only the roles of a page's forms."""
+    return _read_fetch(stored | {"forms": [(role, role) for role in stored.get("roles", ())]})
 
 
 _READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {
     ("answer", 1): _read_answer,
     ("answer", 2): _read_answer,
-    ("fetch", 1): _read_fetch,
+    ("fetch", 1): _read_first_fetch,
+    ("fetch", 2): _read_fetch,
+    ("probe", 1): lambda stored: ProbeResult(**stored["result"]),
 }

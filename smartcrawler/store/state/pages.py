@@ -8,7 +8,7 @@ from sqlalchemy import select
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import content_words
-from smartcrawler.ranking.events import Candidate, FetchResult
+from smartcrawler.ranking.events import Candidate, FetchResult, Sighting
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest, forms, pages
 from smartcrawler.store.state.journal import decode_links
@@ -52,13 +52,13 @@ class RetiredPages:
         """What fetching the candidate brought when it was stored, or None if its page is not retired."""
         if not self._keys or (key := digest(candidate.address.key)) not in self._keys:
             return None
-        roles = select(forms.c.role).where(
+        roles = select(forms.c.key, forms.c.role).where(
             forms.c.topic == self._topic, forms.c.page == key, forms.c.searchable, forms.c.live
         )
         with self._database.reading() as connection:
             page = connection.execute(select(pages).where(pages.c.topic == self._topic, pages.c.key == key)).one()
             result = FetchResult.of(candidate)
-            result.roles = list(connection.scalars(roles))
+            result.forms = [Sighting(*row) for row in connection.execute(roles)]
         result.title, result.score, result.fingerprint = page.title, page.score, page.fingerprint
         result.terms = dict(Counter(content_words(f"{page.title} {page.snippet}")))
         result.links = decode_links(page.links)

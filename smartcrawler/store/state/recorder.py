@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Table
 
+from smartcrawler.compat import zstd
 from smartcrawler.forms.copies import KnownForms
-from smartcrawler.forms.model import Form
+from smartcrawler.forms.model import Form, Role
 from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import locate
@@ -23,7 +24,9 @@ from smartcrawler.store.db.schema import digest
 from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.journal import encode_event, encode_links
+from smartcrawler.store.state.probes import key_of
 from smartcrawler.store.state.runs import Run
+from smartcrawler.surfacing.probe import Answered, Trial
 from smartcrawler.surfacing.source import Checkpoint
 
 
@@ -51,11 +54,16 @@ class Recorder:
         self._discovered: set[str] = set()
         self._forms: set[str] = set()
         self._known_forms = KnownForms()
+        self.proven_roles: dict[str, Role | None] = {}
+        """Those that probes have settled, by the ids of their forms."""
+        self._evidence: dict[str, tuple[Role, str]] = {}
 
     def load_forms(self, only: list[str] | None = None) -> None:
         """Learn the stored forms, optionally only some sites', so that their copies are known as such."""
         for stored in stored_forms(self._writer.database, self.run.topic, only):
             self._known_forms.add(stored.key, stored.form)
+            if stored.is_proven and stored.is_live:
+                self.proven_roles[stored.key] = stored.form.role
 
     async def flush(self, prepare: Callable[[], None]) -> None:
         """Commit what waits, with what `prepare` adds at the last moment and the run's own state."""
@@ -105,6 +113,12 @@ class Recorder:
             journal=self.run.journal,
         )
         self.include("site", site.name)
+        for key, form in site.forms.by_id.items():
+            found = site.forms.role_of(form), site.forms.reason_for(form)
+            is_news = self._evidence[key] != found if key in self._evidence else found[1]
+            if is_news and not (form.proven or key in self.proven_roles):
+                self._evidence[key] = found
+                self._writer.change(schema.forms, key=key, role=found[0], evidence=found[1])
 
     def barrier(self, site: str, barrier: Barrier) -> None:
         self._writer.change(schema.sites, site=site, barrier=barrier)
@@ -153,10 +167,23 @@ class Recorder:
             page = locate(form.url)
             verdict: dict[str, Any] = {"searchable": form.searchable, "role": form.role, "live": True}
             verdict |= {} if allowed is None else {"allowed": allowed}
-            first_seen = {"page": digest(page.key), "definition": form.to_dict()}
+            first_seen = {"page": digest(page.key), "definition": form.to_dict(), "evidence": None, "is_proven": False}
             self._writer.put(schema.forms, key=key, site=page.site, **first_seen, **verdict)
             self.include("form", key)
         return key
+
+    def trial(self, form: str, trial: Trial) -> None:
+        self.proven_roles[form] = trial.role
+        self._writer.change(
+            schema.forms, key=form, role=trial.role, evidence=trial.reason, size=trial.size, is_proven=True
+        )
+
+    def probe_reply(self, form: str, answered: Answered) -> None:
+        query, request, reply = answered
+        content = {"content_type": _plain(reply.headers.get("content-type")) or "", "body": zstd.compress(reply.body)}
+        self._writer.put(
+            schema.probes, form=form, key=key_of(request), query=query, url=reply.url, fetched_at=time.time(), **content
+        )
 
     def drop_form(self, key: str) -> None:
         """Mark a form as gone. The next copy of it that is seen brings it back."""

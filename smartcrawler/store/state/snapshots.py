@@ -19,7 +19,7 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Query
 from smartcrawler.ranking.articles import Articles
-from smartcrawler.ranking.events import Candidate
+from smartcrawler.ranking.events import Candidate, Sighting
 from smartcrawler.ranking.explorer import Explorer
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.learner import Learner
@@ -28,6 +28,7 @@ from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.locator import Locator
 from smartcrawler.ranking.queries import QueryPlanner
 from smartcrawler.ranking.site import Evidence, Exploration, Site
+from smartcrawler.ranking.site_forms import SiteForm, SiteForms
 from smartcrawler.ranking.site_queue import SiteQueue
 from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.store.db.database import Database
@@ -38,6 +39,7 @@ from smartcrawler.topic.vocabulary import Text, Vocabulary
 _PARTS = (
     *(Locator, QueryPlanner, Query, Articles, SiteRanker, Learner, Vocabulary, Text, SiteQueue, Site, Evidence),
     *(Explorer, LinkRanker, Exploration, LinkTree, Candidate, Link, Address, IdleParameters, SeenPages),
+    *(SiteForms, SiteForm, Sighting),
 )
 _PACKAGES = ("pages", "providers", "ranking", "topic")  # those that define the parts
 

@@ -94,9 +94,18 @@ def shown_progress(stored: dict[str, Any] | None) -> dict[str, Any]:
     return stored if "stop_reason" in stored else stored | stored.get("question", {})
 
 
+def form_of(row: Mapping[Any, Any]) -> Form:
+    """A row of the forms table as a form, with the role that its site and its probe have shown."""
+    form = Form.from_dict(row["definition"])
+    if row["evidence"]:
+        agrees = form.role == row["role"] and not row["is_proven"]
+        form.role, form.reason = row["role"], "; ".join(filter(None, [form.reason if agrees else "", row["evidence"]]))
+    return form
+
+
 def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
     """The feed's fields for a row of the forms table that has its record count."""
-    form, progress = Form.from_dict(row["definition"]), shown_progress(row["progress"])
+    form, progress = form_of(row), shown_progress(row["progress"])
     total = progress.get("estimated_total")
     if total is not None and total < row["records"]:  # records of earlier harvests, which may or may not be gone
         total = row["records"] if progress["stop_reason"] in ("complete", "exhausted") else None

@@ -24,6 +24,7 @@ _CLASS_WORDS = {
     "tags": "tag tags subject subjects keywords category categories",
     "description": "description abstract summary excerpt",
 }
+UNLABELLED_FIELDS = frozenset(_CLASS_WORDS)
 _FIELD_OF_WORD = {word: name for name, listed in _CLASS_WORDS.items() for word in listed.split()}
 _CONTENT_CLASS = re.compile(r"\b(?:entry|e|post|article)-(?:content|body)\b")
 _ELEMENTS = 3000  # that are looked at

@@ -11,6 +11,7 @@ from smartcrawler.forms.purpose import arranges, is_setting
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.safety import objection
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import spelled_out
 from smartcrawler.surfacing.queries.selects import largest_page
 
@@ -42,6 +43,13 @@ class FormSession:
     def submit(self, query: str, values: Mapping[str, str]) -> Submission:
         request = self.form.submit(query, {**self._fixed, **values, **self._fill})
         return with_parameters(request, self._fill) if self._fill and self.form.pattern else request
+
+    def headers_for(self, submission: Submission) -> dict[str, str]:
+        """What a browser would send from the form's page, which CSRF checks look for."""
+        page = locate(self.form.url)
+        of_post = {"Content-Type": submission.content_type, "Origin": page.origin}
+        own: dict[str, str] = self.form.interface.get("headers", {})
+        return {"Referer": page.url, **own, **(of_post if submission.method == "POST" else {})}
 
     def spend_tokens(self) -> None:
         """A query has brought no page from which to take new ones."""

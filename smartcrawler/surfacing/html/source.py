@@ -6,7 +6,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.traps import is_a_page
-from smartcrawler.pages.urls import locate, locate_with_route, without_keys
+from smartcrawler.pages.urls import locate_with_route, without_keys
 from smartcrawler.surfacing.html.record_pages import RecordPages
 from smartcrawler.surfacing.html.result_lists import ListRequest, ResultLists
 from smartcrawler.surfacing.html.scripted_lists import ScriptedLists
@@ -148,15 +148,11 @@ class FormSource(Source):
         return None if is_over else (URGENT, self._lists.request_for(self._search))
 
     def _headers(self, request: ListRequest) -> dict[str, str]:
-        """What a browser would send from the form's page, which CSRF checks look for."""
-        page, submission = locate(self._lists.session.form.url), request.submission
-        own = self._lists.session.form.interface.get("headers", {})
-        headers = {} if request.kind == "form" else {"Referer": page.url, **own}
-        if request.progress and request.progress.pages:
-            headers |= self._lists.pages.pager.headers
-        if submission.method == "POST":
-            headers |= {"Content-Type": submission.content_type, "Origin": page.origin}
-        return headers
+        if request.kind == "form" and request.submission.method == "GET":
+            return {}
+        is_later_page = request.progress and request.progress.pages
+        of_pager = self._lists.pages.pager.headers if is_later_page else {}
+        return self._lists.session.headers_for(request.submission) | of_pager
 
     def _record(self, key: str, result: Result, request: ListRequest, listed_at: str) -> Record:
         address = result.address

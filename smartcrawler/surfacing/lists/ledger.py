@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from urllib.parse import unquote_plus
 
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.parameters import parameters_of
-from smartcrawler.pages.words import fold
 from smartcrawler.surfacing.json.hit import text_of_hit
 from smartcrawler.surfacing.lists.endings import Endings
 from smartcrawler.surfacing.lists.page import ResultPage
@@ -197,13 +195,9 @@ class Ledger:
         coverage.note(listing, listed)
 
     def _go_on(self, listing: QueryProgress, following: Submission | None) -> None:
-        """A next page that is not asked for by the query rests on the site's memory of the last one."""
         listing.following = following
         if following and not self._form.is_endpoint:
-            asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
-            wanted = [listing.query or f"{self._form.query_field or ''}=", *listing.values.values()]
-            names_query = all(fold(part) in asked for part in wanted)
-            listing.needs_session = following.method == "POST" or not names_query
+            listing.needs_session = listing.rests_on_session(following, self._form)
 
     def _confirm_total(self, listing: QueryProgress, found: ResultPage, wordings: set[str]) -> None:
         """A number on the first page, in an unknown wording, was the total if the list ends at it."""

@@ -290,6 +290,8 @@ class Planner:
         first = [self._query(self.seeds.keyword, "keyword")] if self._makes_queries else []
         if self.wants_everything:
             first.append(self._query("", "empty"))
+        if self._makes_queries and not self.seeds.only_topic:
+            first += [self._query(text, "probe") for text in self.seeds.probed]
         return next((listing for listing in first if not self._is_asked(listing)), None)
 
     def _queries(self) -> Iterator[QueryProgress]:

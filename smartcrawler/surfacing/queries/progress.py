@@ -3,8 +3,9 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
+from urllib.parse import unquote_plus
 
-from smartcrawler.forms.model import Submission
+from smartcrawler.forms.model import Form, Submission
 from smartcrawler.pages.words import fold
 from smartcrawler.surfacing.result import Precision
 
@@ -55,6 +56,12 @@ class QueryProgress:
     @property
     def key(self) -> str:
         return json.dumps([fold(self.query), sorted(self.values.items())])
+
+    def rests_on_session(self, following: Submission, form: Form) -> bool:
+        """A next page that is not asked for by the query rests on the site's memory of the last one."""
+        asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
+        wanted = [self.query or f"{form.query_field or ''}=", *self.values.values()]
+        return following.method == "POST" or not all(fold(part) in asked for part in wanted)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"following": self.following and self.following.to_json()}

@@ -13,6 +13,8 @@ class QuerySeeds:
     """Names of things on the topic, from Wikipedia."""
     searches: Sequence[str] = ()
     """The user's past searches."""
+    probed: Sequence[str] = ()
+    """Trial queries whose replies are stored, and so cost nothing."""
     only_topic: bool = False
     """Whether only the records on the topic are wanted."""
     only_given: bool = False

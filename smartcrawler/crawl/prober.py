@@ -1,0 +1,126 @@
+"""Sending the trial queries that the frontier asks for, and storing what they show."""
+
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+
+from scrapy.http import Response
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.source_client import as_reply, as_request
+from smartcrawler.crawl.task import Work
+from smartcrawler.forms.model import Form, Submission
+from smartcrawler.items import Row
+from smartcrawler.middlewares.refusals import Blocked, explain
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import locate
+from smartcrawler.ranking.events import Candidate, ProbeResult
+from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.store.state.forms import stored_forms
+from smartcrawler.surfacing.probe import Probe, Trial
+from smartcrawler.surfacing.source import URGENT, SourceRequest
+
+# A page that has been let go is fetched again.
+_KEPT_PAGES = 300
+_KEPT_LENGTH = 300_000  # characters of markup
+_UTF_8 = {"content-type": "text/html; charset=utf-8"}
+
+
+@dataclass
+class _Subject:
+    """A form whose probe has yet to end."""
+
+    form: Form
+    markup: str | None = None
+    probe: Probe | None = None
+    requests: int = 0
+
+
+class Prober:
+    def __init__(self, context: CrawlContext, frontier: Frontier, apply: Callable[[ProbeResult], None]) -> None:
+        self.context, self.frontier, self._apply = context, frontier, apply
+        self._subjects: dict[str, _Subject] = {}
+
+    def keep(self, key: str, form: Form, page: Page | None) -> None:
+        """Keep a form that has just been seen, with its page and its fresh tokens, if it awaits a probe."""
+        site = self.frontier.sites.get(locate(form.url).site)
+        if site and site.exploration and key in site.exploration.probes and key not in self._subjects:
+            is_small = page and len(page.source) <= _KEPT_LENGTH
+            self._subjects[key] = _Subject(form, page.source if page and is_small else None)
+            if len(self._subjects) > _KEPT_PAGES:
+                del self._subjects[next(key for key, each in self._subjects.items() if not each.requests)]
+
+    def start(self, candidate: Candidate) -> Work | None:
+        """The next request of a taken probe. None if it ends without one."""
+        subject = self._subjects.get(candidate.form) or self._stored(candidate)
+        if subject is None or self.context.is_skipped(locate(subject.form.action).site):
+            self.end(candidate, Trial())
+            return None
+        if self.context.robots.forbids(subject.form.submit("query").url):
+            self.end(candidate, Trial(reason="robots.txt forbids a trial query"))
+            return None
+        if subject.markup and not subject.probe:
+            self.begin(candidate, subject, Page(locate(subject.form.url), subject.markup.encode(), _UTF_8))
+        asked = subject.probe and subject.probe.next_request()
+        return _ProbeCall(self, candidate, subject, asked or SourceRequest(Submission("GET", subject.form.url), URGENT))
+
+    def begin(self, candidate: Candidate, subject: _Subject, page: Page) -> None:
+        site = self.frontier.sites[candidate.address.site]
+        words = self.frontier.locator.words_on(site)
+        linked = self.frontier.explorer.open(site).known
+        is_likely = site.forms.role_of(site.forms.by_id[candidate.form]) == "database"
+        subject.probe = Probe(subject.form, page, words, linked, is_likely=is_likely)
+
+    def end(self, candidate: Candidate, trial: Trial) -> None:
+        subject, recorder = self._subjects.pop(candidate.form, None), self.context.recorder
+        self.context.crawler.stats.inc_value(f"probes/{trial.role or 'undecided'}")
+        if trial.role:
+            recorder.trial(candidate.form, trial)
+        for answered in subject.probe.reusable if subject and subject.probe else ():
+            recorder.probe_reply(candidate.form, answered)
+        requests = subject.requests if subject else 0
+        self._apply(ProbeResult(candidate.address.site, candidate.form, requests, trial.role, trial.reason))
+        self.context.wake.set()
+
+    def _stored(self, candidate: Candidate) -> _Subject | None:
+        """A form that an earlier run or another worker has seen."""
+        for entry in stored_forms(self.context.database, self.context.topic.id, [candidate.address.site]):
+            if entry.key == candidate.form and entry.is_live:
+                return self._subjects.setdefault(entry.key, _Subject(entry.form))
+        return None
+
+
+class _ProbeCall(Work):
+    """A trial query, or the request for the form's page that has to come before it."""
+
+    def __init__(self, prober: Prober, candidate: Candidate, subject: _Subject, asked: SourceRequest) -> None:
+        super().__init__(as_request(asked), prober.context.slots.of(locate(asked.submission.url).site))
+        self._prober, self._candidate, self._subject, self._asked = prober, candidate, subject, asked
+
+    async def parse(self, response: Response) -> AsyncIterator[Row]:
+        subject, reply = self._subject, as_reply(self._asked, response)
+        subject.requests += 1
+        if subject.probe:
+            await subject.probe.read(reply)
+        elif reply.page and not reply.problem():
+            self._prober.begin(self._candidate, subject, reply.page)
+        return
+        yield
+
+    def finish(self) -> None:
+        probe = self._subject.probe
+        if probe and probe.next_request():
+            self.put_back()
+        else:
+            self._prober.end(self._candidate, probe.trial if probe else Trial())
+
+    def fail(self, error: BaseException) -> None:
+        self._subject.requests += not isinstance(error, Blocked)
+        if self._subject.probe:
+            self._subject.probe.fail(explain(error))
+        self.finish()
+
+    def put_back(self) -> None:
+        self._prober.frontier.put_back(self._candidate)
+
+    def abandon(self, error: BaseException) -> None:
+        self._prober.frontier.drop(self._candidate)

@@ -1,0 +1,95 @@
+"""A site's searchable forms, and what their places on the site say of their roles. No wording counts here."""
+
+from dataclasses import dataclass
+
+from smartcrawler.forms.model import Role
+from smartcrawler.logistic import logistic
+from smartcrawler.ranking.events import Candidate, FetchResult, ProbeResult, Sighting
+
+# Log odds of a database, which are added to those of the form's own markup. Set by hand.
+_REPEATED = -2.0
+_SECOND_FORM = 2.5
+_OWN_PAGE = 1.0
+_BEYOND_DOUBT = 4.0  # from which a form needs no probe
+
+_ALL_PAGES = 0.8  # the share of a site's pages on which a form counts as being on all
+_PROBED_FORMS = 4  # of one site, at most
+
+
+@dataclass(slots=True, eq=False)
+class SiteForm:
+    sighting: Sighting
+    found_by: Candidate
+    """The way to the first page that had it."""
+    page_url: str
+    proven: Role | None
+    pages: int = 0
+    is_on_entry: bool = False
+    awaits_probe: bool = False
+    probe_reason: str = ""
+    """Why its probe has settled nothing."""
+    is_credited: bool = False
+    """Whether the links that led to it have been credited with a database."""
+
+
+class SiteForms:
+    def __init__(self) -> None:
+        self.by_id: dict[str, SiteForm] = {}
+        self.role: Role | None = None
+        """The best that any of them has."""
+        self._pages = 0
+
+    def note_page(self, candidate: Candidate, result: FetchResult, *, may_probe: bool) -> list[SiteForm]:
+        """Returns the forms that are new."""
+        self._pages += bool(result.fingerprint)
+        new = []
+        for sighting in result.forms:
+            if (form := self.by_id.get(sighting.form)) is None:
+                form = self.by_id[sighting.form] = SiteForm(sighting, candidate, result.final_url, sighting.proven)
+                new.append(form)
+            form.pages += 1
+            form.is_on_entry |= result.kind == "entry"
+        for form in new if may_probe else ():
+            is_in_doubt = not form.proven and self._odds(form) < _BEYOND_DOUBT
+            form.awaits_probe = is_in_doubt and form.sighting.can_be_probed and len(self.by_id) <= _PROBED_FORMS
+        self._settle()
+        return new
+
+    def note_probe(self, result: ProbeResult) -> None:
+        if form := self.by_id.get(result.form):
+            form.awaits_probe, form.proven, form.probe_reason = False, result.role, result.reason
+            self._settle()
+
+    def chance(self, form: SiteForm) -> float:
+        """The probability that it searches a database."""
+        return float(form.proven == "database") if form.proven else logistic(self._odds(form))
+
+    def role_of(self, form: SiteForm) -> Role:
+        return "database" if self.chance(form) >= 0.5 else "site_search"
+
+    def reason_for(self, form: SiteForm) -> str:
+        """What the site shows of a form that no probe has settled. Empty if it shows nothing."""
+        is_database = self.role_of(form) == "database"
+        signs = [sign for odds, sign in self._signs(form) if (odds > 0) == is_database]
+        return "; ".join(filter(None, [*signs, form.probe_reason]))
+
+    def _settle(self) -> None:
+        self.role = min(map(self.role_of, self.by_id.values()), key=lambda role: role != "database", default=None)
+
+    def _odds(self, form: SiteForm) -> float:
+        return form.sighting.odds + sum(odds for odds, _ in self._signs(form))
+
+    def _signs(self, form: SiteForm) -> list[tuple[float, str]]:
+        if self._is_repeated(form):
+            return [(_REPEATED, "it is repeated on every page")]
+        if form.is_on_entry or form.sighting.in_frame or form.pages >= self._pages:
+            return []
+        boxes = [other.sighting.target for other in self.by_id.values() if self._is_repeated(other)]
+        if form.sighting.target in boxes:
+            return []
+        if boxes:
+            return [(_SECOND_FORM, "it is a second form, with another action than the box on every page")]
+        return [(_OWN_PAGE, "it stands on an inner page, and not on all")]
+
+    def _is_repeated(self, form: SiteForm) -> bool:
+        return form.pages > 1 and form.pages >= _ALL_PAGES * self._pages
