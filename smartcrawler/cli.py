@@ -16,6 +16,7 @@ from scrapy.settings import Settings
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.options.config import Config
 from smartcrawler.options.inputs import as_address
+from smartcrawler.pages.urls import Address
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic, all_topics, find_topic
 from smartcrawler.terminal.logs import set_up_logs
@@ -88,11 +89,15 @@ def measure(units: dict[str, int], wanted: str, text: str) -> float:
     return float(match[1]) * units[match[2]]
 
 
-def site_name(text: str) -> str:
+def address(text: str) -> Address:
     try:
-        return as_address(text).site
+        return as_address(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def site_name(text: str) -> str:
+    return address(text).site
 
 
 def open_existing(config: Config) -> Database:

@@ -30,6 +30,12 @@ class SiteItem(Row):
     via: str | None
     pages: int
     status: str
+    role: str | None = None
+    reasons: list[str] = field(default_factory=list)
+    verdict: str | None = None
+    note: str | None = None
+    first_seen: str | None = None
+    last_seen: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -107,7 +113,7 @@ ITEM_CLASSES: dict[Kind, type[Row]] = {
 }
 
 
-TIMES = ("fetched_at", "first_seen", "changed_at", "withdrawn_at")
+TIMES = ("fetched_at", "first_seen", "last_seen", "changed_at", "withdrawn_at")
 """The fields that the database has as seconds."""
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
+from smartcrawler.topic.meaning import Embedding
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Reading:
     is_entry: bool = False
     judges_site: bool = False
     """Whether its site may be judged by this page, so that its words are needed."""
+    needs_embedding: bool = False
     is_centre_only: bool = False
     """Whether only its links are of use, as with an article on Wikipedia."""
     links: list[Link] = field(default_factory=list)
@@ -24,6 +26,9 @@ class Reading:
     """Whether it says something that its site's earlier pages did not."""
     score: float = 0.0
     terms: dict[str, int] = field(default_factory=dict)
+    phrases: tuple[str, ...] = ()
+    excluded: str = ""
+    embedding: Embedding | None = None
     stored_as: str | None = None
     """Its key, once it has been stored."""
 

@@ -77,7 +77,8 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         if self.settings.getbool("LOG_ENABLED"):
             screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
             found = report(context.database, context.topic)
-            show_summary(screen, found, context.run, loop.why_nothing(), context.troubles.faults.lines())
+            faults = context.troubles.faults.lines()
+            show_summary(screen, found, context.run, loop.why_nothing(), faults, context.databases_before)
             if context.run.role == "refresh":
                 screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in loop.tally().items()))
             changes = {name: context.record_changes[name] for name in ("new", "changed", "withdrawn")}

@@ -12,6 +12,7 @@ from smartcrawler.crawl.feed import Feed
 from smartcrawler.crawl.patience import DatabaseWaiter
 from smartcrawler.crawl.slots import Slots
 from smartcrawler.crawl.troubles import Troubles
+from smartcrawler.encoder import Encoder
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Kind
 from smartcrawler.middlewares import required
@@ -26,10 +27,12 @@ from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.recorder import Recorder
 from smartcrawler.store.state.robots import robots_files
-from smartcrawler.store.state.runs import Run
-from smartcrawler.store.state.sites import seed_sites
-from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.state.runs import Run, runs_of
+from smartcrawler.store.state.sites import database_sites, seed_sites
+from smartcrawler.store.state.topics import Topic, description_of
+from smartcrawler.store.state.verdicts import verdicts_of
 from smartcrawler.topic.keyword import Keyword
+from smartcrawler.topic.sample import Verdict
 
 
 class CrawlContext:
@@ -37,6 +40,9 @@ class CrawlContext:
 
     topic: Topic
     run: Run
+    verdicts: dict[str, Verdict]
+    databases_before: set[str] | None
+    """The relevant sites that had a database when the run began. None if it is the topic's first."""
     recorder: Recorder
     budget: BudgetMiddleware
     robots: RobotsMiddleware
@@ -52,6 +58,7 @@ class CrawlContext:
         self.own_seeds = {seed.address.site for seed in arguments.seeds}
         self.centre_sites = [locate(self.config.wikipedia.url).site]
         self.seen = SeenPages()
+        self.encoder: Encoder | None = None
         self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
         self.record_changes: Counter[str] = Counter()
         """How many records are new, changed and withdrawn."""
@@ -67,7 +74,10 @@ class CrawlContext:
 
     def open(self, topic: Topic, run: Run) -> None:
         self.topic, self.run = topic, run
-        self.keyword = Keyword(topic.keyword)  # as it was first spelt
+        self.keyword = Keyword(topic.keyword, description_of(self.database, topic.id))  # as it was first spelt
+        self.verdicts = verdicts_of(self.database, topic.id)
+        is_first = len(runs_of(self.database, topic.id)) == 1
+        self.databases_before = None if is_first else database_sites(self.database, topic.id)
         self.recorder = Recorder(self.database, run)
         self.budget = required(self.crawler, BudgetMiddleware)
         self.budget.limit = run.budget
@@ -85,7 +95,9 @@ class CrawlContext:
         self.recorder.load_forms(only)
 
     def is_skipped(self, site: str) -> bool:
-        """Whether SMARTCRAWLER_SKIP_SITES keeps this run from a site. Its own seeds are never skipped."""
+        """Whether this run keeps away from a site: by the user's verdict, or else by SMARTCRAWLER_SKIP_SITES."""
+        if verdict := self.verdicts.get(site):
+            return not verdict.is_accepted
         return site not in self.own_seeds and self.config.skips(site, is_seed=site in self.guard.trusted)
 
     def store_form(self, form: Form) -> str:

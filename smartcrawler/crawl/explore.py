@@ -42,7 +42,8 @@ def new_frontier(
     probes = isinstance(arguments, ExploreArguments) and arguments.probe
     bounds = Bounds(arguments.max_pages, context.max_depth, arguments.file_types, context.run.role != "surface", probes)
     kinds = {provider.name: provider.kinds for provider in providers}
-    options = LocatorOptions(list(kinds), config.skip_sites, context.centre_sites, config.without, kinds)
+    verdicts = context.verdicts
+    options = LocatorOptions(list(kinds), config.skip_sites, context.centre_sites, config.without, kinds, verdicts)
     frontier = Frontier(context.keyword, bounds, options, judge or VocabularyJudge())
     frontier.skips = cache(lambda site: site not in context.centre_sites and context.is_skipped(site))
     # A snapshot holds the words of the providers' snippets.
@@ -102,6 +103,8 @@ class Explore(Task):
         if is_entry and site:
             reading.links += as_endpoints(site.endpoints, address.url)
         reading.judges_site = site is None or site.is_undecided or is_entry
+        has_embedding = site and site.text and site.text.embedding
+        reading.needs_embedding = reading.judges_site and not (has_embedding or reading.is_centre_only)
         if is_entry and not reading.is_centre_only and (rules := self.context.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
             own_first = sorted(declared, key=lambda found: found.site != address.site)

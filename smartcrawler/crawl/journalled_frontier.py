@@ -10,7 +10,8 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.urls import locate_with_route
 from smartcrawler.plurals import counted
-from smartcrawler.ranking.events import Event, FetchResult
+from smartcrawler.providers.base import Answer
+from smartcrawler.ranking.events import Event, FetchResult, ProbeResult
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.store.state.journal import Entry, read_entries
 from smartcrawler.store.state.snapshots import Snapshot, encode_snapshot, load_snapshot, signature_of
@@ -52,6 +53,7 @@ class JournalledFrontier:
             if count % _REPLAYED_AT_ONCE == 0:
                 await asyncio.sleep(0)
         self._is_restored = True
+        await self._embed_topic()
         if skipped := context.crawler.stats.get_value("journal/skipped"):
             logger.warning("Skipped %s that could not be applied", counted(skipped, "stored step"))
 
@@ -73,12 +75,20 @@ class JournalledFrontier:
         context, changed = self._context, self.frontier.changed
         for site in sorted(changed, key=lambda site: site.name):
             if not site.centre_only:
-                context.recorder.site(site, context.arguments.max_pages)
+                context.recorder.site(site, context.arguments.max_pages, self.frontier.locator.assessor.reasons(site))
                 if site.is_deep:
                     context.recorder.discovery(site.name, context.run.requests + self.replayed_from_peers)
         changed.clear()
         if self._is_snapshot_due(is_last=is_last):
             self._take_snapshot()
+
+    async def _embed_topic(self) -> None:
+        """It is an event, so that a replay needs no model."""
+        if encoder := self._context.encoder:
+            topic = await asyncio.to_thread(encoder.embed_topic, self._context.keyword)
+            meaning = self.frontier.locator.assessor.meaning
+            if meaning is None or meaning.topic != topic:
+                self.apply(topic)
 
     def _count_events(self) -> int:
         return sum(self._applied.values()) + self._context.recorder.events
@@ -117,7 +127,7 @@ class JournalledFrontier:
             address = locate_with_route(event.final_url)
             self._seen.add(address, event.fingerprint)
             self._context.seen.add(address, event.fingerprint)
-        if not isinstance(event, FetchResult) or event.failure != "failed":
+        if isinstance(event, (Answer, ProbeResult)) or (isinstance(event, FetchResult) and event.failure != "failed"):
             self._context.troubles.note_contact()
 
     def _replay(self, entry: Entry) -> None:

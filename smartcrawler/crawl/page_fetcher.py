@@ -1,5 +1,6 @@
 """Fetching a candidate: from its request, through the pipelines, to the result that tells what came of it."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
@@ -30,6 +31,7 @@ from smartcrawler.ranking.events import Candidate, FetchResult, Sighting
 from smartcrawler.reading import Reading
 from smartcrawler.surfacing.protocols.detection import describe
 from smartcrawler.surfacing.protocols.dialect import Description
+from smartcrawler.topic.sample import is_enough, prose_of
 
 _NOT_PAGES = ("sitemap", "opensearch", "guess")
 _GUESSES = ("sitemap", "parent", "guess")
@@ -77,6 +79,7 @@ class PageFetcher:
         meta = {
             "verbatim_url": True,
             "html_only": not (candidate.kind in _NOT_PAGES or _may_be_endpoint(candidate)),
+            "follows_move": candidate.kind == "entry" and not candidate.is_urgent,
             "may_follow": lambda target: self.task.may_follow(candidate, target),
         }
         url = sitemap_url(address) if candidate.kind == "sitemap" else address.url.partition("#")[0]
@@ -102,7 +105,11 @@ class PageFetcher:
         reading = Reading(page, candidate.via, links=rendering.links, forms=rendering.forms)
         if not self.task.admit(candidate, reading):
             return NEEDS_BROWSER
-        return await self._outages.objection(candidate.address, page) or reading
+        if objection := await self._outages.objection(candidate.address, page):
+            return objection
+        if reading.needs_embedding and (encoder := self.context.encoder) and is_enough(prose := prose_of(page)):
+            reading.embedding = await asyncio.to_thread(encoder.embed, prose)
+        return reading
 
     async def _render(self, page: Page, body: bytes) -> Rendering | None:
         policy, renderer = self._render_policy, self.context.renderer
@@ -161,6 +168,7 @@ class _PageFetch(Work):
         if reading:
             result.title, result.fingerprint = reading.page.title, reading.page.fingerprint
             result.score, result.terms, result.is_new = reading.score, reading.terms, reading.is_new
+            result.phrases, result.excluded, result.embedding = reading.phrases, reading.excluded, reading.embedding
             result.links, forms = reading.links, reading.forms
             for limit in reading.page.cut_by:
                 self._context.troubles.note_limit(limit, result.final_url)

@@ -48,7 +48,7 @@ class Surface(Task):
         """Those of the sources that each site has shown."""
         self.scout = Scout(context, self.add, keeps_to_forms=arguments.via == "html")
         self._arguments = arguments
-        seeds = QuerySeeds(context.keyword.text, arguments.queries)
+        seeds = QuerySeeds(context.keyword.text, arguments.queries, context.keyword.description)
         seeds.only_topic, seeds.only_given = arguments.scope == "topic", arguments.scope == "queries"
         self._options = SourceOptions(
             seeds,
@@ -223,7 +223,8 @@ class Surface(Task):
             advice = f"run {command} first, or give -a seeds=..."
             raise Stop("nothing_to_do", f"no searchable form is stored for {keyword!r}; {advice}")
         if all(map(self._is_skipped, forms)):
-            raise Stop("nothing_to_do", f"all stored forms for {keyword!r} are on sites in SMARTCRAWLER_SKIP_SITES")
+            where = "on sites that you have rejected, or that are in SMARTCRAWLER_SKIP_SITES"
+            raise Stop("nothing_to_do", f"all stored forms for {keyword!r} are {where}")
         return forms
 
     def _is_skipped(self, form: Form) -> bool:

@@ -24,6 +24,8 @@ _CLUB = (
     "The bird club walks the estuary every month to count waders and wildfowl. New bird watchers are "
     "welcome, and members report each rare bird species that they see."
 )
+_WALKS = "A bird walk leaves the sluice at nine on the first Sunday of each month. Bring boots and binoculars."
+_HIDES = "Two hides overlook the mudflats, and each has a book in which to note any bird that you see."
 _DIRECTORY = "Places to look up a bird species: each bird collection, archive and club that bird watchers use."
 _BAKERY = "Sourdough loaves, rye bread and cinnamon buns, baked every morning. Early bird prices apply before eight."
 
@@ -84,15 +86,19 @@ def _sounds(path: str, given: Parameters) -> str | None:
 
 
 def _club(path: str, given: Parameters) -> str | None:
-    menu = '<a href="/members">Members</a>' + _form("get", "/search", "q", "Search this site")
+    menu = '<a href="/walks">Walks</a> <a href="/hides">Hides</a> <a href="/members">Members</a>'
+    menu += _form("get", "/search", "q", "Search this site")
     login = '<form method="post"><input name="user"><input type="password" name="word"><button>Log in</button></form>'
-    birds = [bird for bird in BIRDS if bird.family in ("Waders", "Wildfowl")]
-    pages = {
-        "/": _page("Estuary Bird Club", f"<p>{_CLUB}", menu),
+    word = given.get("q", "").lower()
+    own = {"/": ("Estuary Bird Club", _CLUB), "/walks": ("Monthly walks", _WALKS), "/hides": ("Our hides", _HIDES)}
+    hits = [
+        f'<li><a href="{at}">{title}</a> {text}' for at, (title, text) in own.items() if word and word in text.lower()
+    ]
+    pages = {at: _page(title, f"<p>{text}", menu) for at, (title, text) in own.items()} | {
         "/members": _page("Members", login, menu),
-        "/search": _page("Search", _results(birds, "/sighting", "q", given), menu),
+        "/search": _page("Search", f"<ul>{''.join(hits)}</ul>" if hits else "<p>No pages match.", menu),
     }
-    return pages.get(path) or _record(birds, "/sighting", path, menu)
+    return pages.get(path)
 
 
 def _bakery(path: str, given: Parameters) -> str | None:

@@ -18,6 +18,7 @@ from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.urls import locate, resolve
 
 _KEPT_SECONDS = 86_400  # the longest that RFC 9309 advises
+_PERMANENT = {301, 308}
 # All guessed.
 _FAILURE_KEPT_SECONDS = 60  # before a file that failed is asked for again
 _TIMEOUT = 13  # seconds for one try
@@ -30,10 +31,15 @@ class _Outcome:
     rules: Rules | None = None
     refusal: type[Blocked | Unreachable] = Blocked
     reason: str = ""
+    moved_to: str | None = None
+    """The other origin of the same site to which its robots.txt has moved for good, such as the one with HTTPS."""
 
 
 class RobotsMiddleware:
-    """Unlike Scrapy's, it stays away while robots.txt fails, reads it again daily and passes Crawl-delay on."""
+    """Unlike Scrapy's, it stays away while robots.txt fails, reads it again daily and passes Crawl-delay on.
+
+    A request whose meta has 'follows_move' goes straight to where its robots.txt has moved, which saves a redirect.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self.on_fetched: Callable[[str, str, float], None] = lambda origin, text, fetched_at: None
@@ -64,9 +70,9 @@ class RobotsMiddleware:
         """Whether a request for it is known to be refused."""
         return self._obeys and self.allows(url) is False
 
-    async def process_request(self, request: Request) -> None:
+    async def process_request(self, request: Request) -> Request | None:
         if not self._obeys or request.meta.get("dont_obey_robotstxt"):
-            return
+            return None
         origin = locate(request.url).origin
         if origin not in self._known or self._known[origin].expires_at < time.time():
             if origin not in self._fetching:
@@ -78,7 +84,11 @@ class RobotsMiddleware:
         if not known.rules.allow(request.url):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise Forbidden("robots.txt forbids it")
+        if known.moved_to and request.meta.get("follows_move") and "redirect_urls" not in request.meta:
+            url = known.moved_to + locate(request.url).url.removeprefix(origin)
+            return request.replace(url=url, dont_filter=True, meta=request.meta | {"redirect_urls": [request.url]})
         request.meta["crawl_delay"] = known.rules.crawl_delay
+        return None
 
     async def _fetch(self, origin: str, allowance: object) -> None:
         try:
@@ -95,7 +105,7 @@ class RobotsMiddleware:
             if _is_unavailable(response):
                 self._refuse(origin, Blocked, f"robots.txt answers with status {response.status}")
             else:
-                self._accept(origin, as_text(response.body) if response.status < 300 else "")
+                self._accept_reply(origin, response)
         finally:
             del self._fetching[origin]
 
@@ -118,6 +128,15 @@ class RobotsMiddleware:
                 if not retries or time.monotonic() > deadline:
                     raise
             retries -= 1
+
+    def _accept_reply(self, origin: str, response: Response) -> None:
+        """A redirect to another robots.txt of the same site has brought that origin's rules too."""
+        text, final = as_text(response.body) if response.status < 300 else "", locate(response.url)
+        self._accept(origin, text)
+        if final.url == f"{final.origin}/robots.txt" and final.origin != origin and final.site == locate(origin).site:
+            self._accept(final.origin, text)
+            if set(response.meta.get("redirect_reasons", ())) <= _PERMANENT:
+                self._known[origin].moved_to = final.origin
 
     def _accept(self, origin: str, text: str) -> None:
         self.remember(origin, text, time.time())

@@ -1,13 +1,16 @@
 """The spiders' arguments."""
 
 import re
-from collections.abc import Collection, Mapping
+import shlex
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
+    Field,
     NonNegativeInt,
     PositiveInt,
     PrivateAttr,
@@ -23,8 +26,11 @@ from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.text import clean
 
 _LONGEST_KEYWORD = 200
-_NOT_OF_THE_CRAWL = ("keyword", "max_requests", "kinds", "resume", "probe")
+_NOT_OF_THE_CRAWL = ("keyword", "max_requests", "kinds", "resume", "probe", "like", "also", "exclude", "about")
 _ADDED = ("fill", "sites", "via")  # which a crawl of the first release lacks, so they count only where they are given
+_DESCRIPTION = ("also", "exclude", "about")
+_LONGEST_ABOUT = 2000
+_MOST_TERMS = 50
 _SWITCH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
 
 Lowered = BeforeValidator(lambda value: str(value).strip().lower())
@@ -35,6 +41,9 @@ AutoOrSwitch = Annotated[
 
 class Arguments(BaseModel, frozen=True):
     keyword: str
+    also: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    about: Annotated[str, AfterValidator(clean), Field(max_length=_LONGEST_ABOUT)] = ""
     max_requests: PositiveInt = 2000
     render: Annotated[Literal["auto", "never", "always"], Lowered] = "auto"
     kinds: Annotated[frozenset[Kind], Listed] = frozenset()
@@ -49,13 +58,18 @@ class Arguments(BaseModel, frozen=True):
     def read(cls, given: Mapping[str, Any]) -> Self:
         notes: list[Note] = []
         arguments = validated(cls, given, "argument", context=notes)
-        arguments.notes.extend(notes)
+        arguments.notes.extend([*notes, *_hints_on(arguments.keyword)])
         return arguments
 
     @property
     def notes(self) -> list[Note]:
-        """How the files that the arguments name were read."""
+        """How the files that the arguments name were read, and hints."""
         return self._notes
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """The parts of the topic's description that are given. An empty one clears what is stored."""
+        return self.model_dump(include=self.model_fields_set & set(_DESCRIPTION))
 
     @property
     def signature(self) -> dict[str, Any]:
@@ -82,11 +96,22 @@ class Arguments(BaseModel, frozen=True):
     @classmethod
     def _check_keyword(cls, keyword: str) -> str:
         keyword = clean(keyword)
-        if not any(character.isalnum() or not character.isascii() for character in keyword):
+        if not _has_word(keyword):
             raise ValueError("must hold a word, as in -a keyword=bird")
         if len(keyword) > _LONGEST_KEYWORD:
             raise ValueError(f"must not be longer than {_LONGEST_KEYWORD} characters")
         return keyword
+
+    @field_validator("also", "exclude", mode="before")
+    @classmethod
+    def _read_terms(cls, given: Any) -> list[str]:
+        parts = given if isinstance(given, (list, tuple)) else re.split("[,;，、\n]", str(given))
+        terms = list(dict.fromkeys(filter(None, (clean(str(part)).strip('"“”') for part in parts))))
+        if len(terms) > _MOST_TERMS:
+            raise ValueError(f"must not have more than {_MOST_TERMS} terms")
+        if odd := [term for term in terms if not _has_word(term) or len(term) > _LONGEST_KEYWORD]:
+            raise ValueError(f"must be words or short phrases between commas, which {odd[0][:40]!r} is not")
+        return terms
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -108,6 +133,12 @@ class ExploreArguments(Arguments, frozen=True):
 
 class LocatorArguments(ExploreArguments, frozen=True):
     explore: bool = True
+    like: tuple[Seed, ...] = ()
+
+    @field_validator("like", mode="before")
+    @classmethod
+    def _read_examples(cls, given: Any, info: ValidationInfo) -> list[Seed]:
+        return cls._read_seeds(given, info)
 
 
 class SurfaceArguments(Arguments, frozen=True):
@@ -159,3 +190,17 @@ class SurfaceArguments(Arguments, frozen=True):
                 scheme = "" if seed.has_scheme else seed.address.url.partition("//")[0] + "//"
                 forms.append(Form.from_pattern(f"{seed.address.origin}/", scheme + seed.template))
         return forms
+
+
+def _has_word(text: str) -> bool:
+    return any(character.isalnum() or not character.isascii() for character in text)
+
+
+def _hints_on(keyword: str) -> Iterator[Note]:
+    """A keyword is no query, so a search engine's operators are plain words in it."""
+    excluded = re.findall(r'\s-(?:"([^"]+)"|([^\W\d]\S*))', keyword)
+    first, *others = (term.strip('" ') for term in re.sub(r'\s-(?:"[^"]+"|[^\W\d]\S*)', "", keyword).split(" OR "))
+    if others or excluded:
+        meant = {"keyword": first, "also": ",".join(others), "exclude": ",".join(map("".join, excluded))}
+        arguments = " ".join(f"-a {shlex.quote(f'{name}={value}')}" for name, value in meant.items() if value)
+        yield Note(f"The keyword is taken as one phrase, without operators. You may mean {arguments}", is_warning=True)

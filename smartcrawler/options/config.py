@@ -71,6 +71,7 @@ class Config(BaseModel, frozen=True):
     skip_sites: Annotated[frozenset[str], Listed] = Field(default_factory=_bundled_skip_sites)
     reuse_searches: bool = True
     browser: str | None = None
+    embedding_model: str | None = None
     warc_dir: Path | None = None
     credentials: dict[str, InstanceOf[Credential]] = Field(default_factory=dict, repr=False)
     without: Annotated[frozenset[Method], Listed] = frozenset()
@@ -158,6 +159,15 @@ class Config(BaseModel, frozen=True):
     @classmethod
     def _as_sites(cls, names: frozenset[str]) -> frozenset[str]:
         return frozenset(as_address(name).site for name in names - {"none"})
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _check_model(cls, model: str) -> str | None:
+        if model.lower() == "none":
+            return None
+        if not (Path(model).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model)):
+            raise ValueError("must be a folder or a name on the Hugging Face hub, such as Xenova/all-MiniLM-L6-v2")
+        return model
 
     @field_validator("browser")
     @classmethod

@@ -8,7 +8,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import Novelty
 from smartcrawler.pipelines.base import Pipeline, reading_of
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
-from smartcrawler.topic.vocabulary import words_of
+from smartcrawler.topic.sample import commonest_words, prose_of
 
 _PROSE_LINE = 50  # characters, from which a line is prose and not a menu's entry
 _LINES = 20  # from which the snippet is cut
@@ -37,7 +37,9 @@ class TextComparisonPipeline(Pipeline):
             )
             reading.is_new = self._novelty.is_new(page.address, page.lines)
             if reading.judges_site:
-                reading.terms = words_of(page)
+                reading.terms = commonest_words(prose_of(page))
+                reading.phrases = keyword.phrases_in(page.text, page.language)
+                reading.excluded = keyword.excluded_term(page.title, page.text, page.language)
 
 
 def _from_first_prose(page: Page, keyword: Keyword) -> str:

@@ -11,6 +11,7 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Failure
 from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Answer
+from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 
 FoundBy = Literal["seed", "search", "backlink", "link"]
 
@@ -78,6 +79,11 @@ class FetchResult:
     """Whether the page says something that its site's earlier pages did not."""
     terms: dict[str, int] = field(default_factory=dict)
     """The page's content words, if its site is still being judged."""
+    phrases: tuple[str, ...] = ()
+    """The topic's terms of several words that the page has as such."""
+    excluded: str = ""
+    """The term that marks the page as off the topic."""
+    embedding: Embedding | None = None
     forms: list[Sighting] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
@@ -99,4 +105,4 @@ class ProbeResult:
     reason: str
 
 
-Event = FetchResult | ProbeResult | Answer
+Event = FetchResult | ProbeResult | Answer | TopicEmbedding

@@ -18,7 +18,7 @@ _LEAST_PROBE_CHANCE = 0.1  # that any box in doubt turns out to search a databas
 _NEW_SITES_PRIORITY = 0.02  # of a link whose page surely names new sites
 _TOPICAL_PRIORITY = 0.002  # added for a link that has the keyword
 _DOUBT_PER_REQUEST = 0.15  # how fast a site's priority falls with the requests spent on it
-_RELEVANCE_POWER = 3  # the judge overrates doubtful sites, so their relevance counts to this power
+_RELEVANCE_POWER = 2  # the judge overrates doubtful sites, so their relevance counts to this power
 
 _LINKS_PER_PAGE_LEFT = 4  # kept waiting, to bound memory
 _SPARE_LINKS = 400  # kept beyond those

@@ -15,6 +15,7 @@ from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.site_queue import SiteQueue
 from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
+from smartcrawler.topic.meaning import TopicEmbedding
 
 _MAX_HELD_LINKS = 200  # to other sites, kept until their own site proves relevant
 _ANSWERED = (None, "missing", "refused")
@@ -61,13 +62,13 @@ class Frontier:
     def add_start(
         self, address: Address, found_by: FoundBy = "seed", via: str | None = None, *, thorough: bool = False
     ) -> None:
-        """Begin at this page, and search backwards from its site."""
+        """Begin at this page. If the user has chosen its site, search backwards from that too."""
         site = self.locator.site(address, found_by, via)
         site.thorough = thorough
         site.centre_only &= not thorough
         is_centre = found_by == "seed" and not thorough
         site.entries[address.key] = Candidate(address, "entry", via=via, centre=is_centre, is_urgent=True)
-        if not site.centre_only:
+        if not site.centre_only and (found_by == "seed" or site.verdict):
             self.locator.search_back_from(site, urgent=True)
         self._requeue(site)
 
@@ -134,6 +135,8 @@ class Frontier:
         """Learn from what a request brought, and queue what it links to."""
         if isinstance(event, Answer):
             self.locator.take_answer(event)
+        elif isinstance(event, TopicEmbedding):
+            self.locator.assessor.take_embedding(event)
         elif isinstance(event, ProbeResult):
             self._apply_probe(event)
         else:
@@ -156,10 +159,10 @@ class Frontier:
         waiting = 0
         for site in list(self.sites.values()):
             if site.pages:
-                before = round(site.relevance, 2)
+                before = round(site.score, 2)
                 self.locator.judge(site)
                 self.explorer.rerank(site)
-                if round(site.relevance, 2) != before:
+                if round(site.score, 2) != before:
                     self.changed.add(site)
             if best := self.best_in(site):
                 self._queue.place(site, best[0])
@@ -252,6 +255,7 @@ class Frontier:
         vouches = is_chosen or site.is_relevant or result.score >= RELEVANT_SCORE
         if site.centre_only:
             vouches = result.score > 0 or any(map(self._leads_to_the_topic, result.links))
+        vouches &= site.verdict is not False
         known, held = len(self.sites), self.explorer.open(site).out_links
         for link in result.links:
             if link.address.site == site.name:
@@ -264,6 +268,7 @@ class Frontier:
                 self.locator.nominate(link, "link", result.final_url, site)
             elif len(held) < _MAX_HELD_LINKS and not site.centre_only:
                 held.append(link)
+        self.locator.assessor.note_links(site, result, self.sites)
         if site.centre_only:
             cited = islice(reversed(self.sites.values()), len(self.sites) - known)
             self.locator.articles.note_read(sum(map(self.locator.expected_gain, cited)))

@@ -11,23 +11,23 @@ from smartcrawler.pages.urls import Address, is_listed, locate
 from smartcrawler.pages.words import content_words, name_words
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Hit, Query, QueryKind
 from smartcrawler.ranking.articles import ARTICLE_PROVIDER, TITLES_TAKEN, Articles
+from smartcrawler.ranking.assessor import Assessor
 from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.queries import QueryPlanner
 from smartcrawler.ranking.site import Site
 from smartcrawler.ranking.site_ranker import SiteRanker
-from smartcrawler.topic.judges import Judge, SiteSample
+from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import Keyword
-from smartcrawler.topic.vocabulary import Vocabulary
+from smartcrawler.topic.sample import Sample, Text, Verdict
 
 # Set by hand against the harvest benchmark. Priorities are on the scale of a link that surely leads to a form: 1.
-_SITE_PRIORITY = 0.015  # of the entry page of a new site that is surely relevant
-_QUERY_PRIORITY = 0.006  # of a query, for each promising site that it is expected to name
+_SITE_PRIORITY = 0.008  # of the entry page of a new site that is surely relevant
+_QUERY_PRIORITY = 0.008  # of a query, for each promising site that it is expected to name
 _SECOND_ENTRY = 0.1  # the share of _SITE_PRIORITY for another way into an opened site
 _HOME_PAGE_BONUS = 1.01  # breaks the tie between a site's entries
 _MAX_ENTRIES = 4  # ways into one site
 _MAX_CITERS = 12  # linking sites that count as evidence for a site
 _QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
-_ENOUGH_WORDS = 15  # to judge a site by
 
 _URGENT_PRIORITY = 100.0  # above all others
 
@@ -45,6 +45,8 @@ class LocatorOptions:
     """Methods switched off, to measure what each adds."""
     kinds: Mapping[str, Collection[QueryKind]] = field(default_factory=dict)
     """The queries that each provider can answer, if not all."""
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
+    """The user's, by site."""
 
 
 class Locator:
@@ -54,21 +56,25 @@ class Locator:
         self.sites: dict[str, Site] = {}
         self.touched: set[Site] = set()
         """The sites whose place in the order may have changed."""
-        self.vocabulary = Vocabulary(keyword)
+        self.assessor = Assessor(keyword, judge, options.verdicts)
+        self.vocabulary = self.assessor.vocabulary
         self.ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in options.without)
+        terms = [term.text for term in keyword.terms]
         self.planners = {
-            name: QueryPlanner(name, keyword.text, options.kinds.get(name, QUERY_KINDS)) for name in options.providers
+            name: QueryPlanner(name, terms, options.kinds.get(name, QUERY_KINDS)) for name in options.providers
         }
         self.articles = Articles()
         self.skipped: Counter[str] = Counter()
-        self._keyword, self._options, self._judge = keyword, options, judge
+        self._keyword, self._options = keyword, options
         self._targets: set[tuple[str, bool]] = set()
         self._judged = 0
 
     def site(self, address: Address, found_by: FoundBy, via: str | None) -> Site:
         """The address's site, which is added if it is new."""
         if address.site not in self.sites:
-            self.sites[address.site] = Site(address, found_by, via, address.site in self._options.centre_sites)
+            site = self.sites[address.site] = Site(address, found_by, via, address.site in self._options.centre_sites)
+            if verdict := self._options.verdicts.get(site.name):
+                site.verdict = verdict.is_accepted
         return self.sites[address.site]
 
     def nominate(self, link: Link, found_by: FoundBy, via: str | None, citer: Site | None) -> Site | None:
@@ -82,7 +88,7 @@ class Locator:
         score = self._keyword.score(link.anchor, described)
         evidence = site.evidence
         if not site.pages and not evidence.has_snippet:
-            text = self.vocabulary.read(Counter(content_words(described)), score)
+            text = Text.of(Sample.of_text(self._keyword, link.anchor, described), self._keyword)
             if citer is None or text.mentions > evidence.text.mentions or not evidence.text.weights:
                 evidence.text, evidence.has_snippet = text, citer is None
         if citer and not site.pages and len(evidence.citers) < _MAX_CITERS:
@@ -124,8 +130,8 @@ class Locator:
             site = self.nominate(link, found_by, None, None)
             if site and hit.endpoints:
                 site.endpoints = tuple(hit.endpoints)
-            if site and not (is_known or site.centre_only):
-                self.vocabulary.observe(site.name, site.evidence.text, content_words(_description(link)))
+            if site and not (is_known or site.centre_only or site.verdict is not None):
+                self.assessor.observe(site, site.evidence.text, content_words(_description(link)))
                 gain, new_sites = gain + self.expected_gain(site), new_sites + 1
         if planner := self.planners.get(answer.query.provider):
             planner.record(answer, gain, new_sites)
@@ -148,14 +154,10 @@ class Locator:
         return self.ranker.chance(site) ** 2
 
     def read(self, site: Site, result: FetchResult) -> None:
-        """Judge a site by this page, if it is the first, adds to a thin one or is a better way in."""
+        """Judge a site by this page, if it says more than the earlier ones. The site ranker learns from the first."""
         is_first = site.text is None
-        if site.text and not site.is_undecided and (result.kind != "entry" or result.score <= site.text.score):
+        if not self.assessor.read(site, result):
             return
-        words = (site.thin_words or Counter()) + Counter(result.terms)
-        site.thin_words = words if words.total() < _ENOUGH_WORDS else None
-        site.text = self.vocabulary.read(words, max(result.score, site.text.score if site.text else 0.0))
-        self.vocabulary.observe(site.name, site.text, words)
         self.judge(site)
         if is_first:
             self._judged += 1
@@ -167,10 +169,9 @@ class Locator:
         """Update the site's relevance. Once it is relevant, its backlinks are sought and its links count."""
         if site.text is None:
             return
-        sample = SiteSample(site.name, site.text, site.pages, site.relevant_pages)
-        site.relevance = self._judge.relevance(sample, self.vocabulary)
+        site.score = self.assessor.score(site, site.text)
         if site.is_relevant and site.exploration:
-            self.search_back_from(site, urgent=site.is_find)
+            self.search_back_from(site, urgent=site.is_find or bool(site.verdict))
             held, site.exploration.out_links = site.exploration.out_links, []
             for link in held:
                 self.nominate(link, "link", site.entry.url, site)
@@ -195,7 +196,9 @@ class Locator:
             planner.set_words(words)
 
     def is_skipped(self, site: str) -> bool:
-        return is_listed(site, self._options.skipped_sites)
+        """The user's verdict outweighs the list of skipped sites."""
+        verdict = self._options.verdicts.get(site)
+        return not verdict.is_accepted if verdict else is_listed(site, self._options.skipped_sites)
 
     def _objection(self, address: Address, *, is_hit: bool) -> str | None:
         if address.site in self._options.centre_sites:

@@ -1,4 +1,4 @@
-"""Which question to put to the providers next: the keyword, a site's backlinks or learned words."""
+"""Which question to put to the providers next: the topic's terms, a site's backlinks or learned words."""
 
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
@@ -11,16 +11,16 @@ _FIRST_GUESS: dict[QueryKind, float] = {"keyword": 20.0, "backlink": 2.0, "narro
 _RECENCY = 0.25  # the weight of the latest gain in a kind's moving average
 _NEXT_PAGE = 0.7  # the share of a page's gain that is expected of the next
 _FAINTEST_HOPE = 0.3  # a gain that is not worth another empty page
-_BARREN_LIMIT = 8  # queries in a row without a new site, after which their kind is given up
+_BARREN_LIMIT = 12  # queries in a row without a new site, after which their kind is given up
 _NOT_DEEP = 0.6  # the share of the gain that is expected of the backlinks of a site without a database
 
 
 class QueryPlanner:
     """One provider's questions. Each kind is expected to gain what it has gained of late."""
 
-    def __init__(self, provider: str, keyword: str, kinds: Collection[QueryKind] = QUERY_KINDS) -> None:
+    def __init__(self, provider: str, terms: Sequence[str], kinds: Collection[QueryKind] = QUERY_KINDS) -> None:
         self._provider = provider
-        self._keyword = keyword
+        self._terms = terms
         self._kinds = set(kinds)
         self._expected = dict(_FIRST_GUESS)
         self._barren = dict.fromkeys(_FIRST_GUESS, 0)
@@ -75,8 +75,9 @@ class QueryPlanner:
             self._further[following] = _NEXT_PAGE * gain
 
     def _options(self) -> Iterator[tuple[float, Query]]:
-        if (first := Query(self._provider, "keyword", self._keyword)) not in self._asked:
-            yield self._expected["keyword"], first
+        for term in self._terms:
+            if (query := Query(self._provider, "keyword", term)) not in self._asked:
+                yield self._expected["keyword"], query
         yield from ((gain, query) for query, gain in self._further.items())
         for targets, share in ((self._urgent, 1.0), (self._spare, _NOT_DEEP)):
             while targets and Query(self._provider, "backlink", targets[0]) in self._asked:
@@ -85,11 +86,11 @@ class QueryPlanner:
                 yield share * self._expected["backlink"], Query(self._provider, "backlink", targets[0])
         # The keyword holds a narrow query to the topic; in a related one, two learned words hold each other.
         texts: dict[QueryKind, Iterator[str]] = {
-            "narrow": (f"{self._keyword} {word}" for word in self._words),
+            "narrow": (f"{self._terms[0]} {word}" for word in self._words),
             "related": (" ".join(sorted(pair)) for pair in list(pairwise(self._words))[::2]),
         }
         for kind, candidates in texts.items():
             queries = (Query(self._provider, kind, text) for text in candidates)
-            query = next((query for query in queries if query not in self._asked), None)
-            if query and self._barren[kind] < _BARREN_LIMIT:
-                yield self._expected[kind], query
+            unasked = next((query for query in queries if query not in self._asked), None)
+            if unasked and self._barren[kind] < _BARREN_LIMIT:
+                yield self._expected[kind], unasked

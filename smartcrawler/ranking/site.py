@@ -16,7 +16,7 @@ from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.site_forms import SiteForms
 from smartcrawler.topic.keyword import RELEVANT_SCORE
-from smartcrawler.topic.vocabulary import Text
+from smartcrawler.topic.sample import Text
 
 Status = Literal["explored", "queued", "rejected", "blocked", "failed"]
 StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failures", "challenges"]
@@ -96,7 +96,7 @@ class Site:
     """Whether only its centre pages are read, as on Wikipedia."""
     thorough: bool = False
     """Whether it is explored to the end, relevant or not."""
-    evidence: Evidence = field(default_factory=lambda: Evidence(Text({}, 0.0, 0.0)))
+    evidence: Evidence = field(default_factory=lambda: Evidence(Text({})))
     entries: dict[str, Candidate] = field(default_factory=dict)
     endpoints: Sequence[str] = ()
     """The URLs that a registry gives for them."""
@@ -109,7 +109,14 @@ class Site:
     """What it is judged by."""
     thin_words: Counter[str] | None = None
     """The words read so far, while they are too few to judge by."""
-    relevance: float = 0.0
+    citers: dict[str, float] = field(default_factory=dict)
+    """The sites that link to it, each with its mentions of the keyword."""
+    is_listed: bool = False
+    """Whether a list of links on the topic names it."""
+    score: float = 0.0
+    """The probability that it is on the topic, by the judge."""
+    verdict: bool | None = None
+    """Whether the user has accepted or rejected it, which outweighs the score."""
     pages: int = 0
     relevant_pages: int = 0
     requests: int = 0
@@ -130,6 +137,10 @@ class Site:
         """Its name in a backlink query. Link indexes fold 'www.' into a top domain, but not into a subdomain."""
         has_www = (self.last_url or self.entry.url).partition("//")[2].startswith("www.")
         return f"www.{self.name}" if has_www and domain_of(self.name) != host_of(self.name) else self.name
+
+    @property
+    def relevance(self) -> float:
+        return self.score if self.verdict is None else float(self.verdict)
 
     @property
     def is_relevant(self) -> bool:

@@ -13,6 +13,8 @@ _PRIORS = {
     "by:search": 1.0,
     "queue:high": 0.3,
     "site-wide": -0.7,
+    "listed": 0.7,
+    "excluded": -3.0,
     **{f"keyword>{step}": 0.6 for step in range(3)},
     **{f"{source}-resemblance>{step}": 0.4 for step in range(5) for source in ("snippet", "anchor")},
     **{f"citers>{step}": 0.4 for step in range(4)},
@@ -60,6 +62,7 @@ class SiteRanker:
         found += [f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step]
         found += [f"keyword>{n}" for n, step in enumerate(_KEYWORD_STEPS) if evidence.text.mentions > step]
         found += [f"citers>{n}" for n, step in enumerate(_CITER_STEPS) if endorsement > step]
+        found += [name for name, holds in (("listed", site.is_listed), ("excluded", evidence.text.excluded)) if holds]
         if citers:
             found.append("queue:high" if any(citer.is_find for citer in citers) else "queue:low")
             found += ["site-wide"] if evidence.site_wide else []

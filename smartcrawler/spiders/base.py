@@ -1,8 +1,10 @@
 """What all spiders share: checked arguments, a recorded run, and the pull loop."""
 
+import asyncio
 import logging
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from scrapy import Request, Spider
@@ -14,14 +16,16 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import Coordinator, Solo
 from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.crawl.task import Task
-from smartcrawler.errors import SmartCrawlerError, Stop
+from smartcrawler.encoder import Encoder
+from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
 from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import host_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
-from smartcrawler.store.state.topics import open_topic
+from smartcrawler.store.state.topics import Topic, description_of, open_topic, store_description
+from smartcrawler.topic.keyword import Keyword
 
 
 class Plan(NamedTuple):
@@ -67,6 +71,14 @@ class PullSpider(Spider):
         """The kinds of row that it can give."""
         return ["site", "page", "form", "document"] if self.arguments.file_types else ["site", "page", "form"]
 
+    def prepare_topic(self, database: Database, topic: Topic) -> None:
+        """Store what the arguments say of the topic, for this run and later ones."""
+        description = replace(description_of(database, topic.id), **self.arguments.description)
+        if term := Keyword(topic.keyword, description).excluded_own_term():
+            raise BadInputError(f"bad argument exclude: {term!r} would exclude every page on the topic")
+        if self.arguments.description:
+            store_description(database, topic.id, description)
+
     async def begin_run(self, database: Database, run: runs.Run) -> runs.Run:
         """Record the run, as one that is new, resumes another or joins one."""
         return runs.begin(database, run, self.arguments.resume)
@@ -94,5 +106,10 @@ class PullSpider(Spider):
     async def _open_context(self) -> None:
         arguments, database = self.arguments, self.context.database
         topic = open_topic(database, arguments.keyword)
+        self.prepare_topic(database, topic)
         run = runs.Run(topic.id, self.name, self.role, arguments.signature, arguments.max_requests, self._job)
+        if (model := self.context.config.embedding_model) and self.role in ("locate", "explore"):
+            self.context.encoder = await asyncio.to_thread(Encoder, model)
         self.context.open(topic, await self.begin_run(database, run))
+        for site in sorted(filter(self.context.is_skipped, self.context.own_seeds)):
+            self.logger.warning("The seed %s is left out, as you have rejected it; vet --clear undoes that", site)

@@ -8,10 +8,13 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.explore import Explore, new_frontier
 from smartcrawler.crawl.provider_client import ProviderClient
 from smartcrawler.options.arguments import LocatorArguments
+from smartcrawler.options.inputs import Vetting
 from smartcrawler.spiders import in_site
 from smartcrawler.spiders.base import Plan
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
+from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.state.verdicts import store_vettings
 
 _RENDERING_SHARE = 0.2  # of the budget, at most, unless every page is to be rendered; guessed
 
@@ -36,6 +39,10 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             explore = ExploreAsLocator(context, journalled)
             return Plan([ask, explore], LocatorCluster(context, explore))
         return Plan([ask, Explore(context, journalled, starts.any_site)])
+
+    def prepare_topic(self, database: Database, topic: Topic) -> None:
+        super().prepare_topic(database, topic)
+        store_vettings(database, topic.id, [Vetting(example.address, "accepted") for example in self.arguments.like])
 
     async def begin_run(self, database: Database, run: runs.Run) -> runs.Run:
         return runs.begin(database, run, self.arguments.resume, shares_budget=self._leads_workers(database))

@@ -1,13 +1,13 @@
 """A keyword's report and a crawl's summary, for reading."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Collection
 
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.plurals import counted
 from smartcrawler.store.state.runs import Run
 from smartcrawler.store.views.report import Data
 from smartcrawler.surfacing.outcome import SOURCE_STOPS, size_in_words
+from smartcrawler.terminal.findings import news, show_searchable, split_by_role
 from smartcrawler.terminal.screen import Screen
 
 _SUMMARY_ROWS = 15
@@ -28,7 +28,12 @@ _STOPS = {
 
 def show_report(screen: Screen, report: Data) -> None:
     screen.line(f"{report['keyword']}: {_totals(report)}", style="bold")
+    for name, value in report["description"].items():
+        if value:
+            screen.line(f"  {name}: {value if isinstance(value, str) else ', '.join(value)}")
     _show_findings(screen, report, None)
+    verdicts = [(site["site"], site["verdict"], site["note"] or "") for site in report["verdicts"]]
+    screen.table("Your verdicts", ["Site", "Verdict", "Note"], verdicts)
     screen.table(
         "Documents", ["Type", "Title", "URL"], [(d["file_type"], d["title"], d["url"]) for d in report["documents"]]
     )
@@ -45,14 +50,18 @@ def show_topics(screen: Screen, topics: list[Data]) -> None:
         screen.line("Nothing has been crawled yet.")
 
 
-def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str]) -> None:
+def show_summary(
+    screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str], before: set[str] | None
+) -> None:
+    """`before` has the sites that were listed with a database when the run began, unless it is the first."""
     sources = [_as_of(run, source) for source in report["sources"] if source["run"] == run.id]
     if run.role == "surface":
         _show_sources(screen, sources, _SUMMARY_ROWS)
         if run.arguments["seeds"]:
             _show_unread_sites(screen, report, _SUMMARY_ROWS)
     else:
-        _show_findings(screen, report | {"sources": sources}, _SUMMARY_ROWS)
+        new = set() if before is None else {site["site"] for site in split_by_role(report)[0]} - before
+        _show_findings(screen, report | {"sources": sources}, _SUMMARY_ROWS, new)
     for heading, lines in (
         ("Why this run found " + _SOUGHT.get(run.role, "no deep site"), why_nothing),
         ("Errors of the crawler's own", faults),
@@ -63,6 +72,8 @@ def show_summary(screen: Screen, report: Data, run: Run, why_nothing: list[str],
             screen.line(f"  {line}")
     screen.line()
     screen.line(f"Stored for {report['keyword']}: {_totals(report)}", style="bold")
+    if before is not None and run.role != "surface":
+        screen.line(news(report, before))
     why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
     if run.role == "surface":
         why = why.replace(" with -a resume=true", "")
@@ -76,17 +87,11 @@ def _as_of(run: Run, source: Data) -> Data:
     return source | question | {"estimated_total": None} if is_own else source
 
 
-def _show_findings(screen: Screen, report: Data, limit: int | None) -> None:
-    for title, key in (("Deep sites", "deep_sites"), ("Searchable, but not on the topic", "other_searchable_sites")):
-        shown = report[key][:limit]
-        if key == "other_searchable_sites" and limit:
-            shown = [site for site in shown if site["found_by"] == "seed"]
-        screen.table(title, ["Site", "Role", "Search"], [row for site in shown for row in _form_rows(site)])
-        if shown and len(report[key]) > len(shown):
-            screen.line(f"  and {len(report[key]) - len(shown)} more, which the report command lists", style="dim")
+def _show_findings(screen: Screen, report: Data, limit: int | None, new: Collection[str] = ()) -> None:
+    show_searchable(screen, report, limit, new)
     _show_sources(screen, report["sources"], limit)
-    top = [(f"{p['score']:.2f}", p["similarity_count"], p["title"][:50], p["url"]) for p in report["top_pages"]]
-    screen.table("Top pages", ["Score", "Count", "Title", "URL"], top)
+    top = [(f"{p['score']:.2f}", p["similarity_count"], p["title"], p["url"]) for p in report["top_pages"]]
+    screen.listing("Top pages", ["Score", "Count", "Title", "URL"], top, cuts_urls=bool(limit))
     _show_unread_sites(screen, report, limit)
 
 
@@ -96,13 +101,6 @@ def _show_unread_sites(screen: Screen, report: Data, limit: int | None) -> None:
     )
     barriers = [(site["url"], BARRIERS[site["barrier"]]) for site in report["barriers"][:limit]]
     screen.table("Left for a person to open", ["Site", "Why"], barriers)
-
-
-def _form_rows(site: Data) -> Iterator[Sequence[Any]]:
-    for number, form in enumerate(site["forms"]):
-        search = form["template"] or f"POST {form['action']} ({form['query_field'] or 'no text box'})"
-        barred = " (barred by robots.txt)" if form["allowed"] is False else ""
-        yield "" if number else site["site"], form["role"].replace("_", " "), search + barred
 
 
 def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> None:
@@ -140,8 +138,10 @@ def _address_of(source: Data) -> str:
 
 def _totals(report: Data) -> str:
     totals = report["totals"]
+    databases, site_searches = map(len, split_by_role(report))
+    apart = f" and {counted(site_searches, 'site search', 'site searches')}" if site_searches else ""
     parts = [
-        f"{counted(len(report['deep_sites']), 'deep site')} among {counted(totals['sites'], 'site')}",
+        f"{counted(databases, 'database')}{apart} among {counted(totals['sites'], 'site')}",
         counted(totals["pages"], "page"),
     ]
     return ", ".join([*parts, counted(totals["records"], "record")] if totals["records"] else parts)

@@ -1,15 +1,17 @@
 """Judges of whether a site is on the topic."""
 
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple, Protocol
 
 from smartcrawler.logistic import logistic
 from smartcrawler.topic.keyword import RELEVANT_SCORE
-from smartcrawler.topic.vocabulary import Text, Vocabulary
+from smartcrawler.topic.sample import Text
+from smartcrawler.topic.vocabulary import Vocabulary
 
 # Set by hand against the harvest benchmark.
-_KEYWORD_WEIGHT = 0.3  # the share of a site's evidence that is its use of the keyword; the rest is similarity
-_EVEN_ODDS_AT = 0.44  # the evidence at which a site is as likely on the topic as not
-_EVIDENCE_SLOPE = 14  # log odds for each unit of evidence
 _SCORE_SLOPE = 20  # log odds for each unit of the page's own score
 _ENOUGH_TEXTS = 25  # from so many texts on, a page needs _SURE_SCORE to pass on its score alone
 _SURE_SCORE = 0.7  # a page that is plainly about the keyword
@@ -19,13 +21,15 @@ _RELEVANT_PAGES_SHARE = 0.6  # the share that makes a site relevant, whatever it
 
 
 class SiteSample(NamedTuple):
-    """What has been read of a site."""
+    """What has been read of a site, and about it."""
 
     name: str
     text: Text
     """Its entry page, or its first pages if that one says too little."""
     pages: int
     relevant_pages: int
+    citers: Mapping[str, float] = {}
+    """The sites that link to it, each with its mentions of the keyword."""
 
 
 class Judge(Protocol):
@@ -36,22 +40,42 @@ class Judge(Protocol):
 
 
 class VocabularyJudge:
-    """Judges a site by its use of the keyword, its similarity to the learned vocabulary and its relevant pages."""
+    """Judges a site by a logistic regression on its features(), unless its pages are plainly about the keyword."""
 
     def relevance(self, site: SiteSample, vocabulary: Vocabulary) -> float:
+        if site.text.excluded:
+            return 0.0
         needed_score = _SURE_SCORE if vocabulary.texts > _ENOUGH_TEXTS else RELEVANT_SCORE
         by_score = logistic(_SCORE_SLOPE * (site.text.score - needed_score))
-        return max(by_score, _by_vocabulary(site.text, vocabulary), _by_pages(site))
+        return max(by_score, _by_features(site, vocabulary), _by_pages(site))
 
 
-def _by_vocabulary(text: Text, vocabulary: Vocabulary) -> float:
-    if not vocabulary.is_trained:
-        return _MENTIONS_ALONE * text.mentions
-    evidence = _KEYWORD_WEIGHT * text.mentions + (1 - _KEYWORD_WEIGHT) * vocabulary.similarity(text)
-    return logistic(_EVIDENCE_SLOPE * (evidence - _EVEN_ODDS_AT))
+def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:
+    text = site.text
+    found = {
+        "bias": 1.0,
+        "mentions": text.mentions,
+        "similarity": vocabulary.similarity(text),
+        "listed": float(text.is_listed),
+        "citers' mentions": sum(site.citers.values()) / (len(site.citers) + 1),
+        "few citers": 1 / (len(site.citers) + 1),
+    }
+    return found if text.closeness is None else found | {"closeness": text.closeness}
+
+
+def _by_features(site: SiteSample, vocabulary: Vocabulary) -> float:
+    weights = _weights()["words" if site.text.closeness is None else "words and meaning"]
+    chance = logistic(sum([weights[name] * value for name, value in features(site, vocabulary).items()]))
+    return chance if vocabulary.is_trained else max(chance, _MENTIONS_ALONE * site.text.mentions)
 
 
 def _by_pages(site: SiteSample) -> float:
     if site.relevant_pages < _FEWEST_RELEVANT_PAGES:
         return 0.0
     return min(site.relevant_pages / site.pages / _RELEVANT_PAGES_SHARE / 2, 1)
+
+
+@cache
+def _weights() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))
+    return weights

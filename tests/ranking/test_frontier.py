@@ -7,7 +7,7 @@ import pytest
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
-from smartcrawler.ranking.events import FetchResult
+from smartcrawler.ranking.events import FetchResult, Sighting
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
@@ -34,7 +34,7 @@ def visit(url, words=(), score=0.0, links=(), roles=(), kind="entry"):
         score=score,
         fingerprint=url,
         terms=dict(Counter(words)),
-        roles=list(roles),
+        forms=[Sighting(role, role) for role in roles],
         links=anchors,
     )
 

@@ -6,7 +6,7 @@ from collections import Counter
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
-from smartcrawler.ranking.events import FetchResult
+from smartcrawler.ranking.events import FetchResult, Sighting
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
@@ -64,7 +64,7 @@ def _page(candidate):
     words = words_of_site(number, chance)
     result.fingerprint, result.terms, result.score = address.url, dict(Counter(words)), 0.25 * words.count("mammal")
     if chance.random() < (0.7 if address.path.endswith(("search", "catalogue")) else 0.04):
-        result.roles = [chance.choice(["database", "database", "site_search"])]
+        result.forms = [Sighting(address.url, chance.choice(["database", "database", "site_search"]))]
     folder = f"{address.origin}/{word(chance.randrange(3))}"
     result.links = [
         *(Link(locate(f"{folder}/{text}?view={chance.randrange(2)}"), text) for text in chance.sample(ANCHORS, 4)),

@@ -52,7 +52,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class ResultPage:
+class Sheet:
     name: str
     rows: list[Row]
     is_table: bool = True
@@ -60,7 +60,7 @@ class ResultPage:
     unit: str = "line"
 
 
-def read_file(given: str) -> list[ResultPage] | None:
+def read_file(given: str) -> list[Sheet] | None:
     """The sheets of the file that `given` names, or None if it is no file's name."""
     content = _content_of(given)
     if content is None:
@@ -72,7 +72,7 @@ def read_file(given: str) -> list[ResultPage] | None:
     if suffix in (".json", ".jsonl") or re.fullmatch(r'\s*(?:\[\s*["{].*\]|\{\s*".*\})\s*', text, re.S):
         return [_json(given, text)]
     if suffix in (".html", ".htm") or re.match(r"\s*<(?:!doctype|html)", text, re.I):
-        return [ResultPage(given, _Bookmarks(text).rows)]
+        return [Sheet(given, _Bookmarks(text).rows)]
     return [_text(given, text, suffix)]
 
 
@@ -89,7 +89,7 @@ def _content_of(given: str) -> bytes | None:
         raise ValueError(f"cannot read {given!r}: {cause}") from None
 
 
-def _text(name: str, text: str, suffix: str) -> ResultPage:
+def _text(name: str, text: str, suffix: str) -> Sheet:
     lines = re.split(r"\r\n?|\n", text)
     declared = re.fullmatch(r"sep=(.)", lines[0].strip(" "))
     # Blanked, not removed, so that the others keep their numbers.
@@ -97,15 +97,15 @@ def _text(name: str, text: str, suffix: str) -> ResultPage:
     written = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
     tabled = {number: _table_cells(line) for number, line in written if line[0] == line[-1] == "|"}
     if tabled and not any("://" in line or _BULLET.match(line) for number, line in written if number not in tabled):
-        return ResultPage(name, [Row(number, cells) for number, cells in tabled.items()])
+        return Sheet(name, [Row(number, cells) for number, cells in tabled.items()])
     if suffix in (".md", ".markdown") or (suffix not in (".csv", ".tsv") and _is_bulleted(written)):
         items = ((number, _BULLET.sub("", line).strip("*`")) for number, line in written)
-        return ResultPage(name, [Row(number, [item], item) for number, item in items if item], is_table=False)
+        return Sheet(name, [Row(number, [item], item) for number, item in items if item], is_table=False)
     delimiter = declared[1] if declared else max("\t;,", key=lambda mark: _use_of(mark, written))
     is_table = bool(declared) or suffix in (".csv", ".tsv") or (delimiter == "\t" and "\t" in text.strip())
     # A quote that is never closed would swallow the rest of the file.
     spans_lines = is_table and text.count('"') % 2 == 0
-    return ResultPage(name, list(_split(name, lines, delimiter, spans_lines=spans_lines)), is_table)
+    return Sheet(name, list(_split(name, lines, delimiter, spans_lines=spans_lines)), is_table)
 
 
 def _is_bulleted(lines: list[tuple[int, str]]) -> bool:
@@ -136,7 +136,7 @@ def _table_cells(line: str) -> list[str]:
     return [cell.strip(" *`") for cell in line[1:-1].split("|")]
 
 
-def _workbook(name: str, content: bytes) -> list[ResultPage]:
+def _workbook(name: str, content: bytes) -> list[Sheet]:
     import openpyxl  # slow to import, and seldom needed
 
     try:
@@ -155,11 +155,11 @@ def _workbook(name: str, content: bytes) -> list[ResultPage]:
             for number, cells in enumerate(sheet.iter_rows(min_row=1), 1)
         )
         label = f"{name}, sheet {sheet.title!r}" if len(book.worksheets) > 1 else name
-        sheets.append(ResultPage(label, [row for row in rows if row.width], unit="row"))
+        sheets.append(Sheet(label, [row for row in rows if row.width], unit="row"))
     return sheets
 
 
-def _json(name: str, text: str) -> ResultPage:
+def _json(name: str, text: str) -> Sheet:
     """A list's strings or objects, wherever it stands. Objects make a table with their keys as its header."""
     try:
         try:
@@ -176,7 +176,7 @@ def _json(name: str, text: str) -> ResultPage:
     for number, entry in enumerate(entries, 1):
         values = map(entry.get, keys) if isinstance(entry, dict) else entry if isinstance(entry, list) else [entry]
         rows.append(Row(number, list(map(_as_cell, values))))
-    return ResultPage(name, [row for row in rows if row.width], unit="entry")
+    return Sheet(name, [row for row in rows if row.width], unit="entry")
 
 
 def _entries(value: Any) -> Iterator[Any]:

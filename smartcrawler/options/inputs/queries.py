@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from smartcrawler.options.inputs.files import TITLE_ROWS, Note, ResultPage, Row, read_file
+from smartcrawler.options.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
 from smartcrawler.plurals import counted
 
@@ -31,7 +31,7 @@ def read_queries(given: str, notes: list[Note] | None = None) -> list[str]:
     raise ValueError(f"the file {given!r} holds no query")
 
 
-def _queries_on(sheet: ResultPage, notes: list[Note]) -> list[str]:
+def _queries_on(sheet: Sheet, notes: list[Note]) -> list[str]:
     named = _named_column(sheet)
     header, column = named or _guessed_column(sheet)
     body = [row for row in sheet.rows if header is None or row.number > header.number]
@@ -50,7 +50,7 @@ def _queries_on(sheet: ResultPage, notes: list[Note]) -> list[str]:
     return queries
 
 
-def _named_column(sheet: ResultPage, names: Sequence[re.Pattern[str]] = _HEADERS) -> tuple[Row, int] | None:
+def _named_column(sheet: Sheet, names: Sequence[re.Pattern[str]] = _HEADERS) -> tuple[Row, int] | None:
     """The header that names a column of queries, and that column."""
     for index, row in enumerate(sheet.rows[:TITLE_ROWS]):
         above, below = sheet.rows[:index], sheet.rows[index + 1 : index + 2]
@@ -64,7 +64,7 @@ def _named_column(sheet: ResultPage, names: Sequence[re.Pattern[str]] = _HEADERS
     return None
 
 
-def _guessed_column(sheet: ResultPage) -> tuple[Row | None, int]:
+def _guessed_column(sheet: Sheet) -> tuple[Row | None, int]:
     """The first column that is not all numbers or codes. The first row is a header if it has words over such."""
     if not _is_grid(sheet):
         return None, 0
@@ -75,13 +75,13 @@ def _guessed_column(sheet: ResultPage) -> tuple[Row | None, int]:
     return first if is_header else None, column
 
 
-def _is_grid(sheet: ResultPage) -> bool:
+def _is_grid(sheet: Sheet) -> bool:
     """Whether most rows have several cells."""
     split = (len(row.cells) > 1 and not _PUNCTUATED.fullmatch(row.line) for row in sheet.rows)
     return sheet.is_table and 2 * sum(split) > len(sheet.rows)
 
 
-def _whole(row: Row, sheet: ResultPage) -> str:
+def _whole(row: Row, sheet: Sheet) -> str:
     """A row of a list with one column. In plain text, quotes are the query's own."""
     is_as_written = _PUNCTUATED.fullmatch(row.line) or (row.line and not sheet.is_table)
     return row.line if is_as_written else next(filter(None, row.cells))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smartcrawler.forms.model import PLACEHOLDER
 from smartcrawler.options.inputs.addresses import HOST, LIKE_URL, SCHEME, as_address, is_known_host
-from smartcrawler.options.inputs.files import TITLE_ROWS, Note, ResultPage, Row, read_file
+from smartcrawler.options.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address, locate, without_parameters
 from smartcrawler.plurals import counted
@@ -70,7 +70,7 @@ def read_seeds(given: str, notes: list[Note] | None = None) -> list[Seed]:
     return seeds
 
 
-def _seeds_on(sheet: ResultPage, notes: list[Note]) -> list[Seed]:
+def _seeds_on(sheet: Sheet, notes: list[Note]) -> list[Seed]:
     entries, where = _entries(sheet)
     seeds: list[Seed] = []
     skipped = []
@@ -92,7 +92,7 @@ def _seeds_on(sheet: ResultPage, notes: list[Note]) -> list[Seed]:
     return seeds
 
 
-def _entries(sheet: ResultPage) -> tuple[list[_Entry], str]:
+def _entries(sheet: Sheet) -> tuple[list[_Entry], str]:
     """The cell or line that should hold each row's URLs, and which column that is."""
     rows = [_with_links(row) for row in sheet.rows]
     header = _header_of(rows)

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, column, func, l
 
 from smartcrawler.pages.words import STOP_WORDS, is_unspaced
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import pages
+from smartcrawler.store.db.schema import is_not_rejected, pages
 
 # Ranking every match of a common word would be slow, so only so many compete: on SQLite, the newest.
 _CANDIDATES = 1000
@@ -22,7 +22,7 @@ def matches(database: Database, source: Table, query: str, sites: Collection[str
     typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))]
     words = ([word for word in typed if word.lower() not in STOP_WORDS] or typed)[:_WORDS]
     wanted: list[ColumnElement[bool]] = [pages.c.listed] if source is pages else [source.c.withdrawn_at.is_(None)]
-    wanted += [source.c.site.in_(sites)] if sites else []
+    wanted += [source.c.site.in_(sites) if sites else is_not_rejected(source)]
     search = _by_substring if is_unspaced(query) else _on_postgresql if database.is_shared else _on_sqlite
     with database.reading() as connection:
         best: dict[int, None] = {}

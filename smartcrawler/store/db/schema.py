@@ -8,6 +8,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Index,
     Integer,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    exists,
     false,
     true,
 )
@@ -96,7 +98,8 @@ robots = Table(
 # The harvest curve: how many requests a run had made when it found each deep site.
 harvests = Table("harvests", metadata, *_key(run=Integer, site=Text), *_required(BigInteger, "requests"))
 
-# A site's 'sample' is what it was judged by, so that the user's 'verdict' on it can teach later crawls.
+# A site's 'score' and 'relevant' are the judge's, and the user's 'verdict' outweighs them.
+# Its 'sample' is what it was judged by, so that the verdict can teach later crawls.
 sites = Table(
     "sites",
     metadata,
@@ -108,7 +111,7 @@ sites = Table(
     *_required(Integer, "visits", "journal"),
     *_optional(Text, "verdict", "note"),
     *_optional(_Json, "reasons", "sample"),
-    *_optional(Double, "first_seen", "last_seen"),
+    *_optional(Double, "first_seen"),
 )
 
 # 'state' is live, dead or retired. 'listed' pages may appear in the top ten and in searches.
@@ -201,6 +204,14 @@ records = Table(
 )
 
 searches = Table("searches", metadata, *_key(text=Text), *_required(Double, "at"))
+
+
+def is_not_rejected(table: Table) -> ColumnElement[bool]:
+    """Whether a row belongs to a site that the user has not rejected for its topic."""
+    vetted = sites.alias()
+    return ~exists().where(
+        vetted.c.topic == table.c.topic, vetted.c.site == table.c.site, vetted.c.verdict == "rejected"
+    )
 
 
 def key_columns(table: Table) -> list[str]:

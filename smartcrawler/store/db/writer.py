@@ -20,11 +20,11 @@ _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 # A row that is put again keeps how it was first found, unless it is a form that had gone or is judged anew.
 _FIRST_VALUES = {
     schema.forms: {"page", "definition", "role", "evidence", "is_proven"},
-    schema.sites: {"url", "found_by", "via"},
+    schema.sites: {"url", "found_by", "via", "first_seen"},
     schema.records: {"first_seen"},
 }
 # The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
-_VERDICT = ("title", "score", "relevant", "stop_rule", "visits", "journal")
+_JUDGMENT = ("title", "score", "relevant", "reasons", "sample", "stop_rule", "visits", "journal")
 _BY_TOPIC = {name for name, table in schema.metadata.tables.items() if "topic" in table.c}
 
 
@@ -47,7 +47,7 @@ class Writer:
         self._queue("put", table, values)
 
     def offer(self, table: Table, **values: Any) -> None:
-        """Put a site's row that rests on too little to overturn an earlier crawl's verdict."""
+        """Put a site's row that rests on too little to overturn an earlier crawl's judgment."""
         self._queue("offer", table, values)
 
     def change(self, table: Table, **values: Any) -> None:
@@ -107,8 +107,8 @@ class Writer:
             }
         if mode == "offer":
             is_own = (table.c.journal == insert.excluded.journal) & _is_judged(insert.excluded)
-            keeps_verdict = _is_judged(table.c) & ~is_own
-            changes |= {name: case((keeps_verdict, table.c[name]), else_=insert.excluded[name]) for name in _VERDICT}
+            is_kept = _is_judged(table.c) & ~is_own
+            changes |= {name: case((is_kept, table.c[name]), else_=insert.excluded[name]) for name in _JUDGMENT}
         condition = _is_no_loss(table, insert.excluded)
         return self._as_one_statement(
             insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition), table

@@ -18,11 +18,13 @@ from smartcrawler.ranking.events import Event, FetchResult, ProbeResult, Sightin
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import pages, runs, steps
 from smartcrawler.store.state.runs import Run
+from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 
 Stored = dict[str, Any]
 
 _BATCH = 500
 _FETCH_FIELDS = "url final_url kind depth via centre failure detail status title score fingerprint is_new terms".split()
+_TOPIC_FIELDS = ("phrases", "excluded", "embedding")
 
 
 class Entry(NamedTuple):
@@ -47,11 +49,14 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
         return {"type": "answer", "version": 2, "query": event.query, "hits": event.hits, "next": event.next_cursor}
     if isinstance(event, ProbeResult):
         return {"type": "probe", "version": 1, "result": asdict(event)}
+    if isinstance(event, TopicEmbedding):
+        return {"type": "topic", "version": 1, "embedding": event.embedding, "baseline": event.baseline}
     links = {"page": page_key} if page_key else {"links": encode_links(event.links)}
     return {
         "type": "fetch",
         "version": 2,
         **{name: getattr(event, name) for name in (*_FETCH_FIELDS, "forms")},
+        **{name: value for name in _TOPIC_FIELDS if (value := getattr(event, name))},
         **links,
     }
 
@@ -108,6 +113,8 @@ def _read_answer(stored: Stored) -> Answer:
 
 def _read_fetch(stored: Stored) -> FetchResult:
     given = {name: stored[name] for name in _FETCH_FIELDS if name in stored}
+    given |= {"phrases": tuple(stored.get("phrases", ())), "excluded": stored.get("excluded", "")}
+    given["embedding"] = Embedding(*stored["embedding"]) if "embedding" in stored else None
     forms = [Sighting(*form) for form in stored["forms"]]
     return FetchResult(**given, forms=forms, links=decode_links(stored.get("links") or ()))
 
@@ -123,4 +130,5 @@ _READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {
     ("fetch", 1): _read_first_fetch,
     ("fetch", 2): _read_fetch,
     ("probe", 1): lambda stored: ProbeResult(**stored["result"]),
+    ("topic", 1): lambda stored: TopicEmbedding(Embedding(*stored["embedding"]), stored["baseline"]),
 }

@@ -16,7 +16,7 @@ from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Event
 from smartcrawler.ranking.revisits import History
-from smartcrawler.ranking.site import Site
+from smartcrawler.ranking.site import RELEVANT, Site
 from smartcrawler.reading import Reading
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
@@ -26,6 +26,7 @@ from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.journal import encode_event, encode_links
 from smartcrawler.store.state.probes import key_of
 from smartcrawler.store.state.runs import Run
+from smartcrawler.store.state.verdicts import encode_sample
 from smartcrawler.surfacing.probe import Answered, Trial
 from smartcrawler.surfacing.source import Checkpoint
 
@@ -94,15 +95,18 @@ class Recorder:
     def snapshot(self, signature: str, state: bytes) -> None:
         self._writer.put(schema.snapshots, chain=self.run.chain, signature=signature, state=state)
 
-    def site(self, site: Site, max_pages: int) -> None:
-        is_sure = site.is_relevant or (site.pages > 0 and not site.is_undecided)
+    def site(self, site: Site, max_pages: int, reasons: list[str]) -> None:
+        is_sure = site.score >= RELEVANT or (site.pages > 0 and not site.is_undecided)
         (self._writer.put if is_sure else self._writer.offer)(
             schema.sites,
             site=site.name,
             url=site.entry.url,
             title=site.title,
-            score=round(site.relevance, 4),
-            relevant=site.is_relevant,
+            score=round(site.score, 4),
+            relevant=site.pages > 0 and site.score >= RELEVANT,
+            reasons=reasons,
+            sample=encode_sample(site.text) if site.text else None,
+            first_seen=time.time(),
             found_by=site.found_by,
             via=site.via,
             status=site.status(max_pages),

@@ -1,21 +1,36 @@
 """The stored sites that a crawl starts from or trusts. Recorder.site() writes them."""
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import sites
-from smartcrawler.store.views.rows import is_searchable
+from smartcrawler.store.views.rows import best_role, is_relevant, is_searchable
+
+Start = tuple[str, str, str | None]
+"""A site's entry URL, how the site was found, and the page that linked to it."""
 
 
-def deep_sites(database: Database, topic: int) -> list[tuple[str, str, str | None]]:
-    """Each deep site's entry URL, how the site was found, and the page that linked to it."""
-    found = select(sites.c.url, sites.c.found_by, sites.c.via).where(
-        sites.c.topic == topic, sites.c.relevant, is_searchable
-    )
+def deep_sites(database: Database, topic: int) -> list[Start]:
+    return _starts(database, topic, is_relevant & is_searchable)
+
+
+def accepted_sites(database: Database, topic: int) -> list[Start]:
+    return _starts(database, topic, sites.c.verdict == "accepted")
+
+
+def database_sites(database: Database, topic: int) -> set[str]:
+    """The relevant sites that have a database."""
+    found = select(sites.c.site).where(sites.c.topic == topic, is_relevant, best_role == "database")
     with database.reading() as connection:
-        return [tuple(row) for row in connection.execute(found.order_by(sites.c.score.desc(), sites.c.site))]
+        return set(connection.scalars(found))
 
 
 def seed_sites(database: Database, topic: int) -> list[str]:
     with database.reading() as connection:
         return list(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed")))
+
+
+def _starts(database: Database, topic: int, condition: ColumnElement[bool]) -> list[Start]:
+    found = select(sites.c.url, sites.c.found_by, sites.c.via).where(sites.c.topic == topic, condition)
+    with database.reading() as connection:
+        return [tuple(row) for row in connection.execute(found.order_by(sites.c.score.desc(), sites.c.site))]

@@ -19,6 +19,7 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Query
 from smartcrawler.ranking.articles import Articles
+from smartcrawler.ranking.assessor import Assessor
 from smartcrawler.ranking.events import Candidate, Sighting
 from smartcrawler.ranking.explorer import Explorer
 from smartcrawler.ranking.frontier import Frontier
@@ -34,12 +35,14 @@ from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import snapshots
 from smartcrawler.store.state.object_graph import decode_graph, encode_graph
-from smartcrawler.topic.vocabulary import Text, Vocabulary
+from smartcrawler.topic.meaning import Embedding, Meaning, TopicEmbedding
+from smartcrawler.topic.sample import Text
+from smartcrawler.topic.vocabulary import Vocabulary
 
 _PARTS = (
     *(Locator, QueryPlanner, Query, Articles, SiteRanker, Learner, Vocabulary, Text, SiteQueue, Site, Evidence),
     *(Explorer, LinkRanker, Exploration, LinkTree, Candidate, Link, Address, IdleParameters, SeenPages),
-    *(SiteForms, SiteForm, Sighting),
+    *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding),
 )
 _PACKAGES = ("pages", "providers", "ranking", "topic")  # those that define the parts
 
@@ -55,7 +58,8 @@ class Snapshot(NamedTuple):
 def signature_of(frontier: Frontier) -> str:
     """A digest of all that a frontier's state depends on, besides its events."""
     keyword, bounds, options, judge = frontier.settings
-    parts = [_code_digest(), keyword.text, asdict(bounds), asdict(options), type(judge).__qualname__]
+    topic = [keyword.text, asdict(keyword.description)]
+    parts = [_code_digest(), topic, asdict(bounds), asdict(options), type(judge).__qualname__]
     return hashlib.blake2b(json.dumps(parts, default=sorted).encode(), digest_size=16).hexdigest()
 
 
@@ -87,6 +91,6 @@ def _code_digest() -> str:
     digest = hashlib.blake2b()
     for package in _PACKAGES:
         for file in sorted((files("smartcrawler") / package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith(".py"):
+            if file.name.endswith((".py", ".json")):
                 digest.update(file.read_bytes())
     return digest.hexdigest()

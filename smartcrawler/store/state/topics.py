@@ -1,14 +1,16 @@
 """The keywords that have been crawled, and what each crawl learned."""
 
 import re
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.words import fold
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import topics
+from smartcrawler.topic.keyword import Description
 from smartcrawler.topic.similar import closest_keyword
 
 
@@ -39,6 +41,17 @@ def open_topic(database: Database, keyword: str) -> Topic:
         connection.execute(database.insert_new(topics).values(name=_name(keyword), keyword=keyword))
         found = select(topics.c.id, topics.c.keyword).where(topics.c.name == _name(keyword))
         return Topic(*connection.execute(found).one())
+
+
+def description_of(database: Database, topic: int) -> Description:
+    with database.reading() as connection:
+        stored = connection.scalar(select(topics.c.description).where(topics.c.id == topic)) or {}
+    return Description(tuple(stored.get("also", ())), tuple(stored.get("exclude", ())), stored.get("about", ""))
+
+
+def store_description(database: Database, topic: int, description: Description) -> None:
+    with database.writing(topic) as connection:
+        connection.execute(update(topics).where(topics.c.id == topic).values(description=asdict(description)))
 
 
 def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:

@@ -10,13 +10,14 @@ from smartcrawler.store.db.schema import digest, harvests, pages, sites
 from smartcrawler.store.state.runs import latest_journal, runs_of
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.report import Data, searchable_sites
-from smartcrawler.store.views.rows import is_searchable, page_count
+from smartcrawler.store.views.rows import best_sites_first, is_relevant, is_searchable, page_count
 
 _SITES = 500  # the most that are listed
 _MAPPED_PAGES = 1000  # the most of one site
 _CHAIN = 20  # the most links that are traced back
 _SITE = [
-    sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "status", "stop_rule", "detail")
+    *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "status", "stop_rule", "detail")),
+    is_relevant.label("relevant"),
 ]
 _PAGE = [pages.c[name] for name in ("url", "title", "score", "via", "links_total", "links_distinct")]
 
@@ -25,7 +26,7 @@ def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
     """Requests spent against deep sites found, for the latest crawl."""
     journal = latest_journal(database, topic.id)
     in_journal = [run for run in reversed(runs_of(database, topic.id)) if run.journal == journal]
-    deep = select(sites.c.site).where(sites.c.topic == topic.id, sites.c.relevant, is_searchable)
+    deep = select(sites.c.site).where(sites.c.topic == topic.id, is_relevant, is_searchable)
     found_at: dict[str, int] = {}
     spent = 0
     with database.reading() as connection:
@@ -44,8 +45,7 @@ def visited_sites(database: Database, topic: Topic) -> list[Data]:
     found = select(*_SITE, is_searchable.label("searchable"), page_count.label("pages"))
     found = found.where(sites.c.topic == topic.id, sites.c.status != "queued")
     with database.reading() as connection:
-        best_first = found.order_by((sites.c.relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site)
-        return [dict(row) for row in connection.execute(best_first.limit(_SITES)).mappings()]
+        return [dict(row) for row in connection.execute(found.order_by(*best_sites_first).limit(_SITES)).mappings()]
 
 
 def site_map(database: Database, topic: Topic, name: str) -> Data | None:

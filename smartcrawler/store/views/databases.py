@@ -6,22 +6,22 @@ from sqlalchemy import func, select
 
 from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import forms, records, sites
+from smartcrawler.store.db.schema import forms, is_not_rejected, records, sites
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.rows import form_values, record_count, shown_progress, site_of_form
+from smartcrawler.store.views.rows import form_values, is_relevant, record_count, shown_progress, site_of_form
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 
 COLUMNS = (
-    "title site search_url protocol role relevant score records estimated_total stop_reason stop_detail"
+    "title site search_url protocol role relevant score verdict note records estimated_total stop_reason stop_detail"
     " first_seen changed_at harvested_at form_id"
 ).split()
 
 
 def database_rows(database: Database, topic: Topic) -> list[dict[str, Any]]:
     """Those on the topic first, then databases before site searches, then the largest."""
-    of_site = (sites.c.title, sites.c.score, sites.c.relevant)
+    of_site = (sites.c.title, sites.c.score, is_relevant.label("relevant"), sites.c.verdict, sites.c.note)
     found = select(forms, record_count.label("records"), *of_site).outerjoin(sites, site_of_form)
-    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
+    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live, is_not_rejected(forms))
     times = (func.min(records.c.first_seen), func.max(records.c.changed_at), func.max(records.c.fetched_at))
     dated = select(records.c.form, *times).where(records.c.topic == topic.id).group_by(records.c.form)
     with database.reading() as connection:
@@ -40,7 +40,7 @@ def _row(stored: Any, dates: list[Any]) -> dict[str, Any]:
         "title": stored["title"] or stored["site"],
         "search_url": form["template"] if is_for_people else form["url"],
         "relevant": bool(stored["relevant"]),
-        "score": stored["score"],
+        **{name: stored[name] for name in ("score", "verdict", "note")},
         "stop_detail": said + (f" ({progress['detail']})" if progress.get("detail") else ""),
         "form_id": form["id"],
     }

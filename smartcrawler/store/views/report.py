@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
 
 from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import documents, forms, pages, records, sites
+from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
 from smartcrawler.store.state.runs import runs_of
-from smartcrawler.store.state.topics import Topic, all_topics
+from smartcrawler.store.state.topics import Topic, all_topics, description_of
 from smartcrawler.store.views.rows import (
+    best_role,
     form_values,
     is_live_record,
+    is_relevant,
     is_searchable,
     page_count,
     record_count,
@@ -24,7 +27,10 @@ from smartcrawler.store.views.top_ten import Order, top_ten
 Data = dict[str, Any]
 
 _SITE = [
-    sites.c[name] for name in ("site", "url", "title", "score", "relevant", "found_by", "via", "status", "stop_rule")
+    *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "via", "status", "stop_rule")),
+    *(sites.c[name] for name in ("verdict", "note", "reasons")),
+    is_relevant.label("relevant"),
+    best_role.label("role"),
 ]
 _SOURCE_PROGRESS = (
     "queries",
@@ -45,17 +51,21 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
     with database.reading() as connection:
         found = searchable_sites(connection, topic)
         listed = select(documents.c.url, documents.c.file_type, documents.c.title, documents.c.via)
+        listed = listed.where(documents.c.topic == topic.id, is_not_rejected(documents))
+        vetted = select(sites.c.site, sites.c.verdict, sites.c.note).where(sites.c.topic == topic.id)
         return {
             "keyword": topic.keyword,
+            "description": asdict(description_of(database, topic.id)),
             "totals": _totals(connection, topic),
             "deep_sites": [site for site in found if site["relevant"]],
             "other_searchable_sites": [site for site in found if not site["relevant"]],
             "sources": [form for form in _searchable_forms(connection, topic) if form["stop_reason"]],
             "top_pages": top_ten(database, topic.id, by),
-            "documents": _rows(connection, listed.where(documents.c.topic == topic.id).order_by(documents.c.url)),
+            "documents": _rows(connection, listed.order_by(documents.c.url)),
             "centre_pages": centre_pages(connection, topic),
             "unread_seeds": _unread_seeds(connection, topic),
             "barriers": _barriers(connection, topic),
+            "verdicts": _rows(connection, vetted.where(sites.c.verdict.is_not(None)).order_by(sites.c.site)),
             "runs": run_rows(database, topic),
         }
 
@@ -79,7 +89,7 @@ def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:
 def centre_pages(connection: Connection, topic: Topic) -> list[Data]:
     repeated = (pages.c.links_total - pages.c.links_distinct).label("links_repeated")
     found = select(pages.c.url, pages.c.title, pages.c.links_total, pages.c.links_distinct, repeated)
-    found = found.where(pages.c.topic == topic.id, pages.c.centre, pages.c.state != "dead")
+    found = found.where(pages.c.topic == topic.id, pages.c.centre, pages.c.state != "dead", is_not_rejected(pages))
     return _rows(connection, found.order_by(pages.c.links_distinct.desc(), pages.c.url))
 
 
@@ -99,25 +109,25 @@ def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
 def _searchable_forms(connection: Connection, topic: Topic) -> Iterator[Data]:
     """Databases first. A template that was given as a seed is among them, though its site has no row."""
     found = select(forms, record_count.label("records"))
-    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
+    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live, is_not_rejected(forms))
     for row in connection.execute(found.order_by(forms.c.role, forms.c.key)).mappings():
         shown = shown_progress(row["progress"])
         progress = {name: shown.get(name) for name in _SOURCE_PROGRESS}
         question = (asked := shown.get("question")) and {name: asked.get(name) for name in _QUESTION}
-        yield form_values(row) | {"standing": row["standing"], "question": question} | progress
+        yield form_values(row) | {"standing": row["standing"], "size": row["size"], "question": question} | progress
 
 
 def _barriers(connection: Connection, topic: Topic) -> list[Data]:
     """The sites that asked for a step which only a person may take."""
     found = select(sites.c.site, sites.c.url, sites.c.barrier)
-    found = found.where(sites.c.topic == topic.id, sites.c.barrier.is_not(None))
+    found = found.where(sites.c.topic == topic.id, sites.c.barrier.is_not(None), is_not_rejected(sites))
     return _rows(connection, found.order_by(sites.c.score.desc(), sites.c.site))
 
 
 def _totals(connection: Connection, topic: Topic) -> Data:
     conditions = {
         "sites": (sites.c.topic == topic.id, sites.c.visits > 0),
-        "relevant_sites": (sites.c.topic == topic.id, sites.c.relevant),
+        "relevant_sites": (sites.c.topic == topic.id, is_relevant),
         "queued_sites": (sites.c.topic == topic.id, sites.c.status == "queued"),
         "pages": (pages.c.topic == topic.id, pages.c.state != "dead"),
         "records": (records.c.topic == topic.id, is_live_record),

@@ -9,20 +9,28 @@ from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
 from smartcrawler.forms.model import Form
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import documents, forms, members, pages, records, sites
+from smartcrawler.store.db.schema import documents, forms, is_not_rejected, members, pages, records, sites
 from smartcrawler.store.state.topics import Topic
 
 _TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
 _FIELD_PARTS = ("name", "type", "label", "value", "options")
 
 site_of_form = (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site)
-is_on_topic = sites.c.relevant | (sites.c.found_by == "seed")
-"""A site counts as on the topic if it is relevant or was given as a seed."""
+is_relevant = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant)
+"""By the user's verdict, or else by the judge."""
+is_on_topic = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant | (sites.c.found_by == "seed"))
+"""Without a verdict, a site also counts as on the topic if it was given as a seed."""
 is_searchable = exists().where(site_of_form, forms.c.searchable, forms.c.live)
-page_count = (
-    select(func.count())
-    .where(pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
-    .scalar_subquery()
+best_role = select(func.min(forms.c.role)).where(site_of_form, forms.c.searchable, forms.c.live).scalar_subquery()
+"""Of a site's forms. 'database' sorts before 'site_search'."""
+_of_site = (pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
+page_count = select(func.count()).where(*_of_site).scalar_subquery()
+last_seen = select(func.max(pages.c.fetched_at)).where(*_of_site).scalar_subquery()
+best_sites_first = (
+    (is_relevant & is_searchable).desc(),
+    best_role.asc().nulls_last(),
+    sites.c.score.desc(),
+    sites.c.site,
 )
 is_live_record = records.c.withdrawn_at.is_(None)
 record_count = (
@@ -65,7 +73,10 @@ def stored_rows(
     chain: int | None = None,
     only: Selection | None = None,
 ) -> Iterator[tuple[str, Row]]:
-    """The topic's rows with their keys, optionally only those of one crawl or of a selection."""
+    """The topic's rows with their keys, optionally only those of one crawl or of a selection.
+
+    A rejected site has only its own row, unless the selection names it.
+    """
     with database.reading() as connection:
         for kind, table in _TABLES.items():
             if kind not in kinds:
@@ -77,6 +88,8 @@ def stored_rows(
                     key.in_(select(members.c.key).where(members.c.chain == chain, members.c.kind == kind))
                 )
             found = found.where(*only.conditions(table, topic)) if only else found
+            if table is not sites and not (only and (only.sites or only.forms)):
+                found = found.where(is_not_rejected(table))
             for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
                 yield row["row_key"], _item(kind, topic, dict(row))
 
@@ -135,10 +148,10 @@ def _selection(kind: Kind) -> Select[Any]:
     shown: list[ColumnElement[Any]] = [table.c[f.name] for f in fields(ITEM_CLASSES[kind]) if f.name in table.c]
     match kind:
         case "site":
-            derived = (is_searchable.label("searchable"), page_count.label("pages"))
-            return select(*shown, *derived).order_by(
-                (sites.c.relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site
-            )
+            derived = {"relevant": is_relevant, "searchable": is_searchable, "pages": page_count}
+            derived |= {"role": best_role, "last_seen": last_seen}
+            shown = [column for column in shown if column.name not in derived]
+            return select(*shown, *(value.label(name) for name, value in derived.items())).order_by(*best_sites_first)
         case "page":
             return select(*shown).where(pages.c.state != "dead").order_by(pages.c.number)
         case "form":
@@ -152,4 +165,6 @@ def _selection(kind: Kind) -> Select[Any]:
 def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
     del values["row_key"]
     values |= {name: timestamp(values[name]) for name in TIMES if values.get(name) is not None}
+    if kind == "site":
+        values["reasons"] = values["reasons"] or []
     return ITEM_CLASSES[kind](kind=kind, keyword=topic.keyword, **(form_values(values) if kind == "form" else values))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from smartcrawler.pages.duplicates import are_near, shingles
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import pages, top_pages
+from smartcrawler.store.db.schema import is_not_rejected, pages, top_pages
 
 Order = Literal["score", "count"]
 
@@ -22,8 +22,7 @@ def rank_pages(
     """The best pages that mention the keyword. Of near-duplicates, only the first is kept."""
     order = [pages.c.score.desc(), pages.c.similarity_count.desc()][:: 1 if by == "score" else -1]
     found = select(pages.c.key, *_SHOWN).where(pages.c.topic == topic, pages.c.listed, pages.c.score > 0)
-    if sites:
-        found = found.where(pages.c.site.in_(sites))
+    found = found.where(pages.c.site.in_(sites) if sites else is_not_rejected(pages))
     best: list[dict[str, Any]] = []
     seen: list[frozenset[int]] = []
     for row in connection.execute(found.order_by(*order, pages.c.url).limit(_CANDIDATES)).mappings().all():

@@ -24,7 +24,6 @@ from smartcrawler.surfacing.source import (
     SourceOptions,
     SourceRequest,
 )
-from smartcrawler.topic.keyword import Keyword
 
 _LIST_RESERVE = 500  # requests that are kept for the lists that no total foretells; guessed
 
@@ -34,7 +33,6 @@ class FormSource(Source):
 
     def __init__(self, form: Form, options: SourceOptions) -> None:
         self._options = options
-        self._keyword = Keyword(options.seeds.keyword)
         self._lists = ResultLists(form, options)
         self._ledger = self._lists.ledger
         self._scripted = ScriptedLists(self._lists, options)
@@ -161,6 +159,5 @@ class FormSource(Source):
         return Record(key, url, result.title, result.text, result.data, request.query, is_whole)
 
     def _is_wanted(self, record: Record, request: ListRequest) -> bool:
-        if not self._options.seeds.only_topic or (request.progress and request.progress.is_on_topic):
-            return True
-        return bool(self._keyword.score(record.title, record.text) or self._keyword.count(request.query))
+        is_asked_for = bool(request.progress and request.progress.is_on_topic)
+        return self._options.seeds.wants(record.title, record.text, request.query, is_asked_for=is_asked_for)

@@ -32,7 +32,6 @@ from smartcrawler.surfacing.source import (
     SourceOptions,
     SourceRequest,
 )
-from smartcrawler.topic.keyword import Keyword
 
 # All guessed.
 _USUAL_PAGE = 100  # records, which an untried endpoint is expected to give at once
@@ -45,7 +44,7 @@ class EndpointSource(Source):
 
     def __init__(self, dialect_class: type[Dialect], form: Form, options: SourceOptions) -> None:
         self._dialect = dialect = dialect_class(form)
-        self._options, self._keyword = options, Keyword(options.seeds.keyword)
+        self._options = options
         self._ledger = Ledger(form, options)
         self._walk = Walk(dialect, self._ledger, options.holding)
         self._recovery = Recovery(dialect, self._ledger, can_renew=options.browser is not None)
@@ -204,8 +203,7 @@ class EndpointSource(Source):
         return Record(key, url, result.title, result.text, result.data, listing.query, is_whole)
 
     def _is_wanted(self, record: Record, listing: QueryProgress) -> bool:
-        is_asked_for = not self._options.seeds.only_topic or listing.is_on_topic or self._keyword.count(listing.query)
-        return bool(is_asked_for or self._keyword.score(record.title, record.text))
+        return self._options.seeds.wants(record.title, record.text, listing.query, is_asked_for=listing.is_on_topic)
 
 
 def _time_of(reply: Reply, own_word: str) -> str:

@@ -287,7 +287,8 @@ class Planner:
             return self._again
         if self._has_box and (given := self._next_given()):
             return given
-        first = [self._query(self.seeds.keyword, "keyword")] if self._makes_queries else []
+        terms = (self.seeds.keyword, *self.seeds.description.also)
+        first = [self._query(term, "keyword") for term in terms] if self._makes_queries else []
         if self.wants_everything:
             first.append(self._query("", "empty"))
         if self._makes_queries and not self.seeds.only_topic:

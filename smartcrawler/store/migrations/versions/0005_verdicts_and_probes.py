@@ -11,10 +11,9 @@ def upgrade() -> None:
     op.add_column("topics", sa.Column("description", sa.JSON))
     for name, kind in (("verdict", sa.Text), ("note", sa.Text), ("reasons", sa.JSON), ("sample", sa.JSON)):
         op.add_column("sites", sa.Column(name, kind))
-    for name, first_or_last in (("first_seen", "min"), ("last_seen", "max")):
-        op.add_column("sites", sa.Column(name, sa.Double))
-        of_site = "pages.topic = sites.topic AND pages.site = sites.site"
-        op.execute(f"UPDATE sites SET {name} = (SELECT {first_or_last}(fetched_at) FROM pages WHERE {of_site})")
+    op.add_column("sites", sa.Column("first_seen", sa.Double))
+    of_site = "pages.topic = sites.topic AND pages.site = sites.site"
+    op.execute(f"UPDATE sites SET first_seen = (SELECT min(fetched_at) FROM pages WHERE {of_site})")
     begun = "SELECT started_at FROM runs WHERE runs.id = sites.journal"
     op.execute(f"UPDATE sites SET first_seen = ({begun}) WHERE first_seen IS NULL")
     op.add_column("forms", sa.Column("evidence", sa.Text))

@@ -1,0 +1,88 @@
+"""Sentence embeddings from an ONNX model, which comes from a folder or from the Hugging Face hub."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import fmean
+
+from smartcrawler.errors import SmartCrawlerError
+from smartcrawler.topic.keyword import Keyword
+from smartcrawler.topic.meaning import Embedding, TopicEmbedding, cosine
+
+_PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_TOKENS = 128  # what the usual sentence models were trained on
+_CHARACTERS = 20 * _TOKENS
+# A topic's mean cosine with these shows what the model makes of texts that have nothing to do with it.
+_ANYTHING_ELSE = (
+    "Our office is closed on Monday. Please leave a message, and we will ring back.",
+    "Free delivery on all orders of kitchen towels and doormats until the end of the month.",
+    "The committee met to approve the minutes and elect a new treasurer.",
+    "How to mend a dripping tap in five steps, with tools that you have at home.",
+    "She was born in a small town, and moved to the coast after leaving school.",
+)
+
+
+class Encoder:
+    """Loading it and embedding a text both block, so a crawl does them in a thread."""
+
+    def __init__(self, model: str) -> None:
+        if not all(map(find_spec, _PACKAGES)):
+            raise SmartCrawlerError("an embedding model needs more packages: pip install '.[embeddings]'")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self.model = model
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            find = _in_folder(Path(model).expanduser()) or _on_hub(model)
+            tokenizer, weights = find(_TOKENIZER), next(filter(None, map(find, _WEIGHTS)), None)
+            if not (tokenizer and weights):
+                raise FileNotFoundError(f"it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}")
+            parts = Tokenizer.from_file(tokenizer)
+            parts.padding = None
+            self._tokenizer = parts.compile()
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self.embed(_ANYTHING_ELSE[0])
+        except Exception as error:  # noqa: BLE001 - each of the three libraries has failures of its own
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise SmartCrawlerError(f"cannot load the embedding model {model!r}: {cause}") from None
+
+    def embed(self, text: str) -> Embedding:
+        """The mean of the vectors of its first tokens."""
+        import numpy as np
+
+        tokens = list(self._tokenizer.encode(text[:_CHARACTERS]).ids)
+        ids = np.array([tokens[:-1][: _TOKENS - 1] + tokens[-1:]], dtype=np.int64)  # the last one marks the end
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        vectors = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})[0][0]
+        return Embedding.of(self.model, np.atleast_2d(vectors).mean(axis=0).tolist())
+
+    def embed_topic(self, keyword: Keyword) -> TopicEmbedding:
+        terms = ", ".join(term.text for term in keyword.terms)
+        topic = self.embed(f"{terms}. {keyword.description.about}" if keyword.description.about else terms)
+        return TopicEmbedding(topic, round(fmean(cosine(topic, self.embed(text)) for text in _ANYTHING_ELSE), 4))
+
+
+def _in_folder(folder: Path) -> Callable[[str], str | None] | None:
+    return (lambda name: str(folder / name) if (folder / name).is_file() else None) if folder.is_dir() else None
+
+
+def _on_hub(model: str) -> Callable[[str], str | None]:
+    """Once the model is in the hub's cache, the network is not asked again."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    def cached(name: str) -> str | None:
+        path = try_to_load_from_cache(model, name)
+        return path if isinstance(path, str) else None
+
+    def download(name: str) -> str | None:
+        try:
+            return hf_hub_download(model, name)
+        except RemoteEntryNotFoundError:
+            return None
+
+    return cached if cached(_TOKENIZER) and any(map(cached, _WEIGHTS)) else download

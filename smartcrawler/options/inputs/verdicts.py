@@ -1,0 +1,71 @@
+"""The user's verdicts on sites, from a report that has been edited."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from smartcrawler.options.inputs.addresses import as_address
+from smartcrawler.options.inputs.files import TITLE_ROWS, Sheet, read_file
+from smartcrawler.pages.urls import Address
+
+Word = Literal["accepted", "rejected", "cleared"]
+
+_WORDS: dict[str, Word] = {
+    **dict.fromkeys(("accepted", "accept", "a", "yes", "y", "keep", "true", "1"), "accepted"),
+    **dict.fromkeys(("rejected", "reject", "r", "no", "n", "drop", "false", "0"), "rejected"),
+    **dict.fromkeys(("cleared", "clear"), "cleared"),
+}
+_SITE_COLUMNS = ("site", "url", "search_url")
+
+
+class Vetting(NamedTuple):
+    """What the user says of a site. A part that is None stays as it is."""
+
+    address: Address
+    verdict: Word | None = None
+    note: str | None = None
+
+
+def as_verdict(text: str) -> Word | None:
+    """
+    >>> as_verdict(" Yes"), as_verdict("rejected"), as_verdict("maybe")
+    ('accepted', 'rejected', None)
+    """
+    return _WORDS.get(text.strip().lower())
+
+
+def read_vettings(path: str) -> list[Vetting]:
+    """One for each row with a verdict or a note. Raises ValueError, which names the first row that is wrong."""
+    sheets = read_file(path)
+    if sheets is None:
+        raise ValueError(f"cannot read {path!r}: no such file")
+    tables = [(sheet, header) for sheet in sheets if (header := _header_of(sheet))]
+    if not tables:
+        raise ValueError(f"{path} needs the columns site and verdict, as report -O writes them")
+    return [vetting for sheet, header in tables for vetting in _vettings_in(sheet, *header)]
+
+
+def _header_of(sheet: Sheet) -> tuple[int, list[str]] | None:
+    for at, row in enumerate(sheet.rows[:TITLE_ROWS]):
+        names = [cell.lower() for cell in row.cells]
+        if "verdict" in names and any(name in names for name in _SITE_COLUMNS):
+            return at, names
+    return None
+
+
+def _vettings_in(sheet: Sheet, header_at: int, names: list[str]) -> Iterator[Vetting]:
+    site_column = next(name for name in _SITE_COLUMNS if name in names)
+    for row in sheet.rows[header_at + 1 :]:
+        site, word, note = (row.cell(names.index(n)) if n in names else "" for n in (site_column, "verdict", "note"))
+        where = f"{sheet.name}, {sheet.unit} {row.number}"
+        if word and not as_verdict(word):
+            raise ValueError(f"{where}: the verdict must be accepted, rejected or clear, not {word[:40]!r}")
+        if word or note:
+            try:
+                yield Vetting(as_address(site), as_verdict(word), _unescaped(note) or None)
+            except ValueError as error:
+                raise ValueError(f"{where}: {error}") from None
+
+
+def _unescaped(cell: str) -> str:
+    """Without the apostrophe that has kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell

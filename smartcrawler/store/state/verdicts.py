@@ -1,0 +1,82 @@
+"""The user's verdicts on sites. No crawl overwrites them."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, delete, select, update
+
+from smartcrawler.errors import BadInputError
+from smartcrawler.options.inputs import Vetting
+from smartcrawler.pages.urls import Address
+from smartcrawler.pages.words import terms
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import pages, sites
+from smartcrawler.topic.meaning import Embedding
+from smartcrawler.topic.sample import Text, Verdict
+
+_NO_CRAWL = 0  # the journal of a site that only the user has named
+_WORDS_OF_A_PAGE = 80
+
+
+def store_vettings(database: Database, topic: int, vettings: Iterable[Vetting]) -> list[dict[str, Any]]:
+    """Store all or none. Gives each site's verdict and note, whether they changed, and whether a crawl has met it."""
+    by_site: dict[str, list[Vetting]] = {}
+    for vetting in vettings:
+        by_site.setdefault(vetting.address.site, []).append(vetting)
+    if not by_site:
+        return []
+    with database.writing(topic) as connection:
+        return [_store(connection, topic, alike) for alike in by_site.values()]
+
+
+def verdicts_of(database: Database, topic: int) -> dict[str, Verdict]:
+    found = select(sites.c.site, sites.c.verdict, sites.c.sample).where(sites.c.topic == topic)
+    verdicts = {}
+    with database.reading() as connection:
+        for site, verdict, sample in connection.execute(found.where(sites.c.verdict.is_not(None))).all():
+            sample = sample or _sample_from_page(connection, topic, site)
+            embedding = Embedding(*sample["embedding"]) if sample.get("embedding") else None
+            verdicts[site] = Verdict(verdict == "accepted", sample["weights"], embedding)
+    return dict(sorted(verdicts.items()))
+
+
+def encode_sample(text: Text) -> dict[str, Any]:
+    return {"weights": {term: round(weight, 1) for term, weight in text.weights.items()}, "embedding": text.embedding}
+
+
+def _store(connection: Connection, topic: int, vettings: list[Vetting]) -> dict[str, Any]:
+    address = vettings[0].address
+    is_it = (sites.c.topic == topic, sites.c.site == address.site)
+    stored = connection.execute(select(sites.c.verdict, sites.c.note, sites.c.journal).where(*is_it)).first()
+    old = {"verdict": stored.verdict, "note": stored.note} if stored else {"verdict": None, "note": None}
+    verdicts = {None if each.verdict == "cleared" else each.verdict for each in vettings if each.verdict}
+    notes = {each.note or None for each in vettings if each.note is not None}
+    # A report has a row for each of a site's databases, and only one of them may have been edited.
+    if len(verdicts - {old["verdict"]}) > 1:
+        raise BadInputError(f"{address.site} is given two different verdicts")
+    new = {
+        "verdict": next(iter(verdicts - {old["verdict"]}), old["verdict"]),
+        "note": ("; ".join(sorted(filter(None, edited))) or None) if (edited := notes - {old["note"]}) else old["note"],
+    }
+    is_known = stored is not None and stored.journal != _NO_CRAWL
+    if not (is_known or any(new.values())):
+        connection.execute(delete(sites).where(*is_it))
+    elif stored:
+        connection.execute(update(sites).where(*is_it).values(new))
+    else:
+        connection.execute(sites.insert().values(topic=topic, **_unvisited(address), **new))
+    return {"site": address.site, **new, "changed": new != old, "known": is_known}
+
+
+def _unvisited(address: Address) -> dict[str, Any]:
+    named = {"site": address.site, "url": address.url, "found_by": "seed", "first_seen": time.time()}
+    unread = {"status": "queued", "title": "", "detail": "", "score": 0.0, "relevant": False, "visits": 0}
+    return named | unread | {"journal": _NO_CRAWL}
+
+
+def _sample_from_page(connection: Connection, topic: int, site: str) -> dict[str, Any]:
+    """Database formats before 0005 kept no sample, so the site's first page stands in."""
+    first = select(pages.c.title + " " + pages.c.text).where(pages.c.topic == topic, pages.c.site == site)
+    text = connection.scalar(first.order_by(pages.c.number).limit(1)) or ""
+    return {"weights": {term: 1.0 for term, _ in terms(text).most_common(_WORDS_OF_A_PAGE)}}

@@ -1,0 +1,61 @@
+"""The databases and the site searches that have been found, for reading."""
+
+from collections.abc import Collection
+
+from smartcrawler.plurals import counted
+from smartcrawler.store.views.report import Data
+from smartcrawler.terminal.screen import Screen
+
+_SITE_SEARCHES = 3  # that a summary lists
+
+
+def split_by_role(report: Data) -> tuple[list[Data], list[Data]]:
+    """The deep sites that have a database, and those with only a site search."""
+    deep = report["deep_sites"]
+    return [site for site in deep if site["role"] == "database"], [site for site in deep if site["role"] != "database"]
+
+
+def show_searchable(screen: Screen, report: Data, limit: int | None = None, new: Collection[str] = ()) -> None:
+    """With a limit it is a summary, which has the new sites first and one search for each."""
+    databases, site_searches = split_by_role(report)
+    others = [site for site in report["other_searchable_sites"] if not limit or site["found_by"] == "seed"]
+    tables = (
+        ("Databases", sorted(databases, key=lambda site: site["site"] not in new), limit),
+        ("Sites that search only their own pages", site_searches, limit and _SITE_SEARCHES),
+        ("Searchable, but not on the topic", others, limit),
+    )
+    for title, sites, most in tables:
+        forms = [(site, form) for site in sites[:most] for form in _shown_forms(site, only_best=bool(limit))]
+        rows = [_row(site, form, is_new=site["site"] in new) for site, form in forms]
+        header = ["Title", "Site", "Records" if any(row[2] for row in rows) else "", "Search"]
+        screen.listing(title, header, rows, cuts_urls=bool(limit))
+        if most and len(sites) > most:
+            screen.line(f"  and {len(sites) - most:,} more, which the report command lists", style="dim")
+
+
+def news(report: Data, before: Collection[str]) -> str:
+    now = {site["site"] for site in split_by_role(report)[0]}
+    new, gone = len(now.difference(before)), len(set(before) - now)
+    told = f"New since the last run: {counted(new, 'database') if new else 'no database'}"
+    return f"{told}; {counted(gone, 'earlier one is', 'earlier ones are')} no longer listed." if gone else f"{told}."
+
+
+def _shown_forms(site: Data, *, only_best: bool) -> list[Data]:
+    forms = sorted(site["forms"], key=lambda form: (form["role"] != "database", -_size(form)[0]))
+    return forms[:1] if only_best else forms
+
+
+def _row(site: Data, form: Data, *, is_new: bool) -> tuple[str, str, str, str]:
+    search = form["template"] or f"POST {form['action']} ({form['query_field'] or 'no text box'})"
+    barred = " (barred by robots.txt)" if form["allowed"] is False else ""
+    return "(new) " * is_new + (site["title"] or site["site"]), site["site"], _size(form)[1], search + barred
+
+
+def _size(form: Data) -> tuple[int, str]:
+    """The most that is known of its size, as a number and in words."""
+    records, total = form["records"] or 0, form["estimated_total"]
+    if total:
+        return total, f"{total:,}" if total == records else f"about {total:,}"
+    if least := max(records, form["size"] or 0):
+        return least, f"{least:,}+"
+    return 0, "unknown" if form["role"] == "database" else ""

@@ -1,0 +1,121 @@
+"""What a site is judged by: the words of its entry page, and what the user has said of it."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.words import content_words, stem
+from smartcrawler.topic.keyword import Keyword
+from smartcrawler.topic.meaning import Embedding
+from smartcrawler.topic.phrase import Phrase
+
+# Set by hand against the harvest benchmark.
+_WORDS_PER_TEXT = 80  # a page's commonest words that stand for it
+ENOUGH_WORDS = 15  # to judge a site by
+_OPENING_WORDS = 20  # its first words, which are kept too
+_PROSE_LINE = 40  # characters, from which a line is prose and not a menu's entry
+_ENOUGH_PROSE = 200  # characters, from which the rest of the page is left out
+_SHARED_PREFIX = 5  # letters that two stems need in common to be relatives
+_OPENING_WEIGHT = 0.3  # the share of a text's mentions that comes from having the keyword among its first words
+_SCATTERED = 0.55  # the share of its mentions that is left to a text with the words of a phrase, but not the phrase
+
+
+class Sample(NamedTuple):
+    """What a page, a snippet or an anchor says."""
+
+    words: Mapping[str, int]
+    score: float = 0.0
+    """The keyword's score for it."""
+    phrases: tuple[str, ...] = ()
+    """The topic's terms of several words that it has as such."""
+    excluded: str = ""
+    """The term that marks it as off the topic."""
+    embedding: Embedding | None = None
+
+    @classmethod
+    def of_text(cls, keyword: Keyword, title: str, text: str) -> "Sample":
+        words, phrases = Counter(content_words(text)), keyword.phrases_in(text)
+        return cls(words, keyword.score(title, text), phrases, keyword.excluded_term(title, text))
+
+
+@dataclass(slots=True, eq=False)
+class Text:
+    """A sample as the vocabulary weighs it."""
+
+    weights: dict[str, float]
+    """By stem."""
+    mentions: float = 0.0
+    """From 0 to 1, how much it uses the keyword and its relatives."""
+    score: float = 0.0
+    excluded: str = ""
+    embedding: Embedding | None = None
+    closeness: float | None = None
+    """Of its meaning to the topic's, if a model has read both."""
+    is_listed: bool = False
+    """Whether a list of links on the topic names its site."""
+    verdict: bool | None = None
+    """Whether the user has accepted or rejected its site."""
+    own_share: float = 0.0
+    """What it adds to its own similarity by being part of the centroid."""
+
+    @classmethod
+    def of(cls, sample: Sample, keyword: Keyword) -> "Text":
+        counts: Counter[str] = Counter()
+        for word, count in sample.words.items():
+            counts[stem(word)] += count
+        weights = {term: 1 + math.log(count) for term, count in counts.items()}
+        if sample.excluded:
+            return cls(weights, excluded=sample.excluded, embedding=sample.embedding)
+        mentions = max(_mentions(term, counts, sample) for term in keyword.terms)
+        return cls(weights, max(mentions, sample.score), sample.score, embedding=sample.embedding)
+
+
+class Verdict(NamedTuple):
+    """The user's word on a site, with what had been read of it by then."""
+
+    is_accepted: bool
+    weights: dict[str, float]
+    embedding: Embedding | None = None
+
+
+def prose_of(page: Page) -> str:
+    """The page's title and its prose, or all its text if it has little."""
+    prose = " ".join(line for line in page.lines[:2000] if len(line) >= _PROSE_LINE)
+    return f"{page.title}. {(prose if len(prose) >= _ENOUGH_PROSE else page.text)[:20_000]}"
+
+
+def is_enough(text: str) -> bool:
+    """Whether a site can be judged by it."""
+    return len(content_words(text[:2000])) >= ENOUGH_WORDS
+
+
+def commonest_words(text: str) -> dict[str, int]:
+    """Its commonest content words and its first ones, in order of appearance."""
+    counts = Counter(content_words(text))
+    kept = {*islice(counts, _OPENING_WORDS), *dict(counts.most_common(_WORDS_PER_TEXT))}
+    return {word: count for word, count in counts.items() if word in kept}
+
+
+def _mentions(term: Phrase, counts: Counter[str], sample: Sample) -> float:
+    opening, shares = list(islice(counts, _OPENING_WORDS)), []
+    for wanted in term.stems:
+        relatives = [other for other in counts if other[0] == wanted[0] and _are_related(other, wanted)]
+        uses = sum(counts[other] for other in relatives)
+        by_opening = _OPENING_WEIGHT if any(other in opening for other in relatives) else 0.0
+        shares.append((1 - _OPENING_WEIGHT) * uses / (uses + 1) + by_opening)
+    is_scattered = len(term.words) > 1 and term.text not in sample.phrases
+    return min(shares, default=0.0) * (_SCATTERED if is_scattered else 1)
+
+
+def _are_related(term: str, wanted: str) -> bool:
+    """Stems that a stemmer keeps apart. A short one is too often the start of another word.
+
+    >>> _are_related("chemic", "chemistri"), _are_related("polic", "polici"), _are_related("plant", "plantat")
+    (True, False, False)
+    """
+    shared = max(_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
+    return term == wanted or (min(len(term), len(wanted)) > _SHARED_PREFIX and term[:shared] == wanted[:shared])
