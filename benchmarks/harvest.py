@@ -1,4 +1,4 @@
-"""Deep sites found per request on the simulated web: beside the peers, or with each method switched off."""
+"""What a crawl finds and reports on the simulated web: beside the peers, with a model, or with each method off."""
 
 import argparse
 import shlex
@@ -8,33 +8,44 @@ from typing import get_args
 
 from benchmarks.shared import SHARED
 from benchmarks.simulation import LOCATE, PROFILES, in_parallel, scored
+from smartcrawler.encoder import Encoder
 from smartcrawler.options.config import Method
 
 PEERS = SHARED / "simweb/peers"
-COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5")
+MODEL = "Xenova/all-MiniLM-L6-v2"
+COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5", "#777")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", choices=("peers", "methods", "nothing"), default="peers")
+    parser.add_argument("--against", choices=("peers", "methods", "model", "nothing"), default="peers")
     parser.add_argument("--profile", choices=PROFILES, default="default")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--budget", type=int, default=2000)
     parser.add_argument("--crawl4ai", metavar="PYTHON", help="an interpreter that has Crawl4AI, to run it as a peer")
     parser.add_argument("--curve", type=Path, help="write the harvest curves to this SVG file")
     options = parser.parse_args()
+    if options.against == "model":
+        Encoder(MODEL)  # downloads it now, since the crawls are behind the simulation's proxy
     crawlers = {"SmartCrawler": LOCATE} | rivals(options)
     jobs = [(command, options.budget, options.profile, seed) for command in crawlers.values() for seed in options.seeds]
     results, runs, curves = iter(in_parallel(scored, jobs)), len(options.seeds), {}
     checkpoints = [limit for limit in (250, 500, 1000, 2000) if limit <= options.budget]
-    print("| Crawler |", *(f"{limit:,} |" for limit in checkpoints), "Exist | Precision | Recall | Faults |")
+    print(
+        "| Crawler |",
+        *(f"{limit:,} |" for limit in checkpoints),
+        "Exist | Reported | Right | Precision | Recall | F1 | Faults |",
+    )
     for name in crawlers:
         rows = [row for _ in options.seeds for row in next(results)]
         found = [number for row in rows for number in row["found_at"]]
         curves[name] = [sum(number <= limit for number in found) / runs for limit in range(0, options.budget + 1, 10)]
         exist, reported, correct = (sum(row.get(key, 0) for row in rows) for key in ("exist", "reported", "correct"))
         faults = sum(row["robots_violations"] + row["bad_submissions"] + bool(row["exit"]) for row in rows)
-        judged = f"{correct / reported:.2f} | {correct / exist:.2f}" if reported else "- | -"
+        judged = " | ".join("-" * 5)
+        if reported:
+            shares = (correct / reported, correct / exist, 2 * correct / (reported + exist))
+            judged = " | ".join([f"{reported / runs:.1f}", f"{correct / runs:.1f}", *(f"{n:.3f}" for n in shares)])
         print(
             f"| {name} |",
             *(f"{curves[name][limit // 10]:.1f} |" for limit in checkpoints),
@@ -47,11 +58,19 @@ def main() -> None:
 def rivals(options: argparse.Namespace) -> dict[str, str]:
     if options.against == "methods":
         return {f"without {method}": f"{LOCATE} -s SMARTCRAWLER_WITHOUT={method}" for method in get_args(Method)}
+    if options.against == "model":
+        return {"with embeddings": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL={MODEL}"}
+    if options.against == "nothing":
+        return {}
     stock = shlex.join([sys.executable, str(PEERS / "scrapy_peers.py")])
     peers = {"Scrapy breadth-first": f"{stock} breadth", "Scrapy best-first": f"{stock} best"}
+    if options.profile in ("crowded", "tuning", "unseen"):
+        peers = {}
     if options.crawl4ai:
         peers["Crawl4AI best-first"] = shlex.join([options.crawl4ai, str(PEERS / "crawl4ai_peer.py")])
-    return {name: f"{command} {{keyword}} {{budget}}" for name, command in peers.items() if options.against == "peers"}
+    commands = {name: f"{command} {{keyword}} {{budget}}" for name, command in peers.items()}
+    tailored = shlex.join([sys.executable, str(PEERS / "tailored_peer.py")])
+    return {"Tailored spider": f"{tailored} {{keyword}} {{budget}} {{out}}"} | commands
 
 
 def chart(curves: dict[str, list[float]], budget: int) -> str:

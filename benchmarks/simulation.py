@@ -112,7 +112,8 @@ async def _converse(web: Web, conditions: Conditions, chance: random.Random, rea
 
 def _answer(web: Web, url: str, sent: bytes) -> tuple[int, str, bytes]:
     reply = web.answer(url, sent.decode(errors="replace"))
-    return reply.status, f"Content-Type: {reply.media}; charset=utf-8", reply.body.encode()
+    location = f"Location: {reply.location}\r\n" if reply.location else ""
+    return reply.status, f"{location}Content-Type: {reply.media}; charset=utf-8", reply.body.encode()
 
 
 def _faulty(fault: str, chance: random.Random) -> tuple[int, str, bytes]:

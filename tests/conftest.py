@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from smartcrawler.browser.handler import browser_on_path
+from smartcrawler.encoder import Encoder
+from smartcrawler.errors import SmartCrawlerError
 from tests.support import postgres
 from tests.support.project import Project
 from tests.support.sites import Site
@@ -55,6 +57,15 @@ def web(serve, project):
 @pytest.fixture(scope="session")
 def chromium():
     return browser_on_path() or skip_without("Chromium")
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The model is downloaded once, into the hub's usual cache."""
+    try:
+        return Encoder("Xenova/all-MiniLM-L6-v2")
+    except SmartCrawlerError as error:
+        return skip_without(f"The embedding model ({error})")
 
 
 @pytest.fixture(scope="session")

@@ -119,18 +119,16 @@ class Explorer:
         for key, form in ((form.sighting.form, form) for form in new if form.awaits_probe):
             exploration.probes[key] = Candidate(Address(form.page_url, probe_key(key), site.name), "probe", form=key)
         is_answered = result.failure not in ("blocked", "failed", "challenge", "terms")
-        if is_answered and site.role != "database" and not any(form.awaits_probe for form in new):
+        if is_answered and not site.forms.settled_database and not any(form.awaits_probe for form in new):
             self.ranker.learn_failure(candidate)
         self.credit(site)
 
     def credit(self, site: Site) -> None:
-        """Credit the links that led to the site's first database, once no probe is to come. A box is no find."""
-        forms = site.forms.by_id.values()
-        if site.role == "database" and not any(form.is_credited for form in forms):
-            found = (form for form in forms if not form.awaits_probe and site.forms.role_of(form) == "database")
-            if form := next(found, None):
-                form.is_credited = True
-                self.ranker.learn_success(form.found_by, self.open(site).tree)
+        """Credit the links that led to the site's first database. A box on every page is no find."""
+        exploration, form = self.open(site), site.forms.settled_database
+        if form and not exploration.is_credited:
+            exploration.is_credited = True
+            self.ranker.learn_success(form.found_by, exploration.tree)
 
     def best_probe(self, site: Site) -> tuple[float, Candidate] | None:
         if not (site.exploration and site.exploration.probes and (interest := _interest_in(site))):
@@ -180,7 +178,7 @@ class Explorer:
 
     def _priority(self, site: Site, candidate: Candidate) -> float:
         for_keyword = _TOPICAL_PRIORITY if candidate.topical else 0.0
-        need = _SECOND_DATABASE if site.role == "database" else 1.0
+        need = _SECOND_DATABASE if site.forms.settled_database else 1.0
         return need * candidate.p_form + _NEW_SITES_PRIORITY * candidate.p_new_sites + for_keyword
 
 

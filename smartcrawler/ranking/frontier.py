@@ -210,12 +210,12 @@ class Frontier:
         if final.key != address.key:
             self._stop_waiting(site, final.key)
         self.locator.touched.add(site)
-        role = site.role
+        database = site.forms.settled_database
         self.explorer.learn(site, candidate, result)
         site.note(result)
         if result.fingerprint and not site.centre_only:
             self.locator.read(site, result)
-        if site.role != role:
+        if site.forms.settled_database is not database:
             self.explorer.rerank(site)
         self._spread_links(site, candidate, result)
         if candidate.kind == "entry" and result.failure in _ANSWERED and not site.centre_only:

@@ -171,7 +171,7 @@ class Locator:
             return
         site.score = self.assessor.score(site, site.text)
         if site.is_relevant and site.exploration:
-            self.search_back_from(site, urgent=site.is_find or bool(site.verdict))
+            self.search_back_from(site, urgent=bool(site.forms.settled_database or site.verdict))
             held, site.exploration.out_links = site.exploration.out_links, []
             for link in held:
                 self.nominate(link, "link", site.entry.url, site)

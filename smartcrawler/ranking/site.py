@@ -66,6 +66,8 @@ class Exploration:
     """Those that wait, by the ids of their forms."""
     stale: Counter[str] = field(default_factory=Counter)
     guesses: int = 0
+    is_credited: bool = False
+    """Whether the links that led to its database have been credited with that."""
     left_by: StopRule = "no_links"
     out_links: list[Link] = field(default_factory=list)
     """Links to other sites, held back until this one proves relevant."""

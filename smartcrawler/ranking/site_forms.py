@@ -28,8 +28,6 @@ class SiteForm:
     awaits_probe: bool = False
     probe_reason: str = ""
     """Why its probe has settled nothing."""
-    is_credited: bool = False
-    """Whether the links that led to it have been credited with a database."""
 
 
 class SiteForms:
@@ -37,6 +35,8 @@ class SiteForms:
         self.by_id: dict[str, SiteForm] = {}
         self.role: Role | None = None
         """The best that any of them has."""
+        self.settled_database: SiteForm | None = None
+        """A form that has shown to be one. On a site's first page it may yet turn out to be a box on every page."""
         self._pages = 0
 
     def note_page(self, candidate: Candidate, result: FetchResult, *, may_probe: bool) -> list[SiteForm]:
@@ -75,6 +75,11 @@ class SiteForms:
 
     def _settle(self) -> None:
         self.role = min(map(self.role_of, self.by_id.values()), key=lambda role: role != "database", default=None)
+        self.settled_database = next(filter(self._is_settled_database, self.by_id.values()), None)
+
+    def _is_settled_database(self, form: SiteForm) -> bool:
+        is_known = form.proven or self._pages > 1 or self._odds(form) >= _BEYOND_DOUBT
+        return bool(is_known) and not form.awaits_probe and self.role_of(form) == "database"
 
     def _odds(self, form: SiteForm) -> float:
         return form.sighting.odds + sum(odds for odds, _ in self._signs(form))

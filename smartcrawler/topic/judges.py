@@ -12,9 +12,10 @@ from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
 
 # Set by hand against the harvest benchmark.
-_SCORE_SLOPE = 20  # log odds for each unit of the page's own score
+_SLOPE = 20  # log odds for each unit of a page's score or closeness
 _ENOUGH_TEXTS = 25  # from so many texts on, a page needs _SURE_SCORE to pass on its score alone
 _SURE_SCORE = 0.7  # a page that is plainly about the keyword
+_SURE_CLOSENESS = 0.3  # from which meaning is enough, while there are too few texts for a good vocabulary
 _MENTIONS_ALONE = 0.45  # the most that mentions can give while there is no vocabulary: just short of relevant
 _FEWEST_RELEVANT_PAGES = 3  # before the share of a site's relevant pages counts
 _RELEVANT_PAGES_SHARE = 0.6  # the share that makes a site relevant, whatever its entry page says
@@ -45,9 +46,10 @@ class VocabularyJudge:
     def relevance(self, site: SiteSample, vocabulary: Vocabulary) -> float:
         if site.text.excluded:
             return 0.0
-        needed_score = _SURE_SCORE if vocabulary.texts > _ENOUGH_TEXTS else RELEVANT_SCORE
-        by_score = logistic(_SCORE_SLOPE * (site.text.score - needed_score))
-        return max(by_score, _by_features(site, vocabulary), _by_pages(site))
+        is_early, closeness = vocabulary.texts <= _ENOUGH_TEXTS, site.text.closeness
+        by_score = logistic(_SLOPE * (site.text.score - (RELEVANT_SCORE if is_early else _SURE_SCORE)))
+        by_meaning = logistic(_SLOPE * (closeness - _SURE_CLOSENESS)) if is_early and closeness else 0.0
+        return max(by_score, by_meaning, _by_features(site, vocabulary), _by_pages(site))
 
 
 def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:

@@ -69,6 +69,12 @@ class Project:
     def run(self, *arguments, status=0):
         return self.finish(self.start(*arguments), status)
 
+    def answer(self, typed, *arguments):
+        """Run a command that asks questions."""
+        process = self.start(*arguments, stdin=subprocess.PIPE)
+        process.stdin.write(typed)
+        return self.finish(process)
+
     def start_crawl(self, spider, *options, settings=None, **arguments):
         given = [
             part for name, value in ({"keyword": "bird"} | arguments).items() for part in ("-a", f"{name}={value}")

@@ -26,12 +26,7 @@ best_role = select(func.min(forms.c.role)).where(site_of_form, forms.c.searchabl
 _of_site = (pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
 page_count = select(func.count()).where(*_of_site).scalar_subquery()
 last_seen = select(func.max(pages.c.fetched_at)).where(*_of_site).scalar_subquery()
-best_sites_first = (
-    (is_relevant & is_searchable).desc(),
-    best_role.asc().nulls_last(),
-    sites.c.score.desc(),
-    sites.c.site,
-)
+best_sites_first = ((is_relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site)
 is_live_record = records.c.withdrawn_at.is_(None)
 record_count = (
     select(func.count())
