@@ -4,7 +4,7 @@ import asyncio
 import logging
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from scrapy import Request, Spider
@@ -108,8 +108,14 @@ class PullSpider(Spider):
         topic = open_topic(database, arguments.keyword)
         self.prepare_topic(database, topic)
         run = runs.Run(topic.id, self.name, self.role, arguments.signature, arguments.max_requests, self._job)
-        if (model := self.context.config.embedding_model) and self.role in ("locate", "explore"):
-            self.context.encoder = await asyncio.to_thread(Encoder, model)
+        if self.role in ("locate", "explore"):
+            # Sites that were read under another description have to be read again, so that is another crawl.
+            description = asdict(description_of(database, topic.id))
+            run.arguments |= {
+                name: part if name == "about" else sorted(part) for name, part in description.items() if part
+            }
+            if model := self.context.config.embedding_model:
+                self.context.encoder = await asyncio.to_thread(Encoder, model)
         self.context.open(topic, await self.begin_run(database, run))
         for site in sorted(filter(self.context.is_skipped, self.context.own_seeds)):
             self.logger.warning("The seed %s is left out, as you have rejected it; vet --clear undoes that", site)
