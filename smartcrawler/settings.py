@@ -43,6 +43,7 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 LOG_LEVEL = "INFO"
 LOG_FORMATTER = "smartcrawler.extensions.logs.BriefLogFormatter"
 LOGSTATS_INTERVAL = 0
+STATS_CLASS = "smartcrawler.extensions.stats.StatsCollector"
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_STORAGES = {
     "": "smartcrawler.extensions.feeds.FileStorage",

@@ -19,7 +19,17 @@ if TYPE_CHECKING:
 
 HOW_TO_INSTALL = "run 'playwright install chromium', or set SMARTCRAWLER_BROWSER to a Chromium or Chrome"
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+_PROGRAMS = (
+    # The headless shell, which is what Playwright installs, opens no window and so starts much faster.
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "microsoft-edge",
+)
 # What a page may load is fetched by Scrapy and handed in.
 NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from smartcrawler import limits
 from smartcrawler.pages.links import Link, LinkKind, header_links
@@ -21,7 +22,7 @@ _ENDPOINT_URL = re.compile(
 )
 _ENDPOINT_ANCHOR = re.compile(r"\b(?:oai(?:-?pmh)?|sru|opds|opensearch|dcat|ckan api|ogc api|json(?: api)?)\b", re.I)
 _LISTING_ARGUMENTS = ("verb", "metadataPrefix", "set", "from", "until", "resumptionToken", "identifier")
-_URL_IN_TEXT = re.compile(r"""https?://[^\s<>"'()]+[\w/]|(?<=\s)/[\w-][^\s<>"'(),]+[\w/]""")
+_URL_IN_TEXT = re.compile(r"""https?://[^\s<>"'()]+[\w/]|/(?<=\s/)[\w-][^\s<>"'(),]+[\w/]""")
 _SPEAKS_OF_ENDPOINTS = re.compile(
     r"\b(?:apis?|developers?|entwickler|développeurs|harvest\w*|interoperab\w+|schnittstellen?|web ?services?"
     r"|open data|data access|metadata|oai|about|über|à propos|acerca|chi siamo)\b",
@@ -51,6 +52,7 @@ _SOFTWARE = {
 _NAMES_PROTOCOL = re.compile(r"\b(?:oai|sru|opds)\b[^/]*$")
 _LABEL = 40  # characters before a URL, which may say what it is
 _FOOTER = 300  # characters at the end of a page's text
+_RECENT_LINKS = 4096  # whose verdicts are kept, since a site's pages repeat their links
 
 
 def endpoint_links(page: Page, *, may_guess: bool) -> list[Link]:
@@ -71,7 +73,7 @@ def may_name_endpoints(link: Link) -> bool:
 
 
 def _declared(page: Page) -> Iterator[Link]:
-    tags = page.document.css("link[href]:is([rel*='api.w.org'],[type*=opds],[type*=json],[rel*=oai i],[rel~=search])")
+    tags = page.metadata.css("link[href]:is([rel*='api.w.org'],[type*=opds],[type*=json],[rel*=oai i],[rel~=search])")
     in_tags = (
         (attribute(tag, "href"), {name: attribute(tag, name) for name in ("rel", "type", "title")}) for tag in tags
     )
@@ -88,16 +90,22 @@ def _declared(page: Page) -> Iterator[Link]:
 
 
 def _linked(page: Page) -> Iterator[Link]:
-    said = "\n".join([f"{link.address.key} {link.anchor}" for link in page.links]).lower()
-    for link in page.links if any(sign in said for sign in _SIGNS) else ():
-        is_named = _ENDPOINT_URL.search(link.address.url) or (len(link.anchor) < 30 and _is_named(link))
-        if link.kind in ("body", "menu") and is_named and _is_own(link.address, page):
+    links = set(page.links)
+    said = "\n".join([f"{link.address.key} {link.anchor}" for link in links]).lower()
+    if not any(sign in said for sign in _SIGNS):
+        return
+    named = {link for link in links if _names_endpoint(link.address, link.anchor)}
+    for link in page.links if named else ():
+        if link in named and link.kind in ("body", "menu") and _is_own(link.address, page):
             yield from (found._replace(anchor=link.anchor) for found in as_endpoints([link.address.url], page.base))
 
 
-def _is_named(link: Link) -> bool:
-    """A manual has many links that say 'JSON', and they lead to its pages."""
-    return _ENDPOINT_ANCHOR.search(link.anchor) is not None and not link.address.path.endswith((".html", ".htm"))
+@lru_cache(maxsize=_RECENT_LINKS)
+def _names_endpoint(address: Address, anchor: str) -> bool:
+    if _ENDPOINT_URL.search(address.url):
+        return True
+    # A manual has many links that say 'JSON', and they lead to its pages.
+    return len(anchor) < 30 and not address.path.endswith((".html", ".htm")) and bool(_ENDPOINT_ANCHOR.search(anchor))
 
 
 def _spelled_out(page: Page) -> Iterator[Link]:

@@ -30,7 +30,7 @@ def read_forms(page: Page) -> list[Form]:
 
 def owned_controls(page: Page) -> list[tuple[LexborNode, list[LexborNode]]]:
     """Each form element with its controls, in document order (HTML, form owner)."""
-    forms = page.document.css("form") if page.controls else []
+    forms = page.form_elements if page.controls else []
     if len(forms) > limits.FORMS:
         page.cut_by.add("forms")
     by_pointer = {attribute(form, OWNER): form for form in forms if OWNER in form.attrs}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -31,20 +30,21 @@ class Link(NamedTuple):
     kind: LinkKind = "body"
 
 
-def anchors(document: LexborHTMLParser, base: str, encoding: str, *, routes: bool = False) -> list[Link]:
-    """The http(s) links in document order, repeats included, one more than the limit at most."""
+def anchors(
+    nodes: list[LexborNode], document: LexborHTMLParser, base: str, encoding: str, *, routes: bool = False
+) -> list[Link]:
+    """The http(s) links of these elements of the document, repeats included, one more than the limit at most."""
     in_menus = {a.mem_id for menu in document.css(_MENUS)[:50] for a in menu.css("a")}
     links: list[Link] = []
     described: dict[str, Link] = {}
-    for node in islice(document.css("a[href],area[href]"), limits.LINKS + 1):
-        attributes = node.attributes
-        href = attributes["href"] or ""
+    for node in nodes[: limits.LINKS + 1]:
+        href = node.attrs.get("href") or ""
         target = href if routes else href.partition("#")[0]
         if link := described.get(target):
             links.append(link)
         elif target and (address := resolve(target, base, encoding)):
             kind: LinkKind = "menu" if node.mem_id in in_menus else "body"
-            if "nofollow" in (attributes.get("rel") or "").lower():
+            if "nofollow" in (node.attributes.get("rel") or "").lower():
                 kind = "nofollow"
             link = Link(with_route(address, href) if routes else address, label_of(node), _context(node), kind)
             links.append(link)
@@ -62,9 +62,9 @@ def label_of(node: LexborNode) -> str:
     return clean(next(filter(None, names), ""))[:_ANCHOR_LENGTH]
 
 
-def embedded(document: LexborHTMLParser, base: str, encoding: str) -> Iterator[Link]:
+def embedded(scope: LexborNode | LexborHTMLParser, base: str, encoding: str) -> Iterator[Link]:
     """Frames and OpenSearch descriptions."""
-    for node in document.css("frame[src],iframe[src],link[rel~=search i][type*=opensearch i]")[: limits.FORMS]:
+    for node in scope.css("frame[src],iframe[src],link[rel~=search i][type*=opensearch i]")[: limits.FORMS]:
         is_frame = node.tag != "link"
         target = attribute(node, "src" if is_frame else "href").strip()
         if target and (address := resolve(target, base, encoding)):

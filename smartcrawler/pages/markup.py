@@ -1,7 +1,7 @@
 """Parsing HTML with lexbor, after two passes over the source that the parser cannot make."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -11,11 +11,11 @@ from smartcrawler import limits
 OWNER = "data-form-pointer"
 
 _RAW_TEXT = r"script|style|title|xmp|iframe|noembed|noframes"
-_SKIPPED = rf"!--.*?(?:--!?>|\Z)|(?P<raw>{_RAW_TEXT})(?=[\s/>]).*?(?:</(?P=raw)|\Z)"
+_SKIPPED = rf"!--.*?(?:--!?>|\Z)|(?P<raw>{_RAW_TEXT})(?=[\s/>])[^<]*+.*?(?:</(?P=raw)|\Z)"
 _TAG_REST = r"""(?P<rest>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+>?)"""
 _TAG = re.compile(rf"<(?:{_SKIPPED}|(?P<end>/?)(?P<name>[a-z][^\s/>]*+){_TAG_REST})", re.I | re.S)
 _FORM_TAG = re.compile(
-    rf"<(?=!-|/?(?:s[cte]|t[ie]|[xinfb]))"  # passes over most tags at once
+    r"<(?=[!stxinfb]|/[fibst][oneu])(?=!-|/?(?:s[cte]|t[ie]|[xinfb]))"  # passes over most tags at once
     rf"(?:{_SKIPPED}|(?P<end>/?)(?P<name>form|input|button|select|textarea|template)(?=[\s/>]){_TAG_REST})",
     re.I | re.S,
 )
@@ -64,7 +64,7 @@ def wraps_page(form: LexborNode) -> bool:
 
 def _looks_costly(html: str) -> bool:
     tags = html.count("<")
-    if tags > _HARMLESS_TAGS or tags - 2 * html.count("</") > _HARMLESS_UNCLOSED:
+    if tags > _HARMLESS_TAGS or (tags > _HARMLESS_UNCLOSED and tags - 2 * html.count("</") > _HARMLESS_UNCLOSED):
         return True
     step = _HARMLESS_TAG_LENGTH
     return any(html.find("</", start, start + step) < 0 for start in range(0, len(html) - step, step))
@@ -74,14 +74,14 @@ def _tame(html: str, cut: set[str]) -> str:
     """Drop the tags and attributes on which lexbor takes quadratic time, and keep the text."""
     pieces: list[str] = []
     kept_to = 0
-    opened: Counter[str] = Counter()
+    opened: defaultdict[str, int] = defaultdict(int)
     depth = formatting = 0
     in_definition = False
     for number, tag in enumerate(_TAG.finditer(html)):
         if number > limits.TAGS:
             cut.add("tags")
             return "".join([*pieces, html[kept_to : tag.start()]])
-        end, name, rest = tag.group("end", "name", "rest")
+        _, end, name, rest = tag.groups()
         if name is None:
             continue
         replacement = None

@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import islice
 
 import ada_url
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from smartcrawler import limits
 from smartcrawler.pages import links, markup, text
@@ -18,6 +19,10 @@ from smartcrawler.pages.urls import Address, resolve
 ROBOT_NAME = "smartcrawler"
 
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-")
+_METADATA = ("meta", "base", "link")
+_FRAMES = ("frame", "iframe")
+_CONTROLS = ("input", "select", "textarea", "button")
+_INDEXED = ",".join([*_METADATA, *_FRAMES, *_CONTROLS, "form", "label"])
 
 
 class Page:
@@ -36,12 +41,23 @@ class Page:
         self.source = html
         self.encoding = output_encoding(encoding)
         self.document, self.cut_by = markup.parse(html)
-        self._head_tags = self.document.css("meta,base[href],link[rel~=canonical i]")
+        # Each search walks the whole tree, so the few elements that most pages are asked for are found in one.
+        self._index = [(node.tag, node) for node in self.document.css(_INDEXED)]
+        self._head_tags = self.metadata.css("meta,base[href],link[rel~=canonical i]")
+
+    @cached_property
+    def metadata(self) -> LexborNode | LexborHTMLParser:
+        """Where to search for <meta>, <base> and <link>: the head, unless one stands elsewhere."""
+        head = self.document.head
+        parents = {node.parent.mem_id for node in self._indexed(*_METADATA) if node.parent}
+        return head if head and parents <= {head.mem_id} else self.document
 
     @cached_property
     def base(self) -> str:
         url = self.address.url.partition("#")[0]
         href = next((attribute(tag, "href") for tag in self._head_tags if tag.tag == "base"), "")
+        if not href:
+            return url
         try:
             base = ada_url.join_url(url, href)
         except ValueError:
@@ -85,9 +101,13 @@ class Page:
             self.cut_by.add("text")
         return whole[: limits.TEXT_CHARACTERS]
 
+    @property
+    def form_elements(self) -> list[LexborNode]:
+        return self._indexed("form")
+
     @cached_property
     def controls(self) -> list[LexborNode]:
-        found = self.document.css("input,select,textarea,button")
+        found = self._indexed(*_CONTROLS)
         if len(found) > limits.CONTROLS:
             self.cut_by.add("controls")
         return found[: limits.CONTROLS]
@@ -95,7 +115,7 @@ class Page:
     @cached_property
     def labels(self) -> dict[str, str]:
         """The text of the <label> for each control id."""
-        found = self.document.css("label[for]")[: limits.CONTROLS]
+        found = [label for label in self._indexed("label") if "for" in label.attrs][: limits.CONTROLS]
         return {attribute(label, "for"): links.label_of(label) for label in reversed(found)}
 
     @cached_property
@@ -110,16 +130,19 @@ class Page:
     @cached_property
     def links(self) -> list[Link]:
         """Every link, repeats included."""
-        found = links.anchors(self.document, self.base, self.encoding, routes=self.rendered)
+        found = links.anchors(self._anchors, self.document, self.base, self.encoding, routes=self.rendered)
         if len(found) > limits.LINKS:
             self.cut_by.add("links")
-        found = [*found[: limits.LINKS], *links.embedded(self.document, self.base, self.encoding)]
+        scope = self.document if self._indexed(*_FRAMES) else self.metadata
+        found = [*found[: limits.LINKS], *links.embedded(scope, self.base, self.encoding)]
         return [*found, Link(self.refresh, kind="refresh")] if self.refresh else found
 
     def has_more_links_than(self, count: int) -> bool:
         """Quicker than counting `links`, where there are many."""
-        hrefs = (attribute(node, "href") for node in self.document.css("a[href]")[: count + 1])
-        return sum(href.startswith(("/", "http")) for href in hrefs) > count or len(self.links) > count
+        first = list(islice((node for node in self._anchors if node.tag == "a"), count + 1))
+        if len(first) > count and all(attribute(node, "href").startswith(("/", "http")) for node in first):
+            return True
+        return len(self.links) > count
 
     @cached_property
     def refresh(self) -> Address | None:
@@ -146,6 +169,13 @@ class Page:
                     contents.append(part)
         found = set(re.split(r"[\s,;]+", re.sub(r":\s*\w+", "", " ".join(contents).lower())))
         return found | {"noindex", "nofollow"} if "none" in found else found
+
+    @cached_property
+    def _anchors(self) -> list[LexborNode]:
+        return self.document.css("a[href],area[href]")
+
+    def _indexed(self, *tags: str) -> list[LexborNode]:
+        return [node for tag, node in self._index if tag in tags]
 
     def _metas(self, selector: str, name: str) -> list[str]:
         return [

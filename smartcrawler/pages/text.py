@@ -1,8 +1,10 @@
 """The text that a person sees on a page (HTML, rendering and innerText)."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from smartcrawler.pages.markup import parse
 
@@ -17,7 +19,9 @@ _BLOCKS = frozenset(
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr img input legend li listing main menu
     nav ol optgroup option p pre rt search section select summary table td th tr ul xmp""".split()
 )
-_NOTABLE = _BLOCKS | _NOT_RENDERED
+# A node tells its tag's id in half the time of its name. Standard tags have the same id in every document.
+_NOT_RENDERED_IDS = frozenset(LexborHTMLParser("").create_node(tag).tag_id for tag in _NOT_RENDERED)
+_NOTABLE_IDS = _NOT_RENDERED_IDS.union(LexborHTMLParser("").create_node(tag).tag_id for tag in _BLOCKS)
 _MARKUP = re.compile(r"</[a-z]\w*>|<(?:br|hr|img|p|input)\b[^<>]*>|&#?\w{2,8};", re.I)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]")
 
@@ -34,15 +38,17 @@ def clean(text: str) -> str:
 
 def lay_out(root: LexborNode) -> None:
     """Remove what is not rendered and mark where lines break, for lines_of() and text_of()."""
+    root_id, line_break = root.mem_id, _BREAK.encode()
+    insert_before, insert_after = _for_bytes(LexborNode.insert_before), _for_bytes(LexborNode.insert_after)
     for node in reversed(root.css(_MAYBE_HIDDEN)):
-        if node.mem_id != root.mem_id and _is_hidden(node):
+        if node.mem_id != root_id and _is_hidden(node):
             node.decompose()
-    for node in reversed([node for node in root.traverse() if node.tag in _NOTABLE]):
-        if node.tag in _NOT_RENDERED:
+    for node in reversed([node for node in root.traverse() if node.tag_id in _NOTABLE_IDS]):
+        if node.tag_id in _NOT_RENDERED_IDS:
             node.decompose()
-        elif node.mem_id != root.mem_id:
-            node.insert_before(_BREAK)
-            node.insert_after(_BREAK)
+        elif node.mem_id != root_id:
+            insert_before(node, line_break)
+            insert_after(node, line_break)
 
 
 def break_preformatted(root: LexborNode) -> None:
@@ -52,11 +58,14 @@ def break_preformatted(root: LexborNode) -> None:
 
 
 def lines_of(node: LexborNode) -> list[str]:
-    return lines_in(node.text())
+    return lines_in(node.text_lexbor() if node.is_element_node else node.text())
 
 
 def lines_in(laid_out: str) -> list[str]:
-    return [line for block in laid_out.split(_BREAK) if block.strip() and (line := clean(block))]
+    blocks = filter(None, map(str.strip, laid_out.replace("\n", " ").split(_BREAK)))
+    # Most are clean already, which is quicker to see than to split them into words.
+    lines = [block if "  " not in block and block.isprintable() else clean(block) for block in blocks]
+    return list(filter(None, lines))
 
 
 def lines_in_markup(markup: str) -> list[str]:
@@ -79,6 +88,12 @@ def first_line_of(node: LexborNode) -> str:
 
 def text_of(node: LexborNode) -> str:
     return clean(node.text())
+
+
+def _for_bytes(method: Any) -> Callable[[LexborNode, bytes], None]:
+    """The variant of a Cython method that takes bytes. Choosing it at each call takes longer than the call itself."""
+    variant: Callable[[LexborNode, bytes], None] = getattr(method, "__signatures__", {}).get("bytes", method)
+    return variant
 
 
 def _is_hidden(node: LexborNode) -> bool:

@@ -16,6 +16,9 @@ from smartcrawler.pages.encoding import encode_text
 _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _NOT_PLAIN = re.compile(r"[?%;(]")
+# These have nothing to escape or unescape, so that sorting the parameters is all there is to do.
+_SIMPLE_PATH = re.compile(r"(?:/[\w-][\w.-]*)*/?", re.A)
+_SIMPLE_PAIR = re.compile(r"[\w.-]+=[\w.+-]*", re.A)
 _TRACKING = re.compile(
     r"(?:utm|pk|mtm|hsa)_\w+|(?:fb|g|d|y|ms|tt|tw)clid|[gw]braid|gclsrc|gad_source|srsltid|igshid"
     r"|mc_[ce]id|_g[al]|_hs(?:enc|mi)|mkt_tok|vero_id|_openstat",
@@ -113,8 +116,10 @@ def _canonical(target: str) -> str:
     if not _NOT_PLAIN.search(target):
         return target
     path, _, query = target.partition("?")
-    kept = "&".join(pair for pair in query.split("&") if pair and not _is_noise(pair))
-    return canonicalize_url(f"http://x{_PATH_SESSION.sub('', path) or '/'}?{kept}").removeprefix("http://x")
+    kept = [pair for pair in query.split("&") if pair and not _is_noise(pair)]
+    if kept and _SIMPLE_PATH.fullmatch(path) and all(map(_SIMPLE_PAIR.fullmatch, kept)):
+        return f"{path}?{'&'.join(sorted(kept, key=lambda pair: pair.split('=')))}"
+    return canonicalize_url(f"http://x{_PATH_SESSION.sub('', path) or '/'}?{'&'.join(kept)}").removeprefix("http://x")
 
 
 def _is_noise(pair: str) -> bool:

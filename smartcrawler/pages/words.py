@@ -13,10 +13,13 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf
 # Python's \w leaves out the combining marks that many scripts spell with.
 LETTER = "\\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{LETTER}]+(?:\+\+|#)?")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SCRIPT_LANGUAGES = {"CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi"}
+_RECENT_NAMES = 2048  # whose words are kept, since a site's pages repeat their forms and links
+_LONGEST_KEPT = 500  # characters
 
 STOP_WORDS = frozenset(
     """a about after all also although among an and any are as at be because been before being between both
@@ -47,7 +50,7 @@ def words(text: str) -> list[str]:
     ['c++', 'héron', '白鹭', '鹭鸟']
     """
     text = fold(text).replace("_", " ")
-    return _WORD.findall(text if text.isascii() else _UNSPACED_RUN.sub(_as_pairs, text))
+    return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(_UNSPACED_RUN.sub(_as_pairs, text))
 
 
 def name_words(identifier: str) -> list[str]:
@@ -56,7 +59,7 @@ def name_words(identifier: str) -> list[str]:
     >>> name_words("ctl00$txtSearch_box")
     ['ctl', '00', 'txt', 'search', 'box']
     """
-    return words(_CAMEL_CASE.sub(" ", identifier))
+    return list(_recent_name_words(identifier) if len(identifier) <= _LONGEST_KEPT else _name_words(identifier))
 
 
 def spelled_out(identifier: str) -> str:
@@ -105,6 +108,13 @@ def _stemmer(language: str) -> Any:
         return Stemmer.Stemmer(language or "en", 0)
     except KeyError:
         return _stemmer("en")
+
+
+def _name_words(identifier: str) -> tuple[str, ...]:
+    return tuple(words(_CAMEL_CASE.sub(" ", identifier)))
+
+
+_recent_name_words = lru_cache(maxsize=_RECENT_NAMES)(_name_words)
 
 
 def _as_pairs(run: re.Match[str]) -> str:

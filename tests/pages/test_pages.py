@@ -146,3 +146,23 @@ def test_pages_that_all_name_one_canonical_url_are_the_same_only_if_their_words_
 )
 def test_a_noun_in_a_path_is_no_action(path, anchor, reason):
     assert reason_to_skip(Link(locate(f"http://example.org{path}"), anchor)) == reason
+
+
+@pytest.mark.parametrize("before", ["", "<p>The head has ended."])
+def test_metadata_counts_wherever_it_stands(before):
+    page = read(
+        f"{before}<base href=/birds/><meta name=robots content=noindex><link rel=canonical href=owl>"
+        "<link rel=search type=application/opensearchdescription+xml href=find.xml>"
+    )
+    assert "noindex" in page.directives
+    assert page.canonical.path == "/birds/owl"
+    assert [link.address.path for link in page.links] == ["/birds/find.xml"]
+
+
+def test_a_link_in_a_drawing_does_not_spoil_the_page():
+    page = read('<svg><a xlink:href="/map">Map</a></svg><a href=/owl>Owl</a>')
+    assert [link.anchor for link in page.links] == ["Owl"]
+
+
+def test_rare_tags_are_laid_out_like_common_ones():
+    assert read("a<search>b</search>c<svg><desc>d</desc></svg><rp>e</rp><my-tag>f</my-tag>").lines == ["a", "b", "cf"]

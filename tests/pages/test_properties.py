@@ -2,6 +2,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from w3lib.url import canonicalize_url
 
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import domain_of, locate, parents, resolve
@@ -32,3 +33,9 @@ def test_any_query_arrives_as_typed(query):
     [form] = forms_in(SEARCH_FORM)
 
     assert parse_qsl(urlsplit(form.submit(query).url).query) == [("q", query)]
+
+
+@given(st.lists(st.tuples(st.text("aB-._", min_size=1, max_size=2), st.text("aB-.+0", max_size=2)), min_size=1))
+def test_a_simple_query_is_ordered_as_w3lib_orders_it(pairs):
+    url = f"http://example.org/find.php?{'&'.join(map('='.join, pairs))}"
+    assert f"http://{locate(url).key}" == canonicalize_url(url)
