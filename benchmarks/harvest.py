@@ -1,4 +1,4 @@
-"""What a crawl finds and reports on the simulated web: beside the peers, with a model, or with each method off."""
+"""What a crawl finds and reports on the simulated web: beside the peers, without a model, or with each method off."""
 
 import argparse
 import shlex
@@ -8,11 +8,10 @@ from typing import get_args
 
 from benchmarks.shared import SHARED
 from benchmarks.simulation import LOCATE, PROFILES, in_parallel, scored
-from smartcrawler.encoder import Encoder
+from smartcrawler.encoder import DEFAULT_MODEL, Encoder
 from smartcrawler.options.config import Method
 
 PEERS = SHARED / "simweb/peers"
-MODEL = "Xenova/all-MiniLM-L6-v2"
 COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5", "#777")
 
 
@@ -25,8 +24,7 @@ def main() -> None:
     parser.add_argument("--crawl4ai", metavar="PYTHON", help="an interpreter that has Crawl4AI, to run it as a peer")
     parser.add_argument("--curve", type=Path, help="write the harvest curves to this SVG file")
     options = parser.parse_args()
-    if options.against == "model":
-        Encoder(MODEL)  # downloads it now, since the crawls are behind the simulation's proxy
+    Encoder(DEFAULT_MODEL)  # downloads it, which a crawl of the simulated web would not
     crawlers = {"SmartCrawler": LOCATE} | rivals(options)
     jobs = [(command, options.budget, options.profile, seed) for command in crawlers.values() for seed in options.seeds]
     results, runs, curves = iter(in_parallel(scored, jobs)), len(options.seeds), {}
@@ -59,7 +57,7 @@ def rivals(options: argparse.Namespace) -> dict[str, str]:
     if options.against == "methods":
         return {f"without {method}": f"{LOCATE} -s SMARTCRAWLER_WITHOUT={method}" for method in get_args(Method)}
     if options.against == "model":
-        return {"with embeddings": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL={MODEL}"}
+        return {"without a model": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL=none"}
     if options.against == "nothing":
         return {}
     stock = shlex.join([sys.executable, str(PEERS / "scrapy_peers.py")])

@@ -1,15 +1,21 @@
 """Sentence embeddings from an ONNX model, which comes from a folder or from the Hugging Face hub."""
 
+import logging
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from smartcrawler.errors import SmartCrawlerError
+from smartcrawler.pages.words import is_english
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.meaning import Embedding, TopicEmbedding, cosine
+from smartcrawler.topic.sample import is_enough
 
-_PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
+logger = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"  # it knows only English
+
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENS = 128  # what the usual sentence models were trained on
@@ -27,28 +33,21 @@ _ANYTHING_ELSE = (
 class Encoder:
     """Loading it and embedding a text both block, so a crawl does them in a thread."""
 
-    def __init__(self, model: str) -> None:
-        if not all(map(find_spec, _PACKAGES)):
-            raise SmartCrawlerError("an embedding model needs more packages: pip install '.[embeddings]'")
-        import onnxruntime
-        from tokenizers import Tokenizer
-
+    def __init__(self, model: str, *, may_download: bool = True) -> None:
         self.model = model
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
         try:
-            find = _in_folder(Path(model).expanduser()) or _on_hub(model)
+            find = _in_folder(Path(model).expanduser()) or _on_hub(model, may_download=may_download)
             tokenizer, weights = find(_TOKENIZER), next(filter(None, map(find, _WEIGHTS)), None)
             if not (tokenizer and weights):
                 raise FileNotFoundError(f"it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}")
-            parts = Tokenizer.from_file(tokenizer)
-            parts.padding = None
-            self._tokenizer = parts.compile()
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._tokenizer, self._session = _load(tokenizer, weights)
             self.embed(_ANYTHING_ELSE[0])
         except Exception as error:  # noqa: BLE001 - each of the three libraries has failures of its own
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             raise SmartCrawlerError(f"cannot load the embedding model {model!r}: {cause}") from None
+
+    def can_read(self, text: str) -> bool:
+        return is_enough(text) and (self.model != DEFAULT_MODEL or is_english(text))
 
     def embed(self, text: str) -> Embedding:
         """The mean of the vectors of its first tokens."""
@@ -66,11 +65,21 @@ class Encoder:
         return TopicEmbedding(topic, round(fmean(cosine(topic, self.embed(text)) for text in _ANYTHING_ELSE), 4))
 
 
+def _load(tokenizer: str, weights: str) -> tuple[Any, Any]:
+    """The libraries are slow to import, and most commands do without them."""
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    parts, options = Tokenizer.from_file(tokenizer), onnxruntime.SessionOptions()
+    parts.padding, options.intra_op_num_threads = None, 1
+    return parts.compile(), onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+
 def _in_folder(folder: Path) -> Callable[[str], str | None] | None:
     return (lambda name: str(folder / name) if (folder / name).is_file() else None) if folder.is_dir() else None
 
 
-def _on_hub(model: str) -> Callable[[str], str | None]:
+def _on_hub(model: str, *, may_download: bool) -> Callable[[str], str | None]:
     """Once the model is in the hub's cache, the network is not asked again."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
@@ -85,4 +94,9 @@ def _on_hub(model: str) -> Callable[[str], str | None]:
         except RemoteEntryNotFoundError:
             return None
 
-    return cached if cached(_TOKENIZER) and any(map(cached, _WEIGHTS)) else download
+    if cached(_TOKENIZER) and any(map(cached, _WEIGHTS)):
+        return cached
+    if not may_download:
+        raise FileNotFoundError("it has not been downloaded")
+    logger.info("Downloading the embedding model %s", model)
+    return download

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.dry_run import PROVIDER, DryRun
 from benchmarks.simulation import in_parallel, web_of
-from smartcrawler.encoder import Encoder
+from smartcrawler.encoder import DEFAULT_MODEL, Encoder
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
@@ -24,9 +24,9 @@ CREDIT = (
     "Trained on a simulated web made of Wikispeedia (West, Pineau and Precup, 2009), "
     "whose text and categories are by Wikipedia's contributors."
 )
-MODELS = {"words": None, "words and meaning": "Xenova/all-MiniLM-L6-v2"}
+MODELS = {"words": None, "words and meaning": DEFAULT_MODEL}
 PROFILE, SEEDS, BUDGET = "tuning", (4, 5), 2000
-COST_OF_A_MISS = 2.2  # beside that of a wrong site. F1 is best near 2, and a user can reject a site but not see a miss
+COST_OF_A_MISS = 3  # beside that of a wrong site, which a user can see and reject
 
 
 def examples(model: str | None, seed: int, number: int) -> list[tuple[dict[str, float], bool]]:

@@ -31,7 +31,7 @@ from smartcrawler.ranking.events import Candidate, FetchResult, Sighting
 from smartcrawler.reading import Reading
 from smartcrawler.surfacing.protocols.detection import describe
 from smartcrawler.surfacing.protocols.dialect import Description
-from smartcrawler.topic.sample import is_enough, prose_of
+from smartcrawler.topic.sample import prose_of
 
 _NOT_PAGES = ("sitemap", "opensearch", "guess")
 _GUESSES = ("sitemap", "parent", "guess")
@@ -107,7 +107,7 @@ class PageFetcher:
             return NEEDS_BROWSER
         if objection := await self._outages.objection(candidate.address, page):
             return objection
-        if reading.needs_embedding and (encoder := self.context.encoder) and is_enough(prose := prose_of(page)):
+        if reading.needs_embedding and (encoder := self.context.encoder) and encoder.can_read(prose := prose_of(page)):
             reading.embedding = await asyncio.to_thread(encoder.embed, prose)
         return reading
 

@@ -162,9 +162,9 @@ class Config(BaseModel, frozen=True):
 
     @field_validator("embedding_model")
     @classmethod
-    def _check_model(cls, model: str) -> str | None:
+    def _check_model(cls, model: str) -> str:
         if model.lower() == "none":
-            return None
+            return "none"
         if not (Path(model).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model)):
             raise ValueError("must be a folder or a name on the Hugging Face hub, such as Xenova/all-MiniLM-L6-v2")
         return model

@@ -21,17 +21,20 @@ _SCRIPT_LANGUAGES = {"CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "DEVANAGAR
 _RECENT_NAMES = 2048  # whose words are kept, since a site's pages repeat their forms and links
 _LONGEST_KEPT = 500  # characters
 
-STOP_WORDS = frozenset(
+_ENGLISH = frozenset(
     """a about after all also although among an and any are as at be because been before being between both
     but by can could did do does during each either for from had has have he her here him his how however i
     if in into is it its many may me more most much must my no nor not now of often on once one only or other
     others our out over same several she should since so some such than that the their them then there these
     they this those though three through thus to too two under until up upon us use used using very was we
-    well were what when where whether which while who whose why will with within without would you your
-    al au aux avec ce como con da dans das de del dem den der des die du e ein eine el en es est et für het
+    well were what when where whether which while who whose why will with within without would you your""".split()
+)
+_FOREIGN = frozenset(
+    """al au aux avec ce como con da dans das de del dem den der des die du e ein eine el en es est et für het
     il im ist la las le les los mit o os para par per por pour que qui se sur um un una und une van von y zu
     в во для и из к как на не о от по с что это""".split()
 )
+STOP_WORDS = _ENGLISH | _FOREIGN
 
 
 def fold(text: str) -> str:
@@ -41,6 +44,16 @@ def fold(text: str) -> str:
 
 def is_unspaced(text: str) -> bool:
     return bool(_UNSPACED_RUN.search(text))
+
+
+def is_english(text: str) -> bool:
+    """
+    >>> is_english("Herons of the Kent marshes"), is_english("Reiher in den Sümpfen von Kent"), is_english("白鷺 the")
+    (True, False, False)
+    """
+    said = words(text[:2000])
+    english = sum(word in _ENGLISH for word in said)
+    return english > sum(word in _FOREIGN or not word.isascii() for word in said)
 
 
 def words(text: str) -> list[str]:
