@@ -17,7 +17,7 @@ _SECOND_DATABASE = 0.01  # its value, beside that of a site's first
 _LEAST_PROBE_CHANCE = 0.1  # that any box in doubt turns out to search a database
 _NEW_SITES_PRIORITY = 0.02  # of a link whose page surely names new sites
 _TOPICAL_PRIORITY = 0.002  # added for a link that has the keyword
-_DOUBT_PER_REQUEST = 0.15  # how fast a site's priority falls with the requests spent on it
+_DOUBT_PER_REQUEST = 0.06  # how fast a site's priority falls with the requests spent on it
 _RELEVANCE_POWER = 2  # the judge overrates doubtful sites, so their relevance counts to this power
 
 _LINKS_PER_PAGE_LEFT = 4  # kept waiting, to bound memory

@@ -1,6 +1,7 @@
 """Online logistic regression that learns from a handful of examples."""
 
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 
 from smartcrawler.logistic import logistic
 
@@ -21,8 +22,7 @@ class Learner:
         self._prior_variance = variance
 
     def chance(self, features: Iterable[str]) -> float:
-        weight = self._weights.get
-        return logistic(sum([weight(feature, 0.0) for feature in features]))
+        return logistic(sum(map(self._weights.get, features, repeat(0.0))))
 
     def learn(self, features: tuple[str, ...], outcome: float, certainty: float = 1.0) -> None:
         """Take in one outcome, from 0 for a failure to 1 for a success."""

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from urllib.parse import unquote
 
 from smartcrawler import limits
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, is_listed, locate
-from smartcrawler.pages.words import content_words, name_words
+from smartcrawler.pages.words import name_words
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Hit, Query, QueryKind
 from smartcrawler.ranking.articles import ARTICLE_PROVIDER, TITLES_TAKEN, Articles
 from smartcrawler.ranking.assessor import Assessor
@@ -21,8 +22,8 @@ from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.sample import Sample, Text, Verdict
 
 # Set by hand against the harvest benchmark. Priorities are on the scale of a link that surely leads to a form: 1.
-_SITE_PRIORITY = 0.008  # of the entry page of a new site that is surely relevant
-_QUERY_PRIORITY = 0.008  # of a query, for each promising site that it is expected to name
+_SITE_PRIORITY = 0.013  # of the entry page of a new site that is surely relevant
+_QUERY_PRIORITY = 0.01  # of a query, for each promising site that it is expected to name
 _SECOND_ENTRY = 0.1  # the share of _SITE_PRIORITY for another way into an opened site
 _HOME_PAGE_BONUS = 1.01  # breaks the tie between a site's entries
 _MAX_ENTRIES = 4  # ways into one site
@@ -84,11 +85,9 @@ class Locator:
             self.skipped[reason] += 1
             return None
         site = self.site(address, found_by, via)
-        described = _description(link)
-        score = self._keyword.score(link.anchor, described)
         evidence = site.evidence
         if not site.pages and not evidence.has_snippet:
-            text = Text.of(Sample.of_text(self._keyword, link.anchor, described), self._keyword)
+            text = Text.of(_sample_of(self._keyword, link), self._keyword)
             if citer is None or text.mentions > evidence.text.mentions or not evidence.text.weights:
                 evidence.text, evidence.has_snippet = text, citer is None
         if citer and not site.pages and len(evidence.citers) < _MAX_CITERS:
@@ -96,6 +95,7 @@ class Locator:
             evidence.site_wide &= link.kind == "menu"
         is_known = site.exploration and address.key in site.exploration.known
         if not is_known and (site.centre_only or len(site.entries) + site.opened < _MAX_ENTRIES):
+            score = _sample_of(self._keyword, link).score
             site.entries.setdefault(address.key, Candidate(address, "entry", 0, via, citer is None, score=score))
         self.touched.add(site)
         return site
@@ -131,7 +131,7 @@ class Locator:
             if site and hit.endpoints:
                 site.endpoints = tuple(hit.endpoints)
             if site and not (is_known or site.centre_only or site.verdict is not None):
-                self.assessor.observe(site, site.evidence.text, content_words(_description(link)))
+                self.assessor.observe(site, site.evidence.text, _sample_of(self._keyword, link).words)
                 gain, new_sites = gain + self.expected_gain(site), new_sites + 1
         if planner := self.planners.get(answer.query.provider):
             planner.record(answer, gain, new_sites)
@@ -214,5 +214,7 @@ def _link_to(hit: Hit) -> Link:
     return Link(locate(hit.url), hit.title, hit.snippet)
 
 
-def _description(link: Link) -> str:
-    return f"{link.anchor} {link.context} {' '.join(name_words(unquote(link.address.key)))}"
+@lru_cache(maxsize=1024)  # a site's pages repeat their links
+def _sample_of(keyword: Keyword, link: Link) -> Sample:
+    described = f"{link.anchor} {link.context} {' '.join(name_words(unquote(link.address.key)))}"
+    return Sample.of_text(keyword, link.anchor, described)
