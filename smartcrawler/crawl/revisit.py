@@ -100,7 +100,7 @@ class Revisit(Task):
     def _is_wanted(self, site: str) -> bool:
         context = self._context
         if context.own_seeds:
-            return site in context.own_seeds
+            return site in context.own_seeds and not context.is_skipped(site)
         return site in context.centre_sites or not context.is_skipped(site)
 
     def _add(self, candidate: Candidate, gain: float) -> None:

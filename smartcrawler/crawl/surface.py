@@ -102,7 +102,7 @@ class Surface(Task):
     def options_for(self, form: Form, stored: StoredProgress, *, is_behind_form: bool) -> SourceOptions:
         """Raises UnaskableError."""
         if self._is_skipped(form):
-            raise UnaskableError("its site is in SMARTCRAWLER_SKIP_SITES")
+            raise UnaskableError("you have rejected its site, or it is in SMARTCRAWLER_SKIP_SITES")
         if form.is_endpoint and self._options.keeps_to_form and not is_behind_form:
             raise UnaskableError("via=html keeps to forms")
         options = for_question(self._options, form, self._arguments.fill)

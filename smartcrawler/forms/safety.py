@@ -21,6 +21,13 @@ _WRITING_WORDS = re.compile(
     r"|подписа\w+|отправить|войти|купить|заказать)\b|登录|注册|購読|送信|订阅"
 )
 _KEEPS_SEARCH = re.compile(r"\b(?:(?:un)?subscribe|alerts?|notify|remember|save|e ?mail|send|speichern|abonn\w+)\b")
+# These name a search, but keep one, forget one or ask a person for one.
+_ACTS_ON_SEARCH = re.compile(
+    r"\b(?:save|create|delete|remove|subscribe|notify|speichern|anlegen|erstellen|löschen|abonn\w+|créer|enregistrer"
+    r"|sauvegarder|supprimer|guardar|crear|borrar|salvar?|crea|opslaan|zapisz|сохранить|создать|удалить)\b|保存"
+    r"|^(?:request|order|add|set up|send me|e ?mail)\b.*\b(?:search|alerts?)\b|\b(?:search|new) alert\b|\balert me"
+    r"|\bclear\b.*\b(?:history|searches)|such(?:auftrag|agent|abo)"
+)
 _LOOK_ALIKES = re.compile(r"\bresearch\w*|quer[yi]\w*|keyword\w*")
 # In many languages the word for "Submit" is the one for "Send".
 _PLAIN_SUBMIT = re.compile(r"\W*(?:send|(?:ab)?senden|envoyer|отправить|送信)\W*", re.I)
@@ -62,11 +69,11 @@ def describe(field: Field) -> str:
 
 def is_harmless_button(label: str) -> bool:
     """
-    >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search")]
-    [True, False, False]
+    >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search", "Save search")]
+    [True, False, False, False]
     """
     says = spelled_out(label)
-    writes = _WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says)
+    writes = _ACTS_ON_SEARCH.search(says) or (_WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says))
     return not (writes or AGREEING_LABEL.fullmatch(label.strip()))
 
 

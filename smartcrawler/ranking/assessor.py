@@ -75,7 +75,9 @@ class Assessor:
         return self._judge.relevance(self.sample_of(site, text), self.vocabulary)
 
     def reasons(self, site: Site) -> list[str]:
-        return reasons_for(self.sample_of(site, site.text), self._keyword, self.vocabulary) if site.text else []
+        if site.text is None:
+            return [f"it was not read: {site.detail}"] if site.detail else []
+        return reasons_for(self.sample_of(site, site.text), self._keyword, self.vocabulary)
 
     def _listed_on(self, page: FetchResult, outer: list[Link]) -> Collection[str]:
         """The sites that a page names, if it is a list of links with the topic in its title."""

@@ -177,10 +177,11 @@ class Locator:
                 self.nominate(link, "link", site.entry.url, site)
 
     def words_on(self, site: Site) -> list[str]:
-        """The words that its records are likeliest to have: the keyword if the site uses it, and the topic's others."""
-        text = site.text
-        typical = self.vocabulary.typical_words(text, 2) if text else []
-        return [self._keyword.text, *typical] if text and text.score > 0 else [*typical[:1], self._keyword.text]
+        """The words that its records are likeliest to have: the topic's terms that it uses, and its typical words."""
+        text, terms = site.text or Text({}), self._keyword.terms
+        used = [term.text for term in terms if term.stems <= text.weights.keys()]
+        typical = self.vocabulary.typical_words(text, 2)
+        return [*used[:1], *typical, *used[1:]] if used else [*typical[:1], *(term.text for term in terms)]
 
     def search_back_from(self, site: Site, *, urgent: bool) -> None:
         if (site.name, urgent) not in self._targets and "reverse_search" not in self._options.without:

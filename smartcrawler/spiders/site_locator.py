@@ -14,7 +14,7 @@ from smartcrawler.spiders.base import Plan
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.state.verdicts import store_vettings
+from smartcrawler.store.state.verdicts import store_vettings, verdicts_of
 
 _RENDERING_SHARE = 0.2  # of the budget, at most, unless every page is to be rendered; guessed
 
@@ -42,7 +42,13 @@ class SiteLocatorSpider(in_site.InSiteSpider):
 
     def prepare_topic(self, database: Database, topic: Topic) -> None:
         super().prepare_topic(database, topic)
-        store_vettings(database, topic.id, [Vetting(example.address, "accepted") for example in self.arguments.like])
+        rejected = {site for site, verdict in verdicts_of(database, topic.id).items() if not verdict.is_accepted}
+        examples = [example.address for example in self.arguments.like]
+        for site in sorted(rejected.intersection(example.site for example in examples)):
+            self.logger.warning("The example %s is left out, as you have rejected it; vet --clear undoes that", site)
+        store_vettings(
+            database, topic.id, [Vetting(each, "accepted") for each in examples if each.site not in rejected]
+        )
 
     async def begin_run(self, database: Database, run: runs.Run) -> runs.Run:
         return runs.begin(database, run, self.arguments.resume, shares_budget=self._leads_workers(database))

@@ -48,7 +48,8 @@ def _shown_forms(site: Data, *, only_best: bool) -> list[Data]:
 def _row(site: Data, form: Data, *, is_new: bool) -> tuple[str, str, str, str]:
     search = form["template"] or f"POST {form['action']} ({form['query_field'] or 'no text box'})"
     barred = " (barred by robots.txt)" if form["allowed"] is False else ""
-    return "(new) " * is_new + (site["title"] or site["site"]), site["site"], _size(form)[1], search + barred
+    size = _size(form)[1] if form["role"] == site["role"] else "site search"
+    return "(new) " * is_new + (site["title"] or site["site"]), site["site"], size, search + barred
 
 
 def _size(form: Data) -> tuple[int, str]:

@@ -18,7 +18,7 @@ def verdicts_on(sites: Sequence[Site], keyword: str) -> Iterator[str]:
     yield from formless(sites)
     if any(not site.thorough for site in seeds):
         yield "The spider in_site explores its seeds whatever they are about."
-    if waiting := sum(bool(site.entries) for site in sites if not site.pages):
+    if waiting := sum(bool(site.entries) for site in sites if not site.pages and site.verdict is not False):
         yield f"Not yet visited: {counted(waiting, 'site')}."
 
 

@@ -30,7 +30,8 @@ def show_stored(screen: Screen, stored: list[dict[str, Any]]) -> None:
     for site in stored:
         note = f" ({site['note']})" if site["note"] else ""
         unknown = "" if site["known"] else "; no crawl has met this site yet"
-        screen.line(f"{site['site']}: {site['verdict'] or 'no verdict'}{note}{unknown}")
+        was = f"; it was {site['was']}" if site["was"] not in (None, site["verdict"]) else ""
+        screen.line(f"{site['site']}: {site['verdict'] or 'no verdict'}{note}{was}{unknown}")
 
 
 def _answer() -> tuple[str, str]:
@@ -43,3 +44,4 @@ def _answer() -> tuple[str, str]:
         word = word.lower().rstrip(",:;")
         if as_verdict(word) or word in ("", "s", "skip", "q", "quit"):
             return word, note.strip()
+        print("Please begin with y, n, s or q.")

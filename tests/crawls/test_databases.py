@@ -79,4 +79,5 @@ def test_a_parked_domain_is_left_at_once_and_a_move_is_followed_once(project, se
         *("www.moved.test/", "www.moved.test/a", "www.moved.test/robots.txt"),
     ]
     assert (sites["parked.test"]["relevant"], sites["parked.test"]["searchable"]) == (False, False)
+    assert sites["parked.test"]["reasons"] == ["it was not read: it is a parked domain"]
     assert sites["moved.test"]["relevant"]

@@ -29,7 +29,8 @@ def test_verdicts_outlast_a_crawl_and_decide_what_is_fetched_and_reported(on_eac
     web.museum.log.clear()
     web.bakery.pages |= {"/more": page("More", CAKE_TEXT + Catalogue().form.replace("/search", "/find"))}
     web.bakery.pages |= {"/find": Catalogue().results}
-    second = project.crawl("site_locator")
+    second = project.crawl("site_locator", like=web.museum.url)
+    project.crawl("refresh", seeds=web.museum.url, status=1)
     harvest = project.crawl("surface", details="false", max_requests=40)
 
     bakery = second.site(web.bakery)

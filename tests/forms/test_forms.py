@@ -104,3 +104,19 @@ def test_an_opensearch_template_starts_at_its_own_offset():
     [form] = described_by(url)
 
     assert form.template == "http://example.org/s?q={query}&i=0&p=1"
+
+
+@pytest.mark.parametrize(
+    ("label", "is_search"),
+    [
+        *((label, False) for label in ("Save search", "Create search alert", "Create alert", "Clear search history")),
+        *((label, False) for label in ("Request a search by our staff", "Suchauftrag anlegen", "Suche speichern")),
+        *((label, True) for label in ("Search", "Search alerts", "Search requests", "Search saved records", "Suchen")),
+    ],
+)
+def test_a_button_that_keeps_or_orders_a_search_is_no_search(label, is_search):
+    [form] = forms_in(
+        f"<form method=post action=/do><label>Keywords <input name=q></label><button>{label}</button></form>"
+    )
+
+    assert form.searchable == is_search

@@ -20,7 +20,7 @@ _WORDS_OF_A_PAGE = 80
 
 
 def store_vettings(database: Database, topic: int, vettings: Iterable[Vetting]) -> list[dict[str, Any]]:
-    """Store all or none. Gives each site's verdict and note, whether they changed, and whether a crawl has met it."""
+    """Store all or none. Gives each site's old and new verdict, its note, and whether a crawl has met it."""
     by_site: dict[str, list[Vetting]] = {}
     for vetting in vettings:
         by_site.setdefault(vetting.address.site, []).append(vetting)
@@ -66,7 +66,7 @@ def _store(connection: Connection, topic: int, vettings: list[Vetting]) -> dict[
         connection.execute(update(sites).where(*is_it).values(new))
     else:
         connection.execute(sites.insert().values(topic=topic, **_unvisited(address), **new))
-    return {"site": address.site, **new, "changed": new != old, "known": is_known}
+    return {"site": address.site, **new, "was": old["verdict"], "changed": new != old, "known": is_known}
 
 
 def _unvisited(address: Address) -> dict[str, Any]:
