@@ -145,6 +145,8 @@ class Explore(Task):
 
     def before_save(self, *, is_last: bool) -> None:
         self.journalled.save(is_last=is_last)
+        if is_last:
+            self._prober.store_waiting()
 
     def store_aggregates(self) -> None:
         drop_stale_replies(self.context.database, self.context.topic.id)

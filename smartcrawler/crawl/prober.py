@@ -12,11 +12,13 @@ from smartcrawler.forms.model import Form, Submission
 from smartcrawler.items import Row
 from smartcrawler.middlewares.refusals import Blocked, explain
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Candidate, ProbeResult
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.store.state.forms import stored_forms
-from smartcrawler.surfacing.probe import Probe, Trial
+from smartcrawler.store.state.probes import fresh_replies, page_of
+from smartcrawler.surfacing.probe import Answered, Probe, Trial
 from smartcrawler.surfacing.source import URGENT, SourceRequest
 
 # A page that has been let go is fetched again.
@@ -81,11 +83,21 @@ class Prober:
         self._apply(ProbeResult(candidate.address.site, candidate.form, requests, trial.role, trial.reason))
         self.context.wake.set()
 
+    def store_waiting(self) -> None:
+        """Spare a resumed crawl the pages of the probes that are still due. A POST's tokens would not keep."""
+        for key, subject in self._subjects.items():
+            site, url = self.frontier.sites[locate(subject.form.url).site], subject.form.url
+            if subject.markup and subject.form.method == "GET" and self.frontier.explorer.best_probe(site):
+                reply = Reply(url, 200, subject.markup.encode(), None, headers=_UTF_8)
+                self.context.recorder.probe_reply(page_of(key), Answered("", Submission("GET", url), reply))
+
     def _stored(self, candidate: Candidate) -> _Subject | None:
         """A form that an earlier run or another worker has seen."""
-        for entry in stored_forms(self.context.database, self.context.topic.id, [candidate.address.site]):
+        database, topic = self.context.database, self.context.topic.id
+        for entry in stored_forms(database, topic, [candidate.address.site]):
             if entry.key == candidate.form and entry.is_live:
-                return self._subjects.setdefault(entry.key, _Subject(entry.form))
+                kept = (reply.body.decode() for reply in fresh_replies(database, topic, page_of(entry.key)).values())
+                return self._subjects.setdefault(entry.key, _Subject(entry.form, next(kept, None)))
         return None
 
 

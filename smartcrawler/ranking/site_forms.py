@@ -78,7 +78,8 @@ class SiteForms:
         self.settled_database = next(filter(self._is_settled_database, self.by_id.values()), None)
 
     def _is_settled_database(self, form: SiteForm) -> bool:
-        is_known = form.proven or self._pages > 1 or self._odds(form) >= _BEYOND_DOUBT
+        was_tried = form.probe_reason and not form.sighting.in_frame
+        is_known = form.proven or was_tried or self._pages > 1 or self._odds(form) >= _BEYOND_DOUBT
         return bool(is_known) and not form.awaits_probe and self.role_of(form) == "database"
 
     def _odds(self, form: SiteForm) -> float:

@@ -9,7 +9,7 @@ from sqlalchemy import StaticPool, func, select
 
 from smartcrawler.errors import StoreError
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import pages, records, snapshots
+from smartcrawler.store.db.schema import pages, probes, records, snapshots
 
 
 class _TemporaryTables(Database):
@@ -23,7 +23,7 @@ class _TemporaryTables(Database):
             home = connection.scalar(select(func.quote_ident(func.current_schema())))
         self._hidden_bytes = 0
         with self.reading() as connection:
-            for table in (pages, records, snapshots):
+            for table in (pages, records, snapshots, probes):
                 real, columns = f"{home}.{table.name}", ", ".join(f'"{column.name}"' for column in table.c)
                 connection.exec_driver_sql(f"CREATE TEMPORARY TABLE {table.name} (LIKE {real} INCLUDING ALL)")
                 connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) SELECT {columns} FROM {real}")

@@ -63,6 +63,7 @@ def test_a_site_with_only_an_endpoint_is_deep_and_is_searched_live(project, serv
 def test_a_stored_forms_site_is_harvested_by_its_endpoint_and_the_form_only_checked(on_each_database, project, serve):
     site = serve(Repository(size=95, page_size=50).pages(FORM + OAI_LINK))
     project.crawl("site_locator", seeds=site.url)
+    site.log.clear()
 
     crawl = project.crawl("surface")
 
@@ -200,6 +201,7 @@ def test_an_outage_withdraws_nothing(project, serve):
 def test_a_question_gives_its_answers_alone_and_leaves_the_whole_harvest(project, serve):
     site, other = (serve(Repository(size=45).pages(FORM)) for _ in range(2))
     project.crawl("in_site", seeds=f"{site.url} {other.url}", max_pages=1)
+    site.log.clear()
     other.log.clear()
 
     question = project.crawl("surface", sites=site.name, fill="author=Lear", scope="queries", details="false")

@@ -58,7 +58,8 @@ def test_the_budget_is_exact_and_resume_goes_on_from_it(project, web):
 
     assert set(first.urls("page")) < set(second.urls("page"))
     assert len(second.urls("page")) == len(set(second.urls("page")))
-    assert len(web.museum.paths) == len(set(web.museum.paths))
+    pages = [path for path in web.museum.paths if path != "/search"]
+    assert len(pages) == len(set(pages))
 
 
 def test_a_later_crawl_starts_from_the_stored_deep_sites(project, web):
@@ -125,7 +126,7 @@ def test_in_site_explores_what_the_locator_only_located(project, serve):
     located = project.crawl("site_locator", explore="false")
     assert (located.site(site)["status"], site.paths) == ("queued", ["/"])
 
-    explored = project.crawl("in_site")
+    explored = project.crawl("in_site", probe="false")
     assert (explored.site(site)["status"], explored.site(site)["searchable"]) == ("explored", True)
     assert len(site.paths) == len(set(site.paths)) == 13
 

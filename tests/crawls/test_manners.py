@@ -66,7 +66,7 @@ def test_no_link_accepts_terms_or_changes_a_setting(project, serve):
     targets = ["/d?agree=1", "/terms/accept", "/set-language/fr", "/hop", "/terms", "/names?accepted=1"]
     site = serve({"/": page("Birds", BIRD_TEXT + SEARCH_FORM + links, *targets), "/hop": redirect("/e?tos=yes")})
 
-    project.crawl("in_site", seeds=site.url)
+    project.crawl("in_site", seeds=site.url, probe="false")
 
     assert sorted(site.paths) == ["/", "/c", "/hop", "/names", "/terms"]
 

@@ -24,10 +24,8 @@ FAST = {"RETRY_ENABLED": 0}
 def findings(project):
     """All that is stored, without what a failure may change."""
     rows = project.run("export", "bird", "--json").json
-    return [
-        {name: value for name, value in row.items() if name not in ("status", "stop_reason", "fetched_at")}
-        for row in rows
-    ]
+    changing = ("status", "stop_reason", "fetched_at", "last_seen")
+    return [{name: value for name, value in row.items() if name not in changing} for row in rows]
 
 
 def catalogue_site():
@@ -211,7 +209,7 @@ def test_no_stored_step_blocks_a_resume(project, serve):
     for number, step in enumerate(["{broken", '{"new": 1}', '{"url": "no URL", "final_url": ""}'], 100):
         project.sql(f"INSERT INTO steps VALUES (1, {number}, 0, '{step}')")
 
-    resumed = project.crawl("in_site", seeds=site.url, resume="true")
+    resumed = project.crawl("in_site", seeds=site.url, resume="true", probe="false")
 
     assert "Skipped 3 stored steps" in resumed.err
     assert len(resumed.rows("page")) == len(site.paths) == 13

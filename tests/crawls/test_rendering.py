@@ -22,7 +22,7 @@ def test_an_application_is_explored_and_its_template_learned(chromium, project, 
 
     assert [(row["rendered"], row["similarity_count"]) for row in crawl.rows("page")] == [(True, 4), (True, 4)]
     assert [row["template"] for row in crawl.rows("form")] == [f"{site.url}/find?name={{query}}"]
-    assert site.paths == ["/", "/app.js", "/waders"]
+    assert site.paths == ["/", "/app.js", "/find", "/find", "/waders"]
 
 
 def test_refresh_without_a_browser_keeps_what_was_rendered(chromium, project, serve):

@@ -47,7 +47,7 @@ def test_a_crawl_killed_twenty_times_ends_like_an_unbroken_one(project, serve, t
 def test_a_signal_leaves_a_complete_feed_and_the_rest_of_the_budget(project, serve, stop):
     site = serve(library(400))
     process = project.start_crawl(
-        "in_site", seeds=site.url, max_requests=150, settings={"DOWNLOAD_DELAY": 0.02}, **WHOLE
+        "in_site", seeds=site.url, max_requests=150, probe="false", settings={"DOWNLOAD_DELAY": 0.02}, **WHOLE
     )
     wait_until(lambda: len(site.log) > 20)
     process.send_signal(stop)
@@ -55,7 +55,7 @@ def test_a_signal_leaves_a_complete_feed_and_the_rest_of_the_budget(project, ser
     assert "it was interrupted" in first.out
     assert first.site(site)["pages"] == len(first.rows("page")) == len(site.paths)
 
-    second = project.crawl("in_site", seeds=site.url, max_requests=150, **WHOLE)
+    second = project.crawl("in_site", seeds=site.url, max_requests=150, probe="false", **WHOLE)
 
     assert len(site.log) == 150
     assert second.urls("page") == sorted(site.url + path for path in site.paths)

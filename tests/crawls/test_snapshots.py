@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.webs import library
 
-WHOLE = {"max_pages": 1000, "max_depth": 50}
+WHOLE = {"max_pages": 1000, "max_depth": 50, "probe": "false"}
 
 
 @pytest.mark.parametrize("is_damaged", [False, True])

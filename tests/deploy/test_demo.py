@@ -16,4 +16,4 @@ def test_the_demo_runs_from_any_folder(project):
     )
 
     assert demo.returncode == 0, demo.stderr
-    assert "3 deep sites among 5 sites, 9 pages, 43 records" in demo.stdout
+    assert "2 databases and 1 site search among 5 sites, 11 pages, 39 records" in demo.stdout

@@ -1,6 +1,6 @@
 import asyncio
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 
@@ -8,18 +8,26 @@ from smartcrawler.items import PageItem, timestamp
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Answer, Hit, Query
-from smartcrawler.ranking.events import FetchResult
+from smartcrawler.ranking.events import FetchResult, ProbeResult, Sighting
 from smartcrawler.reading import Reading
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.journal import decode_event, encode_event, read_entries
 from smartcrawler.store.state.recorder import Recorder
+from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 from tests.support.reading import read
 
 URL = "http://a.org/"
 LINKS = [Link(locate("http://b.org/x"), "B", "see B", "menu"), Link(locate_with_route("http://a.org/#/birds"))]
-FETCH = FetchResult(
-    URL, URL, "entry", 1, "http://c.org/", True, None, "", 200, "A", 0.5, "f", False, {"a": 2}, ["database"], LINKS
+FIRST_FETCH = FetchResult(URL, URL, "entry", 1, "http://c.org/", True, None, "", 200, "A", 0.5, "f", False, {"a": 2})
+FIRST_FETCH.links, FIRST_FETCH.forms = LINKS, [Sighting("database", "database")]
+EMBEDDING = Embedding.of("model", [0.5, -1.0])
+FETCH = replace(
+    FIRST_FETCH,
+    phrases=("a b",),
+    excluded="c",
+    embedding=EMBEDDING,
+    forms=[Sighting("id", None, 1.5, "/s", True, True)],
 )
 ANSWER = Answer(Query("engine", "backlink", "a.org", "2"), [Hit("http://b.org/", "B", "about B")], "3")
 
@@ -28,19 +36,26 @@ def stored(event):
     return json.loads(json.dumps(encode_event(event)))
 
 
-@pytest.mark.parametrize(("event", "kind"), [(FETCH, "fetch"), (ANSWER, "answer")])
-def test_an_event_comes_back_whole_also_from_before_it_had_a_type(event, kind):
-    untyped = stored(event)
+@pytest.mark.parametrize(
+    "event", [FETCH, ANSWER, ProbeResult("a.org", "id", 2, "database", "why"), TopicEmbedding(EMBEDDING, 0.1)]
+)
+def test_an_event_comes_back_whole(event):
+    assert decode_event(stored(event)) == event
 
-    assert (untyped.pop("type"), untyped.pop("version")) == (kind, 2 if kind == "answer" else 1)
-    assert decode_event(stored(event)) == decode_event(untyped) == event
+
+@pytest.mark.parametrize(("event", "of_its_time"), [(FIRST_FETCH, {"roles": ["database"]}), (ANSWER, {})])
+def test_an_event_of_the_first_release_is_read(event, of_its_time):
+    added = ("type", "version", "forms", "phrases", "excluded", "embedding")
+    old = {name: value for name, value in stored(event).items() if name not in added}
+
+    assert decode_event(old | of_its_time) == event
 
 
 def test_every_field_of_a_fetch_result_is_stored():
     assert {field.name for field in fields(FetchResult)} <= stored(FETCH).keys()
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}])
+@pytest.mark.parametrize("change", [{"version": 3}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}])
 def test_an_unknown_or_broken_event_is_none(change):
     assert decode_event(stored(FETCH) | change) is None
 

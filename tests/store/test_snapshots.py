@@ -46,7 +46,7 @@ def test_what_was_in_flight_or_given_up_is_offered_again():
         return {work if isinstance(work, tuple) else work.address.url for work in taken}
 
     live = model_web.new_frontier()
-    model_web.crawl(live, 5)
+    model_web.crawl(live, 3)
     in_flight = offered(live)
     live.drop(next(work for work in in_flight if not isinstance(work, tuple)))
 

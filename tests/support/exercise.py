@@ -32,7 +32,7 @@ from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.result import Result
 from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
-from smartcrawler.topic.vocabulary import words_of
+from smartcrawler.topic.sample import commonest_words, prose_of
 
 ADDRESS = locate("http://example.org/a/b?q=bird")
 PIECES = [
@@ -92,7 +92,8 @@ def exercise_frontier(page):
     hits = [Hit(link.address.url, link.anchor, page.text[:1000]) for link in page.links[:5]]
     events = [Answer(Query("engine", "keyword", "bird"), [Hit("http://hit.example/", page.title, page.text), *hits])]
     for url in (ADDRESS.url, "http://b.example/", "http://c.example/"):
-        shown = {"title": page.title, "fingerprint": page.fingerprint, "terms": words_of(page), "links": page.links}
+        terms = commonest_words(prose_of(page))
+        shown = {"title": page.title, "fingerprint": page.fingerprint, "terms": terms, "links": page.links}
         events.append(FetchResult(url, url, "entry", score=0.9, **shown))
     for event in events:
         frontier.apply(decode_event(json.loads(json.dumps(encode_event(event)))))

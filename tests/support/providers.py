@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from smartcrawler.compat import zstd
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, word
+from tests.support.webs import Catalogue
 
 
 def deep_site(number):
-    return {"/": page(f"Bird site {word(number)}", f"{BIRD_TEXT}<p>{word(number)}</p><main>{SEARCH_FORM}</main>")}
+    home = page(f"Bird site {word(number)}", f"{BIRD_TEXT}<p>{word(number)}</p><main>{SEARCH_FORM}</main>")
+    return {"/": home, "/search": Catalogue(size=5).results}
 
 
 @dataclass

@@ -24,7 +24,7 @@ Stored = dict[str, Any]
 
 _BATCH = 500
 _FETCH_FIELDS = "url final_url kind depth via centre failure detail status title score fingerprint is_new terms".split()
-_TOPIC_FIELDS = ("phrases", "excluded", "embedding")
+_ADDED_IN_VERSION_2 = ("forms", "phrases", "excluded", "embedding")
 
 
 class Entry(NamedTuple):
@@ -55,8 +55,7 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
     return {
         "type": "fetch",
         "version": 2,
-        **{name: getattr(event, name) for name in (*_FETCH_FIELDS, "forms")},
-        **{name: value for name in _TOPIC_FIELDS if (value := getattr(event, name))},
+        **{name: getattr(event, name) for name in (*_FETCH_FIELDS, *_ADDED_IN_VERSION_2)},
         **links,
     }
 
@@ -114,7 +113,7 @@ def _read_answer(stored: Stored) -> Answer:
 def _read_fetch(stored: Stored) -> FetchResult:
     given = {name: stored[name] for name in _FETCH_FIELDS if name in stored}
     given |= {"phrases": tuple(stored.get("phrases", ())), "excluded": stored.get("excluded", "")}
-    given["embedding"] = Embedding(*stored["embedding"]) if "embedding" in stored else None
+    given["embedding"] = Embedding(*stored["embedding"]) if stored.get("embedding") else None
     forms = [Sighting(*form) for form in stored["forms"]]
     return FetchResult(**given, forms=forms, links=decode_links(stored.get("links") or ()))
 

@@ -24,6 +24,11 @@ def key_of(request: Submission) -> str:
     return digest(" ".join(request.to_json()))
 
 
+def page_of(form: str) -> str:
+    """The name under which a form's own page is kept, for a probe that a run has not come to."""
+    return f"page of {form}"
+
+
 def fresh_replies(database: Database, topic: int, form: str) -> dict[str, StoredReply]:
     """By the keys of their requests."""
     is_fresh = probes.c.fetched_at > time.time() - _FRESH_SECONDS
