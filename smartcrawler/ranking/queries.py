@@ -60,14 +60,15 @@ class QueryPlanner:
         self.mark_asked(query)
         self._answered.add(query)
         if not query.cursor and query.kind != "keyword":
-            self._expected[query.kind] += _RECENCY * (gain - self._expected[query.kind])
+            if answer.hits or not answer.next_cursor:
+                self._expected[query.kind] += _RECENCY * (gain - self._expected[query.kind])
             self._barren[query.kind] = 0 if new_sites else self._barren[query.kind] + 1
         if not answer.next_cursor or (following := query._replace(cursor=answer.next_cursor)) in self._asked:
             return
         if not answer.hits:
-            # An empty page with a sequel says nothing of the list, so the hope in it only fades.
+            # An empty page with a sequel says nothing of the list, so the hope in it only fades, from the second on.
             if self._asked[query] > _FAINTEST_HOPE:
-                self._further[following] = _NEXT_PAGE * self._asked[query]
+                self._further[following] = (_NEXT_PAGE if query.cursor else 1.0) * self._asked[query]
         elif lists_articles:
             # There are always more titles, and each page of them is further from the topic.
             self._further[following] = _NEXT_PAGE * min(gain, self._asked[query], _FIRST_GUESS["backlink"])

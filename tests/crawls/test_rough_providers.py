@@ -37,7 +37,7 @@ def test_wikipedia_is_searched_backwards_and_its_articles_are_read(project, behi
     wikipedia = providers.Wikipedia()
     proxy = behind_proxy("/w/api.php", wikipedia=wikipedia.pages)
 
-    crawl = project.crawl("site_locator", max_requests=700)
+    crawl = project.crawl("site_locator", max_requests=600)
 
     asked = calls(proxy, "wikipedia")
     read = {visit.path for visit in asked if visit.path.startswith("/wiki/")}
