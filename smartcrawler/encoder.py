@@ -1,6 +1,7 @@
 """Sentence embeddings from an ONNX model, which comes from a folder or from the Hugging Face hub."""
 
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
@@ -81,6 +82,7 @@ def _in_folder(folder: Path) -> Callable[[str], str | None] | None:
 
 def _on_hub(model: str, *, may_download: bool) -> Callable[[str], str | None]:
     """Once the model is in the hub's cache, the network is not asked again."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 

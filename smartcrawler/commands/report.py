@@ -14,7 +14,7 @@ from smartcrawler.terminal.screen import Screen
 
 
 class Command(cli.OwnCommand):
-    """Show a keyword's deep sites, sources, top pages and runs, or write its databases to a file."""
+    """Show a keyword's databases, sources, top pages and runs, or write its databases to a file."""
 
     def syntax(self) -> str:
         return "[KEYWORD] [-O FILE] [options]"

@@ -7,6 +7,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 _LIBRARIES = {
     "alembic": logging.ERROR,
+    **dict.fromkeys(("httpx", "httpx2"), logging.WARNING),  # the model hub's client
     "protego": logging.ERROR,
     "uvicorn": logging.WARNING,
     "scrapy-playwright": logging.ERROR,
