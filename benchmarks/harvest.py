@@ -1,4 +1,4 @@
-"""What a crawl finds and reports on the simulated web: beside the peers, without a model, or with each method off."""
+"""What a crawl finds and reports on the simulated web: beside the peers, with a model, or with each method off."""
 
 import argparse
 import shlex
@@ -8,7 +8,7 @@ from typing import get_args
 
 from benchmarks.shared import SHARED
 from benchmarks.simulation import LOCATE, PROFILES, in_parallel, scored
-from smartcrawler.encoder import DEFAULT_MODEL, Encoder
+from smartcrawler.encoder import TESTED_MODEL, Encoder
 from smartcrawler.options.config import Method
 
 PEERS = SHARED / "simweb/peers"
@@ -24,7 +24,6 @@ def main() -> None:
     parser.add_argument("--crawl4ai", metavar="PYTHON", help="an interpreter that has Crawl4AI, to run it as a peer")
     parser.add_argument("--curve", type=Path, help="write the harvest curves to this SVG file")
     options = parser.parse_args()
-    Encoder(DEFAULT_MODEL)  # downloads it, which a crawl of the simulated web would not
     crawlers = {"SmartCrawler": LOCATE} | rivals(options)
     jobs = [(command, options.budget, options.profile, seed) for command in crawlers.values() for seed in options.seeds]
     results, runs, curves = iter(in_parallel(scored, jobs)), len(options.seeds), {}
@@ -57,7 +56,8 @@ def rivals(options: argparse.Namespace) -> dict[str, str]:
     if options.against == "methods":
         return {f"without {method}": f"{LOCATE} -s SMARTCRAWLER_WITHOUT={method}" for method in get_args(Method)}
     if options.against == "model":
-        return {"without a model": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL=none"}
+        Encoder(TESTED_MODEL)  # downloads it now, since the crawls are behind the simulation's proxy
+        return {"with the model": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL={TESTED_MODEL}"}
     if options.against == "nothing":
         return {}
     stock = shlex.join([sys.executable, str(PEERS / "scrapy_peers.py")])

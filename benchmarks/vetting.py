@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.shared import ROOT, SCRAPY
 from benchmarks.simulation import LOCATE, PROFILES, Conditions, database_setting, in_parallel, score, serving, web_of
-from smartcrawler.encoder import DEFAULT_MODEL, Encoder
 
 BUDGET = 2000
 
@@ -61,7 +60,6 @@ def main() -> None:
     parser.add_argument("--profile", choices=PROFILES, default="crowded")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     options = parser.parse_args()
-    Encoder(DEFAULT_MODEL)  # downloads it, which a crawl of the simulated web would not
     topics = range(len(web_of(options.seeds[0], options.profile).profile.topics))
     counts = sum(in_parallel(trial, [(options.profile, s, n) for s in options.seeds for n in topics]), Counter())
     print("| Second crawl | Scored on | Precision | Recall | F1 |")

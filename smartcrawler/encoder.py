@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -15,8 +16,9 @@ from smartcrawler.topic.sample import is_enough
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"  # it knows only English
+TESTED_MODEL = "Xenova/all-MiniLM-L6-v2"  # it knows only English
 
+_PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENS = 128  # what the usual sentence models were trained on
@@ -34,10 +36,12 @@ _ANYTHING_ELSE = (
 class Encoder:
     """Loading it and embedding a text both block, so a crawl does them in a thread."""
 
-    def __init__(self, model: str, *, may_download: bool = True) -> None:
+    def __init__(self, model: str) -> None:
+        if not all(map(find_spec, _PACKAGES)):
+            raise SmartCrawlerError("an embedding model needs more packages: pip install '.[embeddings]'")
         self.model = model
         try:
-            find = _in_folder(Path(model).expanduser()) or _on_hub(model, may_download=may_download)
+            find = _in_folder(Path(model).expanduser()) or _on_hub(model)
             tokenizer, weights = find(_TOKENIZER), next(filter(None, map(find, _WEIGHTS)), None)
             if not (tokenizer and weights):
                 raise FileNotFoundError(f"it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}")
@@ -48,7 +52,7 @@ class Encoder:
             raise SmartCrawlerError(f"cannot load the embedding model {model!r}: {cause}") from None
 
     def can_read(self, text: str) -> bool:
-        return is_enough(text) and (self.model != DEFAULT_MODEL or is_english(text))
+        return is_enough(text) and (self.model != TESTED_MODEL or is_english(text))
 
     def embed(self, text: str) -> Embedding:
         """The mean of the vectors of its first tokens."""
@@ -67,7 +71,6 @@ class Encoder:
 
 
 def _load(tokenizer: str, weights: str) -> tuple[Any, Any]:
-    """The libraries are slow to import, and most commands do without them."""
     import onnxruntime
     from tokenizers import Tokenizer
 
@@ -80,7 +83,7 @@ def _in_folder(folder: Path) -> Callable[[str], str | None] | None:
     return (lambda name: str(folder / name) if (folder / name).is_file() else None) if folder.is_dir() else None
 
 
-def _on_hub(model: str, *, may_download: bool) -> Callable[[str], str | None]:
+def _on_hub(model: str) -> Callable[[str], str | None]:
     """Once the model is in the hub's cache, the network is not asked again."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -98,7 +101,5 @@ def _on_hub(model: str, *, may_download: bool) -> Callable[[str], str | None]:
 
     if cached(_TOKENIZER) and any(map(cached, _WEIGHTS)):
         return cached
-    if not may_download:
-        raise FileNotFoundError("it has not been downloaded")
     logger.info("Downloading the embedding model %s", model)
     return download

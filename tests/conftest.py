@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from smartcrawler.browser.handler import browser_on_path
-from smartcrawler.encoder import DEFAULT_MODEL, Encoder
+from smartcrawler.encoder import TESTED_MODEL, Encoder
 from smartcrawler.errors import SmartCrawlerError
 from tests.support import postgres
 from tests.support.project import Project
@@ -63,7 +63,7 @@ def chromium():
 def encoder():
     """The model is downloaded once, into the hub's usual cache."""
     try:
-        return Encoder(DEFAULT_MODEL)
+        return Encoder(TESTED_MODEL)
     except SmartCrawlerError as error:
         return skip_without(f"The embedding model ({error})")
 

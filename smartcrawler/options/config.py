@@ -162,9 +162,9 @@ class Config(BaseModel, frozen=True):
 
     @field_validator("embedding_model")
     @classmethod
-    def _check_model(cls, model: str) -> str:
+    def _check_model(cls, model: str) -> str | None:
         if model.lower() == "none":
-            return "none"
+            return None
         if not (Path(model).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model)):
             raise ValueError("must be a folder or a name on the Hugging Face hub, such as Xenova/all-MiniLM-L6-v2")
         return model

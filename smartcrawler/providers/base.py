@@ -75,8 +75,8 @@ class Provider(ABC):
         self.url = url or self.public_url
         self.key, self.language = key, language
         public = resolve(self.public_url, "about:blank")
-        self.is_public = public is not None and domain_of(public.site) == domain_of(locate(self.url).site)
-        self.interval = self.public_interval if self.is_public else 0.0
+        is_public = public is not None and domain_of(public.site) == domain_of(locate(self.url).site)
+        self.interval = self.public_interval if is_public else 0.0
 
     @property
     def headers(self) -> dict[str, str]:

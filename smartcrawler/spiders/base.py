@@ -15,8 +15,8 @@ from smartcrawler.addon import Addon
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import Coordinator, Solo
 from smartcrawler.crawl.loop import PullLoop
-from smartcrawler.crawl.model_choice import choose_encoder
 from smartcrawler.crawl.task import Task
+from smartcrawler.encoder import Encoder
 from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
@@ -114,7 +114,8 @@ class PullSpider(Spider):
             run.arguments |= {
                 name: part if name == "about" else sorted(part) for name, part in description.items() if part
             }
-        self.context.encoder = await asyncio.to_thread(choose_encoder, self.context.config, self.role, topic.keyword)
+            if model := self.context.config.embedding_model:
+                self.context.encoder = await asyncio.to_thread(Encoder, model)
         self.context.open(topic, await self.begin_run(database, run))
         for site in sorted(filter(self.context.is_skipped, self.context.own_seeds)):
             self.logger.warning("The seed %s is left out, as you have rejected it; vet --clear undoes that", site)

@@ -6,10 +6,8 @@ import pytest
 from huggingface_hub import snapshot_download
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from smartcrawler.crawl.model_choice import choose_encoder
 from smartcrawler.encoder import Encoder
 from smartcrawler.errors import SmartCrawlerError
-from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import host_of
 from tests.support.sites import page
 from tests.support.webs import CAKE_TEXT, Catalogue, searxng
@@ -104,26 +102,23 @@ def test_a_description_is_stored_and_examples_are_searched_backwards_from(projec
 
 def test_a_model_finds_a_site_without_the_keyword_and_a_resumed_crawl_needs_none(project, serve, encoder):
     trust, bakery = serve({"/": page("Marsh trust", WATCHING, "/a")}), serve({"/": page("Cakes", CAKE_TEXT, "/a")})
-    project.environment |= {"HF_HUB_CACHE": HF_HUB_CACHE, "HF_HUB_OFFLINE": "1", "SMARTCRAWLER_EMBEDDING_MODEL": ""}
+    project.environment |= {"HF_HUB_CACHE": HF_HUB_CACHE, "HF_HUB_OFFLINE": "1"}
     given = {"seeds": f"{trust.url},{bakery.url}", "keyword": "wild birds", "about": "Nesting and migration of birds."}
 
-    first = project.crawl("site_locator", **given)
-    project.environment["HF_HUB_CACHE"] = str(project.folder / "empty")
+    first = project.crawl("site_locator", settings={"SMARTCRAWLER_EMBEDDING_MODEL": encoder.model}, **given)
     resumed = project.crawl("site_locator", resume="true", **given)
 
     assert [first.site(site)["relevant"] for site in (trust, bakery)] == [True, False]
     assert "its meaning is near the topic's" in first.site(trust)["reasons"]
-    assert "by words alone" in resumed.err and "it has not been downloaded" in resumed.err
     assert resumed.site(trust) == first.site(trust)
 
 
-def test_the_default_model_reads_only_english_and_a_named_one_must_load(encoder, tmp_path):
+def test_an_english_model_reads_only_english_and_a_wrong_folder_is_told(encoder, tmp_path):
     german = "Reiher, Eulen und Rohrsänger brüten in den Schilfgürteln, die von uns jedes Frühjahr gezählt werden. " * 3
 
     assert (encoder.can_read(WATCHING), encoder.can_read(german), encoder.can_read("The owl")) == (True, False, False)
-    assert choose_encoder(Config(), "locate", "Vögel") is choose_encoder(Config(), "surface", "bird") is None
     with pytest.raises(SmartCrawlerError, match=r"cannot load the embedding model .* it needs tokenizer\.json"):
-        choose_encoder(Config(embedding_model=str(tmp_path)), "locate", "bird")
+        Encoder(str(tmp_path))
 
 
 def test_a_model_is_read_from_a_folder(encoder):
