@@ -24,9 +24,9 @@ CREDIT = (
     "Trained on a simulated web made of Wikispeedia (West, Pineau and Precup, 2009), "
     "whose text and categories are by Wikipedia's contributors."
 )
-# Each with the cost of a missed site, beside that of a wrong one, which a user can see and reject.
-JUDGES = {"words": (None, 4), "words and meaning": (TESTED_MODEL, 3)}
+MODELS = {"words": None, "words and meaning": TESTED_MODEL}
 PROFILE, SEEDS, BUDGET = "tuning", (4, 5), 2000
+COST_OF_A_MISS = 3  # beside that of a wrong site, which a user can see and reject
 
 
 def examples(model: str | None, seed: int, number: int) -> list[tuple[dict[str, float], bool]]:
@@ -54,15 +54,15 @@ def encoder_of(model: str) -> Encoder:
     return encoder
 
 
-def train(model: str | None, cost_of_a_miss: float) -> dict[str, float]:
+def train(model: str | None) -> dict[str, float]:
     jobs = [(model, seed, number) for seed in SEEDS for number in range(len(web_of(seed, PROFILE).profile.topics))]
     found, labels = zip(*(example for crawl in in_parallel(examples, jobs) for example in crawl), strict=True)
     vectoriser = DictVectorizer()
-    regression = LogisticRegression(C=10, max_iter=1000, fit_intercept=False, class_weight={True: cost_of_a_miss})
+    regression = LogisticRegression(C=10, max_iter=1000, fit_intercept=False, class_weight={True: COST_OF_A_MISS})
     regression.fit(vectoriser.fit_transform(found), labels)
     return dict(zip(vectoriser.feature_names_, regression.coef_[0].round(2).tolist(), strict=True))
 
 
 if __name__ == "__main__":
-    weights = {"credit": CREDIT} | {name: train(*how) for name, how in JUDGES.items()}
+    weights = {"credit": CREDIT} | {name: train(model) for name, model in MODELS.items()}
     WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
