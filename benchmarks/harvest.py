@@ -73,7 +73,7 @@ def rivals(options: argparse.Namespace) -> dict[str, str]:
 
 def chart(curves: dict[str, list[float]], budget: int) -> str:
     top = 20 * (int(max(curve[-1] for curve in curves.values())) // 20 + 1)
-    parts = ['<rect width="640" height="340" fill="#fff"/><text x="50" y="20">Deep sites found</text>']
+    parts = ['<rect width="640" height="340" fill="#fff"/><text x="50" y="20">Databases whose form was fetched</text>']
     for level in range(0, top + 1, 20):
         y = 300 - 270 * level / top
         parts.append(
