@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from scrapy.cmdline import execute
 from scrapy.utils.misc import walk_modules_iter
@@ -21,6 +22,7 @@ def main() -> None:
     }
     if arguments and arguments[0] in commands:
         os.environ["SCRAPY_SETTINGS_MODULE"] = "smartcrawler.settings"
+        sys.path.append(str(Path.cwd()))  # for the user's own providers and pipelines; last, so that it hides nothing
         execute(["smartcrawler", *arguments])
     is_mistake = bool(arguments) and arguments[0] not in ("-h", "--help", "help")
     lines = [f"error: unknown command {arguments[0]!r}"] if is_mistake else []

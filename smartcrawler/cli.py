@@ -16,6 +16,7 @@ from scrapy.settings import Settings
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.options.config import Config
 from smartcrawler.options.inputs import as_address
+from smartcrawler.options.scrapy_settings import check_scrapy_settings
 from smartcrawler.pages.urls import Address
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic, all_topics, find_topic
@@ -50,6 +51,7 @@ class OwnCommand(ScrapyCommand):
         try:
             if unknown := [arg for arg in args if arg.startswith("-") and arg != "--" and "--" not in args]:
                 raise BadInputError(f"unknown option {unknown[0]}; see {program()} {self._name} -h")
+            check_scrapy_settings(self.settings)
             self.execute(Config.read(self.settings), [arg for arg in args if arg != "--"], opts)
         except SmartCrawlerError as error:
             print(f"error: {printable(str(error))}", file=sys.stderr)

@@ -2,8 +2,10 @@
 
 import pytest
 
+from smartcrawler.errors import BadInputError
 from smartcrawler.options.config import Config
-from smartcrawler.providers.base import Query, RefusedError, ThrottledError
+from smartcrawler.providers import Answer, Hit, Provider, ProviderError, Query
+from smartcrawler.providers.base import RefusedError, ThrottledError
 from smartcrawler.providers.engines import Brave, Marginalia, Searxng
 from smartcrawler.providers.gate import Gate
 from smartcrawler.providers.wikipedia import Wikipedia
@@ -102,3 +104,44 @@ def test_the_language_chooses_wikipedias_edition_and_marginalias_index():
     assert list(asked) == ["wikipedia", "mwmbl", "marginalia", "datacite", "portals"]
     assert asked["wikipedia"].startswith("https://de.wikipedia.org/")
     assert "lang=de" in asked["marginalia"]
+
+
+class Own(Provider):
+    name = "own"
+    public_url = "http://127.0.0.1:9/api"
+
+    def parameters(self, query):
+        return {"q": query.text}
+
+    def answer(self, query, reply):
+        return Answer(query, [Hit(url, None) for url in reply["urls"]])
+
+
+def test_a_provider_of_the_users_own_comes_after_ours_and_its_hits_are_tidied():
+    config = Config.read({"SMARTCRAWLER_PROVIDERS": f"{__name__}.Own, MWMBL"})
+    query = Query("own", "keyword", "owl")
+
+    ours, own = config.build_providers()
+
+    assert (ours.name, own.url_for(query)) == ("mwmbl", "http://127.0.0.1:9/api?q=owl")
+    assert own.read(query, 200, b'{"urls": [" http://A.test", "javascript:0", 7]}').hits == [Hit("http://a.test/")]
+    with pytest.raises(ProviderError, match="KeyError: 'urls'"):
+        own.read(query, 200, b"{}")
+
+
+@pytest.mark.parametrize(
+    ("given", "told"),
+    [
+        ("wikipaedia", "nor one of wikipedia"),
+        ("no_such_module.Own", "cannot import no_such_module.Own"),
+        ("json.JSONDecoder", "no subclass of"),
+        ([Provider], "must define answer and parameters"),
+        ([type("Twin", (Own,), {"name": "brave"})], "'brave' is taken"),
+        ([Own, type("Twin", (Own,), {})], "'own' is taken"),
+        ([type("Lost", (Own,), {"public_url": ""})], "public_url"),
+        ([type("Odd", (Own,), {"kinds": "keyword"})], "kinds of Odd"),
+    ],
+)
+def test_a_provider_that_cannot_work_is_refused_with_the_cause(given, told):
+    with pytest.raises(BadInputError, match=f"SMARTCRAWLER_PROVIDERS: .*{told}"):
+        Config.read({"SMARTCRAWLER_PROVIDERS": given})

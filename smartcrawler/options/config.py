@@ -3,21 +3,30 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from shutil import which
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, InstanceOf, NonNegativeInt, field_validator, model_validator
-from scrapy.settings import BaseSettings, default_settings
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    NonNegativeInt,
+    field_validator,
+    model_validator,
+)
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from smartcrawler import __version__
-from smartcrawler.errors import BadInputError
 from smartcrawler.options.credentials import Credential, read_credentials
 from smartcrawler.options.inputs import as_address
+from smartcrawler.options.providers import read_providers
 from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.urls import is_listed, resolve
 from smartcrawler.providers.base import Provider
@@ -47,13 +56,13 @@ def _bundled_skip_sites() -> frozenset[str]:
 
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
-ProviderName = Literal["wikipedia", "mwmbl", "marginalia", "datacite", "portals", "searxng", "brave", "none"]
+Providers = Annotated[tuple[str | type[Provider], ...], BeforeValidator(read_providers)]
 Method = Literal["reverse_search", "site_ranker", "link_learning", "link_tree", "vocabulary"]
 
 
 class Config(BaseModel, frozen=True):
     database_url: str = Field("sqlite:///smartcrawler.db", repr=False)
-    providers: Annotated[tuple[ProviderName, ...], Listed] = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals")
+    providers: Providers = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals")
     provider_calls: NonNegativeInt | None = None
     language: str = "en"
     wikipedia_url: WebUrl | None = None
@@ -78,9 +87,8 @@ class Config(BaseModel, frozen=True):
     """Internal: the methods that a benchmark switches off."""
 
     @classmethod
-    def read(cls, settings: BaseSettings) -> Self:
+    def read(cls, settings: Mapping[str, Any]) -> Self:
         """The checked values: from Scrapy's settings, else the environment, else the defaults."""
-        _check_scrapy_settings(settings)
         given: dict[str, Any] = {name: os.environ.get(_spell(name)) for name in cls.model_fields}
         given = {name: value for name, value in given.items() if value}
         given |= {name.removeprefix(PREFIX).lower(): settings[name] for name in settings if name.startswith(PREFIX)}
@@ -124,7 +132,8 @@ class Config(BaseModel, frozen=True):
             *([Searxng(self.searxng_url)] if self.searxng_url else []),
             Brave(self.brave_url, self.brave_key),
         ]
-        return [provider for provider in available if provider.name in self.providers]
+        own = [kind(language=self.language) for kind in self.providers if not isinstance(kind, str)]
+        return [*(provider for provider in available if provider.name in self.providers), *own]
 
     def skips(self, site: str, *, is_seed: bool) -> bool:
         """Whether a stored site is left alone. Only a list of the user's own outweighs an earlier seed."""
@@ -190,20 +199,3 @@ def _password_in(url: str) -> str | None:
 
 def _spell(name: str) -> str:
     return PREFIX + name.upper()
-
-
-def _check_scrapy_settings(settings: BaseSettings) -> None:
-    """Scrapy would only fail on a mistyped number or switch once the crawl is under way."""
-    for name in settings:
-        default, value = getattr(default_settings, name, None), settings[name]
-        if isinstance(value, str) and isinstance(default, (int, float)):
-            is_switch = isinstance(default, bool)
-            is_measure = isinstance(default, float) or name.endswith(("DELAY", "TIMEOUT"))
-            read = settings.getbool if is_switch else settings.getfloat if is_measure else settings.getint
-            try:
-                is_valid = read(name) >= min(default, 0) or "PRIORITY" in name
-            except ValueError:
-                is_valid = False
-            if not is_valid:
-                wanted = "true or false" if is_switch else f"a {'' if is_measure else 'whole '}number, not negative"
-                raise BadInputError(f"bad setting {name}: must be {wanted} (got {value!r})")

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NamedTuple, get_args
 from urllib.parse import urlencode
 
@@ -83,16 +83,18 @@ class Provider(ABC):
         return {"Accept": "application/json"}
 
     def url_for(self, query: Query) -> str:
-        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(self._parameters(query))}"
+        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(self.parameters(query))}"
 
     def read(self, query: Query, status: int, body: bytes) -> Answer:
         """The answer in a reply. No hits is an answer; anything else raises ProviderError."""
         if status != 200:
             raise self._error(status, body)
         try:
-            return self._answer(query, self._decode(body))
+            answer = self.answer(query, self._decode(body))
+            return replace(answer, hits=list(filter(None, map(_tidied, answer.hits))))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise ProviderError("its reply is not the JSON that its API describes") from error
+            cause = clean(f"{type(error).__name__}: {error}")[:100]
+            raise ProviderError(f"its reply is not the JSON that its API describes ({cause})") from error
 
     def is_whole(self, body: bytes) -> bool:
         """Whether a download is fit to be kept."""
@@ -109,27 +111,28 @@ class Provider(ABC):
         return ProviderError(f"status {status}")
 
     @abstractmethod
-    def _parameters(self, query: Query) -> Mapping[str, str | int]:
+    def parameters(self, query: Query) -> Mapping[str, str | int]:
         """The query string of the GET request that asks this."""
 
     @abstractmethod
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         """The hits in the decoded JSON. It may raise LookupError or TypeError if that has another shape."""
 
 
 def hits_in(results: Iterable[Any], snippet_field: str) -> list[Hit]:
-    """The results that name a web page. One bad result does not spoil the rest."""
+    """The hits in a list of objects that have a 'url' and a 'title'."""
     if not isinstance(results, list):
         raise TypeError("results are not a list")
-    return [
-        Hit(
-            address.url,
-            clean(str(result.get("title") or "")),
-            clean(str(result.get(snippet_field) or ""))[:_SNIPPET_LENGTH],
-        )
-        for result in results
-        if isinstance(result, dict) and (address := resolve(clean(str(result.get("url"))), "about:blank"))
-    ]
+    objects = (result for result in results if isinstance(result, dict))
+    hits = (Hit(each.get("url", ""), each.get("title", ""), each.get(snippet_field, "")) for each in objects)
+    return list(filter(None, map(_tidied, hits)))
+
+
+def _tidied(hit: Hit) -> Hit | None:
+    """None if it names no web page, so that one bad result does not spoil the rest."""
+    url, title, snippet = (clean(str(part or "")) for part in (hit.url, hit.title, hit.snippet))
+    address = resolve(url, "about:blank")
+    return Hit(address.url, title, snippet[:_SNIPPET_LENGTH], hit.endpoints) if address else None
 
 
 def bare_host(site: str) -> str:

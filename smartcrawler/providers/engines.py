@@ -29,10 +29,10 @@ class Mwmbl(Provider):
     def headers(self) -> dict[str, str]:
         return super().headers | ({"X-API-Key": self.key} if self.key else {})
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         return {"q": as_plain_words(query.text)}
 
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         return Answer(query, hits_in(reply["results"], "content"))
 
 
@@ -48,13 +48,13 @@ class Marginalia(Provider):
     def headers(self) -> dict[str, str]:
         return {**super().headers, "API-Key": self.key or "public"}
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         # It indexes a link under its exact host and under its top domain.
         text = f"links:{host_of(query.text)}" if query.kind == "backlink" else as_plain_words(query.text)
         language = self.language if self.language in self._LANGUAGES else "en"
         return {"query": text, "count": 100, "page": query.cursor or 1, "lang": language}
 
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         hits, page = hits_in(reply["results"], "description"), int(query.cursor or 1)
         has_more = hits and page < int(reply.get("pages", page + 1))
         return Answer(query, hits, str(page + 1) if has_more else None)
@@ -73,10 +73,10 @@ class Searxng(Provider):
     def __init__(self, url: str) -> None:
         super().__init__(f"{url.rstrip('/').removesuffix('/search')}/search")
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         return {"q": _words_or_host(query), "format": "json", "pageno": query.cursor or 1}
 
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         hits = hits_in(reply["results"], "content")
         # Most servers have some suspended engine, so that explains an empty page only if even the keyword gets one.
         if not hits and reply.get("unresponsive_engines") and query.kind == "keyword" and not query.cursor:
@@ -96,10 +96,10 @@ class Brave(Provider):
     def headers(self) -> dict[str, str]:
         return {**super().headers, "X-Subscription-Token": self.key or ""}
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         return {"q": _words_or_host(query), "count": 20, "offset": query.cursor or 0}
 
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         found = hits_in((reply.get("web") or {}).get("results", []), "description")
         hits = [Hit(hit.url, without_tags(hit.title), without_tags(hit.snippet)) for hit in found]
         offset = int(query.cursor or 0)

@@ -32,20 +32,20 @@ class DataCite(Provider):
     max_calls = 50
     kinds = frozenset({"keyword", "related"})
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         # Elasticsearch would read any punctuation as an operator, and requires even stop words.
         typed = re.findall(r"[^\s!-/:-@\[-`{-~]+", fold(query.text))
         asked = [word for word in typed if word not in STOP_WORDS] or typed
         text = " ".join(map(_as_prefix, asked) if query.cursor.startswith("*") else asked)
         return {"query": text, "page[size]": _PAGE_SIZE, "page[number]": query.cursor.lstrip("*") or 1}
 
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         entries = (entry.get("attributes") or {} for entry in reply["data"])
         hits = hits_in([{**entry, "title": entry.get("name")} for entry in entries], "description")
         star, page = "*" if query.cursor.startswith("*") else "", int(query.cursor.lstrip("*") or 1)
         if reply["data"] and page < int(reply.get("meta", {}).get("totalPages", 0)):
             return Answer(query, hits, f"{star}{page + 1}")
-        has_prefixes = "*" in str(self._parameters(query._replace(cursor="*1"))["query"])
+        has_prefixes = "*" in str(self.parameters(query._replace(cursor="*1"))["query"])
         return Answer(query, hits, "*1" if has_prefixes and not star and query.kind == "keyword" else None)
 
 
@@ -75,10 +75,10 @@ class Portals(Provider):
     def _decode(self, body: bytes) -> bytes:
         return _unpacked(body)
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         return {}
 
-    def _answer(self, query: Query, reply: bytes) -> Answer:
+    def answer(self, query: Query, reply: bytes) -> Answer:
         asked = without_stop_words(query.text) or words(query.text)
         ranked = sorted(_matches(reply, asked), key=lambda match: -match[0])
         end = int(query.cursor or 0) + _PAGE_SIZE

@@ -27,7 +27,7 @@ class Wikipedia(Provider):
     max_calls = 200
     refusal_advice = "set SMARTCRAWLER_CONTACT to your e-mail address or URL"
 
-    def _parameters(self, query: Query) -> dict[str, str | int]:
+    def parameters(self, query: Query) -> dict[str, str | int]:
         common: dict[str, str | int] = {"action": "query", "format": "json", "formatversion": 2}
         if query.kind == "backlink":
             wanted: dict[str, str | int] = {
@@ -40,7 +40,7 @@ class Wikipedia(Provider):
         text = as_plain_words(query.text)
         return {**common, "list": "search", "srsearch": text, "srlimit": 20, "sroffset": query.cursor or 0}
 
-    def _answer(self, query: Query, reply: Any) -> Answer:
+    def answer(self, query: Query, reply: Any) -> Answer:
         if error := reply.get("error"):
             code = clean(str(error.get("code")))
             raise (ThrottledError if code in ("ratelimited", "maxlag") else ProviderError)(f"API error {code}")

@@ -60,7 +60,8 @@ async def check_providers(crawler: Crawler, config: Config, keyword: str) -> lis
     for name, call in Engines(crawler, config).ask(keyword).items():
         hits, problem, is_throttled = await call
         if problem:
-            fix = f"Check the network and SMARTCRAWLER_{name.upper()}_URL, or drop it from SMARTCRAWLER_PROVIDERS."
+            where = f"SMARTCRAWLER_{name.upper()}_URL" if name in config.providers else "its class"
+            fix = f"Check the network and {where}, or drop it from SMARTCRAWLER_PROVIDERS."
             checks.append(Check(name, "failed", problem, "Try again later." if is_throttled else fix))
         else:
             checks.append(Check(name, "ok" if hits else "warning", f"{counted(len(hits), 'result')} for {keyword!r}"))

@@ -21,6 +21,7 @@ from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
 from smartcrawler.options.config import Config
+from smartcrawler.options.scrapy_settings import check_scrapy_settings
 from smartcrawler.pages.urls import host_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
@@ -56,6 +57,7 @@ class PullSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **given)
         crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 0)
+        check_scrapy_settings(crawler.settings)
         credentials = Config.read(crawler.settings).credentials
         spider.arguments = spider.arguments.without_parameters(
             {site: each.params for site, each in credentials.items()}
