@@ -1,11 +1,17 @@
 """Seed and query files as people save them."""
 
 import json
+from pathlib import Path
 
 import openpyxl
 import pytest
 
-from smartcrawler.options.inputs import read_queries, read_seeds
+from smartcrawler.errors import BadInputError
+from smartcrawler.options.arguments import SurfaceArguments
+from smartcrawler.options.callers import Caller
+from smartcrawler.options.inputs import InputReader
+from smartcrawler.options.inputs.queries import read_queries
+from smartcrawler.options.inputs.seeds import read_seeds
 from tests.support.sites import page
 
 ONE, TWO = "https://one.test/find", "https://two.test/?d=owls"
@@ -14,7 +20,7 @@ ONE, TWO = "https://one.test/find", "https://two.test/?d=owls"
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda name, text: (tmp_path / name).write_text(text) and name
+    return lambda name, text: (tmp_path / name).write_text(text) and Path(name)
 
 
 def seeds_in(name):
@@ -92,21 +98,21 @@ def test_a_workbook_gives_its_column_of_urls_and_its_hyperlinks(tmp_path):
     book.active["B5"].hyperlink = TWO
     book.save(tmp_path / "a.xlsx")
 
-    urls, notes = seeds_in(str(tmp_path / "a.xlsx"))
+    urls, notes = seeds_in(tmp_path / "a.xlsx")
 
     assert urls == [ONE, TWO]
     assert "column 'Website'" in notes
-    assert read_queries(str(tmp_path / "a.xlsx")) == ["barn owl", "1923"]
+    assert read_queries(tmp_path / "a.xlsx") == ["barn owl", "1923"]
 
 
-@pytest.mark.parametrize("name", ["list.json", "list.html", "seeds.md", "list.xlsx"])
+@pytest.mark.parametrize("name", ["list.json", "list.html", "seeds.md", "list.xlsx", "data/seeds.txt"])
 def test_a_missing_file_is_no_host(name):
     with pytest.raises(ValueError, match="no such file"):
-        read_seeds(name)
+        InputReader(Caller.COMMAND_LINE).seeds(name)
 
 
 def test_a_host_in_moldova_is_no_file():
-    assert [seed.address.site for seed in read_seeds("muzeu.md")] == ["muzeu.md"]
+    assert [seed.address.site for seed in InputReader(Caller.COMMAND_LINE).seeds("muzeu.md")] == ["muzeu.md"]
 
 
 @pytest.mark.parametrize(
@@ -141,3 +147,36 @@ def test_a_crawl_tells_how_its_files_were_read(project, serve):
 
     assert "Took 1 seed from column 'url'" in crawl.err
     assert "seeds.csv, line 3, is skipped" in crawl.err
+
+
+@pytest.mark.parametrize(
+    ("caller", "given", "queries"),
+    [
+        (Caller.COMMAND_LINE, "secrets", ("swordfish",)),
+        (Caller.PYTHON, Path("secrets"), ("swordfish",)),
+        (Caller.PYTHON, [Path("secrets"), "owl, barn", " "], ("swordfish", "owl, barn")),
+        (Caller.PYTHON, "secrets", ("secrets",)),
+        (Caller.PYTHON, ["secrets"], ("secrets",)),
+        (Caller.CLIENT, "secrets", ("secrets",)),
+    ],
+)
+def test_whether_text_names_a_file_depends_on_the_caller(saved, caller, given, queries):
+    saved("secrets", "swordfish")
+
+    assert SurfaceArguments.read({"keyword": "bird", "queries": given}, caller).queries == queries
+
+
+@pytest.mark.parametrize(
+    ("caller", "given", "told"),
+    [
+        (Caller.PYTHON, {"seeds": "seeds.txt"}, "only a pathlib.Path names a file"),
+        (Caller.PYTHON, {"seeds": [ONE, float("nan")]}, "nan is not"),
+        (Caller.CLIENT, {"sites": ["./seeds.txt"]}, "no file is read"),
+        (Caller.CLIENT, {"queries": [Path("seeds.txt")]}, "no file is read"),
+    ],
+)
+def test_a_file_that_is_not_read_is_refused_with_the_rule(saved, caller, given, told):
+    saved("seeds.txt", ONE)
+
+    with pytest.raises(BadInputError, match=told):
+        SurfaceArguments.read({"keyword": "bird"} | given, caller)

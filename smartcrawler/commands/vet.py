@@ -1,6 +1,7 @@
 """scrapy vet."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from smartcrawler import cli
@@ -59,7 +60,7 @@ def _vettings_in(opts: argparse.Namespace) -> list[Vetting]:
     if twice := [vetting.address.site for vetting in given if vetting.verdict != verdicts[vetting.address.site]]:
         raise BadInputError(f"{twice[0]} is given two different verdicts")
     try:
-        from_file = read_vettings(opts.file) if opts.file else []
+        from_file = read_vettings(Path(opts.file)) if opts.file else []
     except ValueError as error:
         raise BadInputError(str(error)) from None
     return [*(vetting for vetting in from_file if vetting.address.site not in verdicts), *given]

@@ -28,7 +28,7 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.recorder import Recorder
 from smartcrawler.store.state.robots import robots_files
 from smartcrawler.store.state.runs import Run, runs_of
-from smartcrawler.store.state.sites import database_sites, seed_sites
+from smartcrawler.store.state.sites import database_sites, seed_sites, sites_trusted, trust_sites
 from smartcrawler.store.state.topics import Topic, description_of
 from smartcrawler.store.state.verdicts import verdicts_of
 from smartcrawler.topic.keyword import Keyword
@@ -56,6 +56,7 @@ class CrawlContext:
         self.concurrency = settings.getint("CONCURRENT_REQUESTS") or 100
         self.max_depth = arguments.depth_within(settings.getint("DEPTH_LIMIT"))
         self.own_seeds = {seed.address.site for seed in arguments.seeds}
+        self._earlier_seeds: set[str] = set()
         self.centre_sites = [locate(self.config.wikipedia.url).site]
         self.seen = SeenPages()
         self.encoder: Encoder | None = None
@@ -84,12 +85,16 @@ class CrawlContext:
         self.robots = required(self.crawler, RobotsMiddleware)
         self.robots.on_fetched = self.recorder.robots
         self.guard = required(self.crawler, AddressGuardMiddleware)
-        self.guard.trusted.update(self.own_seeds)
+        if self.arguments.caller.is_user:
+            trust_sites(self.database, topic.id, self.arguments.named_sites)
         self.slots = Slots(required(self.crawler, PacingMiddleware))
 
     def load_sites(self, only: list[str] | None = None) -> None:
         """Read what is stored about all sites, or some: whether they are seeds, their robots.txt and their forms."""
-        self.guard.trusted.update(seed_sites(self.database, self.topic.id))
+        self._earlier_seeds = set(seed_sites(self.database, self.topic.id))
+        # Nor may a client choose which pages of the user's private site are fetched.
+        doubted = set() if self.arguments.caller.is_user else self.arguments.named_sites
+        self.guard.trusted.update(sites_trusted(self.database, self.topic.id) - doubted)
         for origin, text, fetched_at in robots_files(self.database, self.run.journal, only):
             self.robots.remember(origin, text, fetched_at)
         self.recorder.load_forms(only)
@@ -98,7 +103,8 @@ class CrawlContext:
         """Whether this run keeps away from a site: by the user's verdict, or else by SMARTCRAWLER_SKIP_SITES."""
         if verdict := self.verdicts.get(site):
             return not verdict.is_accepted
-        return site not in self.own_seeds and self.config.skips(site, is_seed=site in self.guard.trusted)
+        was_named = site in self._earlier_seeds or site in self.guard.trusted  # the latter has the providers too
+        return site not in self.own_seeds and self.config.skips(site, is_seed=was_named)
 
     def store_form(self, form: Form) -> str:
         """Returns its id, which for a copy of a known form is that one's."""

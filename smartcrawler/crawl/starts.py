@@ -24,7 +24,7 @@ async def located_sites(context: CrawlContext, journalled: JournalledFrontier) -
     """The sites in another crawl's journal. On a shared database, also those that it goes on to find."""
     frontier = journalled.frontier
     if context.run.journal == context.run.chain:
-        advice = "give -a seeds=..., or run site_locator first"
+        advice = "give seeds, or run site_locator first"
         raise Stop("nothing_to_do", f"no sites are located for {context.keyword.text!r}; {advice}")
     frontier.admits = lambda site: False  # which spares the replay the upkeep of an order
     await journalled.restore()
@@ -43,7 +43,7 @@ async def any_site(context: CrawlContext, journalled: JournalledFrontier) -> Non
     _start_from(frontier, accepted_sites(context.database, context.topic.id))
     _start_from(frontier, deep_sites(context.database, context.topic.id))
     if not (frontier.locator.planners or frontier.sites):
-        raise Stop("nothing_to_do", "there is nothing to start from; give -a seeds=... or set SMARTCRAWLER_PROVIDERS")
+        raise Stop("nothing_to_do", "there is nothing to start from; give seeds or set SMARTCRAWLER_PROVIDERS")
 
 
 def _start_from(frontier: Frontier, stored: list[Start]) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -216,11 +215,10 @@ class Surface(Task):
         keyword, sites = self.context.keyword.text, self._arguments.sites
         forms = [entry.form for entry in self.searchable_forms(list(sites)) if entry.is_on_topic or sites]
         if missing := set(sites) - {locate(form.url).site for form in forms}:
-            advice = "a port is part of a site's name, and -a seeds=... explores a site"
+            advice = "a port is part of a site's name, and a site that is given in seeds is explored"
             raise Stop("nothing_to_do", f"no searchable form is stored for {', '.join(sorted(missing))}; {advice}")
         if not forms:
-            command = f"scrapy crawl site_locator -a {shlex.quote(f'keyword={keyword}')}"
-            advice = f"run {command} first, or give -a seeds=..."
+            advice = "run site_locator for that keyword first, or give seeds"
             raise Stop("nothing_to_do", f"no searchable form is stored for {keyword!r}; {advice}")
         if all(map(self._is_skipped, forms)):
             where = "on sites that you have rejected, or that are in SMARTCRAWLER_SKIP_SITES"

@@ -21,7 +21,8 @@ from pydantic import (
 
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Kind
-from smartcrawler.options.inputs import Note, Seed, read_queries, read_seeds
+from smartcrawler.options.callers import Caller
+from smartcrawler.options.inputs import InputReader, Note, Seed
 from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.text import clean
 
@@ -52,19 +53,29 @@ class Arguments(BaseModel, frozen=True):
     max_pages: PositiveInt = 100
     max_depth: NonNegativeInt = 4
     file_types: Annotated[frozenset[str], Listed] = frozenset()
-    _notes: list[Note] = PrivateAttr(default_factory=list)
+    _reader: InputReader = PrivateAttr(default_factory=lambda: InputReader(Caller.PYTHON))
 
     @classmethod
-    def read(cls, given: Mapping[str, Any]) -> Self:
-        notes: list[Note] = []
-        arguments = validated(cls, given, "argument", context=notes)
-        arguments.notes.extend([*notes, *_hints_on(arguments.keyword)])
-        return arguments
+    def read(cls, given: Mapping[str, Any], caller: Caller = Caller.COMMAND_LINE) -> Self:
+        return validated(cls, given, "argument", context=InputReader(caller))
+
+    def model_post_init(self, context: InputReader | None) -> None:
+        if context:
+            self._reader.caller, self._reader.notes = context.caller, context.notes
+
+    @property
+    def caller(self) -> Caller:
+        return self._reader.caller
 
     @property
     def notes(self) -> list[Note]:
         """How the files that the arguments name were read, and hints."""
-        return self._notes
+        return [*self._reader.notes, *_hints_on(self.keyword, self.caller)]
+
+    @property
+    def named_sites(self) -> set[str]:
+        """The sites that the caller has sent the crawl to."""
+        return {seed.address.site for seed in self.seeds}
 
     @property
     def description(self) -> dict[str, Any]:
@@ -97,7 +108,7 @@ class Arguments(BaseModel, frozen=True):
     def _check_keyword(cls, keyword: str) -> str:
         keyword = clean(keyword)
         if not _has_word(keyword):
-            raise ValueError("must hold a word, as in -a keyword=bird")
+            raise ValueError("must hold a word, such as bird")
         if len(keyword) > _LONGEST_KEYWORD:
             raise ValueError(f"must not be longer than {_LONGEST_KEYWORD} characters")
         return keyword
@@ -116,7 +127,7 @@ class Arguments(BaseModel, frozen=True):
     @field_validator("seeds", mode="before")
     @classmethod
     def _read_seeds(cls, given: Any, info: ValidationInfo) -> list[Seed]:
-        return read_seeds(" ".join(given) if isinstance(given, (list, tuple)) else str(given).strip(), info.context)
+        return _reader_in(info).seeds(given)
 
     @field_validator("file_types")
     @classmethod
@@ -134,6 +145,10 @@ class ExploreArguments(Arguments, frozen=True):
 class LocatorArguments(ExploreArguments, frozen=True):
     explore: bool = True
     like: tuple[Seed, ...] = ()
+
+    @property
+    def named_sites(self) -> set[str]:
+        return super().named_sites | {example.address.site for example in self.like}
 
     @field_validator("like", mode="before")
     @classmethod
@@ -170,14 +185,14 @@ class SurfaceArguments(Arguments, frozen=True):
 
     @field_validator("queries", mode="before")
     @classmethod
-    def _read_queries(cls, given: Any, info: ValidationInfo) -> Any:
-        return given if isinstance(given, (list, tuple)) else read_queries(str(given).strip(), info.context)
+    def _read_queries(cls, given: Any, info: ValidationInfo) -> list[str]:
+        return _reader_in(info).queries(given)
 
     @model_validator(mode="after")
     def _check_templates(self) -> "SurfaceArguments":
         self.template_forms()
         if self.scope == "queries" and not (self.queries or self.fill):
-            raise ValueError("scope=queries needs -a queries=... or -a fill=...")
+            raise ValueError("scope=queries needs the argument queries or fill")
         if self.sites and self.seeds:
             raise ValueError("give sites, for their stored sources, or seeds, to explore them, but not both")
         return self
@@ -192,15 +207,22 @@ class SurfaceArguments(Arguments, frozen=True):
         return forms
 
 
+def _reader_in(info: ValidationInfo) -> InputReader:
+    return info.context or InputReader(Caller.PYTHON)
+
+
 def _has_word(text: str) -> bool:
     return any(character.isalnum() or not character.isascii() for character in text)
 
 
-def _hints_on(keyword: str) -> Iterator[Note]:
+def _hints_on(keyword: str, caller: Caller) -> Iterator[Note]:
     """A keyword is no query, so a search engine's operators are plain words in it."""
     excluded = re.findall(r'\s-(?:"([^"]+)"|([^\W\d]\S*))', keyword)
     first, *others = (term.strip('" ') for term in re.sub(r'\s-(?:"[^"]+"|[^\W\d]\S*)', "", keyword).split(" OR "))
     if others or excluded:
         meant = {"keyword": first, "also": ",".join(others), "exclude": ",".join(map("".join, excluded))}
-        arguments = " ".join(f"-a {shlex.quote(f'{name}={value}')}" for name, value in meant.items() if value)
+        if caller is Caller.COMMAND_LINE:
+            arguments = " ".join(f"-a {shlex.quote(f'{name}={value}')}" for name, value in meant.items() if value)
+        else:
+            arguments = ", ".join(f"{name}={value!r}" for name, value in meant.items() if value)
         yield Note(f"The keyword is taken as one phrase, without operators. You may mean {arguments}", is_warning=True)

@@ -39,7 +39,7 @@ def validated(
             raise BadInputError(reason) from None
         name = spell(str(error["loc"][0]))
         if error["type"] == "missing":
-            raise BadInputError(f"the {noun} {name} is required, as in -a {name}=bird") from None
+            raise BadInputError(f"the {noun} {name} is required, as in {name}=bird") from None
         # Our own messages quote what they may; a setting's value can hold a password.
         got = "" if error["type"] == "value_error" else f" (got {error['input']!r})"
         raise BadInputError(f"bad {noun} {name}: {reason}{got}") from None

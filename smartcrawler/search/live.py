@@ -103,7 +103,7 @@ class LiveSearch:
 
     def _cached(self, stored: StoredSource) -> _CachedSource:
         if stored.key not in self._cache:
-            if stored.is_seed:
+            if stored.is_trusted:
                 required(self._crawler, AddressGuardMiddleware).trusted.add(stored.site)
             options = SourceOptions(QuerySeeds(""), details="false", browser=self._renderer)
             source = source_for(stored.form, options)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
@@ -11,7 +11,7 @@ from smartcrawler.pages.words import terms
 from smartcrawler.ranking.source_rank import title_key
 from smartcrawler.store.db import fulltext
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import forms, pages, records, sites
+from smartcrawler.store.db.schema import forms, pages, records, sites, trusted_sites
 from smartcrawler.store.state.topics import all_topics, similar_topic
 from smartcrawler.store.views.rows import form_of, is_on_topic, shown_progress, site_of_form
 from smartcrawler.store.views.top_ten import top_ten
@@ -31,6 +31,7 @@ class StoredSource(NamedTuple):
     standing: float | None
     progress: Data | None
     is_seed: bool
+    is_trusted: bool
 
 
 def stored_results(database: Database, query: str, only: Collection[str] = (), limit: int = 10) -> Data:
@@ -67,7 +68,8 @@ def sources_for(
     joined = forms.join(sites, site_of_form)
     is_html = func.coalesce(forms.c.definition["protocol"].as_string(), "html") == "html"
     is_seed = sites.c.found_by == "seed"
-    found = select(forms, sites.c.title, is_seed.label("is_seed"))
+    is_trusted = exists().where(trusted_sites.c.topic == forms.c.topic, trusted_sites.c.site == forms.c.site)
+    found = select(forms, sites.c.title, is_seed.label("is_seed"), is_trusted.label("is_trusted"))
     found = found.select_from(joined).where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
     if only:
         found = found.where(forms.c.site.in_(only))
@@ -81,7 +83,7 @@ def sources_for(
             form, progress = form_of(row._asdict()), shown_progress(row.progress)
             if not (form.is_endpoint and progress.get("state", {}).get("own_reason") in _FAILURES):
                 best[row.site] = StoredSource(
-                    row.key, row.site, row.title, form, row.standing, progress or None, row.is_seed
+                    row.key, row.site, row.title, form, row.standing, progress or None, row.is_seed, row.is_trusted
                 )
     return list(best.values())
 

@@ -1,7 +1,8 @@
 import pytest
 
 from smartcrawler.errors import BadInputError
-from smartcrawler.options.inputs import read_queries, read_seeds
+from smartcrawler.options.inputs.queries import read_queries
+from smartcrawler.options.inputs.seeds import read_seeds
 from smartcrawler.spiders.site_locator import SiteLocatorSpider
 from tests.support.sites import page
 
@@ -56,7 +57,7 @@ def test_an_ill_typed_argument_is_named(given):
 def test_seed_files_are_read_as_people_save_them(tmp_path, content):
     (tmp_path / "seeds.csv").write_bytes(content)
 
-    assert [seed.address.url for seed in read_seeds(str(tmp_path / "seeds.csv"))] == [
+    assert [seed.address.url for seed in read_seeds(tmp_path / "seeds.csv")] == [
         "https://a.org/",
         "http://b.org/x,1",
     ]
@@ -65,7 +66,7 @@ def test_seed_files_are_read_as_people_save_them(tmp_path, content):
 def test_queries_come_from_a_list_or_a_query_log(tmp_path):
     (tmp_path / "log.csv").write_text("time,query,hits\n10:00,grey heron,3\n10:01,owl,0\n10:02,owl,0\n")
 
-    assert read_queries(str(tmp_path / "log.csv")) == read_queries("grey heron, owl") == ["grey heron", "owl"]
+    assert read_queries(tmp_path / "log.csv") == read_queries("grey heron, owl") == ["grey heron", "owl"]
 
 
 @pytest.mark.parametrize(

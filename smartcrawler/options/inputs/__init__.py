@@ -2,18 +2,17 @@
 
 from smartcrawler.options.inputs.addresses import as_address, with_other_scheme
 from smartcrawler.options.inputs.files import Note
-from smartcrawler.options.inputs.queries import read_queries
-from smartcrawler.options.inputs.seeds import Seed, read_seeds
+from smartcrawler.options.inputs.reader import InputReader
+from smartcrawler.options.inputs.seeds import Seed
 from smartcrawler.options.inputs.verdicts import Vetting, as_verdict, read_vettings
 
 __all__ = [
+    "InputReader",
     "Note",
     "Seed",
     "Vetting",
     "as_address",
     "as_verdict",
-    "read_queries",
-    "read_seeds",
     "read_vettings",
     "with_other_scheme",
 ]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from smartcrawler.pages.encoding import decode
 
 TITLE_ROWS = 10  # the rows in which a table's header is looked for
 
+_LONGEST_NAME = 1000
 # Moldova's hosts end in .md, so only the usual names of such lists count as files.
 _FILE_NAME = re.compile(
     r"[^\s,?]*\.(?:txt|csv|tsv|lst|list|log|xlsx?|ods|jsonl?|html?|markdown)|(?:[.~]{0,2}[/\\]|[a-z]:\\).*"
@@ -60,33 +62,48 @@ class Sheet:
     unit: str = "line"
 
 
-def read_file(given: str) -> list[Sheet] | None:
-    """The sheets of the file that `given` names, or None if it is no file's name."""
-    content = _content_of(given)
-    if content is None:
-        return None
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook(given, content)
-    text = decode(content, "charset=utf-16le" if content[1:2] == b"\0" else "")[0]
-    text, suffix = text.replace("\ufeff", "").replace("\x1a", ""), Path(given).suffix.lower()
-    if suffix in (".json", ".jsonl") or re.fullmatch(r'\s*(?:\[\s*["{].*\]|\{\s*".*\})\s*', text, re.S):
-        return [_json(given, text)]
-    if suffix in (".html", ".htm") or re.match(r"\s*<(?:!doctype|html)", text, re.I):
-        return [Sheet(given, _Bookmarks(text).rows)]
-    return [_text(given, text, suffix)]
+def looks_like_file(text: str) -> bool:
+    """By its spelling alone.
+
+    >>> looks_like_file("seeds.txt"), looks_like_file("example.org/seeds.txt")
+    (True, False)
+    """
+    is_on_a_host = SCHEME.match(text) or ("/" in text and LIKE_URL.match(text))
+    return len(text) <= _LONGEST_NAME and bool(_FILE_NAME.fullmatch(text)) and not is_on_a_host
 
 
-def _content_of(given: str) -> bytes | None:
-    if not given or SCHEME.match(given) or "\n" in given or len(given) > 1000:
-        return None
+def file_or_text(text: str) -> Path | str:
+    """What the command line means by it: a file, if there is one of that name or the name looks like one's."""
+    if not text or SCHEME.match(text) or "\n" in text:
+        return text
     try:
-        return Path(given).expanduser().read_bytes()
+        path = Path(text).expanduser()
+        is_there = os.access(path, os.R_OK) and not path.is_dir()
+    except (RuntimeError, ValueError):
+        is_there = False
+    return Path(text) if is_there or looks_like_file(text) else text
+
+
+def read_file(path: Path) -> list[Sheet]:
+    """Raises ValueError, which names the file."""
+    name, content = str(path), _content_of(path)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook(name, content)
+    text = decode(content, "charset=utf-16le" if content[1:2] == b"\0" else "")[0]
+    text, suffix = text.replace("\ufeff", "").replace("\x1a", ""), path.suffix.lower()
+    if suffix in (".json", ".jsonl") or re.fullmatch(r'\s*(?:\[\s*["{].*\]|\{\s*".*\})\s*', text, re.S):
+        return [_json(name, text)]
+    if suffix in (".html", ".htm") or re.match(r"\s*<(?:!doctype|html)", text, re.I):
+        return [Sheet(name, _Bookmarks(text).rows)]
+    return [_text(name, text, suffix)]
+
+
+def _content_of(path: Path) -> bytes:
+    try:
+        return path.expanduser().read_bytes()
     except (OSError, RuntimeError) as error:
-        is_on_a_host = "/" in given and LIKE_URL.search(given)
-        if not _FILE_NAME.fullmatch(given) or is_on_a_host:
-            return None
         cause = "no such file" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", error)
-        raise ValueError(f"cannot read {given!r}: {cause}") from None
+        raise ValueError(f"cannot read {str(path)!r}: {cause}") from None
 
 
 def _text(name: str, text: str, suffix: str) -> Sheet:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from smartcrawler.options.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
@@ -17,18 +18,18 @@ _PUNCTUATED = re.compile(r'[^,;\t"]*(?:, [^,;\t"]*)+')  # its commas have a spac
 _CODE = re.compile(r"(?:\S*\d\S*(?: [\d:]+)?)?")  # a number, a date or an id; or nothing
 
 
-def read_queries(given: str, notes: list[Note] | None = None) -> list[str]:
+def read_queries(given: str | Path, notes: list[Note] | None = None) -> list[str]:
     """The distinct queries. What the user should know of how a file was read is added to `notes`."""
-    notes, sheets = [] if notes is None else notes, read_file(given)
-    if sheets is None:
+    if isinstance(given, str):
         return _distinct(re.split(r"[,\n]", given))
-    filled = [sheet for sheet in sheets if sheet.rows]
+    notes = [] if notes is None else notes
+    filled = [sheet for sheet in read_file(given) if sheet.rows]
     for sheet in sorted(filled, key=lambda sheet: _named_column(sheet, _HEADERS[:2]) is None):
         if queries := _queries_on(sheet, notes):
             if len(filled) > 1:
                 notes.append(Note(f"The other sheets of {given} are not read", is_warning=True))
             return queries
-    raise ValueError(f"the file {given!r} holds no query")
+    raise ValueError(f"the file {str(given)!r} holds no query")
 
 
 def _queries_on(sheet: Sheet, notes: list[Note]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from smartcrawler.forms.model import PLACEHOLDER
@@ -52,19 +53,18 @@ class _Entry(NamedTuple):
     text: str
 
 
-def read_seeds(given: str, notes: list[Note] | None = None) -> list[Seed]:
+def read_seeds(given: str | Path, notes: list[Note] | None = None) -> list[Seed]:
     """The distinct seeds. What the user should know of how a file was read is added to `notes`.
 
     >>> [seed.address.key for seed in read_seeds("http://a.org/x,1,b.org, c.org")]
     ['a.org/x,1', 'b.org/', 'c.org/']
     """
-    sheets = read_file(given)
-    if sheets is None:
+    if isinstance(given, str):
         return _distinct([_seed(part.strip("\"'<>")) for part in _BETWEEN_SEEDS.split(given.strip(" ,")) if part])
     told: list[Note] = []
-    seeds = _distinct([seed for sheet in sheets for seed in _seeds_on(sheet, told)])
+    seeds = _distinct([seed for sheet in read_file(given) for seed in _seeds_on(sheet, told)])
     if not seeds:
-        raise ValueError(f"the file {given!r} holds no URL" + (f" ({told[0].text})" if told else ""))
+        raise ValueError(f"the file {str(given)!r} holds no URL" + (f" ({told[0].text})" if told else ""))
     if notes is not None:
         notes += told
     return seeds

@@ -1,6 +1,7 @@
 """The user's verdicts on sites, from a report that has been edited."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from smartcrawler.options.inputs.addresses import as_address
@@ -33,12 +34,9 @@ def as_verdict(text: str) -> Word | None:
     return _WORDS.get(text.strip().lower())
 
 
-def read_vettings(path: str) -> list[Vetting]:
+def read_vettings(path: Path) -> list[Vetting]:
     """One for each row with a verdict or a note. Raises ValueError, which names the first row that is wrong."""
-    sheets = read_file(path)
-    if sheets is None:
-        raise ValueError(f"cannot read {path!r}: no such file")
-    tables = [(sheet, header) for sheet in sheets if (header := _header_of(sheet))]
+    tables = [(sheet, header) for sheet in read_file(path) if (header := _header_of(sheet))]
     if not tables:
         raise ValueError(f"{path} needs the columns site and verdict, as report -O writes them")
     return [vetting for sheet, header in tables for vetting in _vettings_in(sheet, *header)]

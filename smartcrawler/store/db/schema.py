@@ -67,6 +67,7 @@ runs = Table(
     *_required(_Json, "arguments"),
     *_required(Double, "started_at", "seen_at"),
     Column("role", Text, nullable=False, server_default="explore"),
+    Column("is_stopping", Boolean, nullable=False, server_default=false()),
 )
 
 # The journals' events.
@@ -113,6 +114,9 @@ sites = Table(
     *_optional(_Json, "reasons", "sample"),
     *_optional(Double, "first_seen"),
 )
+
+# The sites that the user has named, which may have private addresses. A server's client adds none.
+trusted_sites = Table("trusted_sites", metadata, *_key(topic=Integer, site=Text))
 
 # 'state' is live, dead or retired. 'listed' pages may appear in the top ten and in searches.
 # 'misses' counts the refreshes in a row that did not find the page.

@@ -47,6 +47,8 @@ class Run:
     seen_at: float = 0.0
     host: str = ""
     pid: int = 0
+    is_stopping: bool = False
+    """Whether it has been asked to stop."""
 
     @property
     def is_resumed(self) -> bool:
@@ -70,6 +72,17 @@ def runs_of(database: Database, topic: int) -> list[Run]:
     """Newest first."""
     with database.reading() as connection:
         return _runs(connection, runs.c.topic == topic)
+
+
+def find_run(database: Database, number: int) -> Run | None:
+    with database.reading() as connection:
+        return next(iter(_runs(connection, runs.c.id == number)), None)
+
+
+def ask_to_stop(database: Database, run: Run) -> None:
+    """Its process sees that when it next saves."""
+    with database.writing(run.topic) as connection:
+        connection.execute(update(runs).where(runs.c.id == run.id, runs.c.outcome.is_(None)).values(is_stopping=True))
 
 
 def latest_journal(database: Database, topic: int) -> int | None:

@@ -1,9 +1,11 @@
 """The stored sites that a crawl starts from or trusts. Recorder.site() writes them."""
 
+from collections.abc import Collection
+
 from sqlalchemy import ColumnElement, select
 
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import sites
+from smartcrawler.store.db.schema import sites, trusted_sites
 from smartcrawler.store.views.rows import best_role, is_relevant, is_searchable
 
 Start = tuple[str, str, str | None]
@@ -28,6 +30,18 @@ def database_sites(database: Database, topic: int) -> set[str]:
 def seed_sites(database: Database, topic: int) -> list[str]:
     with database.reading() as connection:
         return list(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, sites.c.found_by == "seed")))
+
+
+def sites_trusted(database: Database, topic: int) -> set[str]:
+    with database.reading() as connection:
+        return set(connection.scalars(select(trusted_sites.c.site).where(trusted_sites.c.topic == topic)))
+
+
+def trust_sites(database: Database, topic: int, names: Collection[str]) -> None:
+    """Let this and later runs reach these sites even at private addresses."""
+    if names:
+        with database.writing(topic) as connection:
+            connection.execute(database.insert_new(trusted_sites), [{"topic": topic, "site": name} for name in names])
 
 
 def _starts(database: Database, topic: int, condition: ColumnElement[bool]) -> list[Start]:
