@@ -3,27 +3,27 @@
 import argparse
 import json
 import os
-import re
 import shlex
 import sys
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from smartcrawler.errors import BadInputError, SmartCrawlerError
+from smartcrawler.api import Library
+from smartcrawler.api.settings import changed_settings
+from smartcrawler.errors import BadInputError, NotCrawledError, SmartCrawlerError
 from smartcrawler.options.config import Config
-from smartcrawler.options.inputs import as_address
 from smartcrawler.options.scrapy_settings import check_scrapy_settings
-from smartcrawler.pages.urls import Address
-from smartcrawler.store.db.database import Database
-from smartcrawler.store.state.topics import Topic, all_topics, find_topic
+from smartcrawler.plurals import counted
 from smartcrawler.terminal.logs import set_up_logs
+from smartcrawler.terminal.screen import Screen
 from smartcrawler.terminal.text import printable
 
-SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+Value = TypeVar("Value")
 
 
 def program() -> str:
@@ -54,7 +54,8 @@ class OwnCommand(ScrapyCommand):
             check_scrapy_settings(self.settings)
             self.execute(Config.read(self.settings), [arg for arg in args if arg != "--"], opts)
         except SmartCrawlerError as error:
-            print(f"error: {printable(str(error))}", file=sys.stderr)
+            advice = f"; run {crawl_command(error.keyword)}" if isinstance(error, NotCrawledError) else ""
+            print(f"error: {printable(f'{error}{advice}')}", file=sys.stderr)
             self.exitcode = error.exit_status
         except BrokenPipeError:
             # The reader has had enough, as `head` does. Python would complain again when it exits.
@@ -64,10 +65,28 @@ class OwnCommand(ScrapyCommand):
     def _name(self) -> str:
         return type(self).__module__.rpartition(".")[2]
 
+    def library(self) -> Library:
+        return Library(settings=changed_settings(self.settings))
+
+    def write(self, given: str, export: Callable[..., int], *, tells_in_json: bool) -> None:
+        """Export to what -O has named, and say so."""
+        target, colon, named = given.rpartition(":")
+        if not (colon and named in self.settings.getwithbase("FEED_EXPORTERS")):
+            target, named = given, ""
+        rows = export(sys.stdout.buffer if target == "-" else target, format=named or None)
+        if target != "-":
+            told = {"file": target, "rows": rows}
+            print(json.dumps(told, indent=2) if tells_in_json else f"Wrote {counted(rows, 'row')} to {target}")
+
     def words(self, args: list[str], what: str) -> str:
         if not (text := " ".join(args).strip()):
             raise BadInputError(f"give a {what}: {program()} {self._name} {self.syntax()}")
         return text
+
+
+def add_output_option(parser: argparse.ArgumentParser) -> None:
+    shown = "FILE.xlsx, FILE.csv, FILE.json, FILE:FORMAT, or -:FORMAT to print"
+    parser.add_argument("-O", dest="output", metavar="FILE", help=shown)
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -78,44 +97,29 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
+def show(value: Value, for_reading: Callable[[Screen, Value], None], *, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        for_reading(Screen(), value)
+
+
 def positive(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
-def measure(units: dict[str, int], wanted: str, text: str) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
-    if not (match and match[2] in units):
-        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
-    return float(match[1]) * units[match[2]]
+def option_type(read: Callable[[str], Value]) -> Callable[[str], Value]:
+    """The function, with its ValueError shown as it is worded."""
 
+    def checked(text: str) -> Value:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
-def address(text: str) -> Address:
-    try:
-        return as_address(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
-def site_name(text: str) -> str:
-    return address(text).site
-
-
-def open_existing(config: Config) -> Database:
-    path = Database(config.database_url).path
-    if path and not path.exists():
-        raise SmartCrawlerError(
-            f"there is no database at {path}; run {crawl_command('bird')} first, or set SMARTCRAWLER_DATABASE_URL"
-        )
-    return Database.open(config.database_url)
-
-
-def stored_topic(database: Database, keyword: str) -> Topic:
-    if topic := find_topic(database, keyword):
-        return topic
-    stored = ", ".join(topic.keyword for topic in all_topics(database)[:20]) or "none"
-    raise SmartCrawlerError(f"{keyword!r} has not been crawled (crawled: {stored}); run {crawl_command(keyword)}")
+    return checked
 
 
 def crawl_command(keyword: str) -> str:

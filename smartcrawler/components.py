@@ -35,5 +35,6 @@ ITEM_PIPELINES = {
 EXTENSIONS = {
     "smartcrawler.extensions.logs.SafeLog": 0,
     "smartcrawler.extensions.downloads.SkipDownloads": 0,
+    "smartcrawler.extensions.stopping.StopWhenAsked": 0,
     "smartcrawler.extensions.progress.Progress": 100,
 }

@@ -15,6 +15,18 @@ class BadInputError(SmartCrawlerError, ValueError):
     exit_status = 2
 
 
+class NotFoundError(SmartCrawlerError, LookupError):
+    """The database has no such topic, site, form or job."""
+
+
+class NotCrawledError(NotFoundError):
+    """What is missing would come from a crawl of this keyword."""
+
+    def __init__(self, message: str, keyword: str = "bird") -> None:
+        super().__init__(message)
+        self.keyword = keyword
+
+
 class StoreError(SmartCrawlerError):
     """The database cannot be opened, read or written."""
 

@@ -3,6 +3,7 @@
 import argparse
 
 from smartcrawler import cli
+from smartcrawler.api.store import Store
 from smartcrawler.errors import BadInputError
 from smartcrawler.options.config import Config
 from smartcrawler.options.validation import validated
@@ -27,7 +28,7 @@ class Command(cli.OwnCommand):
         ).database_url
         if url == config.database_url:
             raise BadInputError("the target is the database itself; SMARTCRAWLER_DATABASE_URL names the source")
-        source = cli.open_existing(config)
+        source = Store(config.database_url).existing()
         target = Database.open(url)
         counts = copy(source, target)
         target.close()

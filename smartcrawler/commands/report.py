@@ -4,13 +4,9 @@ import argparse
 from functools import partial
 
 from smartcrawler import cli
+from smartcrawler.api.store import Store
 from smartcrawler.options.config import Config
-from smartcrawler.output import Output, add_output_option
-from smartcrawler.store.db.database import Database
-from smartcrawler.store.views.export import write_databases
-from smartcrawler.store.views.report import report, topic_rows
 from smartcrawler.terminal.report import show_report, show_topics
-from smartcrawler.terminal.screen import Screen
 
 
 class Command(cli.OwnCommand):
@@ -22,29 +18,17 @@ class Command(cli.OwnCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--by", choices=("score", "count"), default="score", help="the order of the top pages")
-        add_output_option(parser)
+        cli.add_output_option(parser)
         cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
-        if not (args or opts.output):
-            self._list_topics(cli.open_existing(config), opts)
-            return
-        keyword, output = self.words(args, "keyword"), opts.output and Output.read(opts.output, self.settings)
-        database = cli.open_existing(config)
-        topic = cli.stored_topic(database, keyword)
-        if output:
-            write = partial(write_databases, database, topic, self.settings["FEED_EXPORT_ENCODING"])
-            output.fill(write, tells_in_json=opts.json)
-            return
-        found = report(database, topic, opts.by)
-        if opts.json:
-            cli.print_json(found)
+        library = self.library()
+        if opts.output:
+            export = partial(library.export_databases, self.words(args, "keyword"))
+            self.write(opts.output, export, tells_in_json=opts.json)
+        elif args:
+            found = library.report(self.words(args, "keyword"), by=opts.by)
+            cli.show(found, show_report, as_json=opts.json)
         else:
-            show_report(Screen(), found)
-
-    def _list_topics(self, database: Database, opts: argparse.Namespace) -> None:
-        topics = topic_rows(database)
-        if opts.json:
-            cli.print_json(topics)
-        else:
-            show_topics(Screen(), topics)
+            Store(config.database_url).existing().close()  # a mistyped path must not pass for an empty database
+            cli.show(library.topics(), show_topics, as_json=opts.json)

@@ -1,19 +1,14 @@
 """scrapy retire."""
 
 import argparse
-from functools import partial
 
 from smartcrawler import cli
+from smartcrawler.api.store import Store
 from smartcrawler.errors import BadInputError
 from smartcrawler.options.config import Config
+from smartcrawler.options.measures import as_bytes, as_seconds
 from smartcrawler.plurals import counted
 from smartcrawler.store.retirement import Retirement
-
-_BYTES = {
-    "": 2**20,
-    "b": 1,
-    **{f"{prefix}{end}": 1024**power for power, prefix in enumerate("kmgt", 1) for end in ("", "b", "ib")},
-}
 
 
 class Command(cli.OwnCommand):
@@ -24,10 +19,7 @@ class Command(cli.OwnCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        age, size = (
-            partial(cli.measure, cli.SECONDS, "an age such as 90d"),
-            partial(cli.measure, _BYTES, "a size such as 500MB"),
-        )
+        age, size = cli.option_type(as_seconds), cli.option_type(as_bytes)
         parser.add_argument(
             "--older-than", type=age, metavar="AGE", help="pages and records older than, say, 12h, 90d or 1y"
         )
@@ -39,8 +31,8 @@ class Command(cli.OwnCommand):
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         if opts.older_than is None and opts.max_size is None and not opts.irrelevant:
             raise BadInputError("say what to retire: --older-than AGE, --irrelevant or --max-size SIZE")
-        database = cli.open_existing(config)
-        topic = cli.stored_topic(database, " ".join(args)).id if args else None
+        store = Store(config.database_url)
+        database, topic = store.existing(), store.topic(" ".join(args))[1].id if args else None
         limit = None if opts.max_size is None else max(int(opts.max_size), 1)
         done = Retirement(database, topic, opts.older_than, opts.irrelevant, limit).run(dry_run=opts.dry_run)
         database.close()

@@ -36,7 +36,8 @@ class Progress:
         if not crawler.settings.getbool("LOG_ENABLED"):
             raise NotConfigured
         feed_is_shown = "stdout:" in crawler.settings.getdict("FEEDS") and sys.stdout.isatty()
-        extension = cls(is_live=sys.stderr.isatty() and not feed_is_shown)
+        has_terminal = sys.stderr.isatty() and crawler.settings.getbool("LOG_INSTALL_ROOT_HANDLER")
+        extension = cls(is_live=has_terminal and not feed_is_shown)
         crawler.signals.connect(extension._start, crawl_started)
         crawler.signals.connect(extension._stop, signals.spider_closed)
         return extension

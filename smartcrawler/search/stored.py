@@ -53,6 +53,11 @@ def stored_results(database: Database, query: str, only: Collection[str] = (), l
     }
 
 
+def no_results(query: str) -> Data:
+    lists = ("crawled", "top_pages", "databases", "pages", "records")
+    return {"query": query, "keyword": None, **{name: [] for name in lists}}
+
+
 def sources_for(
     database: Database, query: str, only: Collection[str] = (), *, or_all: bool = False
 ) -> list[StoredSource]:

@@ -20,6 +20,7 @@ from smartcrawler.encoder import Encoder
 from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
+from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
 from smartcrawler.options.scrapy_settings import check_scrapy_settings
 from smartcrawler.pages.urls import host_of
@@ -50,8 +51,8 @@ class PullSpider(Spider):
         self._job: str | None = given.get("_job")  # Scrapyd's
 
     @classmethod
-    def check(cls, given: Mapping[str, Any]) -> Arguments:
-        return cls.arguments_model.read({name: value for name, value in given.items() if name != "_job"})
+    def check(cls, given: Mapping[str, Any], caller: Caller = Caller.COMMAND_LINE) -> Arguments:
+        return cls.arguments_model.read({name: value for name, value in given.items() if name != "_job"}, caller)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -118,6 +119,8 @@ class PullSpider(Spider):
             }
             if model := self.context.config.embedding_model:
                 self.context.encoder = await asyncio.to_thread(Encoder, model)
+        while runs.is_one_stopping(database, run):  # it can be resumed once it has ended
+            await asyncio.sleep(0.2)
         self.context.open(topic, await self.begin_run(database, run))
         for site in sorted(filter(self.context.is_skipped, self.context.own_seeds)):
             self.logger.warning("The seed %s is left out, as you have rejected it; vet --clear undoes that", site)

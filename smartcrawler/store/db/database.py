@@ -62,6 +62,11 @@ class Database:
                 versions.upgrade(connection)
         return database
 
+    @property
+    def is_replaced(self) -> bool:
+        """Whether its file has been deleted or replaced since it was opened."""
+        return self.path is not None and not (self.path.exists() and self.path.stat().st_ino == self._file_id)
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -80,9 +80,16 @@ def find_run(database: Database, number: int) -> Run | None:
 
 
 def ask_to_stop(database: Database, run: Run) -> None:
-    """Its process sees that when it next saves."""
+    """Its process sees that within a second."""
     with database.writing(run.topic) as connection:
         connection.execute(update(runs).where(runs.c.id == run.id, runs.c.outcome.is_(None)).values(is_stopping=True))
+
+
+def is_one_stopping(database: Database, run: Run) -> bool:
+    """Whether an earlier run of the same spider and topic is about to end."""
+    with database.reading() as connection:
+        asked = _runs(connection, runs.c.topic == run.topic, runs.c.spider == run.spider, runs.c.is_stopping)
+    return any(other.is_alive for other in asked)
 
 
 def latest_journal(database: Database, topic: int) -> int | None:

@@ -37,14 +37,6 @@ class Export:
     only: Selection = field(default_factory=Selection)
     encoding: str = "utf-8"
 
-    def unknown_site(self) -> str | None:
-        return next((site for site in self.only.sites if not self._has_rows(ITEM_CLASSES, Selection([site]))), None)
-
-    def unknown_form(self) -> str | None:
-        return next(
-            (key for key in self.only.forms if not self._has_rows(["form", "record"], Selection((), [key]))), None
-        )
-
     def write(self, exporter_class: Any, file: Any) -> int:
         """Write the rows with one of Scrapy's exporters, and count them."""
         kinds = [kind for kind in ITEM_CLASSES if kind in self.kinds] or self._stored_kinds()
@@ -67,9 +59,6 @@ class Export:
 
     def _rows(self, kinds: Collection[Kind]) -> Iterator[Row]:
         return (row for _, row in stored_rows(self.database, self.topic, kinds, only=self.only))
-
-    def _has_rows(self, kinds: Collection[Kind], only: Selection) -> bool:
-        return next(stored_rows(self.database, self.topic, kinds, only=only), None) is not None
 
     def _stored_kinds(self) -> list[Kind]:
         if self.only.since is not None or self.only.forms:

@@ -71,9 +71,12 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
 
 
 def topic_rows(database: Database) -> list[Data]:
-    topics = all_topics(database)
+    return [{"keyword": topic.keyword, **topic_totals(database, topic)} for topic in all_topics(database)]
+
+
+def topic_totals(database: Database, topic: Topic) -> dict[str, int]:
     with database.reading() as connection:
-        return [{"keyword": topic.keyword, **_totals(connection, topic)} for topic in topics]
+        return _totals(connection, topic)
 
 
 def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
 
+from smartcrawler.errors import NotFoundError
 from smartcrawler.forms.model import Form
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
 from smartcrawler.store.db.database import Database
@@ -87,6 +88,20 @@ def stored_rows(
                 found = found.where(is_not_rejected(table))
             for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
                 yield row["row_key"], _item(kind, topic, dict(row))
+
+
+def check_selection(database: Database, topic: Topic, only: Selection) -> None:
+    """Raise NotFoundError if it names a site or a form of which nothing is stored."""
+
+    def has_rows(kinds: Collection[Kind], part: Selection) -> bool:
+        return next(stored_rows(database, topic, kinds, only=part), None) is not None
+
+    for site in only.sites:
+        if not has_rows(ITEM_CLASSES, Selection([site])):
+            raise NotFoundError(f"no row is stored for the site {site}; a port is part of a site's name")
+    for form in only.forms:
+        if not has_rows(["form", "record"], Selection((), [form])):
+            raise NotFoundError(f"no form has the id {form}; the list of databases has each one's form_id")
 
 
 def has_other_records(database: Database, chain: int, keys: Container[str]) -> bool:

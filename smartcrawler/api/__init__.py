@@ -1,0 +1,6 @@
+"""Each job of the product, once: for Python programs, the commands, the web page and the MCP server."""
+
+from smartcrawler.api.job import Job, JobStatus
+from smartcrawler.api.library import Library
+
+__all__ = ["Job", "JobStatus", "Library"]

@@ -1,0 +1,102 @@
+"""A crawl that can be watched and stopped."""
+
+import logging
+import time
+from typing import TypedDict
+
+from smartcrawler.api.child import Child
+from smartcrawler.api.store import Store
+from smartcrawler.errors import NotFoundError
+from smartcrawler.items import timestamp
+from smartcrawler.store.state.runs import Run, ask_to_stop, find_run
+from smartcrawler.store.state.topics import all_topics
+from smartcrawler.store.views.outcomes import State, explain_outcome
+from smartcrawler.store.views.report import topic_totals
+
+logger = logging.getLogger("smartcrawler")
+
+_POLL_SECONDS = 0.2
+
+
+class JobStatus(TypedDict):
+    id: int
+    spider: str
+    keyword: str
+    state: State
+    """running, stopping, finished, stopped or failed."""
+    outcome: str | None
+    """Why it ended, as in the report. None until it has."""
+    detail: str
+    """That in sentences, with the next step."""
+    requests: int
+    budget: int
+    started_at: str
+    totals: dict[str, int]
+    """What is stored for its keyword, by all crawls."""
+
+
+class Job:
+    """One run of a spider. Its state is in the database, so any process can watch or stop it.
+
+    Get one from Library.crawl(), Library.job() or Library.jobs().
+    """
+
+    def __init__(self, store: Store, id: int, child: Child | None = None) -> None:
+        self.id = id
+        self._store, self._child = store, child
+
+    def status(self) -> JobStatus:
+        has_ended, run = self._has_ended(), self._run()
+        outcome = (run.outcome or "died") if has_ended else None
+        state, detail = explain_outcome(outcome, run.detail) if outcome else (_running_state(run), "")
+        if has_ended and self._child and self._child.error:  # which the database may not have taken
+            state, detail = explain_outcome("crashed", str(self._child.error))
+        database = self._store.existing()
+        [topic] = (topic for topic in all_topics(database) if topic.id == run.topic)
+        return JobStatus(
+            id=self.id,
+            spider=run.spider,
+            keyword=topic.keyword,
+            state=state,
+            outcome=outcome,
+            detail=detail,
+            requests=run.requests,
+            budget=run.budget,
+            started_at=timestamp(run.started_at),
+            totals=topic_totals(database, topic),
+        )
+
+    def wait(self, timeout: float | None = None) -> JobStatus:
+        """Wait until it has ended, or for so many seconds. Ctrl-C stops a crawl that this program has started."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        try:
+            while not self._has_ended() and (left := deadline - time.monotonic()) > 0:
+                (self._child.ended.wait if self._child else time.sleep)(min(left, _POLL_SECONDS))
+        except KeyboardInterrupt:
+            if self._child:
+                self.stop(timeout=0)
+            raise
+        if (status := self.status())["state"] == "failed":
+            logger.error("The %s crawl for %r failed. %s", status["spider"], status["keyword"], status["detail"])
+        return status
+
+    def stop(self, timeout: float | None = None) -> JobStatus:
+        """Ask it to stop, and wait as wait() does. Nothing is lost, and the same crawl resumes it."""
+        ask_to_stop(self._store.existing(), self._run())
+        return self.wait(timeout)
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id}>"
+
+    def _run(self) -> Run:
+        if run := find_run(self._store.existing(), self.id):
+            return run
+        raise NotFoundError(f"there is no job {self.id}")
+
+    def _has_ended(self) -> bool:
+        """A child has not until its feeds are closed."""
+        return self._child.ended.is_set() if self._child else not self._run().is_alive
+
+
+def _running_state(run: Run) -> State:
+    return "stopping" if run.is_stopping else "running"

@@ -1,0 +1,106 @@
+"""Checking what the library's methods are given. Each function raises BadInputError."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from smartcrawler.errors import BadInputError
+from smartcrawler.items import ITEM_CLASSES, Kind
+from smartcrawler.options.inputs import Vetting, as_address, read_vettings
+from smartcrawler.options.inputs.verdicts import Word
+from smartcrawler.options.measures import Moment, as_timestamp
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import Address
+from smartcrawler.store.views.rows import Selection
+
+Names = str | Iterable[str] | None
+"""One name, or several."""
+
+
+def crawl_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are None, and with a list for any other collection, such as a table's column."""
+    arguments = {name: _as_plain(value) for name, value in given.items() if value is not None}
+    if arguments.get("sites") == []:
+        raise BadInputError("bad argument sites: it is empty; leave it out to have all")
+    return arguments
+
+
+def selection(site: Names, form: Names, since: Moment | None) -> Selection:
+    with _naming("since"):
+        moment = None if since is None else as_timestamp(since)
+    return Selection(site_names(site), _chosen(form, "form"), moment)
+
+
+def site_names(given: Names) -> list[str]:
+    return [address.site for address in _addresses(_chosen(given, "site"), "site")]
+
+
+def row_kinds(given: Names) -> list[Kind]:
+    named = {kind for name in _listed(given, "kinds") for kind in name.lower().replace(",", " ").split()}
+    if unknown := sorted(named - set(ITEM_CLASSES)):
+        raise BadInputError(f"bad argument kinds: {unknown[0]!r} is none of {', '.join(ITEM_CLASSES)}")
+    return [kind for kind in ITEM_CLASSES if kind in named]
+
+
+def words(given: str, name: str) -> str:
+    if not (isinstance(given, str) and (text := clean(given))):
+        raise BadInputError(f"bad argument {name}: it must be text, and not empty")
+    return text
+
+
+def positive(given: int, name: str) -> int:
+    if not (isinstance(given, int) and given > 0):
+        raise BadInputError(f"bad argument {name}: it must be a whole number above 0 (got {given!r})")
+    return given
+
+
+def vettings(by_verdict: Mapping[Word | None, Names], note: str | None, file: Path | None) -> list[Vetting]:
+    """What is said of a site here outweighs the file. Clearing a verdict clears its note."""
+    note = None if note is None else clean(str(note))
+    given = [
+        Vetting(address, verdict, (note or "") if verdict == "cleared" else note)
+        for verdict, names in by_verdict.items()
+        for address in _addresses(_listed(names, "site"), "site")
+    ]
+    if note is not None and not given:
+        raise BadInputError("a note needs a site to accept, reject or clear")
+    verdicts = {vetting.address.site: vetting.verdict for vetting in given}
+    if twice := [vetting.address.site for vetting in given if vetting.verdict != verdicts[vetting.address.site]]:
+        raise BadInputError(f"{twice[0]} is given two different verdicts")
+    try:
+        from_file = read_vettings(file) if file else []
+    except ValueError as error:
+        raise BadInputError(str(error)) from None
+    return [*(vetting for vetting in from_file if vetting.address.site not in verdicts), *given]
+
+
+def _as_plain(value: Any) -> Any:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping)) else value
+
+
+def _listed(given: Names, name: str) -> list[str]:
+    names = [] if given is None else plain if isinstance(plain := _as_plain(given), list) else [plain]
+    if odd := [each for each in names if not isinstance(each, str)]:
+        raise BadInputError(f"bad argument {name}: it must be text or a list of texts, which {odd[0]!r} is not")
+    return [each.strip() for each in names]
+
+
+def _chosen(given: Names, name: str) -> list[str]:
+    """A filter that has matched nothing gives an empty list, which must not mean all."""
+    if not (names := _listed(given, name)) and given is not None:
+        raise BadInputError(f"bad argument {name}: it is empty; leave it out to have all")
+    return names
+
+
+def _addresses(names: list[str], name: str) -> list[Address]:
+    with _naming(name):
+        return list(map(as_address, names))
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise BadInputError(f"bad argument {name}: {error}") from None
