@@ -27,6 +27,10 @@ class NotCrawledError(NotFoundError):
         self.keyword = keyword
 
 
+class BusyError(SmartCrawlerError):
+    """A server will not start a further crawl just now."""
+
+
 class StoreError(SmartCrawlerError):
     """The database cannot be opened, read or written."""
 

@@ -4,6 +4,8 @@ import argparse
 import socket
 
 from smartcrawler import cli
+from smartcrawler.api.served import ServedLibrary
+from smartcrawler.api.settings import changed_settings
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.options.config import Config
 from smartcrawler.store.db.database import Database
@@ -29,7 +31,8 @@ class Command(cli.OwnCommand):
 
         if args or not 0 <= opts.port < 2**16:
             raise BadInputError(f"unexpected {args[0]!r}" if args else "--port must be from 0 to 65535")
-        database = Database.open(config.database_url)
+        Database.open(config.database_url).close()
+        library = ServedLibrary(changed_settings(self.settings))
         is_ipv6 = ":" in opts.host
         try:
             listener = socket.create_server(
@@ -44,5 +47,5 @@ class Command(cli.OwnCommand):
         print(f"Search at http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
         names = [opts.host, *opts.allow_host]
         run_beside_engine(
-            self.settings, config, lambda crawler: serve(crawler, config, database, listener, names, cli.program())
+            self.settings, config, lambda crawler: serve(crawler, config, library, listener, names, cli.program())
         )

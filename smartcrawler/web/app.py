@@ -6,20 +6,22 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from smartcrawler.errors import StoreError
+from smartcrawler.api.served import ServedLibrary
+from smartcrawler.errors import BadInputError, BusyError, NotFoundError, SmartCrawlerError
+from smartcrawler.plurals import as_sentence
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
-from smartcrawler.store.db.database import Database
 from smartcrawler.web.crawl_views import CrawlViews
 from smartcrawler.web.rendering import asset, templates
 from smartcrawler.web.search_views import SearchViews
 
+_STATUSES = {BadInputError: 400, NotFoundError: 404, BusyError: 409}
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
-def build_app(database: Database, engines: Engines, live: LiveSearch, program: str, *, remembers: bool) -> Starlette:
+def build_app(library: ServedLibrary, engines: Engines, live: LiveSearch, program: str) -> Starlette:
     pages = templates(program)
-    search, crawls = SearchViews(database, pages, engines, live, remembers=remembers), CrawlViews(database, pages)
+    search, crawls = SearchViews(library, pages, engines, live), CrawlViews(library, pages)
 
     def static(request: Request) -> Response:
         if (name := request.path_params["name"]) not in _ASSETS:
@@ -31,7 +33,10 @@ def build_app(database: Database, engines: Engines, live: LiveSearch, program: s
         return Response(text, media_type="application/opensearchdescription+xml")
 
     def explain(request: Request, error: Exception) -> Response:
-        status, message = (error.status_code, error.detail) if isinstance(error, HTTPException) else (503, str(error))
+        status, message = (
+            _status_of(error),
+            error.detail if isinstance(error, HTTPException) else as_sentence(str(error)),
+        )
         if request.url.path.startswith("/api/"):
             return JSONResponse({"error": message}, status)
         return HTMLResponse(pages.get_template("error.html").render(message=message), status)
@@ -50,4 +55,10 @@ def build_app(database: Database, engines: Engines, live: LiveSearch, program: s
         Route("/opensearch.xml", description),
         Route("/static/{name}", static),
     ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: explain, StoreError: explain})
+    return Starlette(routes=routes, exception_handlers={HTTPException: explain, SmartCrawlerError: explain})
+
+
+def _status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import NamedTuple
 
 from jinja2 import Environment
@@ -11,15 +10,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 
-from smartcrawler.errors import StoreError
+from smartcrawler.api.served import ServedLibrary
 from smartcrawler.options.inputs import as_address
 from smartcrawler.pages.text import clean
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
-from smartcrawler.search.stored import Data, sources_for, stored_results
-from smartcrawler.store.db.database import Database
-from smartcrawler.store.state.searches import remember_search
-from smartcrawler.store.state.topics import all_topics
+from smartcrawler.search.stored import Data
 from smartcrawler.web.guard import is_from_another_site
 
 _BRIEF_WAIT = 0.8
@@ -36,18 +32,14 @@ class _Search(NamedTuple):
 
 
 class SearchViews:
-    def __init__(
-        self, database: Database, pages: Environment, engines: Engines, live: LiveSearch, *, remembers: bool
-    ) -> None:
-        self._remembers = remembers
-        self._database, self._pages, self._engines, self._live = database, pages, engines, live
+    def __init__(self, library: ServedLibrary, pages: Environment, engines: Engines, live: LiveSearch) -> None:
+        self._library, self._pages, self._engines, self._live = library, pages, engines, live
         self._writer = ThreadPoolExecutor(1)  # its own thread, since a crawl can keep it waiting
 
     async def page(self, request: Request) -> Response:
         """The stored results are sent at once. The providers' follow, or the page's script fetches them."""
         if not clean(request.query_params.get("q", "")):
-            topics = await asyncio.to_thread(all_topics, self._database)
-            return HTMLResponse(self._render("home.html", {"crawled": [topic.keyword for topic in topics]}))
+            return HTMLResponse(self._render("home.html", {"crawled": await asyncio.to_thread(self._library.keywords)}))
         search = _search_in(request)
         start, _, end = self._render("results.html", await self._stored(request, search), search).partition(_LATER)
 
@@ -93,18 +85,16 @@ class SearchViews:
 
     async def _stored(self, request: Request, search: _Search) -> Data:
         self._engines.ask(search.query)
-        found = await asyncio.to_thread(stored_results, self._database, *search)
+        found = await asyncio.to_thread(
+            self._library.search, search.query, site=search.sites or None, limit=search.limit
+        )
         # Past searches become queries to databases, so another site must not be able to plant one.
-        if self._remembers and not is_from_another_site(request.headers):
-            asyncio.get_running_loop().run_in_executor(self._writer, self._remember, search.query)
+        if not is_from_another_site(request.headers):
+            asyncio.get_running_loop().run_in_executor(self._writer, self._library.remember, search.query)
         return found
 
-    def _remember(self, query: str) -> None:
-        with suppress(StoreError):
-            remember_search(self._database, query)
-
     async def _ask_sources(self, search: _Search) -> AsyncIterator[Data]:
-        sources = await asyncio.to_thread(sources_for, self._database, search.query, search.sites, or_all=True)
+        sources = await asyncio.to_thread(self._library.live_sources, search.query, search.sites)
         return self._live.run(search.query, sources, search.limit)
 
     def _render(self, name: str, data: Data, search: _Search | None = None) -> str:

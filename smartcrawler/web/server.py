@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import uvicorn
 from scrapy.crawler import Crawler
 
+from smartcrawler.api.served import ServedLibrary
 from smartcrawler.options.config import Config
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
-from smartcrawler.store.db.database import Database
 from smartcrawler.web.app import build_app
 from smartcrawler.web.guard import Guard
 
@@ -23,11 +23,9 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    crawler: Crawler, config: Config, database: Database, listener: socket.socket, names: list[str], program: str
+    crawler: Crawler, config: Config, library: ServedLibrary, listener: socket.socket, names: list[str], program: str
 ) -> None:
-    routes = build_app(
-        database, Engines(crawler, config), LiveSearch(crawler), program, remembers=config.reuse_searches
-    )
+    routes = build_app(library, Engines(crawler, config), LiveSearch(crawler), program)
     app = Guard(routes, names)
     options = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none", server_header=False)
     await _Server(options).serve([listener])

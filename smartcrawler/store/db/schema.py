@@ -205,6 +205,7 @@ records = Table(
     *_optional(Integer, "harvest"),
     Index("records_by_key", "topic", "key", unique=True),
     Index("records_by_form", "topic", "form"),
+    Index("records_in_order", "topic", "number"),
 )
 
 searches = Table("searches", metadata, *_key(text=Text), *_required(Double, "at"))

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from smartcrawler.plurals import as_sentence
+
 State = Literal["running", "stopping", "finished", "stopped", "failed"]
 
 _GOES_ON = "Starting it again goes on from here."
@@ -25,4 +27,4 @@ def explain_outcome(outcome: str, detail: str) -> tuple[State, str]:
     ('failed', 'Nothing could be reached.')
     """
     state, said = _OUTCOMES.get(outcome, ("stopped", f"It was ended by {outcome.upper()}. {_GOES_ON}"))
-    return state, f"{said} {detail and detail[0].upper() + detail[1:].removesuffix('.') + '.'}".strip()
+    return state, f"{said} {as_sentence(detail)}".strip()

@@ -46,6 +46,9 @@ class Selection(NamedTuple):
     """It applies to records, which alone have a history."""
 
     def conditions(self, table: Table, topic: Topic) -> Iterator[ColumnElement[bool]]:
+        """A rejected site has only its own row, unless it is named."""
+        if table is not sites and not (self.sites or self.forms):
+            yield is_not_rejected(table)
         if self.sites:
             yield table.c.site.in_(self.sites)
         if self.forms:
@@ -69,10 +72,7 @@ def stored_rows(
     chain: int | None = None,
     only: Selection | None = None,
 ) -> Iterator[tuple[str, Row]]:
-    """The topic's rows with their keys, optionally only those of one crawl or of a selection.
-
-    A rejected site has only its own row, unless the selection names it.
-    """
+    """The topic's rows with their keys, optionally only those of one crawl or of a selection."""
     with database.reading() as connection:
         for kind, table in _TABLES.items():
             if kind not in kinds:
@@ -83,11 +83,19 @@ def stored_rows(
                 found = found.where(
                     key.in_(select(members.c.key).where(members.c.chain == chain, members.c.kind == kind))
                 )
-            found = found.where(*only.conditions(table, topic)) if only else found
-            if table is not sites and not (only and (only.sites or only.forms)):
-                found = found.where(is_not_rejected(table))
+            found = found.where(*(only or Selection()).conditions(table, topic))
             for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
-                yield row["row_key"], _item(kind, topic, dict(row))
+                values = dict(row)
+                yield values.pop("row_key"), _item(kind, topic, values)
+
+
+def record_page(database: Database, topic: Topic, only: Selection, offset: int, limit: int) -> tuple[int, list[Row]]:
+    """How many of a topic's records are selected, and a part of them. Withdrawn ones are left out."""
+    wanted = (records.c.topic == topic.id, is_live_record, *only.conditions(records, topic))
+    with database.reading() as connection:
+        total = connection.scalar(select(func.count()).select_from(records).where(*wanted)) or 0
+        rows = connection.execute(_selection("record").where(*wanted).offset(offset).limit(limit)).mappings()
+        return total, [_item("record", topic, dict(row)) for row in rows]
 
 
 def check_selection(database: Database, topic: Topic, only: Selection) -> None:
@@ -173,7 +181,6 @@ def _selection(kind: Kind) -> Select[Any]:
 
 
 def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
-    del values["row_key"]
     values |= {name: timestamp(values[name]) for name in TIMES if values.get(name) is not None}
     if kind == "site":
         values["reasons"] = values["reasons"] or []

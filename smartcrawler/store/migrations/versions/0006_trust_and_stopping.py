@@ -1,4 +1,4 @@
-"""Keep the sites that the user has named apart from other callers' seeds, and let a run be asked to stop."""
+"""Keep the sites that the user has named, let a run be asked to stop, and read records in order without sorting."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,6 +9,7 @@ down_revision = "0005"
 
 def upgrade() -> None:
     op.add_column("runs", sa.Column("is_stopping", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.create_index("records_in_order", "records", ["topic", "number"])
     op.create_table(
         "trusted_sites",
         sa.Column("topic", sa.Integer, primary_key=True, autoincrement=False),

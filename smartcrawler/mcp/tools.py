@@ -1,0 +1,177 @@
+"""The tools. Their docstrings and annotations are what an agent reads."""
+
+from threading import Lock
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from smartcrawler.api import JobStatus
+from smartcrawler.api.served import ServedLibrary
+from smartcrawler.mcp.replies import REPLY_SIZE, Data, fitting, reply, shortened
+
+Keyword = Annotated[str, Field(description="The topic's name, such as 'birds of prey'.", max_length=200)]
+Query = Annotated[
+    str, Field(description="Plain words, all of which must occur. There are no operators.", max_length=300)
+]
+JobId = Annotated[int, Field(description="The job_id that find_databases or collect_records gave.", ge=1, lt=2**31)]
+Budget = Annotated[int, Field(description="The most HTTP requests that it may make.", ge=1, le=100_000)]
+Cursor = Annotated[int, Field(description="The next_cursor of the previous reply.", ge=0, lt=2**31)]
+Results = Annotated[int, Field(description="The most results in each list.", ge=1, le=20)]
+Texts = Annotated[list[str] | None, Field(max_length=200)]
+Sites = Annotated[Texts, Field(description="Only these sites, as list_databases names them.")]
+
+_STOP_SECONDS = 10
+_UNSHOWN = ("kind", "keyword", "score", "query", "first_seen")  # of a record
+
+
+class Tools:
+    def __init__(self, library: ServedLibrary) -> None:
+        self._library = library
+        self._asking = Lock()  # one search at a time leaves the machine, since each has its own pacing
+
+    def find_databases(
+        self,
+        keyword: Keyword,
+        also: Annotated[Texts, Field(description="Synonyms and translations. Any one counts as the topic.")] = None,
+        exclude: Annotated[Texts, Field(description="Terms that mark a site as off the topic.")] = None,
+        about: Annotated[str | None, Field(description="A sentence that describes the topic.")] = None,
+        like: Annotated[Texts, Field(description="URLs of sites that are good examples of what is wanted.")] = None,
+        seeds: Annotated[Texts, Field(description="URLs to start from, such as pages that list such sites.")] = None,
+        max_requests: Budget = 2000,
+        resume: Annotated[bool, Field(description="Go on with a crawl that has spent its budget.")] = False,
+    ) -> Data:
+        """Start a crawl of the web for searchable databases on a topic. It takes minutes, and returns a job at once.
+
+        Follow it with job_status, then call list_databases. The same call goes on with a job that was stopped.
+        """
+        given = {"also": also, "exclude": exclude, "about": about, "like": like, "seeds": seeds}
+        job = self._library.start(
+            "site_locator", keyword, max_requests=max_requests, resume="true" if resume else "auto", **given
+        )
+        return _job_reply(job.status())
+
+    def collect_records(
+        self,
+        keyword: Keyword,
+        sites: Annotated[Texts, Field(description="From list_databases. By default, all relevant sites.")] = None,
+        seeds: Annotated[Texts, Field(description="Instead of sites: URLs of search pages not yet found.")] = None,
+        queries: Annotated[Texts, Field(description="Your own queries, which are sent first.")] = None,
+        fill: Annotated[
+            dict[str, str] | None, Field(description="Form fields, by name or label, to keep fixed.")
+        ] = None,
+        scope: Annotated[
+            Literal["all", "topic", "queries"],
+            Field(description="All of each database, only what is on the topic, or only what your queries find."),
+        ] = "all",
+        max_requests: Budget = 10_000,
+    ) -> Data:
+        """Start collecting the records behind a topic's databases, by querying their forms and APIs. Returns a job.
+
+        A site is sent a request a second. Follow it with job_status, then read with get_records. Calling it again
+        goes on where it ended.
+        """
+        given = {"sites": sites or None, "seeds": seeds, "queries": queries, "fill": fill, "scope": scope}
+        return _job_reply(self._library.start("surface", keyword, max_requests=max_requests, **given).status())
+
+    def job_status(
+        self,
+        job_id: JobId,
+        wait_seconds: Annotated[float, Field(description="Wait so long for it to end.", ge=0, le=50)] = 0,
+    ) -> Data:
+        """A job's state (running, stopping, finished, stopped or failed), its requests so far, and the topic's totals.
+
+        Once it has ended, the detail says why, and what to do next.
+        """
+        return _job_reply(self._library.job(job_id).wait(wait_seconds))
+
+    def stop_job(self, job_id: JobId) -> Data:
+        """Stop a job. What it has found is kept, and the call that started it resumes it."""
+        return _job_reply(self._library.job(job_id).stop(_STOP_SECONDS))
+
+    def list_topics(self, cursor: Cursor = 0) -> Data:
+        """The keywords that have been crawled, with counts of their sites and records."""
+        topics = self._library.topics()
+        return _page("topics", topics[cursor:], cursor, len(topics))
+
+    def list_databases(self, keyword: Keyword, cursor: Cursor = 0) -> Data:
+        """The searchable sources found for a topic, relevant databases first.
+
+        The role 'site_search' only searches a site's own pages. 'records' counts those collected. All are in only if
+        the stop_reason is 'complete' or 'exhausted'; otherwise stop_detail says what is missing.
+        """
+        databases = self._library.databases(keyword)
+        return _page("databases", databases[cursor:], cursor, len(databases))
+
+    def vet_sites(
+        self,
+        keyword: Keyword,
+        accept: Annotated[Texts, Field(description="Sites that are on the topic.")] = None,
+        reject: Annotated[Texts, Field(description="Sites that are not. They are never fetched or listed.")] = None,
+        clear: Annotated[Texts, Field(description="Sites whose verdict is taken back.")] = None,
+        note: Annotated[str | None, Field(description="Why; kept with these sites.", max_length=1000)] = None,
+    ) -> Data:
+        """Store verdicts on sites, from which the next find_databases learns.
+
+        With no sites, it lists the doubtful ones on which a verdict is worth most.
+        """
+        if accept or reject or clear or note:
+            stored = self._library.vet(keyword, accept=accept, reject=reject, clear=clear, note=note)
+            return reply({"sites": fitting(stored)}, changed=sum(site["changed"] for site in stored))
+        return reply({"doubtful_sites": fitting(self._library.doubtful_sites(keyword))})
+
+    def get_records(
+        self,
+        keyword: Keyword,
+        site: Annotated[str | None, Field(description="Only this site's.")] = None,
+        form_id: Annotated[str | None, Field(description="Only this database's, from list_databases.")] = None,
+        cursor: Cursor = 0,
+        limit: Annotated[int, Field(description="The most records. Fewer come if they are long.", ge=1, le=100)] = 20,
+    ) -> Data:
+        """A page of the collected records, each with its URL, its text and, under 'data', its fields."""
+        total, rows = self._library.record_page(keyword, site=site, form=form_id, offset=cursor, limit=limit)
+        shown = [{name: value for name, value in row.items() if name not in _UNSHOWN} for row in rows]
+        return _page("records", shown, cursor, total)
+
+    def search(
+        self,
+        query: Query,
+        sites: Sites = None,
+        limit: Results = 10,
+        web: Annotated[bool, Field(description="Also send the query to web search engines.")] = False,
+    ) -> Data:
+        """Search the collected records and crawled pages of all topics, and name the databases that may have more."""
+        if web:
+            with self._asking:
+                found = self._library.search(query, site=sites or None, limit=limit, web=True)
+            found["providers"] = [{"name": name, "status": status} for name, status in found["providers"].items()]
+        else:
+            found = self._library.search(query, site=sites or None, limit=limit)
+        names = ("records", "databases", "top_pages", "pages", "web", "providers")
+        return _lists({name: found[name] for name in names if found[name]})
+
+    def live_search(self, query: Query, sites: Sites = None, limit: Results = 10) -> Data:
+        """Send a query to the found databases themselves, and merge their first result pages. It takes up to 20 s.
+
+        Use it for fresh results, or for databases whose records have not been collected. Nothing is stored.
+        """
+        with self._asking:
+            found = self._library.search(query, site=sites or None, limit=limit, live=True)["live"]
+        return _lists({"results": found["results"], "sources": found["sources"]})
+
+
+def _job_reply(status: JobStatus) -> Data:
+    """The detail may quote a site."""
+    own = {name: value for name, value in status.items() if name not in ("id", "detail")}
+    return reply(shortened({"detail": status["detail"]}), job_id=status["id"], **own)
+
+
+def _page(name: str, rows: list[Data], cursor: int, total: int) -> Data:
+    end = cursor + len(shown := fitting(rows))
+    return reply({name: shown}, total=total, next_cursor=end if end < total else None)
+
+
+def _lists(lists: dict[str, list[Data]]) -> Data:
+    """Each list gets an even share of the room."""
+    shown = {name: fitting(rows, REPLY_SIZE // len(lists)) for name, rows in lists.items()}
+    left_out = {name: len(rows) - len(shown[name]) for name, rows in lists.items() if len(rows) > len(shown[name])}
+    return reply(shown, left_out_for_size=left_out)
