@@ -21,10 +21,16 @@ def command_line(*parts: str) -> str:
     return " ".join([shlex.join(SCRAPY), *parts, *NO_DELAYS, "-s", "SMARTCRAWLER_DATABASE_URL=sqlite:///{out}.db"])
 
 
-def measured(command: list[str], environment: dict[str, str] | None = None) -> tuple[float, float]:
+def measured(
+    command: list[str], environment: dict[str, str] | None = None, checkout: Path = ROOT
+) -> tuple[float, float]:
     """Run a command and give its CPU seconds and its peak memory in MiB."""
     process = subprocess.Popen(
-        command, cwd=ROOT, env=os.environ | (environment or {}), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        command,
+        cwd=checkout,
+        env=os.environ | (environment or {}),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -4,10 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from scrapy.cmdline import execute
-from scrapy.utils.misc import walk_modules_iter
-
-from smartcrawler import __version__
+from smartcrawler import __version__, commands
 
 
 def main() -> None:
@@ -15,12 +12,16 @@ def main() -> None:
     if arguments in (["--version"], ["version"]):
         print(f"SmartCrawler {__version__}")
         return
-    commands = {
+    # After the package of commands, which makes imports quicker.
+    from scrapy.cmdline import execute
+    from scrapy.utils.misc import walk_modules_iter
+
+    jobs = {
         module.__name__.rpartition(".")[2]: module.Command().short_desc()
-        for module in walk_modules_iter("smartcrawler.commands")
+        for module in walk_modules_iter(commands.__name__)
         if hasattr(module, "Command")
     }
-    if arguments and arguments[0] in commands:
+    if arguments and arguments[0] in jobs:
         os.environ["SCRAPY_SETTINGS_MODULE"] = "smartcrawler.settings"
         sys.path.append(str(Path.cwd()))  # for the user's own providers and pipelines; last, so that it hides nothing
         execute(["smartcrawler", *arguments])
@@ -29,7 +30,7 @@ def main() -> None:
     lines += [
         "Usage: smartcrawler COMMAND [-h] [options]",
         "",
-        *(f"  {name:8}  {job}" for name, job in commands.items()),
+        *(f"  {name:8}  {job}" for name, job in jobs.items()),
     ]
     print("\n".join(lines), file=sys.stderr if is_mistake else sys.stdout)
     sys.exit(2 if is_mistake else 0)

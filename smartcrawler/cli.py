@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import argparse
+import gc
 import json
 import os
 import shlex
@@ -22,6 +23,8 @@ from smartcrawler.plurals import counted
 from smartcrawler.terminal.logs import set_up_logs
 from smartcrawler.terminal.screen import Screen
 from smartcrawler.terminal.text import printable
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 Value = TypeVar("Value")
 
@@ -48,6 +51,8 @@ class OwnCommand(ScrapyCommand):
         set_up_logs(self.settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             if unknown := [arg for arg in args if arg.startswith("-") and arg != "--" and "--" not in args]:
                 raise BadInputError(f"unknown option {unknown[0]}; see {program()} {self._name} -h")

@@ -1,6 +1,11 @@
 """What stood in a run's way, so that one which finds nothing can say why."""
 
 from collections import Counter
+from typing import Literal
+
+Barrier = Literal["challenge", "terms"]
+
+BARRIERS: dict[Barrier, str] = {"challenge": "it shows a bot challenge", "terms": "it wants its terms accepted"}
 
 _TOLD = 8
 

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings
 
 from smartcrawler.options.scrapy_settings import check_scrapy_settings
 
 
 def scrapy_settings(given: Mapping[str, Any]) -> Settings:
     """The project's, with these on top as if they were given with -s."""
-    settings = Settings()
-    settings.setmodule("smartcrawler.settings", "project")
+    settings = _project_settings()
     settings.setdict(dict(given), "cmdline")
     check_scrapy_settings(settings)
     return settings
@@ -19,5 +18,12 @@ def scrapy_settings(given: Mapping[str, Any]) -> Settings:
 
 def changed_settings(settings: Settings) -> dict[str, Any]:
     """Those that differ from the project's."""
-    usual = scrapy_settings({}).copy_to_dict()
-    return {name: value for name, value in settings.copy_to_dict().items() if name not in usual or value != usual[name]}
+    usual = _project_settings()
+    changed = {name: settings[name] for name in settings if settings[name] != usual[name]}
+    return {name: dict(value) if isinstance(value, BaseSettings) else value for name, value in changed.items()}
+
+
+def _project_settings() -> Settings:
+    settings = Settings()
+    settings.setmodule("smartcrawler.settings", "project")
+    return settings

@@ -17,8 +17,8 @@ from smartcrawler.forms.reads import why_not_a_read
 from smartcrawler.forms.rendering import Click, Exchange
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow, explain
-from smartcrawler.obstacles import Obstacles
-from smartcrawler.pages.barriers import BARRIERS, Barrier, announces_challenge, barrier_on
+from smartcrawler.obstacles import BARRIERS, Barrier, Obstacles
+from smartcrawler.pages.barriers import announces_challenge, barrier_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import domain_of, resolve

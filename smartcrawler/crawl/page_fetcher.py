@@ -18,7 +18,7 @@ from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import awaits_scripts
 from smartcrawler.items import DocumentItem, PageItem, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, limit_behind
-from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.obstacles import BARRIERS
 from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import TO_ENDPOINTS, Link, distinct
 from smartcrawler.pages.notices import NOTICES, notice_on

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Collection
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote_plus
 
 import ada_url
-from tldextract import TLDExtract
 from w3lib.url import canonicalize_url
 
 from smartcrawler import limits
 from smartcrawler.pages.encoding import encode_text
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -201,5 +203,7 @@ def has_public_suffix(host: str) -> bool:
 
 
 @cache
-def _public_suffixes() -> TLDExtract:
+def _public_suffixes() -> "TLDExtract":
+    from tldextract import TLDExtract  # it loads a whole HTTP client, and reading a database needs none
+
     return TLDExtract(suffix_list_urls=(), cache_dir=None)

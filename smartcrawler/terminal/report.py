@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.obstacles import BARRIERS
 from smartcrawler.plurals import counted
 from smartcrawler.store.state.runs import Run
 from smartcrawler.store.views.report import Data

@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import Connection, Insert, Table, create_engine, event, func, make_url, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
 from smartcrawler.errors import StoreError, StoreUnavailableError
 from smartcrawler.store.db import versions
 from smartcrawler.store.db.locks import lock_topic
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 _LOCK_SECONDS = 30
 # PostgreSQL's classes of error for a lost connection, a shutdown or start-up, too many clients, and a lock timeout.
@@ -88,9 +91,13 @@ class Database:
             yield connection
             connection.commit()
 
-    def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
+    def insert(self, table: Table) -> "postgresql.Insert | sqlite.Insert":
         """An INSERT that can say what to do on a conflict."""
-        return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
+        if not self.is_shared:
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql  # slow to import
+
+        return postgresql.insert(table)
 
     def insert_new(self, table: Table) -> Insert:
         return self.insert(table).on_conflict_do_nothing()

@@ -12,7 +12,7 @@ from smartcrawler.compat import zstd
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form, Role
 from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
-from smartcrawler.pages.barriers import Barrier
+from smartcrawler.obstacles import Barrier
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Event
 from smartcrawler.ranking.revisits import History

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.scripted import is_shell
-from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.obstacles import BARRIERS
 from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, notice_in, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply

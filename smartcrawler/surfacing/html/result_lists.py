@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.scripted import awaits_scripts
-from smartcrawler.pages.barriers import Barrier
+from smartcrawler.obstacles import Barrier
 from smartcrawler.pages.notices import NOTICES, notice_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
