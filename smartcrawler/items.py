@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, field, fields
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from smartcrawler.reading import Reading
+if TYPE_CHECKING:
+    from smartcrawler.reading import Reading
 
 Kind = Literal["site", "page", "form", "document", "record"]
 
@@ -52,10 +53,10 @@ class PageItem(Row):
     links_distinct: int = 0
     rendered: bool = False
     fetched_at: str = ""
-    reading: InitVar[Reading | None] = None
+    reading: InitVar["Reading | None"] = None
     """It is no field, so feeds leave it out. A copy of the item has the same one."""
 
-    def __post_init__(self, reading: Reading | None) -> None:
+    def __post_init__(self, reading: "Reading | None") -> None:
         vars(self)["reading"] = reading
 
 

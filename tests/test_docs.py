@@ -3,7 +3,10 @@ from dataclasses import fields
 
 import pytest
 
+import smartcrawler
+from smartcrawler import providers
 from smartcrawler.items import ITEM_CLASSES
+from smartcrawler.mcp.tools import Tools
 from smartcrawler.options.arguments import LocatorArguments, SurfaceArguments
 from smartcrawler.options.config import Config
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
@@ -23,3 +26,17 @@ def test_the_reference_names_all_that_is_public(kind):
     named = set(re.findall(r"`(\w+)", (ROOT / "docs/reference.md").read_text()))
 
     assert set(PUBLIC[kind]) - named == set()
+
+
+def test_the_python_page_names_all_that_is_offered():
+    named = set(re.findall(r"\w+", (ROOT / "docs/python.md").read_text()))
+    methods = {
+        name for kind in (smartcrawler.Library, smartcrawler.Job, Tools) for name in vars(kind) if name[0] != "_"
+    }
+
+    assert {
+        *smartcrawler.__all__,
+        *providers.__all__,
+        *smartcrawler.JobStatus.__annotations__,
+        *methods,
+    } - named == set()

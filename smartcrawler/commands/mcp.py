@@ -5,7 +5,6 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from smartcrawler import cli
-from smartcrawler.api.served import ServedLibrary
 from smartcrawler.api.settings import changed_settings
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.options.config import Config
@@ -22,6 +21,7 @@ class Command(cli.OwnCommand):
             raise BadInputError(f"unexpected {args[0]!r}")
         if not find_spec("mcp"):
             raise SmartCrawlerError("this needs the MCP SDK: pip install '.[mcp]' in SmartCrawler's folder")
+        from smartcrawler.api.served import ServedLibrary
         from smartcrawler.mcp.server import build_server
 
         with suppress(KeyboardInterrupt):

@@ -8,7 +8,6 @@ from smartcrawler.errors import BadInputError
 from smartcrawler.options.config import Config
 from smartcrawler.options.measures import as_bytes, as_seconds
 from smartcrawler.plurals import counted
-from smartcrawler.store.retirement import Retirement
 
 
 class Command(cli.OwnCommand):
@@ -29,6 +28,8 @@ class Command(cli.OwnCommand):
         cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
+        from smartcrawler.store.retirement import Retirement
+
         if opts.older_than is None and opts.max_size is None and not opts.irrelevant:
             raise BadInputError("say what to retire: --older-than AGE, --irrelevant or --max-size SIZE")
         store = Store(config.database_url)

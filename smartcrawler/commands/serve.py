@@ -4,7 +4,6 @@ import argparse
 import socket
 
 from smartcrawler import cli
-from smartcrawler.api.served import ServedLibrary
 from smartcrawler.api.settings import changed_settings
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 from smartcrawler.options.config import Config
@@ -26,6 +25,7 @@ class Command(cli.OwnCommand):
         )
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
+        from smartcrawler.api.served import ServedLibrary
         from smartcrawler.search.runner import run_beside_engine
         from smartcrawler.web.server import serve
 
