@@ -43,9 +43,11 @@ def _api_request(provider: Provider, query: Query, timeout: float) -> Request:
 class ProviderClient:
     """Keeps each provider's pace and cap, and gives up a query or a provider that keeps failing."""
 
-    def __init__(self, config: Config, timeout: float = _TIMEOUT) -> None:
+    def __init__(self, config: Config, timeout: float = _TIMEOUT, *, may_drop: bool = True) -> None:
         self._timeout = timeout
-        self.gates = {provider.name: Gate(provider, config.provider_calls) for provider in config.build_providers()}
+        self.gates = {
+            each.name: Gate(each, config.provider_calls, may_drop=may_drop) for each in config.build_providers()
+        }
         self.sites = {name: locate(gate.provider.url).site for name, gate in self.gates.items()}
 
     @property

@@ -92,6 +92,11 @@ class Arguments(BaseModel, frozen=True):
             given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
         )
 
+    def to_repeat(self) -> dict[str, Any]:
+        """Those that were given, as JSON that names no file. What is stored with the topic is left out."""
+        given = self.model_dump(mode="json", include=self.model_fields_set - {"seeds", "like", "kinds", *_DESCRIPTION})
+        return given | {"seeds": [seed.as_given for seed in self.seeds]}
+
     def without_parameters(self, by_site: Mapping[str, Collection[str]]) -> Self:
         """The same, with seeds that lack these parameters. A credential is added as a request leaves."""
         seeds = tuple(seed.without(by_site.get(seed.address.site, ())) for seed in self.seeds)

@@ -14,8 +14,9 @@ _LONGEST_PAUSE = 60.0
 class Gate:
     """Times are seconds on any one clock."""
 
-    def __init__(self, provider: Provider, max_calls: int | None = None) -> None:
-        self.provider = provider
+    def __init__(self, provider: Provider, max_calls: int | None = None, *, may_drop: bool = True) -> None:
+        """A crawl drops a provider that keeps failing. A server, which outlasts any outage, only pauses."""
+        self.provider, self._may_drop = provider, may_drop
         self.ready_at = 0.0
         self.problem = ""
         self.is_dropped = self.is_throttled = False
@@ -56,12 +57,13 @@ class Gate:
         self.is_throttled = isinstance(error, ThrottledError)
         if self.is_throttled:
             self._throttles += 1
-            pause = min(_FIRST_PAUSE * 2**self._throttles, _LONGEST_PAUSE)
+            pause = min(_FIRST_PAUSE * 2 ** min(self._throttles, _THROTTLES), _LONGEST_PAUSE)
         else:
             # A bad reply may be the query's doing, so a query counts against the provider only once.
             self._query_failures[query] += not isinstance(error, NoReplyError)
             self._failures += not self.has_given_up(query)
-            pause = _FIRST_PAUSE * self._failures
+            pause = _FIRST_PAUSE * min(self._failures, 2 * _FAILURES)
         self.ready_at = now + max(self.provider.interval, pause if retry_after is None else retry_after)
         patience = 2 * _FAILURES if self.answers else _FAILURES
-        self.is_dropped = isinstance(error, RefusedError) or self._failures >= patience or self._throttles >= _THROTTLES
+        is_hopeless = isinstance(error, RefusedError) or self._failures >= patience or self._throttles >= _THROTTLES
+        self.is_dropped = is_hopeless and self._may_drop

@@ -20,6 +20,7 @@ DEADLINE_SECONDS = 8.0
 
 _KEPT_SECONDS = 600
 _KEPT_QUERIES = 500
+_FAILURE_KEPT_SECONDS = 3  # for a page's second request
 
 
 class Outcome(NamedTuple):
@@ -29,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 class Engines:
-    """Answers are kept for a while. So is a provider's cap and its record of failures."""
+    """Answers are kept for a while. So is a provider's count of calls, but a failure only for seconds."""
 
     def __init__(self, crawler: Crawler, config: Config) -> None:
         self._crawler, self._config = crawler, config
@@ -62,7 +63,7 @@ class Engines:
         }
 
     def _begin_period(self) -> None:
-        self._calls = ProviderClient(self._config, DEADLINE_SECONDS)
+        self._calls = ProviderClient(self._config, DEADLINE_SECONDS, may_drop=False)
         self._tasks: dict[Query, asyncio.Task[Outcome]] = {}
         self._period_ends = time.monotonic() + _KEPT_SECONDS
 
@@ -76,8 +77,9 @@ class Engines:
         return Outcome(answer.hits) if answer else self._forget_soon(query, gate)
 
     def _forget_soon(self, query: Query, gate: Gate) -> Outcome:
-        asyncio.get_running_loop().call_later(DEADLINE_SECONDS, self._tasks.pop, query, None)
-        return Outcome(problem=gate.problem or "it is resting between calls", is_throttled=gate.is_throttled)
+        asyncio.get_running_loop().call_later(_FAILURE_KEPT_SECONDS, self._tasks.pop, query, None)
+        problem = "it has had its calls for these ten minutes" if gate.is_closed else "it is resting between calls"
+        return Outcome(problem=gate.problem or problem, is_throttled=gate.is_throttled)
 
 
 def _merged(copies: dict[str, Hit]) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,20 +15,23 @@ from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.refusals import explain, is_own_fault
 from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
-from smartcrawler.ranking.source_rank import title_key
+from smartcrawler.search.copies import fold_copies
 from smartcrawler.search.fusion import fuse
-from smartcrawler.search.stored import Data, StoredSource
-from smartcrawler.surfacing.outcome import ACCESS_BARRIERS, SOURCE_STOPS
+from smartcrawler.search.sources import StoredSource
+from smartcrawler.search.stored import Data
+from smartcrawler.surfacing.outcome import ACCESS_BARRIERS, stop_fact
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.registry import source_for
-from smartcrawler.surfacing.source import Progress, Record, SavedSource, Source, SourceOptions
+from smartcrawler.surfacing.source import Progress, Record, SavedSource, SearchExtent, Source, SourceOptions
 from smartcrawler.topic.keyword import Keyword
 
 logger = logging.getLogger(__name__)
 
 DEADLINE_SECONDS = 15.0
 
-_SOURCES = 8
+_SOURCES = 20
+_TOO_MANY = f"only the {_SOURCES} most trusted are; choose its site to ask it"
+_UNCLEAR = "its reply has no results, and does not say that nothing matches"
 _HOPELESS = ("robots", "ignores_query", *ACCESS_BARRIERS)
 
 
@@ -44,6 +46,14 @@ class _CachedSource:
 class _Answer(NamedTuple):
     records: Sequence[Record] = ()
     problem: str | None = None
+    extent: SearchExtent = SearchExtent()
+
+
+class _Listed(NamedTuple):
+    site: str
+    url: str
+    title: str
+    text: str
 
 
 class LiveSearch:
@@ -54,24 +64,31 @@ class LiveSearch:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self, query: str, sources: list[StoredSource], limit: int) -> AsyncIterator[Data]:
-        """The merged answers so far, once for each that arrives. The last one is final."""
-        chosen = [source for source in sources if self._may_ask(source)][:_SOURCES]
-        deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
-        tasks = {source.site: asyncio.create_task(self._ask(source, query, deadline)) for source in chosen}
-        for task in tasks.values():
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-        with suppress(TimeoutError):
-            for arrival in asyncio.as_completed(tasks.values(), timeout=DEADLINE_SECONDS):
-                await arrival
-                if not all(task.done() for task in tasks.values()):
-                    yield _state(tasks, query, limit, "waiting")
-        yield _state(tasks, query, limit, "no answer in time")
+        """The merged answers so far: at once, and again with each that arrives. The last one is final."""
+        loop = asyncio.get_running_loop()
+        deadline, places = loop.time() + DEADLINE_SECONDS, _SOURCES
+        answers: dict[str, asyncio.Future[_Answer]] = {}
+        for source in sources:
+            if objection := self._objection(source) or (None if places else _TOO_MANY):
+                answers[source.site] = loop.create_future()
+                answers[source.site].set_result(_Answer(problem=f"not asked: {objection}"))
+            else:
+                places -= 1
+                answers[source.site] = task = asyncio.create_task(self._ask(source, query, deadline))
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
+        while (awaited := [answer for answer in answers.values() if not answer.done()]) and loop.time() < deadline:
+            yield _state(answers, query, limit, "waiting")
+            await asyncio.wait(awaited, timeout=deadline - loop.time(), return_when=asyncio.FIRST_COMPLETED)
+        yield _state(answers, query, limit, "no answer in time")
 
-    def _may_ask(self, source: StoredSource) -> bool:
-        sites = (source.site, locate(source.form.action).site)
-        is_skipped = any(self._config.skips(site, is_seed=source.is_seed) for site in sites)
-        return not is_skipped and (source.progress or {}).get("stop_reason") not in _HOPELESS
+    def _objection(self, source: StoredSource) -> str | None:
+        sites, reason = (source.site, locate(source.form.action).site), (source.progress or {}).get("stop_reason")
+        if any(self._config.skips(site, is_seed=source.is_seed) for site in sites):
+            return "it is in SMARTCRAWLER_SKIP_SITES"
+        if reason in _HOPELESS or (source.form.query_field and not source.takes_words):
+            return stop_fact(reason or "errors")
+        return None if source.takes_words else "it has no box for words"
 
     async def _ask(self, stored: StoredSource, query: str, deadline: float) -> _Answer:
         """The records on its first result page."""
@@ -92,14 +109,17 @@ class LiveSearch:
         records = []
         while request := source.next_request():
             if asyncio.get_running_loop().time() >= deadline:
-                return _Answer(problem=SOURCE_STOPS["errors"])
+                return _Answer(problem="no answer in time")
             if request.pause > deadline - asyncio.get_running_loop().time():
-                return _Answer(problem=SOURCE_STOPS["throttled"])
+                return _Answer(problem=stop_fact("throttled"))
             await asyncio.sleep(request.pause)
             response = await self._crawler.engine.download_async(as_request(request))
             records += await source.read(as_reply(request, response))
-        reason = source.progress().stop_reason
-        return _Answer(records) if records or reason == "unfinished" else _Answer(problem=SOURCE_STOPS[reason])
+        progress, extent = source.progress(), source.search_extent()
+        if not records and progress.stop_reason != "unfinished":
+            fact = stop_fact(progress.stop_reason)
+            return _Answer(problem=f"{fact} ({progress.detail})" if progress.detail else fact)
+        return _Answer(records, None if records or extent.is_clear else _UNCLEAR, extent)
 
     def _cached(self, stored: StoredSource) -> _CachedSource:
         if stored.key not in self._cache:
@@ -113,17 +133,25 @@ class LiveSearch:
         return self._cache[stored.key]
 
 
-def _state(tasks: dict[str, asyncio.Task[_Answer]], query: str, limit: int, unanswered: str) -> Data:
-    answers = {site: task.result() if task.done() else _Answer(problem=unanswered) for site, task in tasks.items()}
-    lists = {site: answer.records for site, answer in answers.items()}
+def _state(futures: Mapping[str, asyncio.Future[_Answer]], query: str, limit: int, unanswered: str) -> Data:
+    answers = {site: each.result() if each.done() else _Answer(problem=unanswered) for site, each in futures.items()}
+    lists = {
+        site: [_Listed(site, record.url, record.title, record.text) for record in answer.records]
+        for site, answer in answers.items()
+    }
+    listed = list(dict.fromkeys(entry for entries in lists.values() for entry in entries))
+    records = fold_copies(listed, lambda entries: {entry: entry.text for entry in entries})
+    first_of = {copy: record[0] for record in records for copy in record}
+    merged = fuse(
+        {site: [each for each in entries if each in first_of] for site, entries in lists.items()}, first_of.get
+    )
     matcher, results = Keyword(query), []
-    for copies in fuse(lists, key=lambda record: title_key(record.title) or record.url)[:limit]:
-        (site, first), *others = copies.items()
-        also_at = [{"site": other_site, "url": other.url} for other_site, other in others]
-        shown = {"url": first.url, "site": site, "title": first.title}
-        results.append(shown | {"snippet": matcher.snippet(first.text), "also_at": also_at})
+    for first, *copies in (copies.values() for copies in merged[:limit]):
+        shown = {"url": first.url, "site": first.site, "title": first.title, "snippet": matcher.snippet(first.text)}
+        results.append(shown | {"also_at": [{"site": copy.site, "url": copy.url} for copy in copies]})
     sources = [
         {"site": site, "status": answer.problem or "answered", "records": len(answer.records)}
+        | {"total": answer.extent.total, "has_more": answer.extent.has_more}
         for site, answer in answers.items()
     ]
-    return {"results": results, "sources": sources}
+    return {"results": results, "total": len(merged), "sources": sources}

@@ -1,121 +1,156 @@
 """What the database has for a search term."""
 
+from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, Connection, Table, func, select
 
-from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
-from smartcrawler.pages.words import terms
-from smartcrawler.ranking.source_rank import title_key
-from smartcrawler.store.db import fulltext
+from smartcrawler.search.copies import fold_copies
+from smartcrawler.search.sources import StoredSource, sources_of
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import forms, pages, records, sites, trusted_sites
-from smartcrawler.store.state.topics import all_topics, similar_topic
-from smartcrawler.store.views.rows import form_of, is_on_topic, shown_progress, site_of_form
+from smartcrawler.store.db.fulltext import Match, TextSearch
+from smartcrawler.store.db.schema import digest, is_not_rejected, pages, records
+from smartcrawler.store.state.topics import all_topics
 from smartcrawler.store.views.top_ten import top_ten
 from smartcrawler.topic.keyword import Keyword
+from smartcrawler.topic.similar import closest_keyword, respelled
 
 Data = dict[str, Any]
 
-_SHARED_TERMS = 0.5
-_FAILURES = ("errors", "robots", "login", "unreadable")  # of an endpoint, for which its site's form is taken
+_TEXT_LENGTH = 50_000  # in which a snippet is sought
+_TOPIC_MATCHES = 10  # of each kind, whose crawls are taken for the term's
+_SITES = 50  # that are offered as filters
+_BATCH = 500
 
 
-class StoredSource(NamedTuple):
-    key: str
-    site: str
-    title: str
-    form: Form
-    standing: float | None
-    progress: Data | None
-    is_seed: bool
-    is_trusted: bool
+class _Found(NamedTuple):
+    """Each entry with its copies on other sites."""
+
+    entries: list[list[Match]]
+    are_all: bool
 
 
-def stored_results(database: Database, query: str, only: Collection[str] = (), limit: int = 10) -> Data:
-    topic, matcher = similar_topic(database, query), Keyword(query)
-    top = top_ten(database, topic.id, sites=only)[:limit] if topic else []
-    shown = {locate(page["url"]).key for page in top}
-    matching = {
-        locate(page["url"]).key: page for page in fulltext.matches(database, pages, query, only, 2 * limit + len(top))
-    }
-    found = fulltext.matches(database, records, query, only, 4 * limit)
+def stored_results(database: Database, query: str, only: Collection[str] = (), limit: int = 10, page: int = 1) -> Data:
+    """One page of the matching records and pages, with all that stands beside them."""
+    topics = {topic.keyword: topic.id for topic in all_topics(database)}
+    keyword, end = closest_keyword(query, topics), page * limit
+    top = top_ten(database, topics[keyword], sites=only)[:limit] if keyword else []
+    with database.reading() as connection:
+        found = {records: _find(database, connection, records, query, only, end)}
+        shown = {digest(locate(each["url"]).key) for each in top} | {
+            copy.url for each in found[records].entries for copy in each
+        }
+        found[pages] = _find(database, connection, pages, query, only, end, without=shown)
+        lists = {
+            source.name: _described(connection, source, each.entries[end - limit : end], query, topics)
+            for source, each in found.items()
+        }
+    entries = [entry for each in found.values() for entry in each.entries]
+    own_topics = {topics[keyword]} if keyword else _topics_in(found.values())
     return {
         "query": query,
-        "keyword": topic.keyword if topic else None,
-        "crawled": [known.keyword for known in all_topics(database)],
+        "keyword": keyword,
+        "crawled": list(topics),
+        "suggestion": None if entries else respelled(query, topics),
         "top_pages": top,
-        "databases": [_offer(source, query) for source in sources_for(database, query, only)],
-        "pages": [_with_snippet(page, matcher) for key, page in matching.items() if key not in shown][:limit],
-        "records": [_with_snippet(record, matcher) for record in fold_copies(found)[:limit]],
+        "databases": [_offer(source, query) for source in sources_of(database, own_topics, only) if source.takes_words],
+        **lists,
+        "counts": {source.name: len(each.entries) for source, each in found.items()},
+        "at_least": [source.name for source, each in found.items() if not each.are_all],
+        "sites": [site for site, _ in Counter(copy.site for entry in entries for copy in entry).most_common(_SITES)],
+        "page": page,
+        "next_page": page + 1 if any(len(each.entries) > end for each in found.values()) else None,
     }
 
 
 def no_results(query: str) -> Data:
-    lists = ("crawled", "top_pages", "databases", "pages", "records")
-    return {"query": query, "keyword": None, **{name: [] for name in lists}}
+    lists: Data = {name: [] for name in ("crawled", "top_pages", "databases", "pages", "records", "at_least", "sites")}
+    counts = {"counts": {"records": 0, "pages": 0}, "page": 1, "next_page": None}
+    return {"query": query, "keyword": None, "suggestion": None, **lists, **counts}
 
 
-def sources_for(
-    database: Database, query: str, only: Collection[str] = (), *, or_all: bool = False
-) -> list[StoredSource]:
-    """Each site's best form, the most trusted first.
-
-    They are those of the crawl that the term names, or else of the crawls whose pages or records match it,
-    or else, if asked, those of all crawls.
-    """
-    topic = similar_topic(database, query)
-    topics = {topic.id} if topic else _topics_with(database, query)
-    if or_all and not topics:
-        topics = {known.id for known in all_topics(database)}
-    joined = forms.join(sites, site_of_form)
-    is_html = func.coalesce(forms.c.definition["protocol"].as_string(), "html") == "html"
-    is_seed = sites.c.found_by == "seed"
-    is_trusted = exists().where(trusted_sites.c.topic == forms.c.topic, trusted_sites.c.site == forms.c.site)
-    found = select(forms, sites.c.title, is_seed.label("is_seed"), is_trusted.label("is_trusted"))
-    found = found.select_from(joined).where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
-    if only:
-        found = found.where(forms.c.site.in_(only))
+def sources_for(database: Database, query: str, only: Collection[str] = ()) -> list[StoredSource]:
+    """Those of the crawl that the term names, or else of the crawls whose text matches it, or else of all crawls."""
+    topics = {topic.keyword: topic.id for topic in all_topics(database)}
+    if not only and (keyword := closest_keyword(query, topics)):
+        return sources_of(database, [topics[keyword]])
     with database.reading() as connection:
-        rows = connection.execute(
-            found.order_by(forms.c.standing.desc().nulls_last(), forms.c.role, is_html, sites.c.score.desc())
-        ).all()
-    best: dict[str, StoredSource] = {}
-    for row in rows:
-        if row.site not in best and row.definition["query_field"]:
-            form, progress = form_of(row._asdict()), shown_progress(row.progress)
-            if not (form.is_endpoint and progress.get("state", {}).get("own_reason") in _FAILURES):
-                best[row.site] = StoredSource(
-                    row.key, row.site, row.title, form, row.standing, progress or None, row.is_seed, row.is_trusted
-                )
-    return list(best.values())
+        found = [] if only else [_find(database, connection, source, query, (), 1) for source in (records, pages)]
+    return sources_of(database, _topics_in(found) or list(topics.values()), only)
 
 
-def fold_copies(found: list[Data]) -> list[Data]:
-    """A record that several sources hold is kept once, and names the others in 'also_at'."""
-    kept: list[Data] = []
-    for record in found:
-        first = next((other for other in kept if _is_copy(record, other)), None)
-        if first is None:
-            kept.append({**record, "also_at": []})
-        elif record["site"] not in (first["site"], *(copy["site"] for copy in first["also_at"])):
-            first["also_at"].append({"site": record["site"], "url": record["url"]})
-    return kept
+def _find(
+    database: Database,
+    connection: Connection,
+    source: Table,
+    query: str,
+    only: Collection[str],
+    wanted: int,
+    without: Collection[str] = (),
+) -> _Found:
+    """More than are wanted, unless that is all. `without` has the keys or URLs of pages shown elsewhere."""
+    conditions: list[ColumnElement[bool]] = [pages.c.listed if source is pages else records.c.withdrawn_at.is_(None)]
+    conditions += [source.c.site.in_(only) if only else is_not_rejected(source)]
+    search, asked = TextSearch(database, source, query), 2 * wanted + 10
+    while True:
+        best, ranked, are_all = search.matches(connection, conditions, asked)
+        entries = _distinct_pages(best, without) if source is pages else fold_copies(best, partial(_texts, connection))
+        # Copies and what is left out take up ranks, so an entry that is wanted may lie beyond the ranked ones.
+        is_enough = len(entries) > wanted and best.index(entries[wanted][0]) < ranked
+        if is_enough or (are_all and ranked == len(best)):
+            return _Found(entries, are_all)
+        asked = 2 * max(asked, ranked)
 
 
-def _is_copy(record: Data, other: Data) -> bool:
-    if not record["title"] or title_key(record["title"]) != title_key(other["title"]):
-        return False
-    if record["site"] == other["site"]:
-        return (record["url"], record["text"]) == (other["url"], other["text"])
-    first, second = (set(terms(each["text"][:2000])) for each in (record, other))
-    return len(first & second) >= _SHARED_TERMS * min(len(first), len(second))
+def _distinct_pages(matches: list[Match], without: Collection[str]) -> list[list[Match]]:
+    """Each crawl that has read a page has a row for it."""
+    distinct: dict[str, Match] = {}
+    for match in matches:
+        distinct.setdefault(match.key, match)
+    return [[match] for key, match in distinct.items() if key not in without and match.url not in without]
 
 
-def _topics_with(database: Database, query: str) -> set[int]:
-    return {row["topic"] for source in (pages, records) for row in fulltext.matches(database, source, query, (), 10)}
+def _topics_in(found: Collection[_Found]) -> set[int]:
+    return {copy.topic for each in found for entry in each.entries[:_TOPIC_MATCHES] for copy in entry}
+
+
+def _texts(connection: Connection, matches: list[Match]) -> dict[Match, str]:
+    texts: dict[int, str] = {}
+    for start in range(0, len(matches), _BATCH):
+        numbers = [match.number for match in matches[start : start + _BATCH]]
+        found = select(records.c.number, func.substr(records.c.text, 1, 2000)).where(records.c.number.in_(numbers))
+        texts |= {row[0]: row[1] for row in connection.execute(found)}
+    return {match: texts.get(match.number, "") for match in matches}
+
+
+def _described(
+    connection: Connection, source: Table, entries: list[list[Match]], query: str, topics: dict[str, int]
+) -> list[Data]:
+    if not entries:
+        return []
+    found = select(source.c.number, func.substr(source.c.text, 1, _TEXT_LENGTH).label("text"))
+    found = found.add_columns(records.c.data) if source is records else found
+    numbers = [entry[0].number for entry in entries]
+    rows = {row.number: row for row in connection.execute(found.where(source.c.number.in_(numbers)))}
+    matcher, keywords = Keyword(query), {id: keyword for keyword, id in topics.items()}
+    described: list[Data] = []
+    for first, *copies in (entry for entry in entries if entry[0].number in rows):
+        row = rows[first.number]
+        described.append(
+            {"url": first.url, "site": first.site, "title": first.title, "snippet": matcher.snippet(row.text)}
+        )
+        if source is records:
+            also_at = [{"site": copy.site, "url": copy.url} for copy in copies]
+            described[-1] |= {
+                "id": first.key,
+                "keyword": keywords.get(first.topic),
+                "data": row.data,
+                "also_at": also_at,
+            }
+    return described
 
 
 def _offer(source: StoredSource, query: str) -> Data:
@@ -128,10 +163,4 @@ def _offer(source: StoredSource, query: str) -> Data:
         "url": form.submit(query).url if form.method == "GET" and not form.is_endpoint else form.url,
         "standing": source.standing,
         "estimated_total": (source.progress or {}).get("estimated_total"),
-    }
-
-
-def _with_snippet(row: Data, matcher: Keyword) -> Data:
-    return {name: value for name, value in row.items() if name not in ("number", "topic", "text")} | {
-        "snippet": matcher.snippet(row["text"])
     }

@@ -111,6 +111,7 @@ class PullSpider(Spider):
         topic = open_topic(database, arguments.keyword)
         self.prepare_topic(database, topic)
         run = runs.Run(topic.id, self.name, self.role, arguments.signature, arguments.max_requests, self._job)
+        run.call = {"arguments": arguments.to_repeat(), "is_users": arguments.caller.is_user}
         if self.role in ("locate", "explore"):
             # Sites that were read under another description have to be read again, so that is another crawl.
             description = asdict(description_of(database, topic.id))

@@ -55,6 +55,31 @@ class Ending(NamedTuple):
     detail: str = ""
 
 
+def stop_fact(reason: StopReason) -> str:
+    """What a stop reason says of the source, without its advice for the command line.
+
+    >>> stop_fact("errors")
+    'it answers with errors'
+    """
+    return SOURCE_STOPS[reason].partition(";")[0]
+
+
+def answer_in_words(records: int, total: int | None, has_more: bool) -> str:
+    """
+    >>> answer_in_words(10, 35, True), answer_in_words(10, None, True), answer_in_words(1, 1, False)
+    ('the first 10 of 35 records', 'the first 10 records; it has more', '1 record')
+    """
+    if not has_more:
+        return counted(records, "record")
+    if not records:
+        return "it has too many matches to list"
+    return (
+        f"the first {records:,} of {total:,} records"
+        if total
+        else f"the first {counted(records, 'record')}; it has more"
+    )
+
+
 def size_in_words(records: int, estimated_total: int | None, reason: StopReason) -> str:
     """
     >>> size_in_words(1617, 2000, "capped"), size_in_words(60, None, "capped"), size_in_words(1, 1, "complete")

@@ -15,6 +15,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.outcome import StopReason
+from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.twins import Twins
 
@@ -164,6 +165,22 @@ class SourceOptions:
     """What an earlier harvest stored for a record, which a poorer reply must not replace."""
 
 
+class SearchExtent(NamedTuple):
+    """What a source's first reply to a search shows, besides its records."""
+
+    total: int | None = None
+    has_more: bool = False
+    is_clear: bool = True
+    """False if it neither lists results nor says that there are none, as with an error page."""
+
+    @classmethod
+    def of(cls, listing: QueryProgress | None, *, is_clear: bool = True) -> "SearchExtent":
+        if listing is None:
+            return cls()
+        is_short = listing.total > listing.rows if listing.total else bool(listing.following and not listing.counter)
+        return cls(listing.total, is_short or listing.is_refused, is_clear)
+
+
 class Source(Protocol):
     """Gets one database's records, one request at a time. It is built from a Form and the SourceOptions."""
 
@@ -211,3 +228,7 @@ class Source(Protocol):
 
         Only the live search calls it, and only if the source's Form has a query_field.
         """
+
+    def search_extent(self) -> SearchExtent:
+        """Asked once that is done."""
+        return SearchExtent()

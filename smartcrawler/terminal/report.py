@@ -5,8 +5,9 @@ from collections.abc import Collection
 from smartcrawler.obstacles import BARRIERS
 from smartcrawler.plurals import counted
 from smartcrawler.store.state.runs import Run
+from smartcrawler.store.views.outcomes import explain_harvest
 from smartcrawler.store.views.report import Data
-from smartcrawler.surfacing.outcome import SOURCE_STOPS, size_in_words
+from smartcrawler.surfacing.outcome import size_in_words
 from smartcrawler.terminal.findings import news, show_searchable, split_by_role
 from smartcrawler.terminal.screen import Screen
 
@@ -84,7 +85,8 @@ def _as_of(run: Run, source: Data) -> Data:
     """A run that asked a question is told how that went, and not how the whole harvest stands."""
     question = source["question"]
     is_own = question and question["run"] == run.id
-    return source | question | {"estimated_total": None} if is_own else source
+    own = {"estimated_total": None, "stop_detail": explain_harvest(question or {}, 0, ())}
+    return source | question | own if is_own else source
 
 
 def _show_findings(screen: Screen, report: Data, limit: int | None, new: Collection[str] = ()) -> None:
@@ -112,12 +114,11 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
     for source in sorted(databases, key=lambda source: -source["records"])[:limit]:
         size = size_in_words(source["records"], source["estimated_total"], source["stop_reason"])
         shape = "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
-        why = SOURCE_STOPS[source["stop_reason"]] + (f" ({source['detail']})" if source["detail"] else "")
         screen.line(f"  {_address_of(source)}")
         for other in (other for other in sources if other["same_as"] == source["id"]):
             screen.line(f"  {_address_of(other)} (the same database)")
         screen.line(f"    {size} ({counted(source['queries'], 'query', 'queries')}{shape})")
-        screen.line(f"    {why}")
+        screen.line(f"    {source['stop_detail']}")
         if source["unread"]:
             unread = counted(source["unread"], "record's own page was", "records' own pages were")
             screen.line(f"    {unread} not read ({source['unread_detail']}); a later run tries again")

@@ -2,23 +2,26 @@
 
 from typing import Any
 
-from smartcrawler.plurals import counted
+from smartcrawler.surfacing.outcome import answer_in_words
 from smartcrawler.terminal.screen import Screen
 
 Data = dict[str, Any]
 
 
 def show_stored(screen: Screen, found: Data, crawl_command: str) -> None:
-    _entries(screen, f"Top pages of the crawl for {found['keyword']!r}", found["top_pages"])
-    screen.table("Databases", ["Site", "Search"], [(offer["site"], offer["url"]) for offer in found["databases"]])
-    _entries(screen, "Hidden records", found["records"])
-    _entries(screen, "Matching pages", found["pages"])
-    if found["keyword"] is None:
-        lead = (
-            "There is no crawl for this term itself."
-            if found["pages"] or found["records"]
-            else "Nothing stored matches."
-        )
+    counts = {name: f"{count:,}{'+' if name in found['at_least'] else ''}" for name, count in found["counts"].items()}
+    if found["suggestion"]:
+        screen.line(f"Nothing stored has these words. Search for {found['suggestion']!r} instead.")
+    _entries(screen, f"Hidden records ({counts['records']})", found["records"])
+    if found["page"] == 1:
+        screen.table("Databases", ["Site", "Search"], [(offer["site"], offer["url"]) for offer in found["databases"]])
+        _entries(screen, f"Top pages of the crawl for {found['keyword']!r}", found["top_pages"])
+    _entries(screen, f"Matching pages ({counts['pages']})", found["pages"])
+    if found["next_page"]:
+        screen.line()
+        screen.line(f"For the next results, add --page {found['next_page']}")
+    if found["keyword"] is None and not found["suggestion"]:
+        lead = "There is no crawl for this term itself." if any(found["counts"].values()) else "Nothing stored matches."
         screen.line()
         screen.line(f"{lead} To find its databases: {crawl_command}")
 
@@ -32,8 +35,13 @@ def show_web(screen: Screen, found: Data) -> None:
 
 def show_live(screen: Screen, found: Data) -> None:
     _entries(screen, "Live from the databases", found["results"])
+    if found["total"] > len(found["results"]):
+        screen.line(f"     and {found['total'] - len(found['results']):,} more; raise --limit to see them", "dim")
     rows = [
-        (s["site"], counted(s["records"], "record") if s["status"] == "answered" else s["status"])
+        (
+            s["site"],
+            answer_in_words(s["records"], s["total"], s["has_more"]) if s["status"] == "answered" else s["status"],
+        )
         for s in found["sources"]
     ]
     screen.table("Asked", ["Site", "Answer"], rows)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from smartcrawler.pages.words import fold, is_unspaced, stem, unaccented, without_stop_words
 
+_SHORTEST_RESPELLED = 3  # a suggestion may be bolder than a match
 _SHORTEST_MISSPELT = 4
 # A changed letter often makes another short word, as 'bard' is; a longer one is likelier a slip.
 _SHORTEST_WITH_WRONG_LETTER = 6
@@ -17,6 +18,34 @@ def closest_keyword(term: str, keywords: Iterable[str]) -> str | None:
     """
     similarity, keyword = max(((_similarity(term, keyword), keyword) for keyword in keywords), default=(0.0, None))
     return keyword if similarity > 0 else None
+
+
+def respelled(term: str, keywords: Iterable[str]) -> str | None:
+    """The term with any word that is one slip from a keyword's put right, if it has such a word.
+
+    >>> [respelled(term, ["Bird", "music"]) for term in ("birf", "brd song", "brids", "birds", "board")]
+    ['bird', 'bird song', 'bird', None, None]
+    """
+    known = {stem(word): word for keyword in keywords for word in without_stop_words(keyword)}
+
+    def meant(word: str) -> str:
+        if len(word) < _SHORTEST_RESPELLED or stem(word := fold(word)) in known:
+            return word
+        near = (right for root, right in known.items() if _is_one_edit(word, right) or _is_one_edit(stem(word), root))
+        return next(near, word)
+
+    corrected = " ".join(map(meant, term.split()))
+    return corrected if fold(corrected) != fold(term) else None
+
+
+def _is_one_edit(word: str, other: str) -> bool:
+    """Whether one letter is wrong, missing or added, or two are swapped."""
+    at = next(
+        (n for n, (one, two) in enumerate(zip(word, other, strict=False)) if one != two), min(len(word), len(other))
+    )
+    first, second = word[at:], other[at:]
+    is_swap = first[:2] == second[:2][::-1] and first[2:] == second[2:]
+    return is_swap or first[1:] in (second, second[1:]) or first == second[1:]
 
 
 def _similarity(term: str, keyword: str) -> float:

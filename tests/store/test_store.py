@@ -66,9 +66,10 @@ def test_workers_can_migrate_at_once(on_each_database, project):
 def test_full_text_search_stems_and_reads_no_operators(database, query, found):
     store_pages(database, ["A heron nests here", "An owl", "这是一只白鹭鸟"])
 
-    assert [row["url"] for row in fulltext.matches(database, schema.pages, query, (), 10)] == [
-        f"http://a.org/{n}" for n in found
-    ]
+    with database.reading() as connection:
+        matches = fulltext.TextSearch(database, schema.pages, query).matches(connection, [], 10)
+
+    assert [match.url for match in matches.best] == [f"http://a.org/{n}" for n in found]
 
 
 def test_the_top_ten_has_near_duplicates_once_and_writes_can_repeat(database):

@@ -41,6 +41,12 @@ class Seed(NamedTuple):
     has_scheme: bool = True
     template: str | None = None
 
+    @property
+    def as_given(self) -> str:
+        """Text that is read as this seed again."""
+        url = self.address.url
+        return self.template or (url if self.has_scheme else url.partition("://")[2])
+
     def without(self, parameters: Collection[str]) -> "Seed":
         if not parameters:
             return self

@@ -1,72 +1,169 @@
-"""Full-text search: FTS5 on SQLite, tsvector on PostgreSQL."""
+"""Full-text search: FTS5 on SQLite, tsvector on PostgreSQL. A query is never read as an expression."""
 
 import re
-from collections.abc import Collection
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, column, func, literal_column, select, table
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    column,
+    false,
+    func,
+    literal_column,
+    select,
+    table,
+)
 
-from smartcrawler.pages.words import STOP_WORDS, is_unspaced
+from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, unaccented
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import is_not_rejected, pages
 
-# Ranking every match of a common word would be slow, so only so many compete: on SQLite, the newest.
-_CANDIDATES = 1000
+BLOCK = 1000
+"""Ranking every match of a common word would be slow, so they are ranked in blocks of so many, the newest first."""
+
 _WORDS = 12
+_SHOWN = ("number", "topic", "key", "site", "url", "title")
 
-_Ranked = Select[int, float]
-
-
-def matches(database: Database, source: Table, query: str, sites: Collection[str], limit: int) -> list[dict[str, Any]]:
-    """The best pages or records that have every word of the query, which is never read as an expression."""
-    typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))]
-    words = ([word for word in typed if word.lower() not in STOP_WORDS] or typed)[:_WORDS]
-    wanted: list[ColumnElement[bool]] = [pages.c.listed] if source is pages else [source.c.withdrawn_at.is_(None)]
-    wanted += [source.c.site.in_(sites) if sites else is_not_rejected(source)]
-    search = _by_substring if is_unspaced(query) else _on_postgresql if database.is_shared else _on_sqlite
-    with database.reading() as connection:
-        best: dict[int, None] = {}
-        for tier in search(source, words) if words else ():
-            if len(best) < limit:
-                best |= dict.fromkeys(
-                    row[0] for row in sorted(connection.execute(tier.where(*wanted)), key=lambda row: -row[1])
-                )
-        return _rows(connection, source, list(best)[:limit])
+Part = Literal["title", "anywhere"]
+_Rows = Select[*tuple[Any, ...]]
 
 
-def _rows(connection: Connection, source: Table, numbers: list[int]) -> list[dict[str, Any]]:
-    shown = [source.c[name] for name in ("number", "topic", "url", "site", "title", "data") if name in source.c]
-    found = select(*shown, func.substr(source.c.text, 1, 50_000).label("text")).where(source.c.number.in_(numbers))
-    return sorted(map(dict, connection.execute(found).mappings()), key=lambda row: numbers.index(row["number"]))
+class Match(NamedTuple):
+    number: int
+    topic: int
+    key: str
+    site: str
+    url: str
+    title: str
 
 
-def _on_sqlite(source: Table, words: list[str]) -> list[_Ranked]:
-    index = table(f"{source.name}_index", column("rowid"))
-    itself: ColumnElement[Any] = literal_column(index.name)
-    phrases = " ".join(f'"{word}"' for word in words)
-    joined = index.join(source, source.c.number == index.c.rowid)
-    # BM25 reads all matches of a word, so a word that fills the list by titles alone goes without it.
-    tiers = (
-        (f"title: ({phrases})", source.c.score - func.length(source.c.title) / 100.0),
-        (phrases, -func.bm25(itself)),
-    )
-    return [
-        select(index.c.rowid, rank)
-        .select_from(joined)
-        .where(itself.match(expression))
-        .order_by(index.c.rowid.desc())
-        .limit(_CANDIDATES)
-        for expression, rank in tiers
+class Matches(NamedTuple):
+    best: list[Match]
+    ranked: int
+    """How many of them are in their final order. The others serve for counting."""
+    are_all: bool
+
+
+class TextSearch:
+    """The pages or records that have every word of a query."""
+
+    def __init__(self, database: Database, source: Table, query: str) -> None:
+        self._source, self._query = source, query
+        self._typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))][:_WORDS]
+        self._words = [word for word in self._typed if word.lower() not in STOP_WORDS] or self._typed
+        kind = _Substrings if is_unspaced(query) else _Tsvector if database.is_shared else _Fts5
+        self._index: _Index = kind(source)
+
+    def condition(self) -> ColumnElement[bool]:
+        if not self._words:
+            return false()
+        found = self._index.select("anywhere", self._words).with_only_columns(self._index.number)
+        return self._source.c.number.in_(found.correlate(None))
+
+    def matches(self, connection: Connection, conditions: Sequence[ColumnElement[bool]], wanted: int) -> Matches:
+        """Exact titles, then other titles, then the rest. All of them, or else a block's worth and those wanted."""
+        found: dict[int, Match] = {}
+        ranked = 0
+        for part in ("title", "anywhere") if self._words else ():
+            is_ranked = len(found) < wanted
+            for block in self._blocks(connection, part, conditions, is_ranked=is_ranked):
+                if part == "title" and not found:
+                    exact = (
+                        self._exact(connection, conditions) if len(block) == BLOCK else filter(self._is_exact, block)
+                    )
+                    found |= {match.number: match for match in exact}
+                found |= {match.number: match for match in block if match.number not in found}
+                ranked = len(found) if is_ranked else ranked
+                if len(block) == BLOCK and len(found) >= wanted:
+                    return Matches(list(found.values()), ranked, are_all=False)
+        return Matches(list(found.values()), ranked, are_all=True)
+
+    def _blocks(
+        self, connection: Connection, part: Part, conditions: Sequence[ColumnElement[bool]], *, is_ranked: bool
+    ) -> Iterator[list[Match]]:
+        index, source = self._index, self._source
+        # BM25 reads all matches of a word, so titles go without it.
+        by_title = source.c.score - func.length(source.c.title) / 100.0
+        rank = index.rank(self._words) if part == "anywhere" and is_ranked else by_title
+        found = index.select(part, self._words).add_columns(rank).where(*conditions)
+        block = found = found.order_by(index.number.desc()).limit(BLOCK)
+        while rows := connection.execute(block).all():
+            yield [Match._make(row[:-1]) for row in sorted(rows, key=lambda row: -row[-1])]
+            if len(rows) < BLOCK:
+                return
+            block = found.where(index.number < rows[-1][0])
+
+    def _exact(self, connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Match]:
+        is_as_long = func.length(self._source.c.title) == len(self._query)
+        found = (
+            self._index.starting_with(self._typed).where(is_as_long, *conditions).order_by(self._index.number.desc())
+        )
+        return list(filter(self._is_exact, map(Match._make, connection.execute(found))))[:BLOCK]
+
+    def _is_exact(self, match: Match) -> bool:
+        return len(match.title) == len(self._query) and unaccented(fold(match.title)) == unaccented(fold(self._query))
+
+
+class _Index(ABC):
+    def __init__(self, source: Table) -> None:
+        self._source = source
+        self._rows: _Rows = select(*(source.c[name] for name in _SHOWN))
+        self.number: ColumnElement[int] = source.c.number
+
+    @abstractmethod
+    def select(self, part: Part, words: list[str]) -> _Rows:
+        """The fields of a Match, for each row that has the words in that part."""
+
+    def starting_with(self, words: list[str]) -> _Rows:
+        """At least the rows whose titles do."""
+        return self.select("title", words)
+
+    def rank(self, words: list[str]) -> ColumnElement[float]:
+        return self._source.c.score
+
+
+class _Substrings(_Index):
+    """Neither database's index can split a script that is written without spaces, so the text is scanned."""
+
+    def select(self, part: Part, words: list[str]) -> _Rows:
+        text = self._source.c.title if part == "title" else self._source.c.title + " " + self._source.c.text
+        return self._rows.where(*(text.icontains(word, autoescape=True) for word in words))
+
+
+class _Fts5(_Index):
+    def __init__(self, source: Table) -> None:
+        super().__init__(source)
+        index = table(f"{source.name}_index", column("rowid"))
+        self._itself: ColumnElement[Any] = literal_column(index.name)
+        self._rows = self._rows.select_from(index.join(source, source.c.number == index.c.rowid))
+        self.number = index.c.rowid
+
+    def select(self, part: Part, words: list[str]) -> _Rows:
+        phrases = " ".join(f'"{word}"' for word in words)
+        return self._rows.where(self._itself.match(f"title: ({phrases})" if part == "title" else phrases))
+
+    def starting_with(self, words: list[str]) -> _Rows:
+        return self._rows.where(self._itself.match(f'title: ^"{" ".join(words)}"'))
+
+    def rank(self, words: list[str]) -> ColumnElement[float]:
+        return -func.bm25(self._itself)
+
+
+class _Tsvector(_Index):
+    def select(self, part: Part, words: list[str]) -> _Rows:
+        return self._rows.where(literal_column("title_words" if part == "title" else "words").op("@@")(_tsquery(words)))
+
+    def rank(self, words: list[str]) -> ColumnElement[float]:
+        return func.ts_rank(literal_column("words"), _tsquery(words), 1)
+
+
+def _tsquery(words: list[str]) -> ColumnElement[Any]:
+    """A typed word such as 'heron/egret' is a phrase."""
+    phrases: list[ColumnElement[Any]] = [
+        func.phraseto_tsquery(literal_column("'porter'"), func.plain_words(word)) for word in words
     ]
-
-
-def _on_postgresql(source: Table, words: list[str]) -> list[_Ranked]:
-    vector: ColumnElement[Any] = literal_column("words")
-    wanted = func.plainto_tsquery(literal_column("'english'"), " ".join(words))
-    return [select(source.c.number, func.ts_rank(vector, wanted, 1)).where(vector.op("@@")(wanted)).limit(_CANDIDATES)]
-
-
-def _by_substring(source: Table, words: list[str]) -> list[_Ranked]:
-    """Neither index can split a script that is written without spaces."""
-    holds = ((source.c.title + " " + source.c.text).icontains(word, autoescape=True) for word in words)
-    return [select(source.c.number, source.c.score).where(*holds).limit(_CANDIDATES // 5)]
+    return reduce(func.tsquery_and, phrases)

@@ -68,6 +68,7 @@ runs = Table(
     *_required(Double, "started_at", "seen_at"),
     Column("role", Text, nullable=False, server_default="explore"),
     Column("is_stopping", Boolean, nullable=False, server_default=false()),
+    *_optional(_Json, "call"),
 )
 
 # The journals' events.

@@ -86,6 +86,15 @@ def read_entries(database: Database, run: Run, after: Mapping[int, int]) -> Iter
                 yield Entry(writer, number, decode_event(stored))
 
 
+def answers_naming(connection: Connection, topic: int, text: str) -> Iterator[Answer]:
+    """The providers' answers to a topic's runs in which this text occurs, in order."""
+    stored = cast(steps.c.step, Text)
+    found = select(stored).where(steps.c.run.in_(select(runs.c.id).where(runs.c.topic == topic)))
+    found = found.where(stored.contains('"hits":'), stored.contains(text, autoescape=True))
+    events = map(decode_event, map(_as_object, connection.scalars(found.order_by(steps.c.run, steps.c.number)).all()))
+    return (event for event in events if isinstance(event, Answer))
+
+
 def _as_object(text: str) -> Stored:
     try:
         stored = json.loads(text)

@@ -49,6 +49,8 @@ class Run:
     pid: int = 0
     is_stopping: bool = False
     """Whether it has been asked to stop."""
+    call: dict[str, Any] | None = None
+    """The arguments by which it can be started again, and whether they are the user's. None before format 0007."""
 
     @property
     def is_resumed(self) -> bool:
@@ -72,6 +74,11 @@ def runs_of(database: Database, topic: int) -> list[Run]:
     """Newest first."""
     with database.reading() as connection:
         return _runs(connection, runs.c.topic == topic)
+
+
+def live_runs(database: Database, topic: int) -> set[int]:
+    with database.reading() as connection:
+        return {run.id for run in _runs(connection, runs.c.topic == topic, runs.c.outcome.is_(None)) if run.is_alive}
 
 
 def find_run(database: Database, number: int) -> Run | None:

@@ -30,11 +30,6 @@ def find_topic(database: Database, keyword: str) -> Topic | None:
     return next((topic for topic in all_topics(database) if _name(topic.keyword) == _name(keyword)), None)
 
 
-def similar_topic(database: Database, term: str) -> Topic | None:
-    known = {topic.keyword: topic for topic in all_topics(database)}
-    return known.get(closest_keyword(term, known) or "")
-
-
 def open_topic(database: Database, keyword: str) -> Topic:
     """The keyword's topic, spelt as it was first given."""
     with database.writing() as connection:

@@ -1,85 +1,63 @@
-"""How a crawl went: its harvest curve, each site's map, and the links that led there."""
+"""How a topic's crawls went: its runs, its harvest curve and its sites."""
 
-from typing import Any
+from sqlalchemy import select
 
-from sqlalchemy import Connection, select
-
-from smartcrawler.pages.urls import locate
+from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import digest, harvests, pages, sites
-from smartcrawler.store.state.runs import latest_journal, runs_of
+from smartcrawler.store.db.schema import harvests, sites
+from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.report import Data, searchable_sites
-from smartcrawler.store.views.rows import best_sites_first, is_relevant, is_searchable, page_count
+from smartcrawler.store.views.outcomes import explain_outcome
+from smartcrawler.store.views.report import Data
+from smartcrawler.store.views.rows import best_role, best_sites_first, is_relevant, is_searchable, page_count
 
-_SITES = 500  # the most that are listed
-_MAPPED_PAGES = 1000  # the most of one site
-_CHAIN = 20  # the most links that are traced back
-_SITE = [
+SITE_COLUMNS = [
     *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "status", "stop_rule", "detail")),
+    *(sites.c[name] for name in ("verdict", "note")),
     is_relevant.label("relevant"),
+    best_role.label("role"),
 ]
-_PAGE = [pages.c[name] for name in ("url", "title", "score", "via", "links_total", "links_distinct")]
+
+
+def run_states(database: Database, topic: Topic) -> list[Data]:
+    """Newest first."""
+    return list(map(_run_state, runs_of(database, topic.id)))
 
 
 def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
-    """Requests spent against deep sites found, for the latest crawl."""
-    journal = latest_journal(database, topic.id)
-    in_journal = [run for run in reversed(runs_of(database, topic.id)) if run.journal == journal]
+    """Requests spent on exploring against today's deep sites, over all runs.
+
+    A site that no run has noted as deep, such as one that the user has accepted, counts at the end.
+    """
     deep = select(sites.c.site).where(sites.c.topic == topic.id, is_relevant, is_searchable)
+    exploring = [run for run in reversed(runs_of(database, topic.id)) if run.role in ("locate", "explore")]
     found_at: dict[str, int] = {}
     spent = 0
     with database.reading() as connection:
-        for run in in_journal:
-            noted = select(harvests.c.site, harvests.c.requests).where(
-                harvests.c.run == run.id, harvests.c.site.in_(deep)
-            )
+        for run in exploring:
+            noted = select(harvests.c.site, harvests.c.requests).where(harvests.c.run == run.id)
             for site, requests in connection.execute(noted):
                 found_at.setdefault(site, spent + requests)
             spent += run.requests
-    points = [(requests, count) for count, requests in enumerate(sorted(found_at.values()), 1)]
-    return [(0, 0), *points, (max(spent, *found_at.values(), 1), len(points))]
+        end = max(spent, *found_at.values(), 1)
+        times = sorted(found_at.get(site, end) for site in connection.scalars(deep))
+    return [(0, 0), *((requests, count) for count, requests in enumerate(times, 1)), (end, len(times))]
 
 
-def visited_sites(database: Database, topic: Topic) -> list[Data]:
-    found = select(*_SITE, is_searchable.label("searchable"), page_count.label("pages"))
-    found = found.where(sites.c.topic == topic.id, sites.c.status != "queued")
+def site_rows(database: Database, topic: Topic) -> list[Data]:
+    """All that have been named, the deep sites first."""
+    found = select(*SITE_COLUMNS, is_searchable.label("searchable"), page_count.label("pages"))
     with database.reading() as connection:
-        return [dict(row) for row in connection.execute(found.order_by(*best_sites_first).limit(_SITES)).mappings()]
+        rows = connection.execute(found.where(sites.c.topic == topic.id).order_by(*best_sites_first))
+        return list(map(dict, rows.mappings()))
 
 
-def site_map(database: Database, topic: Topic, name: str) -> Data | None:
-    with database.reading() as connection:
-        site = (
-            connection.execute(select(*_SITE, sites.c.via).where(sites.c.topic == topic.id, sites.c.site == name))
-            .mappings()
-            .first()
-        )
-        if site is None:
-            return None
-        mapped = select(*_PAGE).where(pages.c.topic == topic.id, pages.c.site == name, pages.c.state != "dead")
-        forms: list[Data] = next(
-            (found["forms"] for found in searchable_sites(connection, topic) if found["site"] == name), []
-        )
-        return {
-            **site,
-            "keyword": topic.keyword,
-            "forms": forms,
-            "chain": _chain(connection, topic, forms[0]["url"] if forms else site["url"], site["via"]),
-            "pages": [
-                dict(row) for row in connection.execute(mapped.order_by(pages.c.number).limit(_MAPPED_PAGES)).mappings()
-            ],
-        }
-
-
-def _chain(connection: Connection, topic: Topic, url: str | None, fallback: str | None) -> list[Data]:
-    """The pages that led to this one, from the first."""
-    chain: dict[str, Any] = {}
-    while url and url not in chain and len(chain) < _CHAIN:
-        found = select(pages.c.title, pages.c.via).where(
-            pages.c.topic == topic.id, pages.c.key == digest(locate(url).key)
-        )
-        page = connection.execute(found).first()
-        chain[url] = page.title if page else ""
-        url = page.via if page else fallback
-    return [{"url": url, "title": title} for url, title in reversed(chain.items())]
+def _run_state(run: Run) -> Data:
+    is_alive = run.is_alive
+    outcome = None if is_alive else run.outcome or "died"
+    state, detail = (
+        explain_outcome(outcome, run.detail) if outcome else ("stopping" if run.is_stopping else "running", "")
+    )
+    own = {name: getattr(run, name) for name in ("id", "spider", "requests", "budget")}
+    own["has_trouble"] = bool(run.detail)
+    return own | {"started_at": timestamp(run.started_at), "state": state, "outcome": outcome, "detail": detail}

@@ -2,48 +2,67 @@
 
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import forms, is_not_rejected, records, sites
+from smartcrawler.store.db.schema import forms, records, sites
+from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.rows import form_values, is_relevant, record_count, shown_progress, site_of_form
-from smartcrawler.surfacing.outcome import SOURCE_STOPS
+from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
+from smartcrawler.store.views.rows import form_values, is_live_record, is_relevant, shown_progress, site_of_form
 
 COLUMNS = (
     "title site search_url protocol role relevant score verdict note records estimated_total stop_reason stop_detail"
     " first_seen changed_at harvested_at form_id"
 ).split()
 
+_DATES = {
+    "first_seen": func.min(records.c.first_seen),
+    "changed_at": func.max(records.c.changed_at),
+    "harvested_at": func.max(records.c.fetched_at),
+}
+_COUNTS = {
+    "records": func.count(case((is_live_record, 1))),
+    "retired": func.count(case((is_live_record & records.c.retired, 1))),
+}
+
 
 def database_rows(database: Database, topic: Topic) -> list[dict[str, Any]]:
+    """The public columns of those that the user has not rejected."""
+    rows = database_details(database, topic)
+    return [{name: row[name] for name in COLUMNS} for row in rows if row["verdict"] != "rejected"]
+
+
+def database_details(database: Database, topic: Topic, site: str | None = None) -> list[dict[str, Any]]:
     """Those on the topic first, then databases before site searches, then the largest."""
-    of_site = (sites.c.title, sites.c.score, is_relevant.label("relevant"), sites.c.verdict, sites.c.note)
-    found = select(forms, record_count.label("records"), *of_site).outerjoin(sites, site_of_form)
-    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live, is_not_rejected(forms))
-    times = (func.min(records.c.first_seen), func.max(records.c.changed_at), func.max(records.c.fetched_at))
-    dated = select(records.c.form, *times).where(records.c.topic == topic.id).group_by(records.c.form)
+    of_site = [sites.c[name] for name in ("title", "score", "verdict", "note", "reasons")]
+    wanted = [forms.c.topic == topic.id, forms.c.searchable, forms.c.live, *([forms.c.site == site] if site else [])]
+    found = select(forms, *of_site, is_relevant.label("relevant")).outerjoin(sites, site_of_form).where(*wanted)
+    held = select(records.c.form, *(value.label(name) for name, value in (_DATES | _COUNTS).items()))
+    held = held.where(records.c.topic == topic.id, records.c.form.in_(select(forms.c.key).where(*wanted)))
     with database.reading() as connection:
         stored = {row["key"]: row for row in connection.execute(found.order_by(forms.c.site, forms.c.key)).mappings()}
-        dates = {form: rest for form, *rest in connection.execute(dated)}
+        holdings = {row["form"]: dict(row) for row in connection.execute(held.group_by(records.c.form)).mappings()}
+    empty, running = dict.fromkeys(_DATES) | dict.fromkeys(_COUNTS, 0), live_runs(database, topic.id)
     leads = [row for row in stored.values() if shown_progress(row["progress"]).get("same_as") not in stored]
-    rows = [_row(lead, dates.get(lead["key"], [None] * len(times))) for lead in leads]
+    rows = [_row({**lead, **holdings.get(lead["key"], empty)}, running) for lead in leads]
     return sorted(rows, key=lambda row: (not row["relevant"], row["role"] != "database", -(row["records"] or 0)))
 
 
-def _row(stored: Any, dates: list[Any]) -> dict[str, Any]:
+def _row(stored: dict[str, Any], running: set[int]) -> dict[str, Any]:
     form, progress = form_values(stored), shown_progress(stored["progress"])
     is_for_people = form["template"] and form["protocol"] == "html"
-    said = SOURCE_STOPS[form["stop_reason"]] if form["stop_reason"] else "it has not been surfaced"
-    row = form | {
+    return form | {
         "title": stored["title"] or stored["site"],
         "search_url": form["template"] if is_for_people else form["url"],
         "relevant": bool(stored["relevant"]),
-        **{name: stored[name] for name in ("score", "verdict", "note")},
-        "stop_detail": said + (f" ({progress['detail']})" if progress.get("detail") else ""),
+        "reasons": stored["reasons"] or [],
+        **{name: stored[name] for name in ("score", "verdict", "note", "size", "retired")},
+        **{name: timestamp(stored[name]) if stored[name] else None for name in _DATES},
+        "stop_detail": explain_harvest(progress, stored["retired"], running),
+        "is_being_harvested": is_being_harvested(progress, running),
+        "is_only_asked": bool(progress) and "stop_reason" not in stored["progress"],
+        "unread": progress.get("unread") or 0,
         "form_id": form["id"],
     }
-    spelled = (timestamp(date) if date else None for date in dates)
-    row |= dict(zip(("first_seen", "changed_at", "harvested_at"), spelled, strict=True))
-    return {name: row[name] for name in COLUMNS}

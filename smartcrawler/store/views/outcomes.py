@@ -1,15 +1,17 @@
-"""How a run stands, in one word and in a sentence."""
+"""How a run or a harvest stands, in words."""
 
-from typing import Literal
+from collections.abc import Container, Mapping
+from typing import Any, Literal
 
-from smartcrawler.plurals import as_sentence
+from smartcrawler.plurals import as_sentence, counted
+from smartcrawler.surfacing.outcome import SOURCE_STOPS
 
 State = Literal["running", "stopping", "finished", "stopped", "failed"]
 
-_GOES_ON = "Starting it again goes on from here."
+_GOES_ON = "Resuming it goes on from here."
 _OUTCOMES: dict[str, tuple[State, str]] = {
     "finished": ("finished", "Nothing was left to do."),
-    "max_requests": ("finished", "It spent its budget. Resume it to spend as much again."),
+    "max_requests": ("finished", "It spent its budget. Resuming it spends as much again."),
     "handed_over": ("finished", "The rest is left to in_site workers."),
     "shutdown": ("stopped", f"It was stopped. {_GOES_ON}"),
     "died": ("stopped", f"Its process ended without a word. {_GOES_ON}"),
@@ -22,9 +24,26 @@ _OUTCOMES: dict[str, tuple[State, str]] = {
 def explain_outcome(outcome: str, detail: str) -> tuple[State, str]:
     """
     >>> explain_outcome("closespider_timeout", "")
-    ('stopped', 'It was ended by CLOSESPIDER_TIMEOUT. Starting it again goes on from here.')
+    ('stopped', 'It was ended by CLOSESPIDER_TIMEOUT. Resuming it goes on from here.')
     >>> explain_outcome("unreachable", "nothing could be reached")
     ('failed', 'Nothing could be reached.')
     """
     state, said = _OUTCOMES.get(outcome, ("stopped", f"It was ended by {outcome.upper()}. {_GOES_ON}"))
+    said = "" if outcome == "finished" and detail else said  # which then says what went wrong
     return state, f"{said} {as_sentence(detail)}".strip()
+
+
+def is_being_harvested(progress: Mapping[str, Any], live_runs: Container[int]) -> bool:
+    return progress.get("stop_reason") == "unfinished" and progress.get("run") in live_runs
+
+
+def explain_harvest(progress: Mapping[str, Any], retired: int, live_runs: Container[int]) -> str:
+    """Whether a source's records are all there, and if not, why."""
+    if not (reason := progress.get("stop_reason")):
+        return "it has not been surfaced"
+    said = "its records are being collected now" if is_being_harvested(progress, live_runs) else SOURCE_STOPS[reason]
+    said += f" ({progress['detail']})" if progress.get("detail") else ""
+    if not retired:
+        return said
+    lost = f"{counted(retired, 'record has', 'records have')} been retired, which keeps only a title and a URL"
+    return lost if reason in ("complete", "exhausted") else f"{said}; {lost}"

@@ -10,8 +10,9 @@ from sqlalchemy import Connection, Select, func, select
 from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
-from smartcrawler.store.state.runs import runs_of
+from smartcrawler.store.state.runs import live_runs, runs_of
 from smartcrawler.store.state.topics import Topic, all_topics, description_of
+from smartcrawler.store.views.outcomes import explain_harvest
 from smartcrawler.store.views.rows import (
     best_role,
     form_values,
@@ -20,6 +21,7 @@ from smartcrawler.store.views.rows import (
     is_searchable,
     page_count,
     record_count,
+    retired_count,
     shown_progress,
 )
 from smartcrawler.store.views.top_ten import Order, top_ten
@@ -49,7 +51,8 @@ _QUESTION = ("run", "records", "stop_reason", "detail", "queries", "same_as", "s
 
 def report(database: Database, topic: Topic, by: Order = "score") -> Data:
     with database.reading() as connection:
-        found = searchable_sites(connection, topic)
+        searchable = list(searchable_forms(connection, topic, live_runs(database, topic.id)))
+        found = _searchable_sites(connection, topic, searchable)
         listed = select(documents.c.url, documents.c.file_type, documents.c.title, documents.c.via)
         listed = listed.where(documents.c.topic == topic.id, is_not_rejected(documents))
         vetted = select(sites.c.site, sites.c.verdict, sites.c.note).where(sites.c.topic == topic.id)
@@ -59,7 +62,7 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
             "totals": _totals(connection, topic),
             "deep_sites": [site for site in found if site["relevant"]],
             "other_searchable_sites": [site for site in found if not site["relevant"]],
-            "sources": [form for form in _searchable_forms(connection, topic) if form["stop_reason"]],
+            "sources": [form for form in searchable if form["stop_reason"]],
             "top_pages": top_ten(database, topic.id, by),
             "documents": _rows(connection, listed.order_by(documents.c.url)),
             "centre_pages": centre_pages(connection, topic),
@@ -79,10 +82,10 @@ def topic_totals(database: Database, topic: Topic) -> dict[str, int]:
         return _totals(connection, topic)
 
 
-def searchable_sites(connection: Connection, topic: Topic) -> list[Data]:
+def _searchable_sites(connection: Connection, topic: Topic, searchable: list[Data]) -> list[Data]:
     """Each with its searchable forms. Databases come first."""
     forms_of = defaultdict(list)
-    for form in _searchable_forms(connection, topic):
+    for form in searchable:
         forms_of[form["site"]].append(form)
     found = _rows(connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable))
     with_forms = [site | {"forms": forms_of[site["site"]]} for site in found if site["site"] in forms_of]
@@ -109,14 +112,18 @@ def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
     return _rows(connection, select(sites.c.url, sites.c.status, sites.c.detail).where(*unread).order_by(sites.c.url))
 
 
-def _searchable_forms(connection: Connection, topic: Topic) -> Iterator[Data]:
+def searchable_forms(
+    connection: Connection, topic: Topic, running: set[int], site: str | None = None
+) -> Iterator[Data]:
     """Databases first. A template that was given as a seed is among them, though its site has no row."""
-    found = select(forms, record_count.label("records"))
-    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live, is_not_rejected(forms))
+    found = select(forms, record_count.label("records"), retired_count.label("retired"))
+    found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
+    found = found.where(forms.c.site == site if site else is_not_rejected(forms))
     for row in connection.execute(found.order_by(forms.c.role, forms.c.key)).mappings():
         shown = shown_progress(row["progress"])
         progress = {name: shown.get(name) for name in _SOURCE_PROGRESS}
         question = (asked := shown.get("question")) and {name: asked.get(name) for name in _QUESTION}
+        progress |= {"retired": row["retired"], "stop_detail": explain_harvest(shown, row["retired"], running)}
         yield form_values(row) | {"standing": row["standing"], "size": row["size"], "question": question} | progress
 
 

@@ -34,6 +34,7 @@ record_count = (
     .where(records.c.topic == forms.c.topic, records.c.form == forms.c.key, is_live_record)
     .scalar_subquery()
 )
+retired_count = record_count.where(records.c.retired)
 
 
 class Selection(NamedTuple):
@@ -78,7 +79,7 @@ def stored_rows(
             if kind not in kinds:
                 continue
             key = table.c.site if table is sites else table.c.key
-            found = _selection(kind).add_columns(key.label("row_key")).where(table.c.topic == topic.id)
+            found = feed_columns(kind).add_columns(key.label("row_key")).where(table.c.topic == topic.id)
             if chain:
                 found = found.where(
                     key.in_(select(members.c.key).where(members.c.chain == chain, members.c.kind == kind))
@@ -86,16 +87,7 @@ def stored_rows(
             found = found.where(*(only or Selection()).conditions(table, topic))
             for row in connection.execute(found, execution_options={"yield_per": 500}).mappings():
                 values = dict(row)
-                yield values.pop("row_key"), _item(kind, topic, values)
-
-
-def record_page(database: Database, topic: Topic, only: Selection, offset: int, limit: int) -> tuple[int, list[Row]]:
-    """How many of a topic's records are selected, and a part of them. Withdrawn ones are left out."""
-    wanted = (records.c.topic == topic.id, is_live_record, *only.conditions(records, topic))
-    with database.reading() as connection:
-        total = connection.scalar(select(func.count()).select_from(records).where(*wanted)) or 0
-        rows = connection.execute(_selection("record").where(*wanted).offset(offset).limit(limit)).mappings()
-        return total, [_item("record", topic, dict(row)) for row in rows]
+                yield values.pop("row_key"), as_item(kind, topic, values)
 
 
 def check_selection(database: Database, topic: Topic, only: Selection) -> None:
@@ -110,6 +102,13 @@ def check_selection(database: Database, topic: Topic, only: Selection) -> None:
     for form in only.forms:
         if not has_rows(["form", "record"], Selection((), [form])):
             raise NotFoundError(f"no form has the id {form}; the list of databases has each one's form_id")
+
+
+def database_of(database: Database, topic: Topic, form: str) -> tuple[str, str] | None:
+    """A form's site, and the id of its database's lead."""
+    with database.reading() as connection:
+        row = connection.execute(select(forms).where(forms.c.topic == topic.id, forms.c.key == form)).first()
+    return None if row is None else (row.site, shown_progress(row.progress).get("same_as") or form)
 
 
 def has_other_records(database: Database, chain: int, keys: Container[str]) -> bool:
@@ -161,7 +160,7 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
     }
 
 
-def _selection(kind: Kind) -> Select[Any]:
+def feed_columns(kind: Kind) -> Select[Any]:
     table = _TABLES[kind]
     shown: list[ColumnElement[Any]] = [table.c[f.name] for f in fields(ITEM_CLASSES[kind]) if f.name in table.c]
     match kind:
@@ -180,7 +179,7 @@ def _selection(kind: Kind) -> Select[Any]:
             return select(*shown, records.c.key.label("id"), records.c.form.label("form_id")).order_by(records.c.number)
 
 
-def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
+def as_item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
     values |= {name: timestamp(values[name]) for name in TIMES if values.get(name) is not None}
     if kind == "site":
         values["reasons"] = values["reasons"] or []

@@ -66,6 +66,8 @@ class ResultLists:
         self.ending: Ending | None = None
         self.found_forms: list[Form] = []
         """The forms that this one has led to, and that have not been handed on yet."""
+        self.was_clear = True
+        """Whether the last list had results, or showed that it has none."""
         self._signs = self.ledger.endings.signs
         self._health = Health()
         self._nonsense = self._make_nonsense()
@@ -181,7 +183,9 @@ class ResultLists:
             for ended in self._health.pass_control():
                 self.ledger.end(ended)
         else:
-            self._health.note(is_clear=bool(found.results or found.refusal) or self._says_nothing(page))
+            is_clear = bool(found.results or found.refusal) or self._says_nothing(page)
+            self._health.note(is_clear=is_clear)
+            self.was_clear = is_clear or not (page or found.reports_error)
             is_general = not (self.ledger.exports and (listing.query or listing.values))
             if page and found.results and not listing.pages and is_general:
                 self.ledger.exports = page_hints.exports(page)

@@ -20,6 +20,7 @@ from smartcrawler.surfacing.source import (
     Progress,
     Record,
     SavedSource,
+    SearchExtent,
     Source,
     SourceOptions,
     SourceRequest,
@@ -98,6 +99,9 @@ class FormSource(Source):
         self._search = QueryProgress(query, "given", dict(self._ledger.planner.selects.needed))
         self._options.holding.forget()
         self._checkpoints.clear()
+
+    def search_extent(self) -> SearchExtent:
+        return SearchExtent.of(self._search, is_clear=self._lists.was_clear)
 
     def progress(self) -> Progress:
         lists, earlier = self._lists, self._ledger.earlier

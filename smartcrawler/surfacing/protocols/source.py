@@ -28,6 +28,7 @@ from smartcrawler.surfacing.source import (
     Progress,
     Record,
     SavedSource,
+    SearchExtent,
     Source,
     SourceOptions,
     SourceRequest,
@@ -109,6 +110,9 @@ class EndpointSource(Source):
         self._search = QueryProgress(query, "given")
         self._dialect.ask_for_few()
         self._options.holding.forget()
+
+    def search_extent(self) -> SearchExtent:
+        return SearchExtent.of(self._search, is_clear=bool(self._search and self._search.pages))
 
     def progress(self) -> Progress:
         ending, verdict = self._recovery.ending or self._ending, self._walk.verdict

@@ -1,0 +1,71 @@
+"""Records as a table: searched, sorted and in pages."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.fulltext import TextSearch
+from smartcrawler.store.db.schema import records
+from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.views.rows import Selection, as_item, feed_columns, is_live_record
+
+Data = dict[str, Any]
+
+_SAMPLE = 200  # records whose fields give the table its columns, so that these stay the same from page to page
+
+
+class RecordPage(NamedTuple):
+    total: int
+    rows: list[Data]
+    fields: list[str]
+
+
+class Order(NamedTuple):
+    column: str = ""
+    """'title', or 'data.' and a field's name. Otherwise the records come as they were collected."""
+    is_descending: bool = False
+
+
+def record_page(
+    database: Database, topic: Topic, only: Selection, words: str, order: Order, offset: int, limit: int
+) -> RecordPage:
+    """Withdrawn records are left out."""
+    selected = [records.c.topic == topic.id, is_live_record, *only.conditions(records, topic)]
+    wanted = [*selected, TextSearch(database, records, words).condition()] if words else selected
+    with database.reading() as connection:
+        sample = connection.scalars(
+            select(records.c.data).where(*selected).order_by(records.c.number).limit(_SAMPLE)
+        ).all()
+        total = connection.scalar(select(func.count()).select_from(records).where(*wanted)) or 0
+        # Only the numbers are sorted, as whole rows might not fit in memory.
+        chosen = select(records.c.number).where(*wanted).order_by(*_sort_keys(order, sample), records.c.number)
+        rows = _rows(connection, topic, connection.scalars(chosen.offset(offset).limit(limit)).all())
+    fields = dict.fromkeys(name for data in (*sample, *(row["data"] for row in rows)) for name in data)
+    return RecordPage(total, rows, list(fields))
+
+
+def find_record(database: Database, topic: Topic, id: str) -> Data | None:
+    with database.reading() as connection:
+        found = select(records.c.number).where(records.c.topic == topic.id, records.c.key == id)
+        return next(iter(_rows(connection, topic, connection.scalars(found).all())), None)
+
+
+def _rows(connection: Connection, topic: Topic, numbers: Sequence[int]) -> list[Data]:
+    found = feed_columns("record").add_columns(records.c.number).where(records.c.number.in_(numbers))
+    stored = {row.pop("number"): row for row in map(dict, connection.execute(found).mappings())}
+    return [vars(as_item("record", topic, stored[number])) for number in numbers if number in stored]
+
+
+def _sort_keys(order: Order, sample: Sequence[Data]) -> list[ColumnElement[Any]]:
+    """Empty cells come last. Whole numbers are stored as text, which sorts rightly among those of one length."""
+    name = order.column.removeprefix("data.")
+    keys: list[ColumnElement[Any]] = []
+    if order.column == "title":
+        keys = [func.lower(records.c.title)]
+    elif name != order.column and not set(name) & set('"\\'):  # SQLite has no way to name such a field
+        value = records.c.data[name].as_string()
+        are_numbers = all(str(data[name]).isdecimal() for data in sample if name in data)
+        keys = [func.length(value), value] if are_numbers else [func.lower(value)]
+    return [(key.desc() if order.is_descending else key.asc()).nulls_last() for key in keys]
