@@ -3,8 +3,9 @@ BIN := .venv/bin
 
 .PHONY: demo test lint
 
+# Where nobody is there to press Ctrl-C, it ends with a line to paste instead of the page.
 demo: .venv/installed
-	$(BIN)/scrapy demo
+	@$(BIN)/scrapy demo $$(test -t 0 && echo --serve)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto

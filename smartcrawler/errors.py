@@ -31,6 +31,10 @@ class BusyError(SmartCrawlerError):
     """A server will not start a further crawl just now."""
 
 
+class AlreadyRunningError(BusyError):
+    """The same spider is at work on the same topic."""
+
+
 class StoreError(SmartCrawlerError):
     """The database cannot be opened, read or written."""
 

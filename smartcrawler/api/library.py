@@ -65,9 +65,7 @@ class Library:
         merged = self._settings | dict(settings or {})
         if Store(Config.read(merged).database_url).url != self._store.url:
             raise BadInputError(f"bad setting {_DATABASE}: a crawl uses its library's database; give it to Library()")
-        child = Child("crawl", merged, spider, parameters.crawl_arguments(arguments), self._caller)
-        self._children[id := child.reply()] = child
-        return self.job(id)
+        return self._start(spider, merged, arguments, self._caller)
 
     def job(self, id: int) -> Job:
         """The job with this id, whoever has started it."""
@@ -107,14 +105,18 @@ class Library:
         check_selection(database, topic, only)
         return (vars(row) for _, row in stored_rows(database, topic, ["record"], only=only))
 
-    def search(self, query: str, *, site: Names = None, limit: int = 10, web: bool = False, live: bool = False) -> Data:
+    def search(
+        self, query: str, *, site: Names = None, limit: int = 10, page: int = 1, web: bool = False, live: bool = False
+    ) -> Data:
         """What is stored for a query, as `search --json` prints it.
 
         With `web` it is also sent to the providers, and with `live` to the databases that were found.
         """
         query, sites = parameters.words(query, "query"), parameters.site_names(site)
-        limit = parameters.positive(limit, "limit")
-        found = stored_results(self._store.open(), query, sites, limit) if self._store.exists else no_results(query)
+        limit, page = parameters.positive(limit, "limit"), parameters.positive(page, "page")
+        found = (
+            stored_results(self._store.open(), query, sites, limit, page) if self._store.exists else no_results(query)
+        )
         web = web and bool(self._config.build_providers())
         outside = Child("search", self._settings, query, sites, limit, web, live).reply() if web or live else {}
         return {**found, "web": [], "providers": {}, **outside}
@@ -192,6 +194,11 @@ class Library:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _start(self, spider: str, settings: Data, arguments: Data, caller: Caller) -> Job:
+        child = Child("crawl", settings, spider, parameters.crawl_arguments(arguments), caller)
+        self._children[id := child.reply()] = child
+        return self.job(id)
 
     def _topic(self, keyword: str) -> tuple[Database, Topic]:
         return self._store.topic(parameters.words(keyword, "keyword"))

@@ -27,7 +27,7 @@ def search_outside(
         if asks_web:
             engines.ask(query)
         if asks_databases:
-            sources = sources_for(store.open(), query, sites, or_all=True) if store.exists else []
+            sources = sources_for(store.open(), query, sites) if store.exists else []
             async for state in LiveSearch(crawler).run(query, sources, limit):
                 found["live"] = state
         if asks_web:

@@ -1,6 +1,7 @@
 """The library as a server's clients may use it."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from threading import Lock
 from typing import Any
 
@@ -8,20 +9,29 @@ from smartcrawler.api import parameters
 from smartcrawler.api.job import Job
 from smartcrawler.api.library import Data, Library
 from smartcrawler.api.parameters import Names
-from smartcrawler.errors import BusyError, NotCrawledError, NotFoundError, StoreError
+from smartcrawler.errors import AlreadyRunningError, BusyError, NotCrawledError, NotFoundError, StoreError
 from smartcrawler.options.callers import Caller
-from smartcrawler.search.stored import StoredSource, sources_for
-from smartcrawler.store.state.runs import runs_of
+from smartcrawler.search.sources import StoredSource
+from smartcrawler.search.stored import sources_for
+from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.searches import remember_search
-from smartcrawler.store.state.topics import all_topics
-from smartcrawler.store.views.crawl import harvest_curve, site_map, visited_sites
-from smartcrawler.store.views.rows import check_selection, record_page
+from smartcrawler.store.state.topics import all_topics, description_of
+from smartcrawler.store.views.crawl import harvest_curve, run_states, site_rows
+from smartcrawler.store.views.databases import database_details
+from smartcrawler.store.views.records import Order, RecordPage, find_record, record_page
+from smartcrawler.store.views.report import centre_pages, topic_totals
+from smartcrawler.store.views.rows import check_selection, database_of
+from smartcrawler.store.views.site import site_details
 
 _JOBS = 4  # at a time
+_NOT_ARGUMENTS = ("also", "exclude", "about", "with_credentials")  # in a run's signature
 
 
 class ServedLibrary(Library):
-    """Its arguments name no file and open no private address, and a client cannot start crawls without end."""
+    """Its arguments name no file and open no private address, and a client cannot start crawls without end.
+
+    It also has the views that only the servers need.
+    """
 
     _caller = Caller.CLIENT
 
@@ -29,43 +39,89 @@ class ServedLibrary(Library):
         super().__init__(settings=settings)
         self._starting = Lock()
 
-    def start(self, spider: str, keyword: str, **arguments: Any) -> Job:
-        with self._starting:
-            if running := self._running(spider, keyword):
-                raise BusyError(f"{spider} is already running for {keyword!r}, as job {running[0]}")
-            if sum(not child.ended.is_set() for child in self._children.values()) >= _JOBS:
-                raise BusyError(f"{_JOBS} crawls are running; wait for one to end, or stop it")
-            return self.crawl(spider, settings={}, keyword=keyword, **arguments)
+    # Crawling.
 
-    def record_page(
-        self, keyword: str, *, site: Names = None, form: Names = None, offset: int, limit: int
-    ) -> tuple[int, list[Data]]:
-        """How many records there are, and a part of them."""
-        only = parameters.selection(site, form, None)
+    def start(self, spider: str, keyword: str, **arguments: Any) -> Job:
+        return self._start_if_free(spider, arguments | {"keyword": keyword}, Caller.CLIENT)
+
+    def resume(self, keyword: str, id: int) -> Job:
+        """Go on with a job. The client names no argument, so one that the user began may do what it did then."""
         database, topic = self._topic(keyword)
-        check_selection(database, topic, only)
-        total, rows = record_page(database, topic, only, offset, limit)
-        return total, list(map(vars, rows))
+        if (run := next((run for run in runs_of(database, topic.id) if run.id == id), None)) is None:
+            raise NotFoundError(f"there is no job {id}")
+        call = run.call or _call_of_old(run)
+        caller = Caller.PYTHON if call["is_users"] else Caller.CLIENT
+        return self._start_if_free(run.spider, call["arguments"] | {"keyword": topic.keyword, "resume": "true"}, caller)
+
+    # Reading.
 
     def keywords(self) -> list[str]:
         return [topic.keyword for topic in all_topics(self._store.open())]
 
-    def crawl_view(self, keyword: str) -> Data:
-        """The report, with the harvest curve and the sites that were visited."""
+    def description(self, keyword: str) -> Data:
         database, topic = self._topic(keyword)
-        return self.report(keyword) | {
+        return asdict(description_of(database, topic.id))
+
+    def runs(self, keyword: str) -> Data:
+        """The keyword as it was first spelt, and its runs."""
+        database, topic = self._topic(keyword)
+        return {"keyword": topic.keyword, "runs": run_states(database, topic)}
+
+    def progress(self, keyword: str) -> Data:
+        database, topic = self._topic(keyword)
+        with database.reading() as connection:
+            centres = centre_pages(connection, topic)
+        return {
+            "totals": topic_totals(database, topic),
             "harvest": harvest_curve(database, topic),
-            "sites": visited_sites(database, topic),
+            "centre_pages": centres,
         }
 
-    def site_view(self, keyword: str, site: str) -> Data:
-        [name] = parameters.site_names(site)
-        if found := site_map(*self._topic(keyword), name):
+    def database_details(self, keyword: str, site: str | None = None) -> list[Data]:
+        return database_details(*self._topic(keyword), site)
+
+    def database(self, keyword: str, form: str) -> Data:
+        """The database that a form belongs to."""
+        database, topic = self._topic(keyword)
+        if (found := database_of(database, topic, form)) is None:
+            raise NotFoundError(f"no form has the id {form}")
+        site, lead = found
+        listed = (row for row in database_details(database, topic, site) if row["form_id"] == lead)
+        return next(listed, {"form_id": lead, "site": site, "title": site})  # a form may go, and its records stay
+
+    def sites(self, keyword: str) -> list[Data]:
+        return site_rows(*self._topic(keyword))
+
+    def site(self, keyword: str, site: str) -> Data:
+        if found := site_details(*self._topic(keyword), site):
             return found
-        raise NotFoundError(f"the crawl for {keyword!r} has not met the site {name}")
+        raise NotFoundError(f"the crawl for {keyword!r} has not met the site {site}")
+
+    def record_page(
+        self,
+        keyword: str,
+        offset: int,
+        limit: int,
+        *,
+        site: Names = None,
+        form: Names = None,
+        words: str = "",
+        order: Order | None = None,
+    ) -> RecordPage:
+        only = parameters.selection(site, form, None)
+        database, topic = self._topic(keyword)
+        check_selection(database, topic, only)
+        return record_page(database, topic, only, words, order or Order(), offset, limit)
+
+    def record(self, keyword: str, id: str) -> Data:
+        if found := find_record(*self._topic(keyword), id):
+            return found
+        raise NotFoundError(f"no record has the id {id}")
+
+    # Searching.
 
     def live_sources(self, query: str, sites: list[str]) -> list[StoredSource]:
-        return sources_for(self._store.open(), query, sites, or_all=True)
+        return sources_for(self._store.open(), query, sites)
 
     def remember(self, query: str) -> None:
         """Keep a person's search for `surface`, if the settings allow that and the database is free."""
@@ -73,10 +129,19 @@ class ServedLibrary(Library):
             with suppress(StoreError):
                 remember_search(self._store.open(), query)
 
-    def _running(self, spider: str, keyword: str) -> list[int]:
-        try:
-            database, topic = self._topic(keyword)
-        except NotCrawledError:
-            return []
-        alive = (run for run in runs_of(database, topic.id) if run.is_alive and not run.is_stopping)
-        return [run.id for run in alive if run.spider == spider]
+    def _start_if_free(self, spider: str, arguments: Data, caller: Caller) -> Job:
+        keyword = arguments["keyword"]
+        with self._starting:
+            with suppress(NotCrawledError):
+                for run in self.runs(keyword)["runs"]:
+                    if (run["spider"], run["state"]) == (spider, "running"):
+                        raise AlreadyRunningError(f"{spider} is already running for {keyword!r}, as job {run['id']}")
+            if sum(not child.ended.is_set() for child in self._children.values()) >= _JOBS:
+                raise BusyError(f"{_JOBS} crawls are running; wait for one to end, or stop it")
+            return self._start(spider, self._settings, arguments, caller)
+
+
+def _call_of_old(run: Run) -> Data:
+    """Only the user could start a run then. Its signature has the seeds without their schemes, so both are tried."""
+    arguments = {name: value for name, value in run.arguments.items() if name not in _NOT_ARGUMENTS}
+    return {"arguments": arguments | {"max_requests": run.max_requests}, "is_users": True}

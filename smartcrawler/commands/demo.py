@@ -2,19 +2,26 @@
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+from threading import Thread
 
 from smartcrawler import cli
 from smartcrawler.errors import SmartCrawlerError
-from smartcrawler.options.config import Config
+from smartcrawler.options.config import PREFIX, Config
 
 _DATABASE = "smartcrawler-demo.db"
+_OURSELVES = [sys.executable, "-m", "smartcrawler"]
 
 
 class Command(cli.OwnCommand):
     """Crawl and surface a small bundled web on loopback."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--serve", action="store_true", help="then open the web page, while the sites still answer")
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         from smartcrawler.demo.server import serving
@@ -22,15 +29,40 @@ class Command(cli.OwnCommand):
         # The sites get new ports each time, so an earlier demo's rows would lead nowhere.
         for ending in ("", "-wal", "-shm"):
             Path(_DATABASE + ending).unlink(missing_ok=True)
-        database = f"SMARTCRAWLER_DATABASE_URL=sqlite:///{_DATABASE}"
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SMARTCRAWLER_")}
+        for name in [name for name in os.environ if name.startswith(PREFIX)]:
+            del os.environ[name]
+        os.environ["no_proxy"] = "*"
         with serving() as urls:
-            settings = [database, "SMARTCRAWLER_PROVIDERS=searxng", f"SMARTCRAWLER_SEARXNG_URL={urls['engine']}"]
-            settings += ["SMARTCRAWLER_ALLOW_PRIVATE=1", "DOWNLOAD_DELAY=0", "AUTOTHROTTLE_ENABLED=0"]
+            own = {"DATABASE_URL": f"sqlite:///{_DATABASE}", "PROVIDERS": "searxng", "SEARXNG_URL": urls["engine"]}
+            settings = {PREFIX + name: value for name, value in (own | {"ALLOW_PRIVATE": "1"}).items()}
+            settings |= {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0"}
             for spider in ("site_locator", "surface"):
-                crawl = ["crawl", spider, "-a", "keyword=bird"]
-                print(f"\n$ {cli.program()} {' '.join(crawl)}", flush=True)
-                command = [sys.executable, "-m", "smartcrawler", *crawl, *(f"--set={setting}" for setting in settings)]
-                if subprocess.run(command, env=environment | {"no_proxy": "*"}, check=False).returncode:
-                    raise SmartCrawlerError(f"the demo's {spider} crawl failed")
-        print(f"\nTo search what it found: {cli.program()} serve -s {database} -s SMARTCRAWLER_PROVIDERS=none")
+                _crawl(spider, settings)
+            if opts.serve:
+                self._serve(settings)
+            else:
+                print(
+                    f"\nTo see it in your browser, with these sites running:\n{shlex.join([*_OURSELVES, 'demo', '--serve'])}"
+                )
+
+    def _serve(self, settings: dict[str, str]) -> None:
+        import webbrowser
+
+        from smartcrawler.web.server import listen, serve
+
+        listener, url = listen("127.0.0.1", 0)
+        url += "crawl?keyword=bird"
+        print(f"\nSee it at {url} (Ctrl-C ends the demo)", flush=True)
+        # Without a screen, a browser for text would take over the terminal.
+        if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
+            Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        self.settings.setdict(settings, "cmdline")
+        serve(self.settings, listener, [], cli.program())
+
+
+def _crawl(spider: str, settings: dict[str, str]) -> None:
+    crawl = ["crawl", spider, "-a", "keyword=bird"]
+    print(f"\n$ {cli.program()} {' '.join(crawl)}", flush=True)
+    options = (f"--set={name}={value}" for name, value in settings.items())
+    if subprocess.run([*_OURSELVES, *crawl, *options], check=False).returncode:
+        raise SmartCrawlerError(f"the demo's {spider} crawl failed")

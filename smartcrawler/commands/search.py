@@ -25,11 +25,12 @@ class Command(cli.OwnCommand):
         parser.add_argument("--live", action="store_true", help="also send the query to the databases that were found")
         parser.add_argument("--site", action="append", help="only this site's results; may be repeated")
         parser.add_argument("--limit", type=cli.positive, default=10, help="results in each list (default: 10)")
+        parser.add_argument("--page", type=cli.positive, default=1, help="of the stored records and pages (default: 1)")
         cli.add_json_option(parser)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         query, screen = self.words([clean(word) for word in args], "query"), Screen()
-        found = self.library().search(query, site=opts.site, limit=opts.limit)
+        found = self.library().search(query, site=opts.site, limit=opts.limit, page=opts.page)
         if not opts.json:
             results.show_stored(screen, found, cli.crawl_command(query))
         if opts.live or config.build_providers():

@@ -1,5 +1,6 @@
 """The tools. Their docstrings and annotations are what an agent reads."""
 
+from contextlib import nullcontext
 from threading import Lock
 from typing import Annotated, Literal
 
@@ -128,7 +129,7 @@ class Tools:
         limit: Annotated[int, Field(description="The most records. Fewer come if they are long.", ge=1, le=100)] = 20,
     ) -> Data:
         """A page of the collected records, each with its URL, its text and, under 'data', its fields."""
-        total, rows = self._library.record_page(keyword, site=site, form=form_id, offset=cursor, limit=limit)
+        total, rows, _ = self._library.record_page(keyword, cursor, limit, site=site, form=form_id)
         shown = [{name: value for name, value in row.items() if name not in _UNSHOWN} for row in rows]
         return _page("records", shown, cursor, total)
 
@@ -137,17 +138,16 @@ class Tools:
         query: Query,
         sites: Sites = None,
         limit: Results = 10,
+        page: Annotated[int, Field(description="The next_page of the previous reply.", ge=1, le=10_000)] = 1,
         web: Annotated[bool, Field(description="Also send the query to web search engines.")] = False,
     ) -> Data:
         """Search the collected records and crawled pages of all topics, and name the databases that may have more."""
-        if web:
-            with self._asking:
-                found = self._library.search(query, site=sites or None, limit=limit, web=True)
-            found["providers"] = [{"name": name, "status": status} for name, status in found["providers"].items()]
-        else:
-            found = self._library.search(query, site=sites or None, limit=limit)
+        with self._asking if web else nullcontext():
+            found = self._library.search(query, site=sites or None, limit=limit, page=page, web=web)
+        found["providers"] = [{"name": name, "status": status} for name, status in found["providers"].items()]
         names = ("records", "databases", "top_pages", "pages", "web", "providers")
-        return _lists({name: found[name] for name in names if found[name]})
+        own = {name: found[name] for name in ("counts", "at_least", "next_page", "suggestion")}
+        return _lists({name: found[name] for name in names if found[name]}, **own)
 
     def live_search(self, query: Query, sites: Sites = None, limit: Results = 10) -> Data:
         """Send a query to the found databases themselves, and merge their first result pages. It takes up to 20 s.
@@ -156,7 +156,7 @@ class Tools:
         """
         with self._asking:
             found = self._library.search(query, site=sites or None, limit=limit, live=True)["live"]
-        return _lists({"results": found["results"], "sources": found["sources"]})
+        return _lists({"results": found["results"], "sources": found["sources"]}, total=found["total"])
 
 
 def _job_reply(status: JobStatus) -> Data:
@@ -170,8 +170,8 @@ def _page(name: str, rows: list[Data], cursor: int, total: int) -> Data:
     return reply({name: shown}, total=total, next_cursor=end if end < total else None)
 
 
-def _lists(lists: dict[str, list[Data]]) -> Data:
+def _lists(lists: dict[str, list[Data]], **own: object) -> Data:
     """Each list gets an even share of the room."""
     shown = {name: fitting(rows, REPLY_SIZE // len(lists)) for name, rows in lists.items()}
     left_out = {name: len(rows) - len(shown[name]) for name, rows in lists.items() if len(rows) > len(shown[name])}
-    return reply(shown, left_out_for_size=left_out)
+    return reply(shown, left_out_for_size=left_out, **own)

@@ -1,1 +1,1 @@
-"""The search page and its JSON API."""
+"""The web page and its JSON API."""

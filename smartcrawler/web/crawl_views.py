@@ -1,61 +1,102 @@
-"""The pages of a crawl and of its sites, and its downloads."""
+"""The pages of a topic and of its sites."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
-from tempfile import TemporaryFile
-from urllib.parse import quote
+from collections.abc import Callable
+from typing import Any
 
-from jinja2 import Environment
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 
-from smartcrawler.api.library import Data
 from smartcrawler.api.served import ServedLibrary
+from smartcrawler.web.parameters import name_in, sites_in, text_in
+from smartcrawler.web.rendering import Pages
+from smartcrawler.web.tables import Row, Table
+from smartcrawler.web.wording import completeness
 
-_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json"}
+_BY_NAME: dict[str, Callable[[Row], Any]] = {
+    "title": lambda row: (row["title"] or row["site"]).casefold(),
+    "role": lambda row: row["role"] or "~",
+    "score": lambda row: row["score"] or 0,
+    "verdict": lambda row: row["verdict"] or "~",
+}
+_REJECTED = {"rejected": ("Rejected by you", lambda row: row["verdict"] == "rejected")}
+
+_DATABASES = Table(
+    {
+        "all": ("All but the rejected", lambda row: row["verdict"] != "rejected"),
+        "databases": ("Databases on the topic", lambda row: row["relevant"] and row["role"] == "database"),
+        "searches": ("Site searches on the topic", lambda row: row["relevant"] and row["role"] != "database"),
+        "off": ("Judged off the topic", lambda row: not row["relevant"] and not row["verdict"]),
+        "unvetted": ("Without a verdict", lambda row: not row["verdict"]),
+        "collected": ("With records", lambda row: bool(row["records"]) and row["verdict"] != "rejected"),
+        **_REJECTED,
+    },
+    _BY_NAME
+    | {
+        "size": lambda row: max(row[name] or 0 for name in ("records", "estimated_total", "size")),
+        "route": lambda row: row["protocol"],
+        "complete": completeness,
+    },
+)
+_SITES = Table(
+    {
+        "visited": ("Visited", lambda row: _is_visited(row)),
+        "deep": ("Deep sites", lambda row: row["relevant"] and row["searchable"]),
+        "unread": ("Closed or not reached", lambda row: row["status"] in ("blocked", "failed")),
+        "queued": ("Waiting their turn", lambda row: not _is_visited(row)),
+        **_REJECTED,
+    },
+    _BY_NAME
+    | {"pages": lambda row: row["pages"], "found": lambda row: row["found_by"], "status": lambda row: row["status"]},
+)
 
 
 class CrawlViews:
     """These block on the database, so Starlette runs them in threads."""
 
-    def __init__(self, library: ServedLibrary, pages: Environment) -> None:
+    def __init__(self, library: ServedLibrary, pages: Pages) -> None:
         self._library, self._pages = library, pages
 
-    def keywords(self, request: Request) -> Response:
+    def keywords_as_json(self, request: Request) -> Response:
         return JSONResponse(self._library.keywords())
 
     def crawl(self, request: Request) -> Response:
-        return self._answer(request, "crawl.html", self._library.crawl_view(request.query_params.get("keyword", "")))
+        keyword = name_in(request, "keyword")
+        # The runs come first, so that a page which says that they have ended has all that they found.
+        data, databases = self._library.runs(keyword), self._library.database_details(keyword)
+        rejected = [
+            row for row in databases if row["site"] == text_in(request, "done") and row["verdict"] == "rejected"
+        ]
+        data |= self._library.progress(keyword) | _DATABASES.shown(request, databases)
+        relevant = sum(map(_DATABASES.views["databases"][1], databases))
+        return self._pages.page(
+            request,
+            "crawl.html",
+            data | {"databases": relevant, "has_any": bool(databases), "just_rejected": rejected[:1]},
+        )
+
+    def crawl_as_json(self, request: Request) -> Response:
+        library, keyword = self._library, name_in(request, "keyword")
+        more = {"sites": list(filter(_is_visited, library.sites(keyword))), "databases": library.databases(keyword)}
+        return JSONResponse(library.progress(keyword) | library.report(keyword) | more)
+
+    def sites(self, request: Request) -> Response:
+        keyword = name_in(request, "keyword")
+        data = self._library.runs(keyword) | _SITES.shown(request, self._library.sites(keyword))
+        return self._pages.page(request, "sites.html", data)
 
     def site(self, request: Request) -> Response:
-        given = request.query_params
-        return self._answer(
-            request, "site.html", self._library.site_view(given.get("keyword", ""), given.get("site", ""))
-        )
+        data = self._library.runs(name_in(request, "keyword")) | self._site(request)
+        databases = {row["form_id"]: row for row in self._library.database_details(data["keyword"], data["site"])}
+        return self._pages.page(request, "site.html", data | {"databases": databases})
 
-    def download(self, request: Request) -> Response:
-        given = request.query_params
-        keyword, ending = given.get("keyword", ""), given.get("format", "csv")
-        if ending not in _MEDIA_TYPES:
-            raise HTTPException(400, "The format must be csv or json.")
-        sites = list(filter(None, given.getlist("site"))) or None
-        with ExitStack() as stack:
-            file = stack.enter_context(TemporaryFile())
-            self._library.export(keyword, file, format=ending, kinds=given.get("kinds"), site=sites)
-            stack.pop_all()
+    def site_as_json(self, request: Request) -> Response:
+        return JSONResponse(self._site(request))
 
-        def chunks() -> Iterator[bytes]:
-            with file:
-                file.seek(0)
-                yield from iter(lambda: file.read(2**16), b"")
+    def _site(self, request: Request) -> Row:
+        name_in(request, "site")
+        return self._library.site(name_in(request, "keyword"), sites_in(request)[0])
 
-        disposition = f"attachment; filename*=UTF-8''{quote(keyword, safe='')}.{ending}"
-        return StreamingResponse(
-            chunks(), media_type=_MEDIA_TYPES[ending], headers={"Content-Disposition": disposition}
-        )
 
-    def _answer(self, request: Request, template: str, data: Data) -> Response:
-        if request.url.path.startswith("/api/"):
-            return JSONResponse(data)
-        return HTMLResponse(self._pages.get_template(template).render(data))
+def _is_visited(site: Row) -> bool:
+    """A site may have shown a form on its first page, and still wait for its turn."""
+    return site["status"] != "queued" or bool(site["pages"] or site["searchable"])

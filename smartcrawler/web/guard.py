@@ -15,6 +15,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 
 
 def is_from_another_site(headers: Headers) -> bool:
@@ -25,8 +26,8 @@ def is_from_another_site(headers: Headers) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, names: Iterable[str]) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, names: Iterable[str], *, is_on_loopback: bool) -> None:
+        self._app, self._is_on_loopback = app, is_on_loopback
         self._names = {"localhost", *(name.lower() for name in names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -36,10 +37,14 @@ class Guard:
             await send(message)
 
         app, headers = self._app, Headers(scope=scope)
-        if not self._is_own_name(host_of(headers.get("host", "").lower())):
+        host = host_of(headers.get("host", "").lower())
+        # A proxy brings requests from elsewhere to a server on loopback.
+        is_direct = _is_loopback(host) and not any(name in headers for name in _PROXY_HEADERS)
+        scope.setdefault("state", {})["may_control"] = self._is_on_loopback and is_direct
+        if not self._is_own_name(host):
             app = PlainTextResponse("This server does not answer to that name; see --allow-host.", 400)
         elif scope["method"] not in ("GET", "HEAD") and is_from_another_site(headers):
-            app = PlainTextResponse("Another site may not start a live search.", 403)
+            app = PlainTextResponse("Another site may not act through this one.", 403)
         await app(scope, receive, send_guarded)
 
     def _is_own_name(self, host: str) -> bool:
@@ -48,3 +53,10 @@ class Guard:
             return ip_address(host) is not None
         except ValueError:
             return host in self._names
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,20 +1,26 @@
 """The page's templates, and the filters that keep crawled text harmless."""
 
+import json
 import re
 import shlex
 from collections import defaultdict
+from functools import partial
 from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote, urlencode
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
 
+from smartcrawler.obstacles import BARRIERS
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import content_words, stem
-from smartcrawler.plurals import counted
-from smartcrawler.surfacing.outcome import SOURCE_STOPS, size_in_words
+from smartcrawler.plurals import as_sentence, counted
+from smartcrawler.surfacing.outcome import answer_in_words, size_in_words
+from smartcrawler.web import wording
 
 _WORD = re.compile(r"(\w+)")
 _DEEPEST_BRANCH = 12
@@ -24,31 +30,47 @@ def asset(name: str) -> str:
     return files("smartcrawler.web").joinpath(name).read_text("utf-8")
 
 
-def templates(program: str) -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(lambda name: asset(f"templates/{name}")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        href=href, marked=marked, counted=counted, short_url=short_url, quoted=shlex.quote, as_tree=as_tree
-    )
-    environment.globals.update(program=program, path=path, source_stops=SOURCE_STOPS, size_in_words=size_in_words)
-    return environment
+class Pages:
+    def __init__(self, program: str) -> None:
+        self._environment = environment = Environment(
+            loader=FunctionLoader(lambda name: asset(f"templates/{name}")),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        own = (href, marked, short_url, as_tree, as_text, minute, counted, as_sentence)
+        worded = (wording.in_words, wording.run_label, wording.completeness, wording.harvest_sentence)
+        environment.filters.update(
+            {each.__name__: each for each in (*own, *worded)}, quoted=shlex.quote, n="{:,}".format
+        )
+        environment.tests.update(resumable=wording.may_resume)
+        environment.globals.update(
+            program=program, path=path, size_in_words=size_in_words, answer_in_words=answer_in_words, barriers=BARRIERS
+        )
+
+    def render(self, request: Request, name: str, data: dict[str, Any]) -> str:
+        """A template also has `may_control`, and `here()` for its own address with other parameters."""
+        kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "done"}
+        here = partial(path, request.url.path, **kept)
+        own = {"may_control": request.state.may_control, "here": here, "given": request.query_params}
+        return self._environment.get_template(name).render(data | own)
+
+    def page(self, request: Request, name: str, data: dict[str, Any], status: int = 200) -> Response:
+        return HTMLResponse(self.render(request, name, data), status)
 
 
-def href(url: str) -> str:
+def href(url: Any) -> str:
     """
     >>> href("javascript:alert(1)"), href("https://example.org/")
     ('#', 'https://example.org/')
     """
-    return url if url.startswith(("http://", "https://")) and resolve(url, "about:blank") else "#"
+    is_web = isinstance(url, str) and url.startswith(("http://", "https://")) and resolve(url, "about:blank")
+    return url if is_web else "#"
 
 
-def path(route: str, **parameters: Any) -> str:
-    return f"{route}?{urlencode({name: value for name, value in parameters.items() if value})}"
+def path(route: str, /, **parameters: Any) -> str:
+    return f"{route}?{urlencode({name: value for name, value in parameters.items() if value}, doseq=True)}"
 
 
 def short_url(url: str) -> str:
@@ -75,3 +97,22 @@ def as_tree(pages: list[dict[str, Any]]) -> list[dict[str, Any]]:
         depths[page["url"]] = depths.get(parent or "", 0) + 1
         children[parent].append(page | {"children": children[page["url"]]})
     return children[None]
+
+
+def as_text(value: Any) -> str:
+    """A field's value, which may be a list or any other JSON.
+
+    >>> as_text(["Kent", 7]), as_text({"a": None})
+    ('Kent; 7', '{"a": null}')
+    """
+    if isinstance(value, list):
+        return "; ".join(map(as_text, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def minute(stamp: str) -> str:
+    """
+    >>> minute("2026-05-01T09:30:12+00:00")
+    '2026-05-01 09:30 UTC'
+    """
+    return f"{stamp[:10]} {stamp[11:16]} UTC"

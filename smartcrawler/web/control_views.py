@@ -1,0 +1,110 @@
+"""The home page, and the forms that start, stop and steer crawls."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from smartcrawler.api.served import ServedLibrary
+from smartcrawler.errors import AlreadyRunningError, BadInputError, BusyError, NotFoundError
+from smartcrawler.pages.text import clean
+from smartcrawler.plurals import as_sentence
+from smartcrawler.web.parameters import form_in, text_in
+from smartcrawler.web.rendering import Pages, path
+
+Action = Callable[[Request, FormData], Response]
+
+_DESCRIPTION = ("also", "exclude", "about")
+_TOPIC_FIELDS = ("keyword", *_DESCRIPTION, "like", "seeds", "max_requests")
+_OWN_PAGE = re.compile(r"/(?:crawl|sites?|records)\?[!-~]*")
+
+
+def controlling(action: Action) -> Callable[[Request], Awaitable[Response]]:
+    """The endpoint for a form that only the person at this machine may send."""
+
+    async def endpoint(request: Request) -> Response:
+        if not request.state.may_control:
+            raise HTTPException(
+                403, "Crawls can be steered only on the server's own machine, while it listens on loopback."
+            )
+        return await asyncio.to_thread(action, request, await form_in(request))
+
+    return endpoint
+
+
+class ControlViews:
+    def __init__(self, library: ServedLibrary, pages: Pages) -> None:
+        self._library, self._pages = library, pages
+
+    def home(self, request: Request) -> Response:
+        """With a keyword, its form is filled in with what is stored."""
+        typed = {"keyword": text_in(request, "keyword")}
+        with suppress(NotFoundError, BadInputError):
+            stored = self._library.description(typed["keyword"])
+            typed |= {name: part if name == "about" else ", ".join(part) for name, part in stored.items()}
+            typed["described"] = typed["keyword"]
+        return self._home(request, typed)
+
+    def start(self, request: Request, form: FormData) -> Response:
+        typed = {name: _text(form, name) for name in _TOPIC_FIELDS}
+        # An empty box clears a part of the description only if it has shown what was stored.
+        clears = _DESCRIPTION if _text(form, "described") == typed["keyword"] else ()
+        arguments = {name: text for name, text in typed.items() if name != "keyword" and (text or name in clears)}
+        try:
+            with suppress(AlreadyRunningError):  # as after a double click
+                self._library.start("site_locator", typed["keyword"], **arguments)
+        except (BadInputError, BusyError) as error:
+            return self._home(request, typed | {"described": _text(form, "described")}, as_sentence(str(error)))
+        return RedirectResponse(path("/crawl", keyword=typed["keyword"]), 303)
+
+    def stop(self, request: Request, form: FormData) -> Response:
+        self._library.job(_job_in(form)).stop(timeout=0)
+        return _back(form)
+
+    def resume(self, request: Request, form: FormData) -> Response:
+        with suppress(AlreadyRunningError):
+            self._library.resume(_text(form, "keyword"), _job_in(form))
+        return _back(form)
+
+    def collect(self, request: Request, form: FormData) -> Response:
+        sites = None if "all" in form else form.getlist("site")
+        if sites == []:
+            raise HTTPException(400, "Tick the databases whose records you want.")
+        self._library.start("surface", _text(form, "keyword"), sites=sites, queries=_text(form, "queries") or None)
+        return _back(form)
+
+    def vet(self, request: Request, form: FormData) -> Response:
+        site, verdict = _text(form, "site"), _text(form, "verdict")
+        note = _text(form, "note") if "note" in form else None
+        if verdict not in ("accept", "reject", "clear", "annotate"):
+            raise HTTPException(400, "The verdict must be accept, reject, clear or annotate.")
+        said: dict[str, Any] = {verdict: site, "note": note}
+        self._library.vet(_text(form, "keyword"), **said)
+        return _back(form)
+
+    def _home(self, request: Request, typed: dict[str, str], problem: str = "") -> Response:
+        topics = [topic | self._library.runs(topic["keyword"]) for topic in self._library.topics()]
+        data = {"topics": topics, "typed": typed, "problem": problem}
+        return self._pages.page(request, "home.html", data, 400 if problem else 200)
+
+
+def _text(form: FormData, name: str) -> str:
+    """Lines stay, since they may separate seeds or queries."""
+    return "\n".join(filter(None, map(clean, str(form.get(name, "")).splitlines())))
+
+
+def _job_in(form: FormData) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", job := _text(form, "job")):
+        raise HTTPException(400, "The job must be a number.")
+    return int(job)
+
+
+def _back(form: FormData) -> Response:
+    back = _text(form, "back")
+    return RedirectResponse(back if _OWN_PAGE.fullmatch(back) else path("/crawl", keyword=_text(form, "keyword")), 303)

@@ -1,0 +1,48 @@
+"""Reading a request's parameters. A wrong one is answered with 400, and one that names nothing with 404."""
+
+from urllib.parse import parse_qsl
+
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from smartcrawler.options.inputs import as_address
+from smartcrawler.pages.text import clean
+
+_LONGEST_TEXT = 300
+_LONGEST_BODY = 2**18
+
+
+def text_in(request: Request, name: str) -> str:
+    return clean(request.query_params.get(name, ""))[:_LONGEST_TEXT]
+
+
+def name_in(request: Request, name: str) -> str:
+    """A keyword or an id."""
+    if not (text := text_in(request, name)):
+        raise HTTPException(404, f"The address has no {name}.")
+    return text
+
+
+def number_in(request: Request, name: str, default: int, most: int = 1_000_000) -> int:
+    text = text_in(request, name) or str(default)
+    if not (text.isdecimal() and 0 < int(text) <= most):
+        raise HTTPException(400, f"The {name} must be from 1 to {most:,}.")
+    return int(text)
+
+
+def sites_in(request: Request, status: int = 404) -> list[str]:
+    """As they are stored, however they are spelt."""
+    try:
+        return [as_address(site).site for site in map(clean, request.query_params.getlist("site")) if site]
+    except ValueError as error:
+        raise HTTPException(status, f"{error}.") from None
+
+
+async def form_in(request: Request) -> FormData:
+    """Starlette's own reader needs a further package, for uploads that the page does not have."""
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LONGEST_BODY:
+            raise HTTPException(413, "The form is too large.")
+    return FormData(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))

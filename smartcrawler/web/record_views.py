@@ -1,0 +1,91 @@
+"""A database's records as a table, one record, and downloads."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from urllib.parse import quote
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+
+from smartcrawler.api.served import ServedLibrary
+from smartcrawler.store.views.records import Order, RecordPage
+from smartcrawler.web.parameters import name_in, number_in, sites_in, text_in
+from smartcrawler.web.rendering import Pages
+from smartcrawler.web.tables import PAGE_SIZE, Paging, Sorting
+
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "json": "application/json",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_NAME_LENGTH = 80
+
+
+class RecordViews:
+    def __init__(self, library: ServedLibrary, pages: Pages) -> None:
+        self._library, self._pages = library, pages
+
+    def table(self, request: Request) -> Response:
+        keyword = name_in(request, "keyword")
+        data = self._library.runs(keyword) | {"database": self._library.database(keyword, name_in(request, "form"))}
+        paging, (_, rows, fields) = self._page(request)
+        data |= {"rows": rows, "fields": _without_links(fields), "paging": paging, "sorting": Sorting.of(request)}
+        return self._pages.page(request, "records.html", data | {"filter": text_in(request, "filter")})
+
+    def table_as_json(self, request: Request) -> Response:
+        paging, (total, rows, fields) = self._page(request)
+        next_page = paging.page + 1 if paging.page < paging.last_page else None
+        return JSONResponse({"total": total, "fields": fields, "records": rows, "next_page": next_page})
+
+    def record(self, request: Request) -> Response:
+        record = self._library.record(name_in(request, "keyword"), name_in(request, "id"))
+        database = self._library.database(record["keyword"], record["form_id"])
+        data = {"keyword": record["keyword"], "record": record, "database": database}
+        return self._pages.page(request, "record.html", data | {"fields": _without_links(list(record["data"]))})
+
+    def record_as_json(self, request: Request) -> Response:
+        return JSONResponse(self._library.record(name_in(request, "keyword"), name_in(request, "id")))
+
+    def download(self, request: Request) -> Response:
+        keyword, ending = name_in(request, "keyword"), text_in(request, "format") or "csv"
+        if ending not in _MEDIA_TYPES:
+            raise HTTPException(400, "The format must be csv, xlsx or json.")
+        sites, form, kinds = sites_in(request), text_in(request, "form"), text_in(request, "kinds")
+        name = self._library.database(keyword, form)["title"] if form else " ".join([keyword, *sites])
+        # The file is written first, so that a failure is an error page and not half a download.
+        with ExitStack() as stack:
+            file = stack.enter_context(TemporaryFile())
+            self._library.export(keyword, file, format=ending, kinds=kinds, site=sites or None, form=form or None)
+            stack.pop_all()
+
+        def chunks() -> Iterator[bytes]:
+            with file:
+                file.seek(0)
+                yield from iter(lambda: file.read(2**16), b"")
+
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(_file_name(name))}.{ending}"}
+        return StreamingResponse(chunks(), media_type=_MEDIA_TYPES[ending], headers=headers)
+
+    def _page(self, request: Request) -> tuple[Paging, RecordPage]:
+        page, order = number_in(request, "page", 1), Order(*Sorting.of(request))
+        chosen = {"form": name_in(request, "form"), "words": text_in(request, "filter")}
+        found = self._library.record_page(
+            name_in(request, "keyword"), (page - 1) * PAGE_SIZE, PAGE_SIZE, order=order, **chosen
+        )
+        return Paging(page, found.total), found
+
+
+def _without_links(fields: list[str]) -> list[str]:
+    """A linked value has its URL beside it, which the page makes a link again."""
+    return [name for name in fields if not (name.endswith(" URL") and name.removesuffix(" URL") in fields)]
+
+
+def _file_name(title: str) -> str:
+    """
+    >>> _file_name("../Birds: skins | eggs")
+    'Birds skins eggs'
+    """
+    return " ".join(re.split(r'[\s\\/:*?"<>|]+', title)).strip(" .")[:_NAME_LENGTH].strip() or "records"

@@ -1,0 +1,86 @@
+"""The page's words for what is stored as a code."""
+
+from typing import Any
+
+from smartcrawler.plurals import as_sentence
+from smartcrawler.surfacing.outcome import SOURCE_STOPS, StopReason, stop_fact
+
+Data = dict[str, Any]
+
+_WORDS: dict[str, dict[str | None, str]] = {
+    "spider": {
+        "site_locator": "Finding databases",
+        "in_site": "Exploring sites",
+        "surface": "Collecting records",
+        "refresh": "Refreshing",
+    },
+    "role": {"database": "database", "site_search": "site search", None: ""},
+    "route": {
+        "html": "form",
+        "json": "JSON API",
+        "opensearch": "OpenSearch",
+        "wordpress": "WordPress",
+        **{name: name.upper() for name in ("oai-pmh", "sru", "opds", "ckan", "dcat")},
+    },
+    "found_by": {"seed": "you", "search": "a search", "backlink": "a reverse search", "link": "a link"},
+    "status": {
+        "queued": "waiting its turn",
+        "rejected": "off the topic",
+        "blocked": "closed to crawlers",
+        "failed": "not reached",
+    },
+    "stop_rule": {
+        "max_pages": "The crawl read as many of its pages as it may. A higher max_pages reads more.",
+        "max_depth": "Its other pages lie deeper than the crawl may go. A higher max_depth reaches them.",
+        "nothing_new": "The crawl left when its pages showed nothing new. Give a search page as a start if one was missed.",
+        "no_links": "The crawl followed every link that looked useful. Give a search page as a start if one was missed.",
+        "failures": "The crawl left after several failures in a row. Crawl again later.",
+        "challenges": "The crawl left because of its bot challenges, which only a person may pass.",
+    },
+}
+_OWN_QUERIES = "give queries of your own on its site's page"
+_NEXT_STEPS: dict[StopReason, str] = {
+    "capped": f"to reach the rest, {_OWN_QUERIES}",
+    "ignores_query": _OWN_QUERIES,
+    "no_results": _OWN_QUERIES,
+    "unfinished": "collect again to go on",
+    "throttled": "collect again later",
+    "errors": "collect again later",
+    "needs_browser": "install Chromium, and collect again",
+}
+
+
+def in_words(code: str | None, kind: str) -> str:
+    return _WORDS[kind].get(code, code or "")
+
+
+def run_label(run: Data) -> str:
+    """A run that has had nothing left to do may still have read nothing, which its detail then says."""
+    if run["state"] != "finished":
+        return str(run["state"])
+    return "budget spent" if run["outcome"] == "max_requests" else "ended" if run["has_trouble"] else "finished"
+
+
+def may_resume(run: Data) -> bool:
+    return run["state"] == "stopped" or run["outcome"] in ("max_requests", "unreachable", "crashed", "store_failed")
+
+
+def completeness(database: Data) -> str:
+    """Whether all of a database's records are in."""
+    if database["is_being_harvested"]:
+        return "collecting"
+    if not database["stop_reason"]:
+        return "not collected"
+    if database["retired"]:
+        return "no, some retired"
+    if database["is_only_asked"]:
+        return "only your queries"
+    return {"complete": "yes", "exhausted": "no sign of more"}.get(database["stop_reason"], "no")
+
+
+def harvest_sentence(database: Data) -> str:
+    """Its stop_detail, with the next step on the page instead of on the command line."""
+    reason, said = database["stop_reason"], database["stop_detail"]
+    if reason in _NEXT_STEPS:
+        said = said.replace(SOURCE_STOPS[reason], f"{stop_fact(reason)}; {_NEXT_STEPS[reason]}")
+    return as_sentence(said if reason else "its records have not been collected")
