@@ -41,9 +41,8 @@ class Command(cli.OwnCommand):
             if opts.serve:
                 self._serve(settings)
             else:
-                print(
-                    f"\nTo see it in your browser, with these sites running:\n{shlex.join([*_OURSELVES, 'demo', '--serve'])}"
-                )
+                print("\nTo see it in your browser, with these sites running:")
+                print(shlex.join([*_OURSELVES, "demo", "--serve"]))
 
     def _serve(self, settings: dict[str, str]) -> None:
         import webbrowser

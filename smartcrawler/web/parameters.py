@@ -45,4 +45,4 @@ async def form_in(request: Request) -> FormData:
     async for chunk in request.stream():
         if len(body := body + chunk) > _LONGEST_BODY:
             raise HTTPException(413, "The form is too large.")
-    return FormData(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+    return FormData([*parse_qsl(body.decode(errors="replace"), keep_blank_values=True)])

@@ -7,6 +7,7 @@ from smartcrawler.surfacing.outcome import SOURCE_STOPS, StopReason, stop_fact
 
 Data = dict[str, Any]
 
+_IF_MISSED = "If it missed a search page, crawl again and start from that."
 _WORDS: dict[str, dict[str | None, str]] = {
     "spider": {
         "site_locator": "Finding databases",
@@ -32,8 +33,8 @@ _WORDS: dict[str, dict[str | None, str]] = {
     "stop_rule": {
         "max_pages": "The crawl read as many of its pages as it may. A higher max_pages reads more.",
         "max_depth": "Its other pages lie deeper than the crawl may go. A higher max_depth reaches them.",
-        "nothing_new": "The crawl left when its pages showed nothing new. Give a search page as a start if one was missed.",
-        "no_links": "The crawl followed every link that looked useful. Give a search page as a start if one was missed.",
+        "nothing_new": f"The crawl left when its pages showed nothing new. {_IF_MISSED}",
+        "no_links": f"The crawl followed every link that looked useful. {_IF_MISSED}",
         "failures": "The crawl left after several failures in a row. Crawl again later.",
         "challenges": "The crawl left because of its bot challenges, which only a person may pass.",
     },

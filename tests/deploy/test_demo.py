@@ -1,19 +1,23 @@
+import re
+import shlex
 import subprocess
 import sys
+
+import httpx
 
 from tests.support.project import ROOT
 
 
-def test_the_demo_runs_from_any_folder(project):
-    environment = project.environment | {"PYTHONPATH": str(ROOT)}
+def test_the_demo_ends_with_a_line_that_opens_the_page_while_its_sites_answer(project):
+    options = {"cwd": project.folder, "env": project.environment | {"PYTHONPATH": str(ROOT)}, "text": True}
 
-    demo = subprocess.run(
-        [sys.executable, "-m", "smartcrawler", "demo"],
-        cwd=project.folder,
-        env=environment,
-        capture_output=True,
-        text=True,
+    printed = subprocess.check_output([sys.executable, "-m", "smartcrawler", "demo"], **options)
+    project.processes.append(
+        demo := subprocess.Popen(shlex.split(printed.splitlines()[-1]), stdout=subprocess.PIPE, **options)
     )
 
-    assert demo.returncode == 0, demo.stderr
-    assert "2 databases and 1 site search among 5 sites, 11 pages, 39 records" in demo.stdout
+    assert "2 databases and 1 site search among 5 sites, 11 pages, 39 records" in printed
+    url = next(match[1] for line in demo.stdout if (match := re.match(r"See it at (\S+)", line)))
+    with httpx.Client(base_url=url.partition("crawl")[0], trust_env=False, timeout=60) as server:
+        assert "Harbour Museum" in server.get(url).text
+        assert "Grey heron" in server.get(server.post("/api/live?q=heron").json()["results"][0]["url"]).text

@@ -30,30 +30,35 @@ def test_the_command_shows_stored_web_and_live_results(on_each_database, project
     assert "site_locator -a keyword=herons" in printed
 
 
-def test_a_person_can_go_from_a_search_to_a_sites_map(project, web, start_server, tab):
+def test_a_person_searches_filters_and_pages_and_every_screen_fits_a_phone(project, web, start_server, tab):
     project.crawl("site_locator")
     project.crawl("surface", details="false")
     server, fetched = start_server(), []
     tab.on("request", lambda request: fetched.append(request.url))
-
-    tab.goto(str(server.base_url))
-    tab.get_by_role("searchbox").press_sequentially("brids\n")
-    expect(tab.locator("#top li").first).to_contain_text("similarity count")
-    expect(tab.locator("#web li").first).to_contain_text("searxng")
-    tab.get_by_role("link", name="bird", exact=True).click()
-    expect(tab.get_by_role("img", name="2 deep sites")).to_be_visible()
-    tab.get_by_role("link", name=web.archive.name).click()
-    expect(tab.locator("ol li")).to_contain_text(["Bird links", "Bird catalogue"])
+    tab.goto(f"{server.base_url}crawl?keyword=bird")
 
     tab.keyboard.press("/")
-    tab.keyboard.type("heron\n")
-    tab.get_by_role("button", name="Ask the databases now").click()
-    expect(tab.get_by_role("cell", name="7 records")).to_have_count(2, timeout=30_000)
+    tab.keyboard.type("brd\n")
+    tab.get_by_role("link", name="Search for bird instead").click()
+    expect(tab.locator("main h2")).to_contain_text(["Hidden records: 1 to 10 of 55", "Top pages", "From the web"])
+    expect(tab.locator("#top li").first).to_contain_text("similarity count")
+    expect(tab.locator("#web li").first).to_contain_text("searxng")
+    tab.get_by_label("Only this site").fill(web.archive.name)
+    tab.keyboard.press("Enter")
+    tab.get_by_role("link", name="Next").click()
+    expect(tab.locator("#records h2")).to_have_text("Hidden records: 11 to 20 of 35")
+    tab.get_by_role("link", name="Its fields").first.click()
+    expect(tab.get_by_role("link", name=f"See it on {web.archive.name}")).to_be_visible()
 
     tab.set_viewport_size({"width": 360, "height": 700})
-    for path in ("/?q=bird", "/crawl?keyword=bird"):
-        tab.goto(f"{server.base_url}{path[1:]}")
-        assert tab.locator("html").bounding_box()["width"] == tab.evaluate("document.documentElement.scrollWidth")
+    form = server.get("/api/crawl?keyword=bird").json()["databases"][0]["form_id"]
+    topics = ("crawl?", "sites?", f"site?site={web.archive.name}&", f"records?form={form}&")
+    for url in (
+        tab.url,
+        *(f"{server.base_url}{path}" for path in ("", "?q=bird", *(f"{t}keyword=bird" for t in topics))),
+    ):
+        tab.goto(url)
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360, url
     assert all(url.startswith(str(server.base_url)) for url in fetched)
     rows = list(
         csv.DictReader(server.get("/download", params={"keyword": "bird", "kinds": "record"}).text.splitlines())
@@ -70,7 +75,7 @@ def test_hostile_text_stays_text_and_a_slow_provider_holds_nothing_up(project, s
     server = start_server()
 
     tab.goto(f"{server.base_url}?q=bird")
-    expect(tab.locator("#top a")).to_have_text(attack)
+    expect(tab.locator("#top li a")).to_have_text(attack)
     assert server.get("/api/search", params={"q": "bird"}).json()["providers"] == {"searxng": "pending"}
     release.set()
 
@@ -82,14 +87,13 @@ def test_the_server_answers_only_its_own_pages(project, start_server):
     server = start_server()
 
     home = server.get("/")
-    assert "crawl site_locator -a keyword=" in home.text
     assert "default-src 'none'" in home.headers["content-security-policy"]
     assert "{searchTerms}" in server.get("/opensearch.xml").text
     assert server.get("/", headers={"Host": "evil.test"}).status_code == 400
     assert server.get("/live?q=x").status_code == 405
     for headers in ({"Origin": "http://evil.test"}, {"Sec-Fetch-Site": "same-site"}):
         assert server.post("/api/live?q=x", headers=headers).status_code == 403
-    assert server.post("/api/live?q=x").json() == {"results": [], "sources": []}
+    assert server.post("/api/live?q=x").json() == {"results": [], "total": 0, "sources": []}
     statuses = [
         server.get(path).status_code for path in ("/api/search", "/?q=x&limit=0", "/api/crawl?keyword=x", "/?q=%00%22")
     ]

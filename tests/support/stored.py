@@ -1,0 +1,44 @@
+"""Rows put straight into a database, for what would take a long crawl."""
+
+from smartcrawler.forms.model import Form
+from smartcrawler.store.db import schema
+from smartcrawler.store.state import runs
+from smartcrawler.store.state.topics import open_topic
+
+
+class Stored:
+    def __init__(self, database):
+        self.database = database
+
+    def add(self, table, rows, keyword="bird"):
+        topic = open_topic(self.database, keyword).id
+        needed = (c for c in table.c if not c.nullable and c.server_default is None and c.name != "number")
+        blank = {c.name: {} if isinstance(c.type, schema.JSON) else c.type.python_type() for c in needed}
+        with self.database.writing() as connection:
+            connection.execute(table.insert(), [blank | {"topic": topic} | row for row in rows])
+
+    def run(self, spider="site_locator", role="locate", **values):
+        run = runs.Run(open_topic(self.database, "bird").id, spider, role, {"seeds": []}, 2000, **values)
+        return runs.begin(self.database, run, "false")
+
+    def sites(self, names, **values):
+        named = ({"site": name, "url": f"http://{name}/", "title": f"Birds of {name}"} for name in names)
+        usual = {"found_by": "search", "status": "explored", "score": 0.9, "relevant": True, "visits": 1}
+        self.add(schema.sites, [site | usual | values for site in named])
+
+    def databases(self, names, progress=None, **values):
+        """Each with a form whose id is the site's name."""
+        self.sites(names, **values)
+        forms = {name: Form.from_pattern(f"http://{name}/", f"http://{name}/search?q={{query}}") for name in names}
+        usual = {"searchable": True, "live": True, "role": "database", "progress": progress}
+        self.add(
+            schema.forms, [{"key": n, "site": n, "definition": form.to_dict()} | usual for n, form in forms.items()]
+        )
+
+    def records(self, site, rows, keyword="bird"):
+        """A row's text is its title unless it has its own."""
+        usual = (
+            {"key": f"{site}/{n}", "url": f"http://{site}/{n}", "text": row["title"]} | row
+            for n, row in enumerate(rows)
+        )
+        self.add(schema.records, [{"site": site, "form": site} | row for row in usual], keyword)

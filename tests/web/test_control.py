@@ -1,0 +1,111 @@
+"""From an empty database to a spreadsheet, and who may steer."""
+
+import re
+from threading import Event
+
+import openpyxl
+from playwright.sync_api import expect
+
+from tests.support.project import wait_until
+from tests.support.sites import page
+from tests.support.webs import Catalogue, library
+
+
+def test_a_person_goes_from_an_empty_database_to_a_spreadsheet(project, web, start_server, tab):
+    release, home = Event(), web.archive.pages["/"]
+    web.archive.pages["/"] = lambda visit: release.wait(60) and home
+    tab.goto(str(start_server().base_url))
+
+    tab.keyboard.type("bird")
+    tab.get_by_text("Describe it further").click()
+    tab.get_by_label("Start from").press_sequentially("not/a site")
+    tab.get_by_role("button", name="Find databases").click()
+    expect(tab.get_by_role("alert")).to_contain_text("'not/a' is neither")
+    tab.get_by_label("Start from").clear()
+    tab.get_by_label("Topic").press("Enter")
+
+    state = tab.get_by_role("region", name="State of the crawl")
+    tab.get_by_role("checkbox", name="Collect Bird museum").check()
+    expect(state).to_contain_text(re.compile(r"running\s+\d+ of 2,000 requests"))
+    release.set()
+    expect(state).to_contain_text("finished")
+    expect(tab.get_by_role("img", name="2 deep sites")).to_be_visible()
+
+    tab.get_by_role("button", name="Collect the ticked").press("Enter")
+    expect(state).to_contain_text(re.compile(r"Collecting records:\s+finished"))
+    assert not any(path.startswith("/record/") for path in web.archive.paths)
+    tab.get_by_role("link", name="35 records").click()
+    tab.get_by_label("Words in these records").last.fill("herons")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("rowheader")).to_have_count(7)
+    expect(tab.get_by_role("columnheader")).to_have_text(["Title", "Ring", "Kind"])
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Excel").click()
+    download.value.save_as(path := project.folder / download.value.suggested_filename)
+    [sheet] = openpyxl.load_workbook(path)
+    assert (path.name, sheet.max_row, "data.Ring" in next(sheet.values)) == ("Bird museum.xlsx", 36, True)
+
+    tab.get_by_role("link", name=Catalogue().title(5)).click()
+    expect(tab.get_by_role("definition").first).to_have_text("R5")
+    tab.goto(tab.url.partition("/record")[0] + f"/site?keyword=bird&site={web.archive.name}")
+    expect(tab.locator("#origin")).to_contain_text(
+        re.compile(rf"pages that link to\s+{web.museum.name}.*Bird links", re.S)
+    )
+    expect(tab.locator("#forms tr").nth(1)).to_contain_text(re.compile(r"q\s+query"))
+
+
+def test_a_phone_without_scripts_stops_resumes_and_vets(project, serve, start_server, browser):
+    site = serve(library(10_000) | Catalogue().pages | {"*": library(10_000)["*"]})
+    site.pages["/"] = page("Bird museum", site.pages["/"], "/shelf/0")
+    own = project.start_crawl("in_site", seeds=site.url, max_pages=9000, max_depth=99, settings={"DOWNLOAD_DELAY": 0.2})
+    tab = browser.new_page(java_script_enabled=False, viewport={"width": 360, "height": 700})
+    server = start_server()
+    wait_until(lambda: server.get("/api/crawl?keyword=bird").json().get("databases"))
+    tab.goto(f"{server.base_url}crawl?keyword=bird")
+    state = tab.get_by_role("region", name="State of the crawl")
+
+    tab.get_by_role("button", name="Stop").click()
+    expect(state).to_contain_text("It was stopped")
+    project.finish(own)
+    tab.get_by_role("button", name="Reject").first.click()
+    expect(tab.get_by_text("is left out from now on").first).to_be_visible()
+    expect(tab.get_by_role("checkbox")).to_have_count(0)
+    tab.get_by_role("button", name="Undo").click()
+    tab.get_by_text("Add a note").first.click()
+    tab.get_by_label("Note on").first.fill("<b>ask</b> for a dump")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("summary").filter(has_text="<b>ask</b> for a dump").first).to_be_visible()
+
+    # It is the user's own crawl, so its private seed is open to it again.
+    fetched = len(site.paths)
+    tab.get_by_role("button", name="Resume").click()
+    wait_until(lambda: len(site.paths) > fetched + 5)
+    assert site.paths.count("/") == 1
+    assert project.sql("SELECT chain FROM runs") == [(1,), (1,)]
+
+
+def test_only_the_person_at_the_machine_steers(project, serve, stored, start_server):
+    stored.databases(["a.test"])
+    inner, local, public = (
+        serve({"/": page()}),
+        start_server("--allow-host", "crawler.test"),
+        start_server("--host", "0.0.0.0"),
+    )
+    form = {"keyword": "bird", "site": "a.test", "verdict": "reject", "job": 1}
+    elsewhere = [{"Origin": "http://evil.test"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}]
+    elsewhere += [{"Host": "crawler.test"}, {"X-Forwarded-For": "203.0.113.9"}]
+
+    for action in ("/start", "/stop", "/resume", "/collect", "/vet"):
+        assert {local.post(action, data=form, headers=headers).status_code for headers in elsewhere} == {403}
+        assert (public.post(action, data=form).status_code, local.get(action, params=form).status_code) == (403, 405)
+    assert 'method="post"' not in public.get("/").text + public.get("/crawl?keyword=bird").text
+    assert "crawl site_locator -a keyword=" in public.get("/").text
+
+    refused = local.post("/start", data={"keyword": "bird", "seeds": inner.url, "SMARTCRAWLER_ALLOW_PRIVATE": 1})
+    assert (refused.status_code, "is a private address" in refused.text) == (400, True)
+    assert (inner.log, project.sql("SELECT id FROM runs"), project.sql("SELECT verdict FROM sites")) == (
+        [],
+        [],
+        [(None,)],
+    )
+    assert local.post("/vet", data=form | {"back": "//evil.test/crawl?x"}).headers["location"] == "/crawl?keyword=bird"

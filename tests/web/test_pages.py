@@ -1,0 +1,114 @@
+"""What the pages say of a large or an odd crawl."""
+
+import csv
+import html
+import re
+from typing import get_args
+
+import pytest
+
+from smartcrawler.ranking.site import StopRule
+from smartcrawler.store.db import schema
+from smartcrawler.web import wording
+
+
+def text_of(reply):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", reply.raise_for_status().text)).split())
+
+
+def all_pages(server, url):
+    while url:
+        yield (reply := server.get(url).raise_for_status())
+        url = (following := re.search(r'rel="next" href="([^"]+)"', reply.text)) and html.unescape(following[1])
+
+
+def sites_on(server, url):
+    return [site for reply in all_pages(server, url) for site in re.findall(r"<cite>(\S+)</cite>", reply.text)]
+
+
+def test_every_site_can_be_reached_and_the_chart_agrees_with_the_figure(stored, start_server):
+    deep, others = [f"deep{n}.test" for n in range(70)], [f"other{n}.test" for n in range(520)]
+    first = stored.run(outcome="max_requests", requests=2000)
+    stored.run(outcome="finished", requests=30)
+    stored.databases(deep[:-1])
+    stored.databases(deep[-1:], status="queued", score=0.6)
+    stored.sites(others, relevant=False, status="rejected", score=0.1)
+    with stored.database.writing() as connection:
+        connection.execute(
+            schema.harvests.insert(), [{"run": first.id, "site": site, "requests": 9} for site in deep[:60]]
+        )
+    server = start_server()
+
+    assert sorted(sites_on(server, "/crawl?keyword=bird")) == sorted(deep)
+    assert sorted(sites_on(server, "/sites?keyword=bird")) == sorted(deep + others)
+    assert len(server.get("/api/crawl?keyword=bird").json()["sites"]) == 590
+    assert sites_on(server, "/crawl?keyword=bird&sort=score")[0] == deep[-1]
+    assert sites_on(server, "/sites?keyword=bird&show=deep&filter=DEEP6&sort=-title")[:2] == [
+        "deep69.test",
+        "deep68.test",
+    ]
+    reply = server.get("/crawl?keyword=bird")
+    assert 'aria-label="70 deep sites in 2030 requests"' in reply.text
+    assert "deep sites 70" in text_of(reply) and "It spent its budget" in text_of(reply)
+    assert "max_requests" not in text_of(reply)
+
+
+def test_a_sites_page_says_what_is_true_of_its_records(project, stored, start_server):
+    running = stored.run("surface", "surface")
+    stored.run("refresh", "refresh", outcome="finished", detail="no page could be read")
+    stored.databases(["whole.test", "retired.test"], {"stop_reason": "complete"}, stop_rule="no_links")
+    stored.databases(["busy.test"], {"stop_reason": "unfinished", "run": running.id})
+    stored.databases(["left.test"], {"stop_reason": "unfinished", "run": 99})
+    stored.records("whole.test", [{"title": "Owl"}])
+    stored.records("retired.test", [{"title": "Owl", "retired": True}])
+    stored.add(
+        schema.documents, [{"key": "d", "site": "whole.test", "url": "http://whole.test/a.pdf", "title": "Atlas"}]
+    )
+    server = start_server()
+
+    def said(site):
+        project.sql(f"UPDATE runs SET seen_at = 1e12 WHERE id = {running.id}")
+        return text_of(server.get("/site", params={"keyword": "bird", "site": site}))
+
+    assert all(part in said("WWW.Whole.test") for part in ("All records are in", "Atlas", "followed every link"))
+    assert "1 record has been retired" in said("retired.test") and "are in" not in said("retired.test")
+    assert "being collected now" in said("busy.test")
+    assert "collect again to go on" in said("left.test")
+    assert (
+        "Refreshing ended" in (runs := text_of(server.get("/crawl?keyword=bird"))) and "No page could be read." in runs
+    )
+    unknown = [
+        "/site?site=x.test",
+        "/site?site=%3C",
+        "/download?site=x.test",
+        "/download?form=x",
+        "/records?form=x",
+        "/record?id=x",
+    ]
+    assert {server.get(f"{path}&keyword=bird").status_code for path in unknown} == {404}
+
+
+@pytest.mark.usefixtures("on_each_database")
+def test_records_are_paged_sorted_and_downloaded_and_stay_text(stored, start_server):
+    attack = "<img src=x onerror=alert(1)>"
+    rows = [{"title": f"Owl {n}", "data": {"Year": str(n), "Seen by": ["Ann", "Bo"]}} for n in range(120)]
+    rows += [{"title": attack, "data": {f'"{attack}': attack, "Map": "here", "Map URL": "javascript:alert(1)"}}]
+    stored.databases(["a.test", "b.test"], {"stop_reason": "complete"}, title="Owls / Eulen: 鳥")
+    stored.records("a.test", rows)
+    stored.records("b.test", rows[:3])
+    server, table = start_server(), "/records?keyword=bird&form=a.test"
+
+    pages = "".join(reply.text for reply in all_pages(server, table))
+    record = server.get("/record?keyword=bird&id=a.test/120").raise_for_status().text
+    assert len(set(re.findall(r"/record\?[^\"]+", pages))) == 121 and "Ann; Bo" in pages
+    assert "<img src=x" not in pages + record and "javascript:" not in pages + record
+    by_year = server.get(f"/api{table}&sort=-data.Year&filter=owls").json()
+    assert (by_year["total"], [row["data"]["Year"] for row in by_year["records"][:2]]) == (120, ["119", "118"])
+    assert server.get(f'{table}&sort=data."{attack}&page=9').status_code == 200
+    download = server.get("/download?keyword=bird&form=a.test")
+    assert download.headers["content-disposition"].endswith("Owls%20Eulen%20%E9%B3%A5.csv")
+    assert [row["data.Year"] for row in csv.DictReader(download.text.splitlines())][-2:] == ["119", ""]
+
+
+def test_each_rule_for_leaving_a_site_has_a_sentence():
+    assert all(wording.in_words(rule, "stop_rule").endswith(".") for rule in get_args(StopRule))
