@@ -17,10 +17,10 @@ from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.searches import remember_search
 from smartcrawler.store.state.topics import all_topics, description_of
 from smartcrawler.store.views.crawl import harvest_curve, run_states, site_rows
-from smartcrawler.store.views.databases import database_details
+from smartcrawler.store.views.databases import database_details, database_of
 from smartcrawler.store.views.records import Order, RecordPage, find_record, record_page
 from smartcrawler.store.views.report import centre_pages, topic_totals
-from smartcrawler.store.views.rows import check_selection, database_of
+from smartcrawler.store.views.rows import check_selection
 from smartcrawler.store.views.site import site_details
 
 _JOBS = 4  # at a time
@@ -80,14 +80,10 @@ class ServedLibrary(Library):
     def database_details(self, keyword: str, site: str | None = None) -> list[Data]:
         return database_details(*self._topic(keyword), site)
 
-    def database(self, keyword: str, form: str) -> Data:
-        """The database that a form belongs to."""
-        database, topic = self._topic(keyword)
-        if (found := database_of(database, topic, form)) is None:
-            raise NotFoundError(f"no form has the id {form}")
-        site, lead = found
-        listed = (row for row in database_details(database, topic, site) if row["form_id"] == lead)
-        return next(listed, {"form_id": lead, "site": site, "title": site})  # a form may go, and its records stay
+    def database_of(self, keyword: str, form: str) -> Data:
+        if found := database_of(*self._topic(keyword), form):
+            return found
+        raise NotFoundError(f"no form has the id {form}")
 
     def sites(self, keyword: str) -> list[Data]:
         return site_rows(*self._topic(keyword))

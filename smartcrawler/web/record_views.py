@@ -30,7 +30,10 @@ class RecordViews:
 
     def table(self, request: Request) -> Response:
         keyword = name_in(request, "keyword")
-        data = self._library.runs(keyword) | {"database": self._library.database(keyword, name_in(request, "form"))}
+        data, database = self._library.runs(keyword), self._library.database_of(keyword, name_in(request, "form"))
+        # A form may have gone, and its records stay.
+        listed = {row["form_id"]: row for row in self._library.database_details(keyword, database["site"])}
+        data["database"] = listed.get(database["form_id"], database)
         paging, (_, rows, fields) = self._page(request)
         data |= {"rows": rows, "fields": _without_links(fields), "paging": paging, "sorting": Sorting.of(request)}
         return self._pages.page(request, "records.html", data | {"filter": text_in(request, "filter")})
@@ -42,7 +45,7 @@ class RecordViews:
 
     def record(self, request: Request) -> Response:
         record = self._library.record(name_in(request, "keyword"), name_in(request, "id"))
-        database = self._library.database(record["keyword"], record["form_id"])
+        database = self._library.database_of(record["keyword"], record["form_id"])
         data = {"keyword": record["keyword"], "record": record, "database": database}
         return self._pages.page(request, "record.html", data | {"fields": _without_links(list(record["data"]))})
 
@@ -54,7 +57,7 @@ class RecordViews:
         if ending not in _MEDIA_TYPES:
             raise HTTPException(400, "The format must be csv, xlsx or json.")
         sites, form, kinds = sites_in(request), text_in(request, "form"), text_in(request, "kinds")
-        name = self._library.database(keyword, form)["title"] if form else " ".join([keyword, *sites])
+        name = self._library.database_of(keyword, form)["title"] if form else " ".join([keyword, *sites])
         # The file is written first, so that a failure is an error page and not half a download.
         with ExitStack() as stack:
             file = stack.enter_context(TemporaryFile())

@@ -53,7 +53,7 @@ class Pages:
         """A template also has `may_control`, and `here()` for its own address with other parameters."""
         kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "done"}
         here = partial(path, request.url.path, **kept)
-        own = {"may_control": request.state.may_control, "here": here, "given": request.query_params}
+        own = {"may_control": request.state.may_control, "here": here, "given": defaultdict(str, request.query_params)}
         return self._environment.get_template(name).render(data | own)
 
     def page(self, request: Request, name: str, data: dict[str, Any], status: int = 200) -> Response:

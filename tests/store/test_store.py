@@ -1,5 +1,6 @@
 import asyncio
 import random
+import re
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -36,7 +37,7 @@ def store_pages(database, texts, **values):
 
 def test_the_migrations_build_the_schema(database):
     def is_ours(name, kind, parents):
-        return not (name or "").startswith(("pages_index", "records_index", "words", "smartcrawler_version"))
+        return not re.match(r"(pages|records)(_title)?_index|(title_)?words|smartcrawler_version", name or "")
 
     with database.reading() as connection:
         assert (

@@ -34,7 +34,7 @@ def titles(stored, query, **options):
 
 
 def test_accents_marks_and_small_words_hide_nothing(stored):
-    stored.records("a.test", [{"title": title} for title in TITLES])
+    stored.records("a.test", [{"title": title, "text": ""} for title in TITLES])
 
     assert {query: titles(stored, query) for query in FOUND} == {query: [TITLES[n]] for query, n in FOUND.items()}
     assert titles(stored, "egret/heron") == []

@@ -50,6 +50,17 @@ def database_details(database: Database, topic: Topic, site: str | None = None) 
     return sorted(rows, key=lambda row: (not row["relevant"], row["role"] != "database", -(row["records"] or 0)))
 
 
+def database_of(database: Database, topic: Topic, form: str) -> dict[str, Any] | None:
+    """The id, site and title of the database that a form belongs to."""
+    found = select(forms.c.site, forms.c.progress, sites.c.title).outerjoin(sites, site_of_form)
+    with database.reading() as connection:
+        row = connection.execute(found.where(forms.c.topic == topic.id, forms.c.key == form)).first()
+    if row is None:
+        return None
+    lead = shown_progress(row.progress).get("same_as") or form
+    return {"form_id": lead, "site": row.site, "title": row.title or row.site}
+
+
 def _row(stored: dict[str, Any], running: set[int]) -> dict[str, Any]:
     form, progress = form_values(stored), shown_progress(stored["progress"])
     is_for_people = form["template"] and form["protocol"] == "html"

@@ -104,13 +104,6 @@ def check_selection(database: Database, topic: Topic, only: Selection) -> None:
             raise NotFoundError(f"no form has the id {form}; the list of databases has each one's form_id")
 
 
-def database_of(database: Database, topic: Topic, form: str) -> tuple[str, str] | None:
-    """A form's site, and the id of its database's lead."""
-    with database.reading() as connection:
-        row = connection.execute(select(forms).where(forms.c.topic == topic.id, forms.c.key == form)).first()
-    return None if row is None else (row.site, shown_progress(row.progress).get("same_as") or form)
-
-
 def has_other_records(database: Database, chain: int, keys: Container[str]) -> bool:
     """Whether a crawl's feed has any record besides these."""
     with database.reading() as connection:
