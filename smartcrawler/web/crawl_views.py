@@ -39,10 +39,10 @@ _DATABASES = Table(
 )
 _SITES = Table(
     {
-        "visited": ("Visited", lambda row: _is_visited(row)),
+        "visited": ("Visited", lambda row: row["visits"] > 0),
         "deep": ("Deep sites", lambda row: row["relevant"] and row["searchable"]),
         "unread": ("Closed or not reached", lambda row: row["status"] in ("blocked", "failed")),
-        "queued": ("Waiting their turn", lambda row: not _is_visited(row)),
+        "queued": ("Not visited", lambda row: not row["visits"]),
         **_REJECTED,
     },
     _BY_NAME
@@ -76,7 +76,8 @@ class CrawlViews:
 
     def crawl_as_json(self, request: Request) -> Response:
         library, keyword = self._library, name_in(request, "keyword")
-        more = {"sites": list(filter(_is_visited, library.sites(keyword))), "databases": library.databases(keyword)}
+        met = [site for site in library.sites(keyword) if site["visits"] or site["status"] != "queued"]
+        more = {"sites": met, "databases": library.databases(keyword)}
         return JSONResponse(library.progress(keyword) | library.report(keyword) | more)
 
     def sites(self, request: Request) -> Response:
@@ -95,8 +96,3 @@ class CrawlViews:
     def _site(self, request: Request) -> Row:
         name_in(request, "site")
         return self._library.site(name_in(request, "keyword"), sites_in(request)[0])
-
-
-def _is_visited(site: Row) -> bool:
-    """A site may have shown a form on its first page, and still wait for its turn."""
-    return site["status"] != "queued" or bool(site["pages"] or site["searchable"])

@@ -46,7 +46,7 @@ def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
 
 def site_rows(database: Database, topic: Topic) -> list[Data]:
     """All that have been named, the deep sites first."""
-    found = select(*SITE_COLUMNS, is_searchable.label("searchable"), page_count.label("pages"))
+    found = select(*SITE_COLUMNS, is_searchable.label("searchable"), page_count.label("pages"), sites.c.visits)
     with database.reading() as connection:
         rows = connection.execute(found.where(sites.c.topic == topic.id).order_by(*best_sites_first))
         return list(map(dict, rows.mappings()))
