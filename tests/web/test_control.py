@@ -22,7 +22,7 @@ def test_a_person_goes_from_an_empty_database_to_a_spreadsheet(project, web, sta
     tab.get_by_role("button", name="Find databases").click()
     expect(tab.get_by_role("alert")).to_contain_text("'not/a' is neither")
     tab.get_by_label("Start from").clear()
-    tab.get_by_label("Topic").press("Enter")
+    tab.get_by_label("Budget").press("Enter")
 
     state = tab.get_by_role("region", name="State of the crawl")
     tab.get_by_role("checkbox", name="Collect Bird museum").check()

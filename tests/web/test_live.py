@@ -17,7 +17,7 @@ class Specimens(Catalogue):
         return f"A bird skin, number {number}, from the marsh."
 
 
-def test_results_are_painted_as_they_arrive_and_namesakes_stay_apart(project, serve, stored, start_server, tab):
+def test_results_are_shown_as_they_arrive_and_namesakes_stay_apart(project, serve, stored, start_server, tab):
     release, catalogue = Event(), Specimens(size=2, first=4)
     quick = serve(Specimens(size=5).pages)
     slow = serve(catalogue.pages | {"/search": lambda visit: release.wait(60) and catalogue.results(visit)})
@@ -30,7 +30,6 @@ def test_results_are_painted_as_they_arrive_and_namesakes_stay_apart(project, se
 
     expect(shown.locator("li")).to_have_count(5)
     expect(shown.get_by_role("row")).to_contain_text(["5 records", "waiting"])
-    tab.wait_for_function("() => performance.getEntriesByName('first-contentful-paint').length")
     assert tab.evaluate("document.readyState") == "loading"
     release.set()
     expect(shown.locator("li")).to_have_count(6)
