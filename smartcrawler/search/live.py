@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 DEADLINE_SECONDS = 15.0
 
 _SOURCES = 20
-_TOO_MANY = f"only the {_SOURCES} most trusted are; choose its site to ask it"
+_TOO_MANY = f"only {_SOURCES} sources are; choose its site to ask it"
 _UNCLEAR = "its reply has no results, and does not say that nothing matches"
 _HOPELESS = ("robots", "ignores_query", *ACCESS_BARRIERS)
 

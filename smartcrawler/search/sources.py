@@ -30,14 +30,14 @@ class StoredSource(NamedTuple):
 
 
 def sources_of(database: Database, topics: Collection[int], only: Collection[str] = ()) -> list[StoredSource]:
-    """Each site's best form, the most trusted first. It takes words if any of the site's does."""
+    """Each site's best form: databases first, then the most trusted. It takes words if any of the site's does."""
     is_html = func.coalesce(forms.c.definition["protocol"].as_string(), "html") == "html"
     is_trusted = exists().where(trusted_sites.c.topic == forms.c.topic, trusted_sites.c.site == forms.c.site)
     found = select(forms, sites.c.title, (sites.c.found_by == "seed").label("is_seed"), is_trusted.label("is_trusted"))
     found = found.select_from(forms.join(sites, site_of_form))
     found = found.where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
     found = found.where(forms.c.site.in_(only)) if only else found
-    order = (forms.c.standing.desc().nulls_last(), forms.c.role, is_html, sites.c.score.desc())
+    order = (forms.c.role, forms.c.standing.desc().nulls_last(), is_html, sites.c.score.desc())
     with database.reading() as connection:
         rows = connection.execute(found.order_by(*order)).all()
     best: dict[str, StoredSource] = {}

@@ -35,6 +35,8 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise SmartCrawlerError(f"cannot listen on {host} port {port}: {cause}; see --port and --host") from None
+    # asyncio does that only for sockets of its own making. Without it, each reply waits 40 ms for an acknowledgment.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener, f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
 
 

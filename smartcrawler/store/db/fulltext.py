@@ -65,11 +65,13 @@ class TextSearch:
         return self._source.c.number.in_(found.correlate(None))
 
     def matches(self, connection: Connection, conditions: Sequence[ColumnElement[bool]], wanted: int) -> Matches:
-        """Exact titles, then other titles, then the rest. All of them, or else a block's worth and those wanted."""
+        """Exact titles, then other titles, then the rest. All of them, or of a common word at least those wanted."""
         found: dict[int, Match] = {}
         ranked = 0
         for part in ("title", "anywhere") if self._words else ():
             is_ranked = len(found) < wanted
+            if not is_ranked and self._is_common(connection, conditions):
+                return Matches(list(found.values()), ranked, are_all=False)
             for block in self._blocks(connection, part, conditions, is_ranked=is_ranked):
                 if part == "title" and not found:
                     exact = (
@@ -96,6 +98,10 @@ class TextSearch:
             if len(rows) < BLOCK:
                 return
             block = found.where(index.number < rows[-1][0])
+
+    def _is_common(self, connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> bool:
+        found = self._index.select("anywhere", self._words).with_only_columns(self._index.number).where(*conditions)
+        return connection.scalar(found.offset(BLOCK).limit(1)) is not None
 
     def _exact(self, connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> list[Match]:
         is_as_long = func.length(self._source.c.title) == len(self._query)
