@@ -148,3 +148,12 @@ def test_a_single_card_keeps_its_link(has_seen_a_list):
     results = results_in(f"<h2>1 result</h2>{card.format(7, 'Carex elata')}", "elata", reader)
 
     assert [(result.address.path, result.title) for result in results] == [("/r/7", "Carex elata")]
+
+
+def test_a_list_that_is_read_again_and_again_keeps_its_titles():
+    html = '<ul><li><a href="/r/1">Grey heron</a> A heron of lakes<li><a href="/r/2">Egret</a> A heron of marshes</ul>'
+    reader = ResultReader("q")
+
+    titles = {tuple(result.title for result in results_in(html, "heron", reader)) for _ in range(6)}
+
+    assert titles == {("Grey heron", "Egret")}

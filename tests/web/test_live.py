@@ -54,7 +54,10 @@ def test_each_source_is_named_with_its_reason_and_cut_lists_say_so(project, serv
     sources = {source["site"]: source for source in found["sources"]}
     assert [told for told, site in sites.items() if told not in sources[site.name]["status"]] == []
     assert sources["closed.test"]["status"] == "not asked: robots.txt forbids its queries"
-    assert [source["status"].partition(";")[0] for source in found["sources"][-2:]] == ["answered", "not asked: only 20 sources are"]
+    assert [source["status"].partition(";")[0] for source in found["sources"][-2:]] == [
+        "answered",
+        "not asked: only 20 sources are",
+    ]
     assert [sources[sites["answered"].name][name] for name in ("records", "total", "has_more")] == [10, 20, True]
     assert (len(sources), len(found["results"]), found["total"]) == (22, 3, 10)
 

@@ -96,16 +96,20 @@ class Template:
     def __init__(self) -> None:
         self._slots: dict[tuple[str, ...], _Slot] = {}
         self._rows = 0
+        self._learned: set[str] = set()
         self._merits: dict[tuple[str, ...], tuple[float, float]] = {}
 
     def learn(self, rows: list[list[Part]], texts: list[str], query: str, is_search: Callable[[Address], bool]) -> None:
         is_learning = self._rows < _LEARNED_ROWS
-        for parts in rows:
+        # A row that is listed again would make its title look like a label that all rows share.
+        are_lessons = [is_learning and text not in self._learned for text in texts]
+        for parts, is_lesson in zip(rows, are_lessons, strict=True):
             for part in parts:
-                if is_learning or part.slot not in self._slots:
+                if is_lesson or part.slot not in self._slots:
                     self._count(part, parts, fold(query), is_search)
-        self._rows += len(rows) if is_learning else 0
+        self._rows += sum(are_lessons)
         if is_learning:
+            self._learned.update(texts)
             self._note_shared_links(rows, texts)
         if is_learning or len(self._merits) < len(self._slots):
             self._merits = {key: (self._as_title(slot), self._as_link(slot)) for key, slot in self._slots.items()}
