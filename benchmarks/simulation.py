@@ -22,7 +22,7 @@ from simweb.web import Web
 
 PROFILES = {
     "default": SHARED / "simweb/profile.json",
-    "held-out": ROOT / "benchmarks/held_out_profile.json",
+    "second": ROOT / "benchmarks/second_profile.json",
     "crowded": SHARED / "simweb/crowded.json",
     "tuning": ROOT / "benchmarks/tuning_profile.json",
     "unseen": ROOT / "benchmarks/unseen_profile.json",

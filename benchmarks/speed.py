@@ -23,14 +23,16 @@ class Handler(SimpleHTTPRequestHandler):
         pass
 
 
-def ours(url: str, budget: int) -> tuple[float, int]:
+def ours(url: str, budget: int) -> tuple[float, int, int]:
+    """The CPU seconds, the pages and the database's bytes."""
     with TemporaryDirectory() as folder:
         feed = Path(folder, "feed.jsonl")
         arguments = ["keyword=database", f"seeds={url}", f"max_requests={budget}", "max_pages=5000", "max_depth=20"]
         options = [part for argument in arguments for part in ("-a", argument)]
         database = f"SMARTCRAWLER_DATABASE_URL=sqlite:///{folder}/crawl.db"
         seconds, _ = measured([*SCRAPY, "crawl", "in_site", *options, *NO_DELAYS, "-s", database, "-O", str(feed)])
-        return seconds, sum(json.loads(line)["kind"] == "page" for line in feed.open())
+        pages = sum(json.loads(line)["kind"] == "page" for line in feed.open())
+        return seconds, pages, Path(folder, "crawl.db").stat().st_size
 
 
 def main() -> None:
@@ -49,12 +51,12 @@ def main() -> None:
                 command = [sys.executable, str(SHARED / "speed/baselines.py"), "stock", url, "--limit", "5000"]
                 stock = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
                 # The baseline leaves out its start-up, so a crawl of one request is subtracted here.
-                (start_up, _), (seconds, pages) = ours(url, 1), ours(url, 5000)
+                (start_up, _, _), (seconds, pages, size) = ours(url, 1), ours(url, 5000)
                 per_page = 1000 * (seconds - start_up) / pages
                 ratios.append(per_page / stock["cpu_ms_per_page"])
                 times = f"stock {stock['cpu_ms_per_page']:.1f} ms, SmartCrawler {per_page:.1f} ms a page"
                 print(f"{times} on {pages} pages ({start_up:.1f} s to start): ratio {ratios[-1]:.2f}", flush=True)
-    print(f"median ratio {median(ratios):.2f}")
+    print(f"median ratio {median(ratios):.2f}; {size / pages / 1000:.0f} kB a page on disk")
 
 
 if __name__ == "__main__":

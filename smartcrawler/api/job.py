@@ -2,15 +2,15 @@
 
 import logging
 import time
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from smartcrawler.api.child import Child
 from smartcrawler.api.store import Store
 from smartcrawler.errors import NotFoundError
-from smartcrawler.items import timestamp
+from smartcrawler.plurals import as_sentence
 from smartcrawler.store.state.runs import Run, ask_to_stop, find_run
 from smartcrawler.store.state.topics import all_topics
-from smartcrawler.store.views.outcomes import State, explain_outcome
+from smartcrawler.store.views.outcomes import State, run_state
 from smartcrawler.store.views.report import topic_totals
 
 logger = logging.getLogger("smartcrawler")
@@ -47,24 +47,12 @@ class Job:
 
     def status(self) -> JobStatus:
         has_ended, run = self._has_ended(), self._run()
-        outcome = (run.outcome or "died") if has_ended else None
-        state, detail = explain_outcome(outcome, run.detail) if outcome else (_running_state(run), "")
+        status = run_state(run, has_ended=has_ended)
         if has_ended and self._child and self._child.error:  # which the database may not have taken
-            state, detail = explain_outcome("crashed", str(self._child.error))
+            status |= {"state": "failed", "detail": as_sentence(str(self._child.error))}
         database = self._store.existing()
         [topic] = (topic for topic in all_topics(database) if topic.id == run.topic)
-        return JobStatus(
-            id=self.id,
-            spider=run.spider,
-            keyword=topic.keyword,
-            state=state,
-            outcome=outcome,
-            detail=detail,
-            requests=run.requests,
-            budget=run.budget,
-            started_at=timestamp(run.started_at),
-            totals=topic_totals(database, topic),
-        )
+        return cast(JobStatus, status | {"keyword": topic.keyword, "totals": topic_totals(database, topic)})
 
     def wait(self, timeout: float | None = None) -> JobStatus:
         """Wait until it has ended, or for so many seconds. Ctrl-C stops a crawl that this program has started."""
@@ -96,7 +84,3 @@ class Job:
     def _has_ended(self) -> bool:
         """A child has not until its feeds are closed."""
         return self._child.ended.is_set() if self._child else not self._run().is_alive
-
-
-def _running_state(run: Run) -> State:
-    return "stopping" if run.is_stopping else "running"

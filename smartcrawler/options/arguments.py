@@ -95,7 +95,8 @@ class Arguments(BaseModel, frozen=True):
     def to_repeat(self) -> dict[str, Any]:
         """Those that were given, as JSON that names no file. What is stored with the topic is left out."""
         given = self.model_dump(mode="json", include=self.model_fields_set - {"seeds", "like", "kinds", *_DESCRIPTION})
-        return given | {"seeds": [seed.as_given for seed in self.seeds]}
+        given["seeds"] = [seed.as_given for seed in self.seeds]
+        return {name: value for name, value in given.items() if value != []}
 
     def without_parameters(self, by_site: Mapping[str, Collection[str]]) -> Self:
         """The same, with seeds that lack these parameters. A credential is added as a request leaves."""

@@ -40,9 +40,8 @@ def stored_results(database: Database, query: str, only: Collection[str] = (), l
     top = top_ten(database, topics[keyword], sites=only)[:limit] if keyword else []
     with database.reading() as connection:
         found = {records: _find(database, connection, records, query, only, end)}
-        shown = {digest(locate(each["url"]).key) for each in top} | {
-            copy.url for each in found[records].entries for copy in each
-        }
+        shown = {copy.url for entry in found[records].entries for copy in entry}
+        shown |= {digest(locate(each["url"]).key) for each in top}
         found[pages] = _find(database, connection, pages, query, only, end, without=shown)
         lists = {
             source.name: _described(connection, source, each.entries[end - limit : end], query, topics)
@@ -97,7 +96,8 @@ def _find(
     search, asked = TextSearch(database, source, query), 2 * wanted + 10
     while True:
         best, ranked, are_all = search.matches(connection, conditions, asked)
-        entries = _distinct_pages(best, without) if source is pages else fold_copies(best, partial(_texts, connection))
+        distinct = _distinct(best, without)
+        entries = fold_copies(distinct, partial(_texts, connection)) if source is records else [[m] for m in distinct]
         # Copies and what is left out take up ranks, so an entry that is wanted may lie beyond the ranked ones.
         is_enough = len(entries) > wanted and best.index(entries[wanted][0]) < ranked
         if is_enough or (are_all and ranked == len(best)):
@@ -105,12 +105,12 @@ def _find(
         asked = 2 * max(asked, ranked)
 
 
-def _distinct_pages(matches: list[Match], without: Collection[str]) -> list[list[Match]]:
-    """Each crawl that has read a page has a row for it."""
+def _distinct(matches: list[Match], without: Collection[str]) -> list[Match]:
+    """Each topic's crawl that has met a page or a record has a row for it."""
     distinct: dict[str, Match] = {}
     for match in matches:
         distinct.setdefault(match.key, match)
-    return [[match] for key, match in distinct.items() if key not in without and match.url not in without]
+    return [match for key, match in distinct.items() if key not in without and match.url not in without]
 
 
 def _topics_in(found: Collection[_Found]) -> set[int]:

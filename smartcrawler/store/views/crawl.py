@@ -2,12 +2,11 @@
 
 from sqlalchemy import select
 
-from smartcrawler.items import timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import harvests, sites
-from smartcrawler.store.state.runs import Run, runs_of
+from smartcrawler.store.state.runs import runs_of
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.outcomes import explain_outcome
+from smartcrawler.store.views.outcomes import run_state
 from smartcrawler.store.views.report import Data
 from smartcrawler.store.views.rows import best_role, best_sites_first, is_relevant, is_searchable, page_count
 
@@ -21,7 +20,8 @@ SITE_COLUMNS = [
 
 def run_states(database: Database, topic: Topic) -> list[Data]:
     """Newest first."""
-    return list(map(_run_state, runs_of(database, topic.id)))
+    runs = runs_of(database, topic.id)
+    return [run_state(run, has_ended=not run.is_alive) | {"has_trouble": bool(run.detail)} for run in runs]
 
 
 def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
@@ -50,14 +50,3 @@ def site_rows(database: Database, topic: Topic) -> list[Data]:
     with database.reading() as connection:
         rows = connection.execute(found.where(sites.c.topic == topic.id).order_by(*best_sites_first))
         return list(map(dict, rows.mappings()))
-
-
-def _run_state(run: Run) -> Data:
-    is_alive = run.is_alive
-    outcome = None if is_alive else run.outcome or "died"
-    state, detail = (
-        explain_outcome(outcome, run.detail) if outcome else ("stopping" if run.is_stopping else "running", "")
-    )
-    own = {name: getattr(run, name) for name in ("id", "spider", "requests", "budget")}
-    own["has_trouble"] = bool(run.detail)
-    return own | {"started_at": timestamp(run.started_at), "state": state, "outcome": outcome, "detail": detail}

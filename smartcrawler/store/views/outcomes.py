@@ -3,7 +3,9 @@
 from collections.abc import Container, Mapping
 from typing import Any, Literal
 
+from smartcrawler.items import timestamp
 from smartcrawler.plurals import as_sentence, counted
+from smartcrawler.store.state.runs import Run
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 
 State = Literal["running", "stopping", "finished", "stopped", "failed"]
@@ -19,6 +21,14 @@ _OUTCOMES: dict[str, tuple[State, str]] = {
     # These say all in their detail.
     **dict.fromkeys(("unreachable", "nothing_to_do", "bad_input", "crashed", "store_failed"), ("failed", "")),
 }
+
+
+def run_state(run: Run, *, has_ended: bool) -> dict[str, Any]:
+    outcome = (run.outcome or "died") if has_ended else None
+    going_on = "stopping" if run.is_stopping else "running"
+    state, detail = explain_outcome(outcome, run.detail) if outcome else (going_on, "")
+    own = {name: getattr(run, name) for name in ("id", "spider", "requests", "budget")}
+    return own | {"started_at": timestamp(run.started_at), "state": state, "outcome": outcome, "detail": detail}
 
 
 def explain_outcome(outcome: str, detail: str) -> tuple[State, str]:
