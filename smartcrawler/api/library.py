@@ -69,7 +69,7 @@ class Library:
 
     def job(self, id: int) -> Job:
         """The job with this id, whoever has started it."""
-        if not (self._store.exists and find_run(self._store.open(), parameters.positive(id, "id"))):
+        if not (parameters.positive(id, "id") < 2**31 and self._store.exists and find_run(self._store.open(), id)):
             raise NotFoundError(f"there is no job {id}")
         return Job(self._store, id, self._children.get(id))
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from io import TextIOBase
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,8 @@ Write = Callable[[Any, IO[bytes]], int]
 class Output:
     def __init__(self, target: str | os.PathLike[str] | IO[bytes], named: str | None, settings: Settings) -> None:
         """Unless a format is named, the file's ending gives it."""
+        if isinstance(target, TextIOBase):
+            raise BadInputError("bad argument file: it must be a path, or a file that is open for bytes")
         self.encoding: str = settings["FEED_EXPORT_ENCODING"]
         self._target = Path(target).expanduser() if isinstance(target, (str, os.PathLike)) else target
         formats = settings.getwithbase("FEED_EXPORTERS")

@@ -58,9 +58,12 @@ class ServedLibrary(Library):
     def keywords(self) -> list[str]:
         return [topic.keyword for topic in all_topics(self._store.open())]
 
-    def description(self, keyword: str) -> Data:
+    def last_arguments(self, keyword: str) -> Data:
+        """The topic's description, with the seeds and the budget with which it was last located."""
         database, topic = self._topic(keyword)
-        return asdict(description_of(database, topic.id))
+        calls = (run.call["arguments"] for run in runs_of(database, topic.id) if run.role == "locate" and run.call)
+        last = {name: value for name, value in next(calls, {}).items() if name in ("seeds", "max_requests")}
+        return asdict(description_of(database, topic.id)) | last
 
     def runs(self, keyword: str) -> Data:
         """The keyword as it was first spelt, and its runs."""

@@ -34,6 +34,7 @@ _LONGEST_ABOUT = 2000
 _MOST_TERMS = 50
 _SWITCH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
 
+Budget = Annotated[PositiveInt, Field(lt=2**63)]  # as much as a database's column holds
 Lowered = BeforeValidator(lambda value: str(value).strip().lower())
 AutoOrSwitch = Annotated[
     Literal["auto", "true", "false"], BeforeValidator(lambda word: _SWITCH.get(word, word)), Lowered
@@ -45,7 +46,7 @@ class Arguments(BaseModel, frozen=True):
     also: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     about: Annotated[str, AfterValidator(clean), Field(max_length=_LONGEST_ABOUT)] = ""
-    max_requests: PositiveInt = 2000
+    max_requests: Budget = 2000
     render: Annotated[Literal["auto", "never", "always"], Lowered] = "auto"
     kinds: Annotated[frozenset[Kind], Listed] = frozenset()
     resume: AutoOrSwitch = "auto"
@@ -163,7 +164,7 @@ class LocatorArguments(ExploreArguments, frozen=True):
 
 
 class SurfaceArguments(Arguments, frozen=True):
-    max_requests: PositiveInt = 10_000
+    max_requests: Budget = 10_000
     queries: tuple[str, ...] = ()
     details: AutoOrSwitch = "auto"
     scope: Annotated[Literal["all", "topic", "queries"], Lowered] = "all"

@@ -12,16 +12,16 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from smartcrawler.api.served import ServedLibrary
-from smartcrawler.errors import AlreadyRunningError, BadInputError, BusyError, NotFoundError
+from smartcrawler.errors import AlreadyRunningError, BadInputError, BusyError, NotFoundError, SmartCrawlerError
 from smartcrawler.pages.text import clean
 from smartcrawler.plurals import as_sentence
 from smartcrawler.web.parameters import form_in, text_in
 from smartcrawler.web.rendering import Pages, path
+from smartcrawler.web.wording import TOPIC_LABELS
 
 Action = Callable[[Request, FormData], Response]
 
 _DESCRIPTION = ("also", "exclude", "about")
-_TOPIC_FIELDS = ("keyword", *_DESCRIPTION, "like", "seeds", "max_requests")
 _OWN_PAGE = re.compile(r"/(?:crawl|sites?|records)\?[!-~]*")
 
 
@@ -46,21 +46,20 @@ class ControlViews:
         """With a keyword, its form is filled in with what is stored."""
         typed = {"keyword": text_in(request, "keyword")}
         with suppress(NotFoundError, BadInputError):
-            stored = self._library.description(typed["keyword"])
-            typed |= {name: part if name == "about" else ", ".join(part) for name, part in stored.items()}
+            stored = self._library.last_arguments(typed["keyword"])
+            typed |= {name: _as_typed(name, value) for name, value in stored.items()}
             typed["described"] = typed["keyword"]
         return self._home(request, typed)
 
     def start(self, request: Request, form: FormData) -> Response:
-        typed = {name: _text(form, name) for name in _TOPIC_FIELDS}
+        typed = {name: _text(form, name) for name in TOPIC_LABELS}
         # An empty box clears a part of the description only if it has shown what was stored.
         clears = _DESCRIPTION if _text(form, "described") == typed["keyword"] else ()
         arguments = {name: text for name, text in typed.items() if name != "keyword" and (text or name in clears)}
         try:
-            with suppress(AlreadyRunningError):  # as after a double click
-                self._library.start("site_locator", typed["keyword"], **arguments)
+            self._library.start("site_locator", typed["keyword"], **arguments)
         except (BadInputError, BusyError) as error:
-            return self._home(request, typed | {"described": _text(form, "described")}, as_sentence(str(error)))
+            return self._home(request, typed | {"described": _text(form, "described")}, _explained(error))
         return RedirectResponse(path("/crawl", keyword=typed["keyword"]), 303)
 
     def stop(self, request: Request, form: FormData) -> Response:
@@ -90,13 +89,24 @@ class ControlViews:
 
     def _home(self, request: Request, typed: dict[str, str], problem: str = "") -> Response:
         topics = [topic | self._library.runs(topic["keyword"]) for topic in self._library.topics()]
-        data = {"topics": topics, "typed": typed, "problem": problem}
+        data = {"topics": topics, "typed": typed, "labels": TOPIC_LABELS, "problem": problem}
         return self._pages.page(request, "home.html", data, 400 if problem else 200)
 
 
 def _text(form: FormData, name: str) -> str:
     """Lines stay, since they may separate seeds or queries."""
     return "\n".join(filter(None, map(clean, str(form.get(name, "")).splitlines())))
+
+
+def _as_typed(name: str, value: Any) -> str:
+    return ("\n" if name == "seeds" else ", ").join(value) if isinstance(value, (list, tuple)) else str(value)
+
+
+def _explained(error: SmartCrawlerError) -> str:
+    """In the form's own words."""
+    if isinstance(error, AlreadyRunningError):
+        return "A crawl for this topic is running. Open it below, and stop it if you want to change it."
+    return as_sentence(re.sub(r"^bad argument (\w+)", lambda name: TOPIC_LABELS.get(name[1], name[1]), str(error)))
 
 
 def _job_in(form: FormData) -> int:

@@ -7,6 +7,17 @@ from smartcrawler.surfacing.outcome import SOURCE_STOPS, StopReason, stop_fact
 
 Data = dict[str, Any]
 
+TOPIC_LABELS = {
+    "keyword": "Topic",
+    "also": "Other terms",
+    "exclude": "Leave out",
+    "about": "In a sentence",
+    "like": "Good examples",
+    "seeds": "Start from",
+    "max_requests": "Budget",
+}
+"""The boxes of the form that starts a crawl, by their arguments."""
+
 _IF_MISSED = "If it missed a search page, crawl again and start from that."
 _WORDS: dict[str, dict[str | None, str]] = {
     "spider": {

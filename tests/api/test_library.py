@@ -94,6 +94,8 @@ def test_a_verdict_and_a_note_are_stored_apart(library):
     [stored] = library.vet("bird", annotate=[site], note="ask for a dump")
 
     assert (stored["verdict"], stored["note"]) == ("accepted", "ask for a dump")
+    library.vet("bird", reject=site)
+    assert library.report("bird")["totals"]["records"] == len(list(library.records("bird")))
 
 
 def test_reading_changes_nothing_in_the_process(project, library):

@@ -32,6 +32,7 @@ def test_a_mistake_is_one_line_before_any_request(project, serve, options, argum
     "given",
     [
         {"max_requests": "0"},
+        {"max_requests": "9" * 20},
         {"max_depth": "deep"},
         {"render": "x"},
         {"kinds": "cats"},

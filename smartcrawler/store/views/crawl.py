@@ -19,9 +19,12 @@ SITE_COLUMNS = [
 
 
 def run_states(database: Database, topic: Topic) -> list[Data]:
-    """Newest first."""
-    runs = runs_of(database, topic.id)
-    return [run_state(run, has_ended=not run.is_alive) | {"has_trouble": bool(run.detail)} for run in runs]
+    """Newest first. `earlier` is what the runs that one resumes have spent of its budget."""
+    return [
+        run_state(run, has_ended=not run.is_alive)
+        | {"has_trouble": bool(run.detail), "earlier": max(run.max_requests - run.budget, 0)}
+        for run in runs_of(database, topic.id)
+    ]
 
 
 def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:

@@ -135,12 +135,13 @@ def _barriers(connection: Connection, topic: Topic) -> list[Data]:
 
 
 def _totals(connection: Connection, topic: Topic) -> Data:
+    rejected = select(sites.c.site).where(sites.c.topic == topic.id, sites.c.verdict == "rejected")
     conditions = {
         "sites": (sites.c.topic == topic.id, sites.c.visits > 0),
         "relevant_sites": (sites.c.topic == topic.id, is_relevant),
         "queued_sites": (sites.c.topic == topic.id, sites.c.status == "queued"),
         "pages": (pages.c.topic == topic.id, pages.c.state != "dead"),
-        "records": (records.c.topic == topic.id, is_live_record),
+        "records": (records.c.topic == topic.id, is_live_record, records.c.site.not_in(rejected)),
     }
     return {name: connection.scalar(select(func.count()).where(*where)) for name, where in conditions.items()}
 

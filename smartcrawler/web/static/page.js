@@ -1,5 +1,8 @@
-// The page works without this. It fetches slow providers' results, follows a running crawl, and makes "/" focus the search box.
+// The page works without this. It fetches slow providers' results, follows a running crawl,
+// keeps ticks from page to page, and makes "/" focus the search box.
 const POLL_MS = 2000;
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 async function fetchLateResults() {
   const waiting = document.querySelector("[data-more]");
@@ -7,54 +10,94 @@ async function fetchLateResults() {
   if (reply?.ok) waiting.outerHTML = await reply.text();
 }
 
-// Replacing a part would lose what a person is reading or typing in it.
-function isInUse(part) {
-  const boxes = [...part.querySelectorAll("input:not([type=checkbox], [type=hidden])")];
+// Ticks
+
+const TICKS = `ticks ${new URLSearchParams(location.search).get("keyword")}`;
+const ticked = new Set(JSON.parse(sessionStorage.getItem(TICKS)));
+
+function showTicks() {
+  sessionStorage.setItem(TICKS, JSON.stringify([...ticked]));
+  for (const box of all("input[type=checkbox]")) box.checked = ticked.has(box.value);
+  for (const count of all("[data-ticks]")) count.dataset.ticks = ticked.size;
+}
+
+addEventListener("change", ({ target }) => {
+  if (target.type !== "checkbox") return;
+  if (target.checked) ticked.add(target.value);
+  else ticked.delete(target.value);
+  showTicks();
+});
+
+addEventListener("submit", (event) => {
+  if (!event.submitter?.matches("[data-ticks]")) return;
+  if (!ticked.size) {
+    event.preventDefault();
+    document.querySelector("input[type=checkbox]")?.focus();
+  }
+  all("input[name=site]", event.target).forEach((earlier) => earlier.remove());
+  for (const value of ticked) {
+    event.target.append(Object.assign(document.createElement("input"), { type: "hidden", name: "site", value }));
+  }
+  sessionStorage.removeItem(TICKS);
+});
+
+// Following a crawl
+
+function isBeingEdited(part) {
   if (part.matches("select")) return part.matches(":focus") || !part.selectedOptions[0].defaultSelected;
-  return (
-    boxes.some((box) => box.matches(":focus") || box.value !== box.defaultValue) ||
-    part.querySelector("details[open], :focus:not([id])") ||
-    [...part.querySelectorAll(".scroll")].some((area) => area.scrollLeft || area.scrollTop)
-  );
+  const boxes = all("input:not([type=checkbox], [type=hidden])", part);
+  return boxes.some((box) => box.matches(":focus") || box.value !== box.defaultValue);
+}
+
+// Gives a function that finds an element's like once its part has been replaced.
+function trace(element) {
+  const { id } = element.closest("[id]");
+  const place = all(element.tagName, document.getElementById(id)).indexOf(element);
+  return () => {
+    const home = document.getElementById(id);
+    return home && (place < 0 ? home : all(element.tagName, home)[place]);
+  };
 }
 
 function replace(part, fresh) {
-  const focused = document.activeElement.id;
-  const ticked = [...part.querySelectorAll("input:checked")].map((box) => box.id);
+  const opened = all("details[open]", part).map(trace);
+  const scrolled = all(".scroll", part).map((area) => [trace(area), area.scrollLeft, area.scrollTop]);
+  const focused = all(":focus", part).map(trace);
   part.replaceWith(fresh.cloneNode(true));
-  for (const id of ticked) document.getElementById(id)?.click();
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  for (const find of opened) find()?.setAttribute("open", "");
+  for (const [find, left, top] of scrolled) find()?.scrollTo(left, top);
+  for (const find of focused) find()?.focus({ preventScroll: true });
+  showTicks();
 }
 
 async function followCrawl() {
-  let latest = document;
-  let isBehind = false;
-  let pause = POLL_MS;
-  while (isBehind || latest.querySelector("[data-running]")) {
+  const shown = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
+  const isRunning = (page) => Boolean(page.querySelector("[data-running]"));
+  let [latest, isBehind, pause] = [document, false, POLL_MS];
+  while (isBehind || isRunning(latest)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     if (document.hidden) continue;
-    const started = performance.now();
-    const reply = latest.querySelector("[data-running]") && (await fetch(location.href).catch(() => null));
-    if (reply?.ok) latest = new DOMParser().parseFromString(await reply.text(), "text/html");
-    document.body.classList.toggle("offline", Boolean(latest.querySelector("[data-running]")) && !reply?.ok);
-    pause = Math.max(POLL_MS, 5 * (performance.now() - started)); // the crawl needs the machine more
+    if (isRunning(latest)) {
+      const started = performance.now();
+      const text = await fetch(location.href).then((reply) => reply.ok && reply.text(), () => false);
+      document.body.classList.toggle("offline", !text);
+      pause = Math.max(POLL_MS, 5 * (performance.now() - started)); // the crawl needs the machine more
+      if (!text) continue;
+      latest = new DOMParser().parseFromString(text, "text/html");
+    }
     isBehind = false;
-    for (const part of document.querySelectorAll("[data-live]")) {
+    for (const part of all("[data-live]")) {
       const fresh = latest.getElementById(part.id);
-      if (!fresh || fresh.isEqualNode(part)) continue;
-      if (isInUse(part)) isBehind = true;
-      else replace(part, fresh);
+      if (!fresh || fresh.outerHTML === shown.get(part.id)) continue;
+      if (isBeingEdited(part)) {
+        isBehind = true;
+      } else {
+        shown.set(part.id, fresh.outerHTML);
+        replace(part, fresh);
+      }
     }
   }
 }
-
-function begin() {
-  fetchLateResults();
-  followCrawl();
-}
-
-if (document.readyState === "loading") addEventListener("DOMContentLoaded", begin);
-else begin();
 
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select")) {
@@ -64,3 +107,7 @@ addEventListener("keydown", (event) => {
     box.select();
   }
 });
+
+followCrawl();
+showTicks();
+fetchLateResults();
