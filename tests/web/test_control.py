@@ -32,7 +32,7 @@ def test_a_person_goes_from_an_empty_database_to_a_spreadsheet(project, web, sta
     release.set()
     expect(state).to_contain_text("finished")
     expect(tab.get_by_role("img", name="2 deep sites")).to_be_visible()
-    expect(tab.get_by_role("checkbox")).to_have_count(2)
+    expect(tab.get_by_role("checkbox")).to_have_count(3)
     expect(tab.locator("details[open] summary")).to_be_focused()
     tab.get_by_role("searchbox", name="Title, site or note").fill("catalogue")
     tab.keyboard.press("Enter")
