@@ -115,4 +115,8 @@ def test_no_spider_or_search_asks_a_skipped_site(project, serve):
     live = project.run("search", "heron", "--live", "--json", "-s", "DOWNLOAD_DELAY=0").json["live"]
 
     assert skipped.log == []
-    assert {row["site"] for row in surfaced.rows("record") + live["sources"]} == {wanted.name}
+    assert {row["site"] for row in surfaced.rows("record") + live["results"]} == {wanted.name}
+    assert {source["site"]: source["status"] for source in live["sources"]} == {
+        wanted.name: "answered",
+        skipped.name: "not asked: it is in SMARTCRAWLER_SKIP_SITES",
+    }
