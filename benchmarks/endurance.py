@@ -29,7 +29,7 @@ def locate(keyword: str, budget: int, conditions: Conditions, *options: str, see
 
 
 def growth() -> None:
-    """CPU time for each request, and memory, as a crawl grows. The keyword is broad, so that it does not run dry."""
+    """CPU time for each request, and memory, as a crawl grows. The keyword is broad, so that the crawl is long."""
     for budget in (5_000, 50_000):
         seconds, memory = locate("country", budget, conditions := Conditions(), *NO_DELAYS)
         print(
