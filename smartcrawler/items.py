@@ -78,6 +78,7 @@ class FormItem(Row):
     stop_reason: str | None = None
     reason: str | None = None
     protocol: str = "html"
+    same_as: str | None = None
 
 
 @dataclass(kw_only=True)

@@ -1,7 +1,10 @@
 """Feeds as .xlsx: a sheet for each database's records, with a column for each field, and one for each other kind."""
 
 import json
+import logging
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
@@ -11,12 +14,19 @@ from typing import IO, Any
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
+from smartcrawler.columns import spread
+from smartcrawler.plurals import counted
+
+logger = logging.getLogger(__name__)
+
 _ROWS = 1_048_575  # under the header; Excel's limits, as are the next three
 _COLUMNS = 16_384
 _CELL_LENGTH = 32_767
 _NAME_LENGTH = 31
 _WIDTHS = (10, 50)  # of a column, in characters
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_CUT = "… [cut here; JSON and CSV have all of it]"
+# The format spells such characters as _x000B_, and so it must escape text that looks like that.
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]'\x00-\x1f]+")
 # With more digits a spreadsheet would round it, or show it with an exponent.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,15}))?")
@@ -44,18 +54,23 @@ class XlsxExporter(BaseItemExporter):
         self._file, self._names = file, names or {}
         self._spool = TemporaryFile()  # noqa: SIM115 - it lasts until finish_exporting()
         self._sheets: dict[tuple[bool, str], _Sheet] = {}
+        self._cut: Counter[str] = Counter()
+        """For each column, the texts that no cell can hold."""
 
     def export_item(self, item: Any) -> None:
         given = ItemAdapter(item)
         row = dict(self.get_serialized_fields(item, include_empty=False))
         if is_record := given.get("kind") == "record":
-            fields = {f"data.{name}": value for name, value in row.pop("data", {}).items()}
+            fields = {f"data.{name}": value for name, value in spread(row.pop("data", {})).items()}
             row = {name: row[name] for name in _FIRST_COLUMNS if name in row} | fields | row
         key = given["form_id"] if is_record else given.get("kind", "database")
         name = self._names.get(key, given["site"]) if is_record else f"{key}s"
         sheet = self._sheets.setdefault((not is_record, key), _Sheet(name))
         row = {column: _flattened(value) for column, value in row.items()}
         for column, value in row.items():
+            if isinstance(value, str) and (shortened := _shortened(value)):
+                row[column] = shortened
+                self._cut[column] += 1
             sheet.widths[column] = max(sheet.widths.get(column, len(column)), len(str(value)))
             if isinstance(value, str) and value and not _NUMBER.fullmatch(value):
                 sheet.with_text.add(column)
@@ -72,13 +87,22 @@ class XlsxExporter(BaseItemExporter):
                 for start in range(0, max(len(sheet.rows), 1), _ROWS):
                     self._write(book.create_sheet(_free_name(sheet.name, taken)), sheet, start)
         book.save(self._file)
+        if self._cut:
+            logger.warning(
+                "Cut %s in %s at Excel's limit of %s characters a cell. A .jsonl or .csv file holds them whole",
+                counted(self._cut.total(), "text"),
+                ", ".join(self._cut),
+                f"{_CELL_LENGTH:,}",
+            )
 
     def _write(self, worksheet: Any, sheet: _Sheet, start: int) -> None:
         from openpyxl.styles import Font
         from openpyxl.utils import get_column_letter
 
         columns = sorted(sheet.widths, key=lambda name: (name not in _FIRST_COLUMNS, not name.startswith("data.")))
-        del columns[_COLUMNS:]
+        if surplus := columns[_COLUMNS:]:
+            logger.warning("Left out %s past Excel's limit. A .jsonl file holds them", counted(len(surplus), "column"))
+            del columns[_COLUMNS:]
         for number, name in enumerate(columns, 1):
             width = min(max(sheet.widths[name] + 2, _WIDTHS[0]), _WIDTHS[1])
             worksheet.column_dimensions[get_column_letter(number)].width = width
@@ -100,7 +124,7 @@ class XlsxExporter(BaseItemExporter):
 def _flattened(value: Any) -> Any:
     """A repeated field reads best as its values in a row."""
     if isinstance(value, list) and not any(isinstance(member, dict | list) for member in value):
-        return "; ".join(map(str, value))
+        return "; ".join("" if member is None else str(member) for member in value)
     if value is None or isinstance(value, str | bool | float) or (isinstance(value, int) and abs(value) < 10**11):
         return value
     return json.dumps(value, ensure_ascii=False, default=str)
@@ -123,10 +147,26 @@ def _cell(worksheet: Any, text: str) -> Any:
     """Text, even if it starts like a formula."""
     from openpyxl.cell import WriteOnlyCell
 
-    text = _NOT_IN_XML.sub("", text)
-    cell = WriteOnlyCell(worksheet, text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…")
+    cell = WriteOnlyCell(worksheet, _escaped(text))
     cell.data_type = "s"
     return cell
+
+
+def _escaped(text: str) -> str:
+    return _NOT_IN_XML.sub(lambda character: f"_x{ord(character[0]):04X}_", text)
+
+
+def _shortened(text: str) -> str | None:
+    """As much of a text as a cell holds, or None if it holds all."""
+    if 7 * len(text) <= _CELL_LENGTH or _length(text) <= _CELL_LENGTH:  # no character takes more than seven
+        return None
+    ends = range(min(len(text), _CELL_LENGTH))
+    return text[: bisect_right(ends, _CELL_LENGTH, key=lambda end: _length(text[:end] + _CUT)) - 1] + _CUT
+
+
+def _length(text: str) -> int:
+    """Excel counts in units of UTF-16."""
+    return len(_escaped(text).encode("utf-16-le")) // 2
 
 
 def _free_name(wanted: str, taken: set[str]) -> str:

@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 from importlib.util import find_spec
 from itertools import count
 
@@ -9,6 +10,7 @@ from smartcrawler.browser.handler import browser_on_path
 from smartcrawler.encoder import TESTED_MODEL, Encoder
 from smartcrawler.errors import SmartCrawlerError
 from tests.support import postgres
+from tests.support.keeping import Shelf
 from tests.support.project import Project
 from tests.support.sites import Site
 from tests.support.webs import SmallWeb
@@ -47,6 +49,12 @@ def project(tmp_path):
     project = Project(tmp_path)
     yield project
     project.close()
+
+
+@pytest.fixture
+def shelf(tmp_path):
+    with closing(Shelf(tmp_path)) as shelf:
+        yield shelf
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         show_summary(screen, found, context.run, loop.why_nothing(), faults, context.databases_before)
         if context.run.role == "refresh":
             screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in loop.tally().items()))
-        changes = {name: context.record_changes[name] for name in ("new", "changed", "withdrawn")}
+        changes = {name: loop.record_changes()[name] for name in ("new", "changed", "withdrawn")}
         has_sources = any(source["run"] == context.run.id for source in found["sources"])
         if has_sources and (context.run.role == "refresh" or changes["new"] != found["totals"]["records"]):
             screen.line("Records: " + ", ".join(f"{count:,} {name}" for name, count in changes.items()))

@@ -1,7 +1,6 @@
 """What the tasks and the pipelines of one run share."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -61,8 +60,6 @@ class CrawlContext:
         self.seen = SeenPages()
         self.encoder: Encoder | None = None
         self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
-        self.record_changes: Counter[str] = Counter()
-        """How many records are new, changed and withdrawn."""
         self.troubles = Troubles(crawler)
         self.waiter = DatabaseWaiter(crawler)
         self.renderer = Renderer(crawler, self.troubles.obstacles)

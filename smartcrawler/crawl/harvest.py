@@ -24,6 +24,8 @@ from smartcrawler.store.state.sources import StoredProgress, record_text, saved_
 from smartcrawler.surfacing.registry import source_for
 from smartcrawler.surfacing.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
 
+_HARMLESS_LIMITS = {"text", "nesting", "attributes", "forms"}  # a record is read whole despite these
+
 
 class Harvest:
     """Drives a Source of any kind, one request at a time."""
@@ -43,7 +45,7 @@ class Harvest:
         self.is_question = options.is_question
         self.keeper = RecordKeeper(context, site, self.holding)
         self._replies, seeds = replies, replace(options.seeds, probed=[reply.query for reply in replies.values()])
-        self._options = options = replace(options, twins=site.twins, seeds=seeds)
+        self._options = options = replace(options, twins=site.twins, moved_ids=self.keeper.moved_ids, seeds=seeds)
         if context.run.role == "refresh":
             options.stored_ids = self.keeper.stored_ids
         self.source = source_for(form, options)
@@ -151,13 +153,12 @@ class _SourceCall(Work):
 
     async def parse(self, response: Response) -> AsyncIterator[Row]:
         """A record whose own page is still to be read is only stored for now, so that a crash cannot lose it."""
-        harvest, items = self._harvest, []
+        harvest, reply = self._harvest, as_reply(self._asked, response)
         self._context.troubles.note_contact()
-        for record in await harvest.source.read(as_reply(self._asked, response)):
-            harvest.holding.add(record.id)
-            if item := harvest.keeper.take(record):
-                self._sent.append(record.id)
-                items.append(item)
+        items = harvest.keeper.take(await harvest.source.read(reply))
+        self._sent = [item.id for item in items]
+        for limit in reply.page.cut_by - _HARMLESS_LIMITS if reply.page else ():
+            self._context.troubles.note_limit(limit, reply.url, costs_values=True)
         for item in items:
             yield item
 

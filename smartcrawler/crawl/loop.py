@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from scrapy import Request, signals
@@ -57,6 +58,9 @@ class PullLoop:
 
     def tally(self) -> dict[str, int]:
         return {name: count for task in self._tasks for name, count in task.tally().items()}
+
+    def record_changes(self) -> Counter[str]:
+        return sum((source.tally for task in self._tasks for source in task.sources()), Counter())
 
     def why_nothing(self) -> list[str]:
         """Why the run has found nothing, in sentences. Empty if it has found something."""
@@ -142,6 +146,6 @@ class PullLoop:
         for task in self._tasks:
             task.close(reason)
         run.outcome = troubles.failure_reason or reason
-        run.detail = str(troubles.failure or " ".join([*self.why_nothing(), *troubles.faults.lines()]))
+        run.detail = str(troubles.failure or " ".join([*self.why_nothing(), *troubles.lines()]))
         await self._saver.save()
         self._context.database.close()

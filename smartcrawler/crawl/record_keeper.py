@@ -1,14 +1,17 @@
 """Storing one source's records, with what has become of each since the last harvest."""
 
 import time
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from copy import copy, deepcopy
 
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.items import RecordItem, timestamp
 from smartcrawler.store.state.history import History, Version
 from smartcrawler.store.state.recorder import Provenance
+from smartcrawler.surfacing.changes import Changes
 from smartcrawler.surfacing.databases import Holding
+from smartcrawler.surfacing.moved_ids import MovedIds
 from smartcrawler.surfacing.source import Record
 from smartcrawler.surfacing.twins import Twins
 
@@ -33,31 +36,51 @@ class RecordKeeper:
     def __init__(self, context: CrawlContext, site: SiteRecords, holding: Holding) -> None:
         self.harvest: int | None = None
         """The whole harvest that its records belong to. None for the answers to a question."""
+        self.moved_ids = MovedIds(site.history, holding.key, holding)
+        self.changes = Changes()
+        self.tally: Counter[str] = Counter()
+        """How many of its records are new, changed, restated, unchanged, withdrawn, or unlisted but kept."""
+        self.stored_before = len(site.history.live_ids({holding.key}))
         self._context, self._site, self._holding = context, site, holding
         self._is_refresh = context.run.role == "refresh"
         self._counted: set[str] = set()
         """The records that will be given again, and have been counted as new or changed already."""
 
-    def take(self, record: Record) -> RecordItem | None:
-        """The item for the pipelines. A record that is to come again, or that a refresh finds as it was, gives none."""
-        context, holding, now = self._context, self._holding, time.time()
+    def take(self, records: Sequence[Record]) -> list[RecordItem]:
+        """The items that one reply's records give to the pipelines."""
+        now = time.time()
+        changed = self._site.history.changed_among(records, self._holding.key, self.changes, now)
+        items = (self._take(record, now, has_changed=record.id in changed) for record in records)
+        return list(filter(None, items))
+
+    def _take(self, record: Record, now: float, *, has_changed: bool) -> RecordItem | None:
+        """A record that is to come again, or that a refresh finds just as it was, gives no item."""
+        context, holding = self._context, self._holding
+        holding.add(record.id)
+        self.changes.see(record.data)
         version, change = self._site.history.note(
-            record, holding.lead.key, holding.key, now, keeps_form=self.harvest is None
+            record, holding.lead.key, holding.key, now, has_changed=has_changed, keeps_form=self.harvest is None
         )
-        is_news = change is not None or record.id in self._counted
-        context.record_changes[change or ""] += record.id not in self._counted
+        is_news = change in ("new", "changed") or record.id in self._counted
+        self.tally[change or "unchanged"] += record.id not in self._counted
         if record.is_final:
             self._counted.discard(record.id)
-        elif change in ("new", "changed"):
+        elif is_news:
             self._counted.add(record.id)
-        if version.is_whole > record.is_whole or (self._is_refresh and not is_news):
+        is_needless = self._is_refresh and not (is_news or change)
+        if version.is_whole > record.is_whole or is_needless:
             context.recorder.record_listed(record.id, version.form, self.harvest, version.changed_at)
-        if self._is_refresh and not is_news:
+        if is_needless:
             return None
         item = self._item_of(record, version, now)
-        own_id = self._site.twins.own_id(holding.key, record.id)
+        own_id = self._site.twins.own_id(holding.key, self.moved_ids.own_id(record.id))
         provenance = Provenance(
-            holding.key, None if own_id == record.id else own_id, version.fingerprint, record.is_whole, self.harvest
+            holding.key,
+            None if own_id == record.id else own_id,
+            version.fingerprint,
+            record.is_whole,
+            self.harvest,
+            is_for_feed=is_news or not self._is_refresh,
         )
         # A pipeline may change its item, and what is stored past the pipelines has to be the original.
         context.feed.unstored[record.id] = item, provenance
@@ -95,7 +118,7 @@ class RecordKeeper:
     def withdraw(self, record_ids: Collection[str]) -> None:
         now = time.time()
         for key in self._site.history.withdraw(record_ids, now):
-            self._context.record_changes["withdrawn"] += 1
+            self.tally["withdrawn"] += 1
             self._context.recorder.withdraw_record(key, now)
 
     def withdraw_unlisted(self, *, is_sure: bool) -> None:
@@ -104,6 +127,8 @@ class RecordKeeper:
         unlisted = [key for key in stored if key not in self._holding]
         if is_sure or len(unlisted) <= _DOUBTFUL_LOSS * len(stored):
             self.withdraw(unlisted)
+        else:
+            self.tally["unlisted"] = len(unlisted)
 
     def _item_of(self, record: Record, version: Version, now: float) -> RecordItem:
         """Without its score, which is the comparison pipeline's to give."""

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from smartcrawler.crawl.harvest import Harvest
 from smartcrawler.crawl.provider_client import ProviderClient
 from smartcrawler.crawl.record_keeper import SiteRecords
 from smartcrawler.crawl.scout import Scout
-from smartcrawler.crawl.task import Choice, Task
+from smartcrawler.crawl.task import Choice, SourceOutcome, Task
 from smartcrawler.errors import Stop
 from smartcrawler.forms.model import Form, Role
 from smartcrawler.options.arguments import SurfaceArguments
@@ -27,7 +27,7 @@ from smartcrawler.store.views.source_rank import save_source_ranks
 from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.question import UnaskableError, for_question
-from smartcrawler.surfacing.source import AFTER_LISTS, SourceOptions, joint_progress
+from smartcrawler.surfacing.source import AFTER_LISTS, Progress, SourceOptions, joint_progress
 
 logger = logging.getLogger(__name__)
 
@@ -140,9 +140,7 @@ class Surface(Task):
     def before_save(self, *, is_last: bool) -> None:
         """A database's progress is stored for its lead. Its other forms only point to that one."""
         for lead in {harvest.holding.lead for harvest in self.harvests.values() if not harvest.is_saved}:
-            members = [self.harvests[member.key] for member in lead.members]
-            first, *others = progresses = [member.progress() for member in members]
-            joint = joint_progress(progresses, lead.size) if others else first
+            members, joint, others = self._database_of(lead)
             members[0].save(joint)
             is_over = joint.lists_all and not any(member.has_lists or member.is_question for member in members)
             if is_over and lead not in self._settled:
@@ -159,8 +157,25 @@ class Surface(Task):
     def tally(self) -> dict[str, int]:
         return {"sources": len(self.harvests), "records": len(self._owners)}
 
+    def sources(self) -> list[SourceOutcome]:
+        found = []
+        for lead in dict.fromkeys(harvest.holding.lead for harvest in self.harvests.values()):
+            members, joint, _ = self._database_of(lead)
+            keepers = [member.keeper for member in members]
+            tally = sum((keeper.tally for keeper in keepers), Counter[str]())
+            before = sum(keeper.stored_before for keeper in keepers)
+            lost = sorted({name for keeper in keepers for name in keeper.changes.lost_columns})
+            found.append(SourceOutcome(lead.key, members[0].form.action, joint.stop_reason, tally, before, lost))
+        return found
+
     def has_found(self) -> bool:
         return bool(self._owners)
+
+    def _database_of(self, lead: Holding) -> tuple[list[Harvest], Progress, list[Progress]]:
+        """A database's harvests, its joint progress, and the own progress of all but the first."""
+        members = [self.harvests[member.key] for member in lead.members]
+        first, *others = progresses = [member.progress() for member in members]
+        return members, joint_progress(progresses, lead.size) if others else first, others
 
     def _begin(self, key: str, form: Form, options: SourceOptions, stored: StoredProgress) -> None:
         context, name, resumes = self.context, locate(form.url).site, self.resumes(key, stored)

@@ -1,6 +1,7 @@
 """The parts that a spider is made of: tasks, and the work that they hand to the pull loop."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from smartcrawler.items import Row
+from smartcrawler.surfacing.outcome import StopReason
 
 
 class Work(ABC):
@@ -52,6 +54,19 @@ class Choice(NamedTuple):
     """Takes it from its queue. Gives None if no request comes of it after all."""
 
 
+class SourceOutcome(NamedTuple):
+    """What one run has made of a database."""
+
+    form_id: str
+    url: str
+    stop_reason: StopReason
+    tally: Counter[str]
+    """How many records are new, changed, withdrawn and so on."""
+    stored_before: int
+    lost_fields: list[str]
+    """Those that its stored records had, and that it no longer sends."""
+
+
 class Task(ABC):
     """One kind of work, such as exploring sites. The loop starts the best choice of all its tasks."""
 
@@ -77,6 +92,10 @@ class Task(ABC):
     def tally(self) -> dict[str, int]:
         """The counts that show its progress."""
         return {}
+
+    def sources(self) -> list[SourceOutcome]:
+        """How each database that it harvests stands."""
+        return []
 
     def has_found(self) -> bool:
         """Whether the run has found what it is for. Only a spider's main task says so."""

@@ -18,6 +18,10 @@ class Troubles:
         self.obstacles = Obstacles()
         self.faults = Obstacles()
         """The crawler's own exceptions, which are never held against a site."""
+        self.cuts = Obstacles()
+        """The limits that pages with records have met."""
+        self.unasked: list[str] = []
+        """A sentence for each source that was not asked."""
         self.failure: SmartCrawlerError | None = None
         """Setting it ends the crawl."""
         self._crawler = crawler
@@ -31,13 +35,21 @@ class Troubles:
             return None
         return self.failure.reason if isinstance(self.failure, Stop) else "store_failed"
 
+    def lines(self) -> list[str]:
+        """What the user is told even of a run that has found something."""
+        return [*self.unasked, *self.cuts.lines(), *self.faults.lines()]
+
     def note_fault(self, error: BaseException, where: str) -> None:
         self._crawler.stats.inc_value("faults")
         self.faults.note(describe_fault(error), where)
 
-    def note_limit(self, limit: str, url: str) -> None:
+    def note_limit(self, limit: str, url: str, *, costs_values: bool = False) -> None:
+        """One that may cost a record some of its values is told in the summary too."""
+        name = limit.replace("_", " ")
         self._crawler.stats.inc_value(f"limits/{limit}")
-        logger.info("Limit reached (%s): %s", limit.replace("_", " "), url)
+        logger.log(logging.WARNING if costs_values else logging.INFO, "Limit reached (%s): %s", name, url)
+        if costs_values:
+            self.cuts.note(f"A page passed the limit on {name}, so its records may lack values", url)
 
     def note_contact(self) -> None:
         """A site or a provider has answered."""

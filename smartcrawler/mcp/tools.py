@@ -129,7 +129,7 @@ class Tools:
         limit: Annotated[int, Field(description="The most records. Fewer come if they are long.", ge=1, le=100)] = 20,
     ) -> Data:
         """A page of the collected records, each with its URL, its text and, under 'data', its fields."""
-        total, rows, _ = self._library.record_page(keyword, cursor, limit, site=site, form=form_id)
+        total, rows, *_ = self._library.record_page(keyword, cursor, limit, site=site, form=form_id)
         shown = [{name: value for name, value in row.items() if name not in _UNSHOWN} for row in rows]
         return _page("records", shown, cursor, total)
 

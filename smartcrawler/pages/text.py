@@ -68,6 +68,11 @@ def lines_in(laid_out: str) -> list[str]:
     return list(filter(None, lines))
 
 
+def has_markup(text: str) -> bool:
+    """Whether a value holds HTML tags or character references."""
+    return ("<" in text or "&" in text) and _MARKUP.search(text) is not None
+
+
 def lines_in_markup(markup: str) -> list[str]:
     """The text of a value that may be HTML, even if that was escaped twice.
 
@@ -76,7 +81,7 @@ def lines_in_markup(markup: str) -> list[str]:
     """
     lines = [markup]
     for _ in range(2):
-        if any(map(_MARKUP.search, lines)) and (body := parse(f"<body>{'<br>'.join(lines)}")[0].body):
+        if any(map(has_markup, lines)) and (body := parse(f"<body>{'<br>'.join(lines)}")[0].body):
             lay_out(body)
             lines = lines_of(body)
     return list(filter(None, map(clean, lines)))

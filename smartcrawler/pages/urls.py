@@ -22,13 +22,16 @@ _NOT_PLAIN = re.compile(r"[?%;(]")
 _SIMPLE_PATH = re.compile(r"(?:/[\w-][\w.-]*)*/?", re.A)
 _SIMPLE_PAIR = re.compile(r"[\w.-]+=[\w.+-]*", re.A)
 _TRACKING = re.compile(
-    r"(?:utm|pk|mtm|hsa)_\w+|(?:fb|g|d|y|ms|tt|tw)clid|[gw]braid|gclsrc|gad_source|srsltid|igshid"
+    r"(?:utm|mtm|hsa)_\w+|pk_(?:campaign|kwd|keyword|source|medium|content|[cv]id)"
+    r"|(?:fb|g|d|y|ms|tt|tw)clid|[gw]braid|gclsrc|gad_source|srsltid|igshid"
     r"|mc_[ce]id|_g[al]|_hs(?:enc|mi)|mkt_tok|vero_id|_openstat",
     re.I,
 )
-_SESSION = re.compile(r"(?:j|php|asp|bv_)?sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I)
+_SESSION = re.compile(r"(?:j|php|asp|bv_)sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid|cakephp|sesskey", re.I)
 # These names mean other things too, so the value has to look like a token.
-_MAYBE_SESSION = re.compile(r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{16,}", re.I)
+_MAYBE_SESSION = re.compile(
+    r"(?:sid|s|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{16,}|sess(?:ion)?_?id=(?:(?=.*[a-z])[^&]{6,}|\d{9,})?", re.I
+)
 _KEY = re.compile(
     r"(?:[\w-]*(?:api|app|access|auth|subscription|user|ws)[-_]?(?:key|token)|[\w-]*secret|passw(?:or)?d|auth)=.*"
     r"|(?:key|token)=.{6,}",
@@ -75,6 +78,11 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
         # Pages of one directory repeat their links, so the cache is keyed by the directory.
         base = base[: base.partition("?")[0].rfind("/") + 1]
     return _resolve(href, base, encoding) if len(href) <= limits.URL_LENGTH else None
+
+
+def in_full(address: Address) -> Address:
+    """The address with a key that has every parameter, also those that look like a session's or a tracker's."""
+    return address._replace(key=address.site + address.url[len(address.origin) :])
 
 
 def locate_with_route(url: str) -> Address:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from scrapy.exceptions import DropItem
+
 from smartcrawler.items import DocumentItem, RecordItem
 from smartcrawler.pipelines.base import Pipeline, reading_of
 
@@ -27,3 +29,5 @@ class PersistencePipeline(Pipeline):
         elif isinstance(item, RecordItem) and (waiting := feed.unstored.get(item.id)):
             recorder.record(item, waiting[1], is_processed=True)
             del feed.unstored[item.id]
+            if not waiting[1].is_for_feed:
+                raise DropItem("it has not changed", log_level="DEBUG")

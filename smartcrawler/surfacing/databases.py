@@ -24,7 +24,7 @@ class Holding:
         self._listed = 0
         self._borrowed: Counter[Holding] = Counter()
 
-    def __contains__(self, record_id: str) -> bool:
+    def __contains__(self, record_id: object) -> bool:
         return record_id in self._owners
 
     @property

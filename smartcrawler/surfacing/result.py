@@ -1,11 +1,13 @@
 """What one row of a list, or one hit of a JSON reply, says of its record."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from smartcrawler.pages.urls import Address
 
 TITLE_LENGTH = 300
+"""How much of a record's text stands in for a title that it lacks. A real title is never cut."""
 
 Precision = Literal["exact", "about", "at_least"]
 
@@ -22,6 +24,8 @@ class Result:
     """The parameters that its link has in common with all others in the list."""
     identifier: str = ""
     """What its endpoint calls it."""
+    own_fields: dict[str, Any] | None = None
+    """A JSON hit without what the search has added. It names a hit that has neither an identifier nor a URL."""
 
 
 class Total(NamedTuple):
@@ -29,3 +33,7 @@ class Total(NamedTuple):
 
     number: int
     precision: Precision = "exact"
+
+
+def digest(*parts: str) -> str:
+    return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()

@@ -14,6 +14,7 @@ from smartcrawler.forms.rendering import Browser
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.surfacing.databases import Holding
+from smartcrawler.surfacing.moved_ids import MovedIds
 from smartcrawler.surfacing.outcome import StopReason
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
@@ -153,6 +154,8 @@ class SourceOptions:
     """For RecordIds."""
     twins: Twins | None = None
     """The records of its site, if that may have them by several routes."""
+    moved_ids: MovedIds | None = None
+    """What recognises its stored records under new names."""
     fill: Mapping[str, str] = field(default_factory=dict)
     """The values that every query keeps, by the names of its fields."""
     stored_ids: Callable[[], set[str]] | None = None

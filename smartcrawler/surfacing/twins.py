@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from smartcrawler.pages.words import words
-from smartcrawler.surfacing.json.hit import text_of_hit
+from smartcrawler.surfacing.field_values import text_in
 from smartcrawler.surfacing.result import Result
 
 # All guessed.
@@ -105,7 +105,7 @@ def _title_key(result: Result) -> int:
 
 def _entry(record_id: str, route: Route, result: Result) -> _Entry:
     """Fields are better than the text, which has their labels too."""
-    said = set(words((text_of_hit(result.data) or result.text)[:_TEXT])).difference(words(result.title))
+    said = set(words((text_in(result.data) or result.text)[:_TEXT])).difference(words(result.title))
     codes = (word for word in said if len(word) > 2 and word[-1].isdigit() and not _is_year(word))
     return _Entry(record_id, route, _bloom(said), _bloom(codes))
 

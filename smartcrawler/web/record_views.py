@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from smartcrawler.api.served import ServedLibrary
+from smartcrawler.columns import spread
 from smartcrawler.store.views.records import Order, RecordPage
 from smartcrawler.web.parameters import name_in, number_in, sites_in, text_in
 from smartcrawler.web.rendering import Pages
@@ -34,18 +35,20 @@ class RecordViews:
         # A form may have gone, and its records stay.
         listed = {row["form_id"]: row for row in self._library.database_details(keyword, database["site"])}
         data["database"] = listed.get(database["form_id"], database)
-        paging, (_, rows, fields) = self._page(request)
-        data |= {"rows": rows, "fields": _without_links(fields), "paging": paging, "sorting": Sorting.of(request)}
+        paging, (_, rows, _, columns) = self._page(request)
+        rows = [row | {"data": spread(row["data"])} for row in rows]
+        data |= {"rows": rows, "fields": _without_links(columns), "paging": paging, "sorting": Sorting.of(request)}
         return self._pages.page(request, "records.html", data | {"filter": text_in(request, "filter")})
 
     def table_as_json(self, request: Request) -> Response:
-        paging, (total, rows, fields) = self._page(request)
+        paging, (total, rows, fields, _) = self._page(request)
         next_page = paging.page + 1 if paging.page < paging.last_page else None
         return JSONResponse({"total": total, "fields": fields, "records": rows, "next_page": next_page})
 
     def record(self, request: Request) -> Response:
         record = self._library.record(name_in(request, "keyword"), name_in(request, "id"))
         database = self._library.database_of(record["keyword"], record["form_id"])
+        record["data"] = spread(record["data"])
         data = {"keyword": record["keyword"], "record": record, "database": database}
         return self._pages.page(request, "record.html", data | {"fields": _without_links(list(record["data"]))})
 

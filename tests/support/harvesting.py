@@ -17,7 +17,7 @@ HOME = "http://museum.test/"
 
 
 class ScriptedHarvest:
-    def __init__(self, pages, seeds=None, template=None, form=None, endpoint=None, **options):
+    def __init__(self, pages, seeds=None, template=None, form=None, endpoint=None, on_records=list, **options):
         """The source is the searchable form on the page "/", unless a template, a form or an endpoint's path is given."""
         random.seed(1)  # for the nonsense queries
         if template:
@@ -31,7 +31,7 @@ class ScriptedHarvest:
         self.form = form
         self.source = source_for(form, SourceOptions(seeds or QuerySeeds("bird"), **options))
         self.pages, self.urls, self.records, self.checkpoints = pages, [], {}, {}
-        self.pauses, self.forms = [], []
+        self.pauses, self.forms, self.on_records = [], [], on_records
 
     @property
     def outcome(self):
@@ -56,6 +56,7 @@ class ScriptedHarvest:
                 self.source.fail(NoReply("network", "reset"))
                 continue
             records = await self.source.read(as_reply(url, sent))
+            self.on_records(records)
             self.records |= {record.id: record for record in records}
             self.checkpoints |= self.source.take_checkpoints()
             self.forms += self.source.take_forms()

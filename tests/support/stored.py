@@ -17,8 +17,8 @@ class Stored:
         with self.database.writing() as connection:
             connection.execute(table.insert(), [blank | {"topic": topic} | row for row in rows])
 
-    def run(self, spider="site_locator", role="locate", **values):
-        run = runs.Run(open_topic(self.database, "bird").id, spider, role, {"seeds": []}, 2000, **values)
+    def run(self, spider="site_locator", role="locate", keyword="bird", **values):
+        run = runs.Run(open_topic(self.database, keyword).id, spider, role, {"seeds": []}, 2000, **values)
         return runs.begin(self.database, run, "false")
 
     def sites(self, names, **values):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from smartcrawler.pages.xml import parse_xml
+from smartcrawler.surfacing.field_values import strings_in
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.repository import DESCRIPTIONS, Repository, book, xml
@@ -35,7 +36,7 @@ def test_every_record_comes_once_with_its_fields(protocol):
     assert harvest.form.protocol == protocol
     assert harvest.outcome == (25, "exhausted" if protocol == "opds" else "complete", 25)
     by_title = {record.title: record for record in harvest.records.values()}
-    assert all(book(n)["creator"] in by_title[book(n)["title"]].data.values() for n in range(25))
+    assert all(book(n)["creator"] in strings_in(by_title[book(n)["title"]].data) for n in range(25))
     assert len(harvest.urls) <= (13 if protocol == "opds" else 6)
 
 

@@ -91,7 +91,7 @@ def test_facets_and_sort_buttons_do_not_outweigh_a_single_hit():
     ids=["ids in order", "positions"],
 )
 def test_a_record_is_the_same_in_every_list(link, first_url):
-    reader, ids = ResultReader("q"), RecordIds(Form("http://example.org/", "GET", ""), "", {}, None)
+    reader, ids = ResultReader("q"), RecordIds(Form("http://example.org/", "GET", ""), "", {}, None, None)
 
     def listed(query, numbers):
         links = (

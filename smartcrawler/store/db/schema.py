@@ -113,7 +113,7 @@ sites = Table(
     *_required(Integer, "visits", "journal"),
     *_optional(Text, "verdict", "note"),
     *_optional(_Json, "reasons", "sample"),
-    *_optional(Double, "first_seen"),
+    *_optional(Double, "first_seen", "vetted_at"),
 )
 
 # The sites that the user has named, which may have private addresses. A server's client adds none.
@@ -209,7 +209,17 @@ records = Table(
     Index("records_in_order", "topic", "number"),
 )
 
-searches = Table("searches", metadata, *_key(text=Text), *_required(Double, "at"))
+# Only a search that 'is_owners' may be sent to a site.
+searches = Table(
+    "searches",
+    metadata,
+    *_key(text=Text),
+    *_required(Double, "at"),
+    Column("is_owners", Boolean, nullable=False, server_default=false()),
+)
+
+# When each domain may get its next request, from whichever job. The rows may be deleted.
+paces = Table("paces", metadata, *_key(slot=Text), *_required(Double, "next_at"))
 
 
 def is_not_rejected(table: Table) -> ColumnElement[bool]:

@@ -2,21 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from smartcrawler.pages.urls import locate_with_route
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, records
+from smartcrawler.surfacing.changes import Changes, Content, has_lost_values
+from smartcrawler.surfacing.moved_ids import Stored
 from smartcrawler.surfacing.result import Result
 from smartcrawler.surfacing.source import Record
 from smartcrawler.surfacing.twins import Route, Twins
 
-Change = Literal["new", "changed", "withdrawn", "fuller"]
-"""A fuller record has not changed, as far as can be told, but is now given in another way."""
+Change = Literal["new", "changed", "withdrawn", "restated"]
+"""A restated record has not changed, but is now given in another way: more fully, or with another id or time."""
+_AT_ONCE = 500  # records that are read from the database
 
 
 @dataclass(slots=True)
@@ -30,18 +34,34 @@ class Version:
     withdrawn_at: float | None
     is_whole: bool
     fingerprint: str | None
-    """Of its content as its source gave it. None if it was stored before there were any."""
+    """Of its content as its source gave it. None if an earlier release stored it, which kept less of a record."""
+    title_hash: int
 
 
 class History:
     def __init__(self, database: Database, topic: int, site: str) -> None:
         self._database, self._of_site = database, (records.c.topic == topic, records.c.site == site)
-        found = select(records.c.key, *(records.c[name] for name in Version.__slots__)).where(*self._of_site)
+        found = select(records.c.key, *(records.c[name] for name in Version.__slots__[:-1]), records.c.title)
         with database.reading() as connection:
-            self._versions = {key: Version(*rest) for key, *rest in connection.execute(found)}
+            rows = connection.execute(found.where(*self._of_site))
+            self._versions = {row.key: Version(*row[1:-1], hash(row.title)) for row in rows}  # type: ignore[call-arg]
+        self._stored_before = len(self._versions)
+
+    def __len__(self) -> int:
+        """The records that earlier runs have stored."""
+        return self._stored_before
 
     def __contains__(self, key: str) -> bool:
         return key in self._versions
+
+    def has_title(self, key: str, title: str) -> bool:
+        return key in self._versions and self._versions[key].title_hash == hash(title)
+
+    def live_records(self) -> Iterator[Stored]:
+        return self._stored(records.c.withdrawn_at.is_(None))
+
+    def find(self, key: str) -> Stored | None:
+        return next(iter(list(self._stored(records.c.key == key))), None)
 
     def tell(self, twins: Twins) -> None:
         """Have the stored records known again by whichever route they come."""
@@ -57,24 +77,39 @@ class History:
                     Route(row.source, row.protocol not in (None, "html")), row.key, row.own_key or row.key, result
                 )
 
+    def changed_among(self, listed: Sequence[Record], source: str, changes: Changes, now: float) -> set[str]:
+        """The ids of the records whose content has changed. Only what one source gave in one way can be compared."""
+        known = [(record, self._versions[record.id]) for record in listed if record.id in self._versions]
+        comparable = [each for each, old in known if (old.source, old.is_whole) == (source, each.is_whole)]
+        differing = {each.id: each for each in comparable if self._versions[each.id].fingerprint != _fingerprint(each)}
+        changed, pairs = set(), {}
+        for stored, fetched_at in self._contents(list(differing)):
+            old, new = _content(stored, fetched_at), _content(differing[stored.id], now)
+            if self._versions[stored.id].fingerprint == _fingerprint(stored):
+                pairs[stored.id] = old, new
+            elif has_lost_values(old, new):
+                changed.add(stored.id)
+        verdicts = changes.compare(list(pairs.values()), are_all=len(differing) == len(comparable))
+        return changed.union(compress(pairs, verdicts))
+
     def note(
-        self, record: Record, form: str, source: str, now: float, *, keeps_form: bool
+        self, record: Record, form: str, source: str, now: float, *, has_changed: bool, keeps_form: bool
     ) -> tuple[Version, Change | None]:
-        """The record's version once it is stored. Only what one source gave in the same way can be compared."""
+        """The record's version once it is stored, and how that differs from the one before."""
         old, mark = self._versions.get(record.id), _fingerprint(record)
         if old is None:
-            version = Version(form, source, now, None, None, record.is_whole, mark)
+            version = Version(form, source, now, None, None, record.is_whole, mark, hash(record.title))
             if not record.is_final:
                 self._versions[record.id] = version
             return version, "new"
-        is_comparable = old.fingerprint is not None and (old.source, old.is_whole) == (source, record.is_whole)
-        has_changed = old.withdrawn_at is not None or (is_comparable and old.fingerprint != mark)
+        has_changed |= old.withdrawn_at is not None
         old.form = old.form if keeps_form else form
         old.changed_at, old.withdrawn_at = now if has_changed else old.changed_at, None
+        is_restated = False
         if record.is_whole or not old.is_whole:
+            is_restated = (old.source, old.is_whole, old.fingerprint) != (source, record.is_whole, mark)
             old.source, old.is_whole, old.fingerprint = source, record.is_whole, mark
-            return old, "changed" if has_changed else None if is_comparable else "fuller"
-        return old, "changed" if has_changed else None
+        return old, "changed" if has_changed else "restated" if is_restated else None
 
     def live_ids(self, of_forms: Collection[str]) -> set[str]:
         """Those that earlier runs have stored for these forms, and that are not withdrawn."""
@@ -87,8 +122,29 @@ class History:
                 old.withdrawn_at = now
                 yield key
 
+    def _stored(self, condition: ColumnElement[bool]) -> Iterator[Stored]:
+        content = (records.c[name] for name in ("key", "url", "title", "text", "data", "source"))
+        found = select(*content, records.c.harvest.is_not(None)).where(*self._of_site, condition)
+        with self._database.reading() as connection:
+            rows = connection.execute(found.order_by(records.c.number), execution_options={"yield_per": _AT_ONCE})
+            yield from map(Stored._make, rows)
+
+    def _contents(self, keys: list[str]) -> Iterator[tuple[Record, float]]:
+        """The stored records with the times at which they were read."""
+        content = (records.c[name] for name in ("key", "url", "title", "text", "data", "query", "is_whole"))
+        found = select(records.c.fetched_at, *content).where(*self._of_site)
+        for start in range(0, len(keys), _AT_ONCE):
+            with self._database.reading() as connection:
+                rows = connection.execute(found.where(records.c.key.in_(keys[start : start + _AT_ONCE]))).all()
+            yield from ((Record(*rest), fetched_at) for fetched_at, *rest in rows)
+
+
+def _content(record: Record, at: float) -> Content:
+    """A row's text may hold a passage that depends on the query, so it counts only if there is nothing else."""
+    text = record.text if record.is_whole or not record.data else ""
+    return Content(record.title, text, record.data, record.query, at)
+
 
 def _fingerprint(record: Record) -> str:
-    """A row's text may hold a passage that depends on the query."""
-    content = [record.title, record.data, record.text if record.is_whole or not record.data else ""]
+    content = [record.url, *_content(record, 0.0)[:3]]
     return hashlib.blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=8).hexdigest()

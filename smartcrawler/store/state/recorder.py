@@ -39,6 +39,8 @@ class Provenance(NamedTuple):
     fingerprint: str | None
     is_whole: bool
     harvest: int | None
+    is_for_feed: bool
+    """It is not stored. A refresh stores a record that is only restated, but does not report it."""
 
 
 class Recorder:
@@ -204,11 +206,12 @@ class Recorder:
     def record(self, item: RecordItem, provenance: Provenance, *, is_processed: bool) -> None:
         """The answer to a question leaves a record in the harvest that it is in."""
         state = provenance._asdict()
+        if state.pop("is_for_feed"):
+            self.include("record", item.id)
         if provenance.harvest is None:
             del state["harvest"]
         row = _values_of(item, schema.records)
         self._writer.put(schema.records, **row, **state, key=item.id, form=item.form_id, is_processed=is_processed)
-        self.include("record", item.id)
 
     def record_listed(self, key: str, form: str, harvest: int | None, changed_at: float | None) -> None:
         """Note that a source still has a record, whose stored content stays."""

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
+from smartcrawler.columns import spread
 from smartcrawler.exporters import CsvRowExporter
 from smartcrawler.items import ITEM_CLASSES, Kind, Row, columns_of
 from smartcrawler.store.db.database import Database
@@ -41,18 +41,16 @@ class Export:
         """Write the rows with one of Scrapy's exporters, and count them."""
         kinds = [kind for kind in ITEM_CLASSES if kind in self.kinds] or self._stored_kinds()
         is_csv = issubclass(exporter_class, CsvRowExporter)
-        spread = self._data_columns() if is_csv and kinds == ["record"] else {}
-        options: dict[str, Any] = (
-            {"fields_to_export": [*columns_of(kinds), *spread.values()]} if is_csv else {"indent": 0}
-        )
+        is_table = is_csv and kinds == ["record"]
+        of_data = dict.fromkeys(name for row in self._rows(kinds) for name in _data_cells(row)) if is_table else {}
+        options: dict[str, Any] = {"fields_to_export": [*columns_of(kinds), *of_data]} if is_csv else {"indent": 0}
         if issubclass(exporter_class, XlsxExporter):
             options["names"] = {row["form_id"]: row["title"] for row in database_rows(self.database, self.topic)}
         exporter: BaseItemExporter = exporter_class(file, encoding=self.encoding, **options)
         exporter.start_exporting()
         count = 0
         for row in self._rows(kinds):
-            cells = {spread[name]: value for name, value in getattr(row, "data", {}).items() if name in spread}
-            exporter.export_item(ItemAdapter(row).asdict() | cells if cells else row)
+            exporter.export_item(vars(row) | _data_cells(row) if is_table else row)
             count += 1
         exporter.finish_exporting()
         return count
@@ -65,6 +63,7 @@ class Export:
             return ["record"]
         return [kind for kind in ITEM_CLASSES if kind in _ALWAYS or next(self._rows([kind]), None)]
 
-    def _data_columns(self) -> dict[str, str]:
-        """A column for each field of the records' data. The prefix keeps them from the feed's own and from formulas."""
-        return {name: f"data.{name}" for row in self._rows(["record"]) for name in getattr(row, "data", ())}
+
+def _data_cells(row: Row) -> dict[str, Any]:
+    """The prefix keeps a record's fields apart from the feed's own, and a name from being a formula."""
+    return {f"data.{name}": value for name, value in spread(getattr(row, "data", {})).items()}

@@ -1,10 +1,12 @@
 """Records as a table: searched, sorted and in pages."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import JSON, ColumnElement, Connection, Text, cast, func, select
 
+from smartcrawler.columns import cells_in, spread
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.fulltext import TextSearch
 from smartcrawler.store.db.schema import records
@@ -20,11 +22,13 @@ class RecordPage(NamedTuple):
     total: int
     rows: list[Data]
     fields: list[str]
+    columns: list[str]
+    """The fields with nested ones spread, as a table has them."""
 
 
 class Order(NamedTuple):
     column: str = ""
-    """'title', or 'data.' and a field's name. Otherwise the records come as they were collected."""
+    """'title', or 'data.' and a column's name. Otherwise the records come as they were collected."""
     is_descending: bool = False
 
 
@@ -40,10 +44,12 @@ def record_page(
         ).all()
         total = connection.scalar(select(func.count()).select_from(records).where(*wanted)) or 0
         # Only the numbers are sorted, as whole rows might not fit in memory.
-        chosen = select(records.c.number).where(*wanted).order_by(*_sort_keys(order, sample), records.c.number)
+        keys = _sort_keys(order, sample, on_postgresql=database.is_shared)
+        chosen = select(records.c.number).where(*wanted).order_by(*keys, records.c.number)
         rows = _rows(connection, topic, connection.scalars(chosen.offset(offset).limit(limit)).all())
-    fields = dict.fromkeys(name for data in (*sample, *(row["data"] for row in rows)) for name in data)
-    return RecordPage(total, rows, list(fields))
+    shown = [*sample, *(row["data"] for row in rows)]
+    fields, columns = (list(dict.fromkeys(chain.from_iterable(each))) for each in (shown, map(spread, shown)))
+    return RecordPage(total, rows, fields, columns)
 
 
 def find_record(database: Database, topic: Topic, id: str) -> Data | None:
@@ -58,14 +64,19 @@ def _rows(connection: Connection, topic: Topic, numbers: Sequence[int]) -> list[
     return [vars(as_item("record", topic, stored[number])) for number in numbers if number in stored]
 
 
-def _sort_keys(order: Order, sample: Sequence[Data]) -> list[ColumnElement[Any]]:
+def _sort_keys(order: Order, sample: Sequence[Data], *, on_postgresql: bool) -> list[ColumnElement[Any]]:
     """Empty cells come last. Whole numbers are stored as text, which sorts rightly among those of one length."""
     name = order.column.removeprefix("data.")
     keys: list[ColumnElement[Any]] = []
     if order.column == "title":
         keys = [func.lower(records.c.title)]
     elif name != order.column and not set(name) & set('"\\'):  # SQLite has no way to name such a field
-        value = records.c.data[name].as_string()
-        are_numbers = all(str(data[name]).isdecimal() for data in sample if name in data)
+        cells = [(path, value) for data in sample for path, value in cells_in(data) if ".".join(path) == name]
+        # PostgreSQL stores a NUL in JSON, but then refuses to look into it.
+        data = cast(func.replace(cast(records.c.data, Text), r"\u0000", r"\u0020"), JSON)
+        path = cells[0][0] if cells else (name,)
+        field = (data if on_postgresql else records.c.data)[path if len(path) > 1 else name]
+        value = func.nullif(field.as_string(), "")
+        are_numbers = all(str(cell).isdecimal() for _, cell in cells if cell not in (None, ""))
         keys = [func.length(value), value] if are_numbers else [func.lower(value)]
     return [(key.desc() if order.is_descending else key.asc()).nulls_last() for key in keys]

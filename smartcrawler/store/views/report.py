@@ -44,7 +44,6 @@ _SOURCE_PROGRESS = (
     "unread",
     "unread_detail",
     "dropped",
-    "same_as",
 )
 _QUESTION = ("run", "records", "stop_reason", "detail", "queries", "same_as", "structured", "unread", "unread_detail")
 

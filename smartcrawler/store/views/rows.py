@@ -150,6 +150,7 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
         "protocol": progress.get("protocol") or form.protocol,
         "reason": form.reason,
         "stop_reason": progress.get("stop_reason"),
+        "same_as": progress.get("same_as"),
     }
 
 

@@ -10,7 +10,7 @@ from smartcrawler.surfacing.html.fields import page_fields
 from smartcrawler.surfacing.html.frame import Frame
 from smartcrawler.surfacing.html.layout import Layout
 from smartcrawler.surfacing.html.template import NO_TITLE
-from smartcrawler.surfacing.result import TITLE_LENGTH, Result
+from smartcrawler.surfacing.result import Result
 
 _MAIN = ("main,[role=main]", "article", "#content,#main,.content")
 _FRAME = (
@@ -18,7 +18,7 @@ _FRAME = (
     "[role=navigation],[role=banner],[role=contentinfo],[role=complementary],[role=dialog],"
     ":is(div,section,ul):is([class*=sidebar i],[id*=sidebar i],[class*=related i],[class*=similar i])"
 )
-_TEXT_LENGTH = 100_000
+_COMPARED_CHARACTERS = 100_000
 _COMPARED_LINES = 2000
 
 
@@ -38,7 +38,7 @@ def read_details(page: Page, listed: Result, frame: Frame) -> Result:
     }
     named = (str(data.get(name, "")) for name in ("name", "citation_title", "DC.title"))
     titles = [title for title in (*named, *headings, page.title) if fold(title) not in frame.lines]
-    text = " ".join(lines_of(main))[:_TEXT_LENGTH]
+    text = " ".join(lines_of(main))
     return Result(listed.address, _best_title(titles, listed.title), text or listed.text, data)
 
 
@@ -51,7 +51,7 @@ def is_same_record(page: Page, listed: Result, frame: Frame) -> bool:
         return False
     # A form's page may show some records, whose lines then pass for the frame.
     own = " ".join(line for line in lines if line not in frame.lines or line in row_text)
-    said = set(map(stem, words(f"{page.title} {own[:_TEXT_LENGTH]}")))
+    said = set(map(stem, words(f"{page.title} {own[:_COMPARED_CHARACTERS]}")))
     title, row = stems(listed.title), stems(listed.text)
     return not title or any(2 * len(shown & said) > len(shown) for shown in (title, row))
 
@@ -96,4 +96,4 @@ def _best_title(titles: list[str], listed: str) -> str:
     if not wanted:
         return next(filter(None, titles), listed)
     fitting = (title for title in titles if len(wanted.intersection(words(title))) >= 0.7 * len(wanted))
-    return next(fitting, listed).rstrip("¶ ")[:TITLE_LENGTH] if listed.endswith(("…", "...")) else listed
+    return next(fitting, listed).rstrip("¶ ") if listed.endswith(("…", "...")) else listed

@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
+from smartcrawler import limits
 from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.text import clean, lines_in, lines_of
 from smartcrawler.pages.words import name_words
@@ -27,8 +28,6 @@ _CLASS_WORDS = {
 UNLABELLED_FIELDS = frozenset(_CLASS_WORDS)
 _FIELD_OF_WORD = {word: name for name, listed in _CLASS_WORDS.items() for word in listed.split()}
 _CONTENT_CLASS = re.compile(r"\b(?:entry|e|post|article)-(?:content|body)\b")
-_ELEMENTS = 3000  # that are looked at
-_VALUE_LENGTH = 5000  # characters
 _SHORT_VALUE = 200  # characters, beyond which an element with such a class wraps more than its field
 
 
@@ -36,7 +35,7 @@ def row_fields(row: Row, layout: Layout, title: str) -> Fields:
     tops = [node for node in row if node.is_element_node]
     is_tabular = tops[0].tag == "tr"
     columns = layout.tables.around(tops[0]).named_cells(tops[0]) if is_tabular else []
-    elements = [node for top in tops for node in islice(top.traverse(), 1 if len(tops) == 1 else 0, _ELEMENTS)]
+    elements = [node for top in tops for node in _elements_in(top, layout)[len(tops) == 1 :]]
     text = "".join([node.text() for node in row])
     if not (columns or ":" in text or "：" in text) and all(map(_is_bare, elements)):
         return {}
@@ -45,7 +44,7 @@ def row_fields(row: Row, layout: Layout, title: str) -> Fields:
 
 
 def page_fields(main: LexborNode, layout: Layout, title: str) -> Fields:
-    elements = list(islice(main.traverse(), _ELEMENTS))
+    elements = _elements_in(main, layout)
     found: list[Labelled] = []
     in_grids: set[int] = set()
     for table in map(layout.tables.of, (node for node in elements if node.tag == "table")):
@@ -56,6 +55,13 @@ def page_fields(main: LexborNode, layout: Layout, title: str) -> Fields:
     elements = [node for node in elements if node.mem_id not in in_grids]
     declared = chain(metadata.linked_data(layout.page), metadata.meta_tags(layout.page))
     return _fields(elements, lines_of(main), title, layout, found, declared)
+
+
+def _elements_in(node: LexborNode, layout: Layout) -> list[LexborNode]:
+    elements = list(islice(node.traverse(), limits.RECORD_ELEMENTS + 1))
+    if len(elements) > limits.RECORD_ELEMENTS:
+        layout.page.cut_by.add("record_elements")
+    return elements[: limits.RECORD_ELEMENTS]
 
 
 def _fields(
@@ -90,9 +96,9 @@ def _pairs(found: Iterable[Labelled], layout: Layout) -> Iterator[Pair]:
     """A value that is a link keeps its URL in a field beside it."""
     for label, nodes in found:
         name = clean(label).rstrip(":： ")
-        yield from ((name, value[:_VALUE_LENGTH]) for value in labels.values_in(nodes))
+        yield from ((name, value) for value in labels.values_in(nodes) or labels.pictured_values(nodes))
         links = (part for node in nodes if node.is_element_node for part in node.traverse() if part.tag == "a")
-        for anchor in (layout.anchors.get(link.mem_id) for link in islice(links, 20)):
+        for anchor in (layout.anchors.get(link.mem_id) for link in links):
             if anchor and anchor.address:
                 yield name if name.upper().endswith("URL") else f"{name} URL", anchor.address.url
 
@@ -107,7 +113,7 @@ def _named_by_markup(elements: list[LexborNode], title: str) -> Iterator[tuple[s
         stamp = attribute(node, "datetime").strip() if node.tag == "time" else ""
         for value in [stamp] if stamp else labels.values_in([node]):
             is_field = name == "description" or (len(value) < _SHORT_VALUE and ": " not in value and value[-1:] != ":")
-            if is_field and title != value and len(value) < _VALUE_LENGTH:
+            if is_field and title != value:
                 yield name, value
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -23,10 +24,11 @@ _BADGE_CLASS = re.compile(r"label-(?:default|primary|success|info|warning|danger
 _LABEL = r"[^\W\d_][^\s:：]{0,30}(?: [^\s:：\d]{1,30}){0,3}"
 _LABELLED_LINE = re.compile(rf"({_LABEL}) ?(?:: |：)(.+)")
 _NEXT_LABEL = re.compile(r" ?[|;·•] (?=[^\W\d_]+(?: [^\W\d_]+)?: )")
+_PICTURES = "img,:is(i,span,svg):is([title],[aria-label]),input[type=checkbox i][disabled]"
 _SEPARATORS = " ,;|/·•-–"
 # All set by hand.
 _LABEL_LENGTH = 40  # characters
-_SIBLINGS = 40  # the most that hold one value
+_SIBLINGS = 40  # the most that hold one value, besides those that are built like its first
 _LINE_LENGTH = 1000  # characters, beyond which a line with a colon is prose
 
 
@@ -88,6 +90,22 @@ def values_in(nodes: list[LexborNode]) -> list[str]:
     return lines if is_broken else [whole] if whole else []
 
 
+def pictured_values(nodes: list[LexborNode]) -> list[str]:
+    """What the nodes show without words: the description of a picture or an icon, or the state of a disabled box."""
+    shown = (part for node in nodes if node.is_element_node for part in node.css(_PICTURES))
+    return list(filter(None, map(_description, shown)))
+
+
+def _description(node: LexborNode) -> str:
+    if node.tag == "input":
+        return "yes" if "checked" in node.attrs else "no"
+    return clean(next(filter(None, (attribute(node, name) for name in ("alt", "aria-label", "title"))), ""))
+
+
+def _has_value(cell: LexborNode) -> bool:
+    return cell.text().strip() not in ("", ":") or bool(pictured_values([cell]))
+
+
 def _label_text(node: LexborNode, headings: Counter[str]) -> str | None:
     text = node.text().strip()
     if not text or len(text) > 20 * _LABEL_LENGTH or not _could_be_label(node):
@@ -114,7 +132,8 @@ def _could_be_label(node: LexborNode) -> bool:
 def _is_one_of_several(bold: LexborNode) -> bool:
     """A single bold line is likelier a title than a label."""
     holder = bold.parent.parent if bold.parent else None
-    return holder is not None and len(holder.css(bold.tag or "")) > 1
+    alike = (node for node in holder.traverse() if node.tag == bold.tag) if holder else ()
+    return len(list(islice(alike, 2))) > 1
 
 
 def _outermost(label: LexborNode, text: str) -> LexborNode:
@@ -130,8 +149,8 @@ def _outermost(label: LexborNode, text: str) -> LexborNode:
 def _value_after(label: LexborNode, labels: set[int]) -> Iterator[LexborNode]:
     """An inline label's value ends with its line, and a block's at the next label or change of markup."""
     is_inline, first = label.tag in _INLINE, None
-    sibling = label.next
-    for _ in range(_SIBLINGS):
+    sibling, others = label.next, 0
+    while others < _SIBLINGS:
         if sibling is None or sibling.mem_id in labels or sibling.tag in (*HEADINGS, "hr", "form", "dt"):
             return
         if sibling.text().strip(" \n\t\r:\u2029\xa0") and sibling.tag != "-comment":
@@ -144,11 +163,12 @@ def _value_after(label: LexborNode, labels: set[int]) -> Iterator[LexborNode]:
         elif first and is_inline and sibling.tag == "br":
             return
         yield sibling
+        others = 0 if first and sibling.is_element_node and sibling.tag == first.tag else others + 1
         sibling = sibling.next
 
 
 def _pairs_in_row(row: LexborNode) -> Iterator[Labelled]:
-    cells = [cell for cell in cells_of(row) if cell.tag == "th" or cell.text().strip() not in ("", ":")]
+    cells = [cell for cell in cells_of(row) if cell.tag == "th" or _has_value(cell)]
     is_marked = len(cells) == 2 or all(cell.tag == "th" for cell in cells[::2])
     if is_marked and len(cells) % 2 == 0 and not row.css_first("table table table"):
         for label, value in zip(cells[::2], cells[1::2], strict=True):

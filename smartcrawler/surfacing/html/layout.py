@@ -13,6 +13,7 @@ from smartcrawler import limits
 from smartcrawler.pages.clicks import destination
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
+from smartcrawler.pages.styles import remove_hidden_alternatives
 from smartcrawler.pages.text import break_preformatted, clean, text_of
 from smartcrawler.pages.urls import Address
 from smartcrawler.surfacing.html.tables import Tables
@@ -51,7 +52,7 @@ class Layout:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.body = page.body.clone()
-        self.tables = Tables()
+        self.tables = Tables(page.cut_by)
         self._signatures: dict[int, Signature] = {}
         self._has_spans = self.body.css_first("[rowspan]") is not None
         for node in [node for node in self.body.traverse() if not node.is_element_node]:
@@ -59,6 +60,7 @@ class Layout:
         for node in reversed(self.body.css("option,optgroup,button,label")):
             if _is_only_a_control(node):
                 node.decompose()
+        remove_hidden_alternatives(self.body, page.document)
         break_preformatted(self.body)
         for node in self.body.css(_SIDE_BY_SIDE):
             # A style sheet keeps such neighbours apart.

@@ -9,13 +9,12 @@ from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.structured import json_ld
 from smartcrawler.pages.text import clean, text_of
-from smartcrawler.surfacing.field_values import Pair, flattened
+from smartcrawler.surfacing.field_values import Pair, with_tidied
 
 _ABOUT_THE_SITE = re.compile(
     r"WebSite|WebPage|BreadcrumbList|SearchAction|ListItem|SiteNavigationElement|WPHeader|WPFooter"
 )
 _RECORD_TAG = re.compile(r"(?:\w+_)?citation_|(?:dc|dcterms|prism|eprints|dwc)[.:]|(?:article|book):", re.I)
-_NO_FIELD = re.compile(r"citation_reference", re.I)
 _VALUE_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
 
 
@@ -23,13 +22,13 @@ def linked_data(page: Page) -> Iterator[Pair]:
     things = [thing for thing in json_ld(page) if "@type" in thing and not _ABOUT_THE_SITE.search(str(thing["@type"]))]
     # An organisation beside another thing is its publisher.
     for thing in sorted(things, key=lambda thing: "Organization" in str(thing["@type"]))[:1]:
-        yield from flattened(thing).items()
+        yield from with_tidied({name: value for name, value in thing.items() if name != "@context"}).items()
 
 
 def meta_tags(page: Page) -> Iterator[Pair]:
     for tag in page.document.css("meta[content]"):
         name = (attribute(tag, "name") or attribute(tag, "property")).strip()
-        if _RECORD_TAG.match(name) and not _NO_FIELD.match(name):
+        if _RECORD_TAG.match(name):
             yield name, clean(attribute(tag, "content"))
 
 

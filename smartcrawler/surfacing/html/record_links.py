@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from smartcrawler.pages.urls import Address, locate, parameters, without_parameters
+from smartcrawler.pages.urls import Address, in_full, locate, parameters, without_parameters
 from smartcrawler.pages.words import words
 from smartcrawler.surfacing.result import Result
 
@@ -27,9 +27,13 @@ class RecordLinks:
         self._first: defaultdict[tuple[str, str], list[Address]] = defaultdict(list)
         self._titles_at: dict[tuple[str, str], str] = {}
         self._are_positions = False
+        self._first_with_key: dict[str, tuple[str, str]] = {}
+        """For each key that leaves out a part of its URL, the first such URL and its row's title."""
+        self._needs_full_urls = False
 
     def settle(self, results: list[Result], query: str) -> None:
         """Give the linked results of one page the URLs by which their records are known."""
+        self._tell_apart(results)
         addresses = [result.address for result in results if result.address]
         if not any(address.query for address in addresses):
             return
@@ -42,7 +46,7 @@ class RecordLinks:
         constants = frozenset(self._varying - self._needed)
         for result, address in zip(results, addresses, strict=True):
             is_plain = not (idle and address.query) or "#" in address.url
-            cleaned = address if is_plain else locate(without_parameters(address.url, idle))
+            cleaned = address if is_plain else self._keyed(locate(without_parameters(address.url, idle)))
             result.address = cleaned if self._are_positions else self.first_seen(cleaned, result.title)
             result.is_named_by_address, result.constants = not self._are_positions, constants
 
@@ -57,6 +61,21 @@ class RecordLinks:
         if first is None and len(earlier) < _NAMESAKES:
             earlier.append(address)
         return first or address
+
+    def _tell_apart(self, results: list[Result]) -> None:
+        """What looks like a session's id is the record's, if it is all that the links of two records differ in."""
+        on_page: dict[str, tuple[str, str]] = {}
+        for result in results:
+            if (address := result.address) and parameters(address.url).keys() != parameters(address.key).keys():
+                url, text = on_page.setdefault(address.key, (address.url, result.text))
+                self._needs_full_urls |= url != address.url and text != result.text
+                url, title = self._first_with_key.setdefault(address.key, (address.url, result.title))
+                self._needs_full_urls |= url != address.url and title != result.title
+        for result in results if self._needs_full_urls else ():
+            result.address = result.address and in_full(result.address)
+
+    def _keyed(self, address: Address) -> Address:
+        return in_full(address) if self._needs_full_urls else address
 
     def _idle_among(self, addresses: list[Address], given: list[dict[str, str]], query: str) -> set[str]:
         """A parameter stays if two of the links would be the same without it."""

@@ -14,6 +14,7 @@ from smartcrawler.surfacing.html.results import ListReading, ResultReader
 from smartcrawler.surfacing.html.totals import stated_total
 from smartcrawler.surfacing.json.hits import Member, hits_in, members_of, parse_json
 from smartcrawler.surfacing.json.paging import page_of
+from smartcrawler.surfacing.json.titles import TitleFields
 from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.result import Result
@@ -32,6 +33,7 @@ class ResultPages:
         self.wordings: set[str] = set()
         """Those in which the source has proved to state totals."""
         self.has_read_json = False
+        self._titles = TitleFields()
 
     async def read(self, reply: Reply, request: Submission, listing: QueryProgress, form: Form) -> ResultPage | None:
         """None if the reply is neither HTML nor JSON."""
@@ -75,7 +77,8 @@ class ResultPages:
             return None
         self.has_read_json = True
         members = members_of(answer)
-        results = hits_in(members, reply.url) or rows_among(members, reply.url, self.reader, listing.query)
+        hits = hits_in(members, reply.url, titles=self._titles, query=listing.query)
+        results = hits or rows_among(members, reply.url, self.reader, listing.query)
         found = page_of(results, members, reply, request, listing)
         if not results:
             found.refusal = refusal_in(member.value for member in members if isinstance(member.value, str))

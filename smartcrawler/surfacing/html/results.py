@@ -86,7 +86,8 @@ class ResultReader:
             title = next(labelled, title)
         for label in (other.text for other in parts if other.href and _CONTROL.fullmatch(other.text)):
             text = clean(" ".join(text.rsplit(label, 1)))
-        return Result(self._template.link(parts, part), title[:TITLE_LENGTH], text, data)
+        is_marked = bool(part and (part.is_heading or part.href)) or title in data.values()
+        return Result(self._template.link(parts, part), title if is_marked else title[:TITLE_LENGTH], text, data)
 
 
 def _text(row: Row, layout: Layout) -> str:

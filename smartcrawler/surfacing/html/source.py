@@ -159,7 +159,7 @@ class FormSource(Source):
     def _record(self, key: str, result: Result, request: ListRequest, listed_at: str) -> Record:
         address = result.address
         is_whole = address is None or not is_a_page(address)
-        url = without_keys(address.url if address else listed_at)
+        url = address.url if address else without_keys(listed_at)
         return Record(key, url, result.title, result.text, result.data, request.query, is_whole)
 
     def _is_wanted(self, record: Record, request: ListRequest) -> bool:

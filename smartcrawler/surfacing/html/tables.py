@@ -2,10 +2,11 @@
 
 from selectolax.lexbor import LexborNode
 
+from smartcrawler import limits
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.text import text_of
 
-_COLUMNS = 100  # the most that are read
+_SPAN = 100  # the most columns that one cell stands in
 _HEADING_LENGTH = 60  # characters, beyond which a cell is no column's heading
 _SORT_MARKS = "▼▲▽△↑↓⇅↕ "
 
@@ -15,6 +16,7 @@ class Table:
 
     def __init__(self, node: LexborNode) -> None:
         self.rows = [row for part in node.iter() for row in (part, *part.iter()) if row.tag == "tr"]
+        self.is_cut = False
         self._grid: dict[int, list[LexborNode]] = {}
         self._names: dict[int, list[str]] = {}
         above: dict[int, tuple[LexborNode, int]] = {}
@@ -26,7 +28,8 @@ class Table:
                 for _ in range(_span(cell, "colspan")):
                     while column in placed:
                         column += 1
-                    if column < _COLUMNS:
+                    self.is_cut |= column >= limits.TABLE_COLUMNS
+                    if column < limits.TABLE_COLUMNS:
                         placed[column] = cell
                         if (height := _span(cell, "rowspan", len(self.rows))) > 1:
                             above[column] = cell, height - 1
@@ -84,12 +87,16 @@ class Table:
 class Tables:
     """The tables of one page, each read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, cut_by: set[str]) -> None:
+        """`cut_by` is the page's, and is told if a table has too many columns."""
+        self._cut_by = cut_by
         self._known: dict[int, Table] = {}
 
     def of(self, table: LexborNode) -> Table:
         if table.mem_id not in self._known:
             self._known[table.mem_id] = Table(table)
+            if self._known[table.mem_id].is_cut:
+                self._cut_by.add("table_columns")
         return self._known[table.mem_id]
 
     def around(self, row: LexborNode) -> Table:
@@ -100,7 +107,7 @@ def cells_of(row: LexborNode) -> list[LexborNode]:
     return [cell for cell in row.iter() if cell.tag in ("td", "th")]
 
 
-def _span(cell: LexborNode, name: str, most: int = _COLUMNS) -> int:
+def _span(cell: LexborNode, name: str, most: int = _SPAN) -> int:
     given = attribute(cell, name).strip()
     return min(max(int(given), 1), most) if given.isdecimal() and len(given) < 6 else 1
 

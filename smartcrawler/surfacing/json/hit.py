@@ -1,63 +1,72 @@
-"""One hit of a JSON reply: its fields, title, link and identifier."""
+"""One hit of a JSON reply: its fields, link and identifier."""
 
 import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
-from smartcrawler.pages.text import lines_in_markup
+from smartcrawler.columns import MARKED_COPIES, free_name
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import spelled_out
-from smartcrawler.surfacing.field_values import Fields, flattened
-from smartcrawler.surfacing.result import TITLE_LENGTH, Result
+from smartcrawler.surfacing.field_values import IDENTIFIER, SEARCH_SCORE, Fields, text_in, with_tidied
+from smartcrawler.surfacing.json.titles import TitleFields, names_a_title
+from smartcrawler.surfacing.result import Result
 
-_ABOUT_THE_HIT = re.compile(
-    r"_?(?:score|rank|relevance|highlight\w*|formatted|snippetResult|sort)|_index|_type|_version_?", re.I
-)
-_TITLES = (
-    re.compile(r"(?:(?:dc|dcterms|main|display|full) )?(?:title|titel|titre|t[ií]tulo|titolo|headline)s?(?: \w{1,7})?"),
-    re.compile(r"(?:(?:display|full|scientific|pref(?:erred)?) )?(?:name|label|nom|nombre|naam)"),
-    re.compile(r"(?!sub|journal|series|container|html).*\btitles?\b.*"),
-    re.compile(r"(?!author|user|file|creator|type|class|first|last).*\bname"),
-)
+# Where Elasticsearch, GraphQL, GeoJSON, JSON:API, ArcGIS, Typesense and others put a hit's own fields.
+_ENVELOPES = ("_source", "node", "properties", "attributes", "document", "fields")
 _LINK = re.compile(
     r"(?:(?:html|web|record|item|detail|details|landing|page|self|foreign) )*(?:url|link|href|permalink|uri|guid)"
 )
 _PAGE_PATH = re.compile(r"/[\w/-]*[\w-]/?(?:\.(?:html?|php|aspx?))?(?:\?\S*)?")
 _FOR_MACHINES = re.compile(r"\.(?:json|xml|rdf)\b|/api/|//api\.")
-_IDENTIFIER = re.compile(r"_?(?:id|uuid|pid|object_?id|record_?id|identifier)", re.I)
 _HREF = re.compile(r"""<a\s[^>]*?href=["']([^"']+)""", re.I)
-_DEPTH = 5
 
 
-def result_of(wrapped: Fields, base: str) -> Result:
-    hit = _unwrapped(wrapped)
-    data = flattened({name: _without_markup(value) for name, value in hit.items()})
-    link = min(filter(None, _links_in(hit)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
-    title = _title_in(data) or next((text for text in _strings(data) if _is_title_like(text)), "")
-    title = " ".join(lines_in_markup(title or next(_strings(data), "")))
-    names = (value for name, value in hit.items() if _IDENTIFIER.fullmatch(name) and type(value) in (str, int))
-    address = resolve(link, base) if link else None
-    return Result(address, title[:TITLE_LENGTH], text_of_hit(data), data, identifier=str(next(names, "")))
+def fields_of(hit: Fields) -> Fields:
+    """All that the hit holds. The fields in an envelope are lifted out of it."""
+    envelope = next((name for name in _ENVELOPES if isinstance(hit.get(name), dict) and len(hit[name]) > 1), None)
+    if envelope is None or names_a_title(hit):
+        return hit
+    fields = dict(hit[envelope])
+    for name, value in hit.items():
+        if name != envelope and (name not in fields or fields[name] != value):
+            fields[free_name(name, fields)] = value
+    return fields
 
 
-def text_of_hit(data: Fields) -> str:
-    return " ".join(text for text in _strings(data) if not text.startswith(("http://", "https://", "/")))
+def result_of(fields: Fields, base: str, titles: TitleFields) -> Result:
+    own = {name: value for name, value in fields.items() if not _is_of_search(name, value)}
+    described = _with_inner_fields(own)
+    link = min(filter(None, _links_in(described)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
+    names = (value for name, value in described.items() if _is_identifier(name) and type(value) in (str, int))
+    result = Result(resolve(link, base) if link else None, titles.title_of(own), text_in(own), with_tidied(fields))
+    result.identifier, result.own_fields = str(next(names, "")), own
+    return result
 
 
-def _unwrapped(hit: Fields) -> Fields:
-    """Many APIs put a record's own fields one level down, beside its id and its score."""
-    own = {key: value for key, value in hit.items() if not _ABOUT_THE_HIT.fullmatch(key)}
-    inner = [(key, value) for key, value in own.items() if isinstance(value, dict) and len(value) > 1]
-    if inner and not _title_in(own):
-        key, fields = max(inner, key=lambda pair: (bool(_title_in(pair[1])), len(pair[1])))
-        return fields | {name: value for name, value in own.items() if name != key and name not in fields}
-    return own
+def _is_of_search(name: str, value: object) -> bool:
+    """A taxon's rank is a word and a match's score a whole number, but a search engine's score is neither."""
+    is_plain = type(value) in (str, int) and not name.startswith(("_", "highlight"))
+    return name in MARKED_COPIES or (not is_plain and _may_be_score(name))
 
 
-def _without_markup(value: Any) -> Any:
-    return " ".join(lines_in_markup(value)) if isinstance(value, str) and "<" in value else value
+@lru_cache(maxsize=2048)
+def _may_be_score(name: str) -> bool:
+    return SEARCH_SCORE.fullmatch(name) is not None
+
+
+@lru_cache(maxsize=2048)
+def _is_identifier(name: str) -> bool:
+    return IDENTIFIER.fullmatch(name) is not None or name.lower().removeprefix("_") == "identifier"
+
+
+def _with_inner_fields(hit: Fields) -> Fields:
+    """A hit without a title may have its link and its identifier one level down, under any name."""
+    inner = [value for value in hit.values() if isinstance(value, dict) and len(value) > 1]
+    if not inner or names_a_title(hit):
+        return hit
+    fields = max(inner, key=lambda each: (names_a_title(each), len(each)))
+    return fields | {name: value for name, value in hit.items() if name not in fields}
 
 
 def _links_in(hit: Fields) -> Iterator[str]:
@@ -75,26 +84,4 @@ def _links_in(hit: Fields) -> Iterator[str]:
     yield from (html.unescape(anchor[1]) for _, value in texts if (anchor := _HREF.search(value)))
 
 
-def _is_title_like(text: str) -> bool:
-    """Words, and not a code or a link."""
-    return len(text) > 2 and "://" not in text and 2 * sum(map(str.isalpha, text)) > len(text) + 2 * text.count("-")
-
-
-def _title_in(fields: Fields) -> str:
-    return next((text for name in _title_names(tuple(fields)) for text in _strings(fields[name])), "")
-
-
-@lru_cache(maxsize=256)
-def _title_names(names: tuple[str, ...]) -> list[str]:
-    return [name for title in _TITLES for name in sorted(names, key=len) if title.fullmatch(_said(name))]
-
-
 _said = lru_cache(maxsize=2048)(spelled_out)  # every hit has the same names
-
-
-def _strings(value: Any, depth: int = _DEPTH) -> Iterator[str]:
-    if isinstance(value, str) and value:
-        yield value
-    elif isinstance(value, dict | list) and depth:
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _strings(member, depth - 1)

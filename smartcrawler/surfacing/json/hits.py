@@ -1,15 +1,18 @@
 """The records in a JSON reply, apart from its facets, links and suggestions."""
 
 import json
+import math
 import re
 from collections import Counter, deque
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple
 
+from smartcrawler.columns import free_name
 from smartcrawler.pages.words import spelled_out
 from smartcrawler.surfacing.field_values import Fields
-from smartcrawler.surfacing.json.hit import result_of
+from smartcrawler.surfacing.json.hit import fields_of, result_of
+from smartcrawler.surfacing.json.titles import TitleFields
 from smartcrawler.surfacing.result import Precision, Result, Total
 
 _HITS = re.compile(
@@ -48,8 +51,9 @@ def parse_json(body: bytes) -> Any:
     """
     bare = _GUARD.sub(b"", body, 1)
     text = bare.decode(json.detect_encoding(bare), "replace")
+    text = _SURROGATES.sub(lambda each: "\ufffd" if each["lone"] else each[0], text)
     try:
-        parsed = json.loads(_SURROGATES.sub(lambda each: "\ufffd" if each["lone"] else each[0], text), strict=False)
+        parsed = json.loads(text, strict=False, parse_float=_number, parse_constant=str)
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict | list) else None
@@ -80,11 +84,15 @@ def members_of(reply: Any) -> list[Member]:
     return found
 
 
-def hits_in(members: list[Member], url: str, columns: Sequence[str] = ()) -> list[Result]:
-    """`columns` names the values of hits that are rows, unless the reply does."""
+def hits_in(
+    members: list[Member], url: str, columns: Sequence[str] = (), titles: TitleFields | None = None, query: str = ""
+) -> list[Result]:
+    """`columns` names the values of hits that are rows, unless the reply does. `titles` learns from page to page."""
     own = next((m.value for m in members if m.key == "columns" and isinstance(m.value, list)), None)
     names = own if own and all(isinstance(name, str) for name in own) else columns
-    results = [result_of(hit, url) for hit in _list_in(members, names) or ()]
+    hits, titles = list(map(fields_of, _list_in(members, names) or ())), titles or TitleFields()
+    titles.learn(hits, query)
+    results = [result_of(hit, url, titles) for hit in hits]
     uses = Counter(name for result in results for name in (result.address, result.identifier))
     for result in results:
         result.address = result.address if uses[result.address] == 1 else None
@@ -125,6 +133,11 @@ def whole_number(value: Any) -> int | None:
     return int(value) if is_digits or (type(value) is int and value >= 0) else None
 
 
+def _number(text: str) -> float | str:
+    """One that is too large for a float stays text, as NaN does, since JSON cannot be written with either."""
+    return number if math.isfinite(number := float(text)) else text
+
+
 def _is_an_answer(part: Any) -> bool:
     return (
         isinstance(part, dict)
@@ -150,7 +163,10 @@ def _as_objects(member: Member, columns: Sequence[str]) -> Any:
     """Hits may also be a table's rows, or stand under their ids."""
     hits = member.value
     if isinstance(hits, list) and hits and columns and all(isinstance(row, list) for row in hits):
-        return [dict(zip(chain(columns, map(str, count(len(columns) + 1))), row, strict=False)) for row in hits]
+        names: dict[str, None] = {}
+        for name in chain(columns, map(str, range(len(columns) + 1, max(map(len, hits)) + 1))):
+            names[free_name(name, names)] = None
+        return [dict(zip(names, row, strict=False)) for row in hits]
     is_by_id = isinstance(hits, dict) and len(hits) > 2 and all(re.search(r"\d", key) for key in hits)
     if is_by_id and all(isinstance(hit, dict) for hit in hits.values()):
         return [{"id": key} | hit for key, hit in hits.items()]

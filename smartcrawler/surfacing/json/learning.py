@@ -23,7 +23,8 @@ _SUGGESTS = re.compile(r"suggest|complet|typeahead|hint", re.I)
 _NAMES_COLLECTION = re.compile(r"index(?: name| uid)?|collection|operation name|action|db|database|table|dataset|type")
 _OF_A_PAGE = re.compile(
     r"(?:\w+ )?(?:id|url|uri|href|link|location|path|slug|permalink|anchor|title|text|content|body|summary|excerpt"
-    r"|snippet|description|hierarchy|section|type|lang|language|tags|categories|date|weight|version)\w*(?: \w+)*"
+    r"|snippet|description|hierarchy|section|type|lang|language|tags|categories|date|weight|version"
+    r"|score|rank|relevance|sort|highlight)\w*(?: \w+)*"
 )
 _FEWEST_HITS = 10  # of a list that is taken for a database without a search; guessed
 _SAMPLE = 30  # hits, which are looked for on the page
@@ -141,10 +142,16 @@ def _form(page: Page, seen: Exchange, calls: Calls, listing: Listed | None) -> F
     if request.method == "GET":
         typed = calls.request("smartcrawlerstandin", {}).url if calls.search else request.url
         form.pattern = without_keys(typed.replace("smartcrawlerstandin", PLACEHOLDER))
-    lists_pages = listing is not None and all(_OF_A_PAGE.fullmatch(spelled_out(name)) for name in listing.hits[0].data)
+    lists_pages = listing is not None and _is_a_page(listing.hits[0])
     form.role = "site_search" if lists_pages else "database"
     form.reason = f"the page's script gets {'pages' if lists_pages else 'records'} from it"
     return form
+
+
+def _is_a_page(hit: Result) -> bool:
+    """Whether the hit has only such fields as a site's index of its own pages has."""
+    filled = (name for name, value in hit.data.items() if value and not name.startswith(("_", "@")))
+    return all(_OF_A_PAGE.fullmatch(spelled_out(name)) for name in filled)
 
 
 def _slots(request: Submission, word: str) -> dict[str, str]:

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.parameters import parameters_of
-from smartcrawler.surfacing.json.hit import text_of_hit
 from smartcrawler.surfacing.lists.endings import Endings
 from smartcrawler.surfacing.lists.page import ResultPage
 from smartcrawler.surfacing.outcome import Ending
 from smartcrawler.surfacing.queries.planner import Planner
 from smartcrawler.surfacing.queries.progress import QueryProgress
-from smartcrawler.surfacing.record_ids import RecordIds, digest
-from smartcrawler.surfacing.result import Result
+from smartcrawler.surfacing.record_ids import RecordIds
+from smartcrawler.surfacing.result import Result, digest
 from smartcrawler.surfacing.source import Progress, Record, SourceOptions
 
 _FAILURES = ("errors", "unreadable", "ignores_query", "needs_browser")
@@ -29,7 +28,7 @@ class Ledger:
         self.requests = 0
         self.earlier: Progress | None = None
         """The progress that an earlier run has stored."""
-        self._ids = RecordIds(form, options.holding.key, options.namesakes, options.twins)
+        self._ids = RecordIds(form, options.holding.key, options.namesakes, options.twins, options.moved_ids)
         self.was_repeat = False
         """Whether the last page added nothing to its list."""
         self._structured = 0
@@ -74,7 +73,7 @@ class Ledger:
             self.planner.shortest = max(self.planner.shortest, len(listing.query) + 1)
         return new
 
-    def id_of(self, identifier: str) -> str:
+    def id_of(self, identifier: str) -> str | None:
         return self._ids.by_identifier(identifier)
 
     def end(self, listing: QueryProgress) -> None:
@@ -95,9 +94,7 @@ class Ledger:
     def remember(self, record: Record) -> None:
         """Take back a record that an earlier run has stored."""
         self._ids.remember(record.id, record.text)
-        if record.data:
-            self._ids.remember(record.id, text_of_hit(record.data))
-            self._structured += 1
+        self._structured += bool(record.data)
         self._holding.add(record.id)
         self._learn_words(record.id, f"{record.title} {record.text}")
 

@@ -10,11 +10,11 @@ from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
 from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import parameters, resolve
-from smartcrawler.surfacing.field_values import Pair, flattened
+from smartcrawler.surfacing.field_values import Pair, as_list, plain
 from smartcrawler.surfacing.json.hits import objects_in, parse_json, whole_number
 from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.protocols.dialect import Description, Dialect, Document, endpoint, not_its_own
-from smartcrawler.surfacing.protocols.records import plain, record_of
+from smartcrawler.surfacing.protocols.records import files_with_formats, record_of
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.result import Result, Total
 
@@ -22,7 +22,6 @@ _ACTION = re.compile(r"/api(?:/3)?/action/\w+/?$")
 _SOLR_SIGNS = re.compile(r'([-+&|!(){}\[\]^"~*?:\\/]|\b(?=(?:AND|OR|NOT)\b))')
 _FILTERS = ("organization", "groups", "tags", "res_format", "license_id", "author")
 _NAMED = {"tags": "name", "groups": "title", "organization": "title"}
-_OF_RESOURCES = (("file", "url"), ("format", "format"))
 _INTERNAL = re.compile(r"num_\w+|\w*(?:user|revision)_id|owner_org|private|state|isopen|relationships_\w+|tracking_\w+")
 _INDEXING = timedelta(hours=1)  # for which a change may wait to be found; guessed
 
@@ -63,7 +62,7 @@ class Ckan(Dialect):
     def _result(self, package: dict[str, Any]) -> Result:
         name = quote(str(package.get("name") or package.get("id")), safe="")
         address = resolve(f"{self.form.interface['root']}/dataset/{name}", "about:blank")
-        return record_of(_values(package), str(package.get("id") or name), address)
+        return record_of(_values(package), str(package.get("id") or name), address, sent=package)
 
 
 def _escaped(text: str) -> str:
@@ -71,13 +70,14 @@ def _escaped(text: str) -> str:
 
 
 def _values(package: dict[str, Any]) -> Iterator[Pair]:
+    """What a person reads of a dataset."""
     for name, value in package.items():
         if name in _NAMED:
-            members = objects_in(value if isinstance(value, list) else [value])
+            members = objects_in(as_list(value))
             yield from ((name, plain(each.get(_NAMED[name]) or each.get("name"))) for each in members)
         elif name == "resources":
-            yield from ((key, plain(each.get(own))) for each in objects_in(value) for key, own in _OF_RESOURCES)
+            yield from files_with_formats((each.get("url"), each.get("format")) for each in objects_in(value))
         elif name == "extras":
             yield from ((str(extra.get("key")), plain(extra.get("value"))) for extra in objects_in(value))
         elif not _INTERNAL.fullmatch(name):
-            yield from flattened({name: plain(value) if isinstance(value, str) else value}).items()
+            yield name, plain(value) if isinstance(value, str) else value

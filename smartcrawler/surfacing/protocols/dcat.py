@@ -6,12 +6,12 @@ from typing import Any
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.pages.reply import Reply
-from smartcrawler.surfacing.field_values import Pair, flattened
+from smartcrawler.surfacing.field_values import Pair, plain
 from smartcrawler.surfacing.json.hits import members_of, objects_in, parse_json
 from smartcrawler.surfacing.json.paging import next_link
 from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.protocols.dialect import Description, Dialect, Document, endpoint, not_its_own
-from smartcrawler.surfacing.protocols.records import plain, record_of
+from smartcrawler.surfacing.protocols.records import files_with_formats, record_of
 from smartcrawler.surfacing.queries.progress import QueryProgress
 
 
@@ -27,7 +27,10 @@ class Dcat(Dialect):
         catalogue = parse_json(reply.body)
         if (datasets := _datasets(catalogue)) is None:
             raise not_its_own(reply, "a DCAT catalogue")
-        results = [record_of(_values(each), str(each.get("identifier") or each.get("@id") or "")) for each in datasets]
+        results = [
+            record_of(_values(each), str(each.get("identifier") or each.get("@id") or ""), sent=each)
+            for each in datasets
+        ]
         following = next_link(members_of(catalogue), reply, request) if datasets else None
         return ResultPage(results, turn=Turn([following] if following else [], is_stated=True))
 
@@ -45,9 +48,10 @@ def _values(dataset: dict[str, Any]) -> Iterator[Pair]:
     own = {
         name.rpartition(":")[2]: plain(value) if isinstance(value, str) else value for name, value in dataset.items()
     }
-    for file in objects_in(own.pop("distribution", None)):
-        yield "file", plain(file.get("downloadURL") or file.get("accessURL"))
-        yield "format", plain(file.get("format") or file.get("mediaType"))
+    yield from files_with_formats(
+        (file.get("downloadURL") or file.get("accessURL"), file.get("format") or file.get("mediaType"))
+        for file in objects_in(own.pop("distribution", None))
+    )
     for contact in objects_in([own.pop("contactPoint", None)]):
         yield from (("contact", plain(contact.get("fn"))), ("contact_email", plain(contact.get("hasEmail"))))
-    yield from flattened(own).items()
+    yield from own.items()

@@ -12,7 +12,7 @@ from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.xml import Element, child, children, name_of, text_at
 from smartcrawler.surfacing.field_values import Pair
 from smartcrawler.surfacing.json.hits import whole_number
-from smartcrawler.surfacing.protocols.records import plain, record_of, values_in
+from smartcrawler.surfacing.protocols.records import record_of, values_in
 from smartcrawler.surfacing.result import Result, Total
 
 _LABELLED_LINE = re.compile(r"([^\W\d_][\w ]{1,25}): (.{1,200})")
@@ -60,10 +60,16 @@ def links_of(element: Element) -> list[FeedLink]:
 def entry_result(entry: Element, base: str) -> Result:
     links = links_of(entry)
     pages = (link.href for link in links if link.rel == "alternate" and ("html" in link.type or not link.type))
-    files = (resolve(link.href, base) for link in links if link.rel == "enclosure" or "/acquisition" in link.rel)
+    files = (resolve(link.href, base) for link in links if _is_file(link))
     values = [*_values(entry), *(("file", file.url) for file in files if file)]
     page = next(filter(None, pages), None)
+    others = ((link.rel, resolve(link.href, base)) for link in links if link.href != page and not _is_file(link))
+    values += ((f"link@{rel}", address.url) for rel, address in others if address)
     return record_of(values, text_at(entry, "id") or text_at(entry, "guid"), resolve(page, base) if page else None)
+
+
+def _is_file(link: FeedLink) -> bool:
+    return link.rel == "enclosure" or "/acquisition" in link.rel
 
 
 def _values(entry: Element) -> Iterator[Pair]:
@@ -72,9 +78,11 @@ def _values(entry: Element) -> Iterator[Pair]:
         if name in _PROSE:
             yield from _prose(part)
         elif name == "title":
-            yield name, plain(text_at(part))
+            yield name, text_at(part)
         elif name in ("author", "contributor"):
             yield name, text_at(part, "name") or text_at(part)
+            details = (each for each in children(part) if name_of(each) != "name" and text_at(part, "name"))
+            yield from ((f"{name} {name_of(each)}", text_at(each)) for each in details)
         elif name == "category":
             yield name, part.get("label") or part.get("term") or text_at(part)
         elif name != "link":
@@ -84,7 +92,9 @@ def _values(entry: Element) -> Iterator[Pair]:
 def _prose(element: Element) -> Iterator[Pair]:
     """Catalogues write the fields that a feed has no place for as lines of the description."""
     markup = "".join(etree.tostring(part, encoding="unicode", method="html") for part in children(element))
-    lines = lines_in_markup((element.text or "") + markup)
+    lines = lines_in_markup(sent := (element.text or "") + markup)
     labelled = [_LABELLED_LINE.fullmatch(line) if len(lines) > 1 else None for line in lines]
     yield from ((match[1], match[2]) for match in labelled if match)
     yield "description", " ".join(line for line, match in zip(lines, labelled, strict=True) if not match)
+    if [sent.strip()] != lines:
+        yield "description@source", sent.strip()

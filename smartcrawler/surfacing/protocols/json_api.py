@@ -18,6 +18,7 @@ from smartcrawler.surfacing.json.calls import Calls
 from smartcrawler.surfacing.json.facets import facets_in
 from smartcrawler.surfacing.json.hits import Member, has_list, hits_in, members_of, objects_in, parse_json, whole_number
 from smartcrawler.surfacing.json.paging import page_of
+from smartcrawler.surfacing.json.titles import TitleFields
 from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.protocols.dialect import (
     Description,
@@ -87,6 +88,7 @@ class JsonApi(Dialect):
         super().__init__(form)
         self._take(form)
         self._row_reader = ResultReader(form.query_field)
+        self._titles = TitleFields()
         self._size_name: str | None = None
         """What the replies call their page size, if the requests have none."""
         self._longest_page = 0
@@ -102,7 +104,7 @@ class JsonApi(Dialect):
         if (answer := parse_json(reply.body)) is None or reply.status >= 300:
             raise not_its_own(reply, "JSON")
         members = members_of(answer)
-        hits = hits_in(members, reply.url, self._calls.columns)
+        hits = hits_in(members, reply.url, self._calls.columns, self._titles, listing.query)
         results = hits or rows_among(members, reply.url, self._row_reader, listing.query)
         if isinstance(answer, dict) and answer.get("type") == "FeatureCollection":
             _address_features(results, reply.url)

@@ -38,11 +38,16 @@ _ISBD_MARKS = " /:;,="
 
 
 def marc_values(record: Element) -> Iterator[Pair]:
-    yield from (("identifier", text_at(each)) for each in children(record, "controlfield") if each.get("tag") == "001")
+    """A subfield that none of the usual names takes stands under its tag and code, such as '100$d'."""
+    for each in (*children(record, "leader"), *children(record, "controlfield")):
+        tag = each.get("tag", "leader")
+        yield ("identifier", text_at(each)) if tag == "001" else (f"control@{tag}", each.text or "")
     fields = [(each.get("tag", ""), children(each)) for each in children(record, "datafield")]
     tags = {tag for tag, _ in fields}
     names = _UNIMARC if "200" in tags and "245" not in tags else _MARC_21
     for tag, subfields in fields:
+        parts = [(part.get("code", "?"), text_at(part)) for part in subfields]
         for name, codes in names.get(tag, ((tag, ""),)):
-            parts = (text_at(part) for part in subfields if not codes or part.get("code", "?") in codes)
-            yield name, " ".join(parts).rstrip(_ISBD_MARKS)
+            yield name, " ".join(text for code, text in parts if not codes or code in codes).rstrip(_ISBD_MARKS)
+        if taken := "".join(codes for _, codes in names.get(tag, ())):
+            yield from ((f"{tag}${code}", text) for code, text in parts if code not in taken)

@@ -12,7 +12,7 @@ from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.xml import Element, parse_xml, text_at
-from smartcrawler.surfacing.field_values import flattened
+from smartcrawler.surfacing.field_values import plain
 from smartcrawler.surfacing.json.hits import objects_in, parse_json, whole_number
 from smartcrawler.surfacing.lists.page import ResultPage
 from smartcrawler.surfacing.protocols.dialect import (
@@ -25,7 +25,7 @@ from smartcrawler.surfacing.protocols.dialect import (
     turn_to,
 )
 from smartcrawler.surfacing.protocols.feeds import FeedLink, entry_result, feed_in, links_of
-from smartcrawler.surfacing.protocols.records import plain, record_of
+from smartcrawler.surfacing.protocols.records import record_of
 from smartcrawler.surfacing.queries.progress import QueryProgress
 from smartcrawler.surfacing.result import Result, Total
 
@@ -169,8 +169,8 @@ def _publication(publication: dict[str, Any], base: str) -> Result:
         next(iter(objects_in([publication.get("metadata")])), {}),
         list(_json_links(publication.get("links"))),
     )
-    data = flattened(about | {"description": plain(about.get("description"))})
+    sent = {name: value for name, value in publication.items() if name != "metadata"} | about
     files = (resolve(link.href, base) for link in links if "/acquisition" in link.rel)
     page = next((resolve(link.href, base) for link in links if link.rel == "alternate" and "html" in link.type), None)
     identifier = str(about.get("identifier") or next((link.href for link in links if link.rel == "self"), ""))
-    return record_of([*data.items(), *(("file", file.url) for file in files if file)], identifier, page)
+    return record_of([*about.items(), *(("file", file.url) for file in files if file)], identifier, page, sent=sent)

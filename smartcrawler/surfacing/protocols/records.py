@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from smartcrawler.pages.text import clean, lines_in_markup
 from smartcrawler.pages.urls import Address, extension, resolve
 from smartcrawler.pages.xml import Element, children, name_of
-from smartcrawler.surfacing.field_values import Pair, gathered
-from smartcrawler.surfacing.json.hit import text_of_hit
+from smartcrawler.surfacing.field_values import Fields, Pair, as_list, gathered, plain, text_in, with_tidied
 from smartcrawler.surfacing.protocols.marc import marc_values
-from smartcrawler.surfacing.result import TITLE_LENGTH, Result
+from smartcrawler.surfacing.result import Result
 
 # Elements that only hold their parent's value, as in MODS and ISO 19139.
 _HOLDERS = {"namePart", "CharacterString", "Anchor", "value", "Date", "DateTime", "Decimal", "URL", "placeTerm"}
@@ -18,38 +16,46 @@ _LINKS = ("identifier", "url", "uri", "link", "landingpage")
 _PAGE_EXTENSIONS = re.compile(r"|html?|php|aspx?|jsp|pl|cgi|.*\d.*|.{5,}")
 
 
-def record_of(values: Iterable[Pair], identifier: str = "", address: Address | None = None) -> Result:
-    """Its title is the first value so named. Without an address, it takes a page that the values name."""
-    data = gathered(values)
-    title = next(_named(data, _TITLES), "")
-    links = (resolve(url, "about:blank") for url in _named(data, _LINKS))
+def record_of(
+    values: Iterable[Pair], identifier: str = "", address: Address | None = None, *, sent: Fields | None = None
+) -> Result:
+    """Make a record of named values. If these were picked from an object that was `sent`, they stand beside it.
+
+    Its title is the first value so named. Without an address, it takes a page that the values name.
+    """
+    named = gathered(values, keeps_repeats=True)
+    links = (resolve(url, "about:blank") for url in _named(named, _LINKS))
     address = address or next((link for link in links if link and _PAGE_EXTENSIONS.fullmatch(extension(link))), None)
-    return Result(address, title[:TITLE_LENGTH], text_of_hit(data), data, identifier=identifier)
+    data = with_tidied(named) if sent is None else with_tidied(sent, named)
+    return Result(address, plain(next(_named(named, _TITLES), "")), text_in(named), data, identifier=identifier)
 
 
 def values_in(element: Element, name: str = "") -> Iterator[Pair]:
-    """The text of each innermost element, under its name."""
+    """The text of each innermost element under its name, and each attribute under a name such as 'title@lang'."""
     inner = children(element)
     if any(name_of(part) == "datafield" for part in inner):
         yield from marc_values(element)
         return
-    own = name_of(element)
+    own, attributes = name_of(element), {key.rpartition("}")[2]: value for key, value in element.items()}
     if own == "field":  # as in DSpace's own schemas
-        own = element.get("element") or element.get("name") or own
+        own = attributes.pop("element", "") or attributes.pop("name", "") or own
     name = name if name and own in _HOLDERS else own
     if inner and not (element.text or "").strip():
         for part in inner:
             yield from values_in(part, name)
     else:
-        linked = (value for key, value in element.items() if key.endswith(("}resource", "href")))
-        yield name, plain("".join(element.itertext())) or clean(next(linked, ""))
+        text = "".join(element.itertext()).strip()
+        yield name, text or attributes.pop("resource", "") or attributes.pop("href", "")
+    yield from ((f"{name}@{key}", value) for key, value in attributes.items() if key != "schemaLocation")
 
 
-def plain(markup: object) -> str:
-    return " ".join(lines_in_markup(markup)) if isinstance(markup, str) else ""
+def files_with_formats(files: Iterable[tuple[object, object]]) -> Iterator[Pair]:
+    """The fields `file` and `format`, which keep in line also where a file lacks its URL or its format."""
+    for name, values in zip(("file", "format"), zip(*files, strict=True), strict=False):
+        yield name, plain(values[0]) if len(values) == 1 else list(map(plain, values))
 
 
 def _named(data: dict[str, object], names: Iterable[str]) -> Iterator[str]:
     lowered = {name.lower(): value for name, value in reversed(data.items())}
     for value in map(lowered.get, names):
-        yield from (text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str))
+        yield from (text for text in as_list(value) if isinstance(text, str))

@@ -188,7 +188,7 @@ class EndpointSource(Source):
         for result in found.results:
             is_shared = uses[result.identifier] > 1 and result.data.get("oai_identifier") is None
             result.identifier = "" if is_shared else result.identifier
-        gone = [self._ledger.id_of(identifier) for identifier in found.withdrawn]
+        gone = list(filter(None, map(self._ledger.id_of, found.withdrawn)))
         self._withdrawn += gone
         self._walk.note_withdrawn(gone)
         new = self._ledger.take(listing, found, set())
@@ -201,13 +201,18 @@ class EndpointSource(Source):
 
     def _record(self, key: str, result: Result, listing: QueryProgress, listed_at: str) -> Record:
         form, address = self._dialect.form, result.address
-        wants_page = self._options.details == "true" or len(result.data) <= _FEW_FIELDS
+        wants_page = self._options.details == "true" or _count_fields(result) <= _FEW_FIELDS
         is_whole = not (wants_page and address and address.site == locate(form.url).site and is_a_page(address))
         url = address.url if address else form.url if form.method == "POST" else without_keys(listed_at)
         return Record(key, url, result.title, result.text, result.data, listing.query, is_whole)
 
     def _is_wanted(self, record: Record, listing: QueryProgress) -> bool:
         return self._options.seeds.wants(record.title, record.text, listing.query, is_asked_for=listing.is_on_topic)
+
+
+def _count_fields(result: Result) -> int:
+    """Empty ones, attributes and keywords say nothing of the record."""
+    return sum(value not in ("", None, [], {}) and "@" not in name for name, value in result.data.items())
 
 
 def _time_of(reply: Reply, own_word: str) -> str:

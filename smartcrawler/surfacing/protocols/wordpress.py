@@ -11,13 +11,13 @@ from smartcrawler.forms.role import speaks_of_a_collection
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import locate, parameters, resolve
-from smartcrawler.surfacing.field_values import Pair, flattened
+from smartcrawler.surfacing.field_values import Pair, plain
 from smartcrawler.surfacing.json.hits import objects_in, parse_json, whole_number
 from smartcrawler.surfacing.lists.page import ResultPage, Turn
 from smartcrawler.surfacing.protocols.dialect import Description, Dialect, Document, endpoint, not_its_own
-from smartcrawler.surfacing.protocols.records import plain, record_of
+from smartcrawler.surfacing.protocols.records import record_of
 from smartcrawler.surfacing.queries.progress import QueryProgress
-from smartcrawler.surfacing.result import Total
+from smartcrawler.surfacing.result import Result, Total
 
 _ROUTE = re.compile(r"(.*?(?:/wp-json|[?&]rest_route=))(?:/|%2F|$)(?:wp(?:/|%2F)v2(?:/|%2F)([\w-]+))?", re.I)
 _FILTERS = ("author", "categories", "tags", "after", "before")
@@ -68,10 +68,7 @@ class WordPress(Dialect):
             posts = []
         if not isinstance(posts, list):
             raise not_its_own(reply, "a list of posts")
-        results = [
-            record_of(_values(post), str(post.get("id", "")), resolve(str(post.get("link", "")), "about:blank"))
-            for post in objects_in(posts)
-        ]
+        results = list(map(_result, objects_in(posts)))
         total, pages = (whole_number(reply.headers.get(name)) for name in ("x-wp-total", "x-wp-totalpages"))
         page = int(parameters(request.url)["page"])
         goes_on = bool(results) if pages is None else page < pages
@@ -79,7 +76,14 @@ class WordPress(Dialect):
         return ResultPage(results, None if total is None else Total(total), Turn(following, is_stated=True))
 
 
+def _result(post: dict[str, Any]) -> Result:
+    address = resolve(str(post.get("link", "")), "about:blank")
+    return record_of(_values(post), str(post.get("id", "")), address, sent=post)
+
+
 def _values(post: dict[str, Any]) -> Iterator[Pair]:
+    """What a person reads of a post, with names in place of the ids of its author and its terms."""
+
     def text(name: str) -> str:
         return plain(post[name].get("rendered")) if isinstance(post.get(name), dict) else ""
 
@@ -90,4 +94,4 @@ def _values(post: dict[str, Any]) -> Iterator[Pair]:
         yield from ((str(term.get("taxonomy", "term")), plain(term.get("name"))) for term in objects_in(terms))
     yield "content", text("content") or text("excerpt")
     for custom in objects_in([post.get("acf"), post.get("meta")]):
-        yield from flattened({name: value for name, value in custom.items() if not name.startswith("_")}).items()
+        yield from ((name, value) for name, value in custom.items() if not name.startswith("_"))
