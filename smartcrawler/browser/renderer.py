@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _TABS = 4
+_FOR_THE_BROWSER = ("set-cookie", "content-security-policy")
 
 _T = TypeVar("_T")
 
@@ -71,8 +72,8 @@ class Renderer:
             if not (self.is_available and self._crawler.engine.running):
                 return None
             headers = {"Content-Type": f"text/html; charset={page.encoding}"}
-            cookies = {"Set-Cookie": page.headers.get("set-cookie", "").encode("latin-1").splitlines()}
-            document = Response(page.address.url, headers={**headers, **cookies}, body=body)
+            repeated = {name: page.headers.get(name, "").encode("latin-1").splitlines() for name in _FOR_THE_BROWSER}
+            document = Response(page.address.url, headers={**headers, **repeated}, body=body)
             traffic = Traffic(
                 self._crawler, document, self._cache, self.allowance, self._obstacles, is_probing=is_probing
             )

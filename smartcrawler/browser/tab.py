@@ -13,8 +13,9 @@ from selectolax.lexbor import LexborNode
 from smartcrawler import limits
 from smartcrawler.browser.traffic import Traffic
 from smartcrawler.forms.rendering import Click
-from smartcrawler.forms.safety import SEARCH_WORDS, is_harmless_button
+from smartcrawler.forms.safety import is_harmless_button
 from smartcrawler.forms.scripted import OPENERS, opens_search
+from smartcrawler.forms.wording import SEARCH_WORDS
 from smartcrawler.pages.page import Page
 
 # In seconds, all guessed.

@@ -13,14 +13,13 @@ from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler import limits
 from smartcrawler.forms.model import Submission
-from smartcrawler.forms.reads import why_not_a_read
 from smartcrawler.forms.rendering import Click, Exchange
+from smartcrawler.forms.safety import is_harmless, why_not_a_read
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow, explain
 from smartcrawler.obstacles import BARRIERS, Barrier, Obstacles
 from smartcrawler.pages.barriers import announces_challenge, barrier_on
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import domain_of, resolve
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ logger = logging.getLogger(__name__)
 _DATA_TYPES = ("xhr", "fetch")
 _TRACKERS = {"google-analytics.com", "googletagmanager.com", "googlesyndication.com", "doubleclick.net", "facebook.net"}
 _OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent", "content-length"}
-_FOR_THE_PAGE = re.compile(r"content-(?:type|range)|set-cookie|link|x-(?!frame|content).*")
+_FOR_THE_PAGE = re.compile(r"content-(?:type|range|security-policy)|set-cookie|link|x-(?!frame|content).*")
 _CACHE_BYTES = 32 * 2**20
 _BRIEF_PAGE = "most => document.all.length <= most ? document.documentElement.outerHTML : ''"
 _BRIEF_ELEMENTS = 300  # up to which a page may be a barrier; guessed
@@ -184,9 +183,13 @@ def _own_headers(request: "BrowserRequest") -> dict[str, str]:
 
 
 def _headers_for_page(reply: Response) -> dict[str, str]:
-    """A script may read a total from a header, or a token from a cookie."""
+    """A script may read a total from a header or a token from a cookie, and is held to its site's policy."""
     given = ((name.decode("latin-1").lower(), values) for name, values in reply.headers.items())
-    kept = {name: b"\n".join(values).decode("latin-1") for name, values in given if _FOR_THE_PAGE.fullmatch(name)}
+    kept = {
+        name: (b"\n" if name == "set-cookie" else b", ").join(values).decode("latin-1")
+        for name, values in given
+        if values and _FOR_THE_PAGE.fullmatch(name)
+    }
     return kept | {"access-control-expose-headers": ", ".join(kept)}
 
 

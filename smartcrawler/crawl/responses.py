@@ -11,7 +11,7 @@ from smartcrawler.pages.reply import Problem, Reply
 from smartcrawler.pages.urls import Address
 
 _KEPT_HEADERS = ("content-type", "refresh", "etag", "last-modified", "date", "x-powered-by")
-_REPEATED = ("x-robots-tag", "link", "set-cookie")
+_REPEATED = ("x-robots-tag", "link", "set-cookie", "content-security-policy")
 _TOTALS = ("x-total-count", "x-total", "x-wp-total", "x-wp-totalpages")
 
 

@@ -9,8 +9,8 @@ from smartcrawler.crawl.page_fetcher import Fetched, PageFetcher
 from smartcrawler.crawl.page_ledger import PageLedger
 from smartcrawler.crawl.task import Choice, Task, Work
 from smartcrawler.errors import Stop
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.forms.scripted import has_scripts
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, locate, locate_with_route
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.revisits import NEW_LINK_CHANCE, RevisitOrder, importance

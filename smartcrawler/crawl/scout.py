@@ -14,9 +14,9 @@ from smartcrawler.crawl.responses import reply_of
 from smartcrawler.crawl.task import Choice, Work
 from smartcrawler.forms.endpoints import GUESSES, endpoint_links, may_name_endpoints
 from smartcrawler.forms.model import Form
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.items import Row
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.state.pages import links_on_site
 from smartcrawler.surfacing.protocols.detection import describe

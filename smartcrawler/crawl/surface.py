@@ -16,6 +16,7 @@ from smartcrawler.crawl.scout import Scout
 from smartcrawler.crawl.task import Choice, SourceOutcome, Task
 from smartcrawler.errors import Stop
 from smartcrawler.forms.model import Form, Role
+from smartcrawler.forms.safety import objection_to_stored
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Query
@@ -26,7 +27,7 @@ from smartcrawler.store.state.sources import StoredProgress, stored_progress
 from smartcrawler.store.views.source_rank import save_source_ranks
 from smartcrawler.surfacing.databases import Holding
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
-from smartcrawler.surfacing.question import UnaskableError, for_question
+from smartcrawler.surfacing.question import LeftOutError, UnaskableError, for_question
 from smartcrawler.surfacing.source import AFTER_LISTS, Progress, SourceOptions, joint_progress
 
 logger = logging.getLogger(__name__)
@@ -92,18 +93,21 @@ class Surface(Task):
             try:
                 self._begin(key, form, self.options_for(form, stored, is_behind_form=is_behind_form), stored)
             except UnaskableError as why:
-                if key not in self._passed_over and (self._arguments.fill or not form.is_endpoint):
-                    logger.warning("%s is not asked, as %s", form.action, why)
                 self._passed_over[key] = f"{form.action} was not asked, as {why}"
-                self.context.troubles.obstacles.note(f"A form was not queried, as {why}", form.action)
+                if not isinstance(why, LeftOutError):
+                    self.context.troubles.unasked[key] = f"{self._passed_over[key]}."
+                elif not form.is_endpoint:
+                    self.context.troubles.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)
 
     def options_for(self, form: Form, stored: StoredProgress, *, is_behind_form: bool) -> SourceOptions:
         """Raises UnaskableError."""
         if self._is_skipped(form):
-            raise UnaskableError("you have rejected its site, or it is in SMARTCRAWLER_SKIP_SITES")
+            raise LeftOutError("you have rejected its site, or it is in SMARTCRAWLER_SKIP_SITES")
+        if reason := objection_to_stored(form):
+            raise UnaskableError(reason)
         if form.is_endpoint and self._options.keeps_to_form and not is_behind_form:
-            raise UnaskableError("via=html keeps to forms")
+            raise LeftOutError("via=html keeps to forms")
         options = for_question(self._options, form, self._arguments.fill)
         # Its records are stored under an endpoint, whose harvest it must leave as it is.
         is_aside = options.keeps_to_form and stored.values.get("is_front", False)

@@ -20,8 +20,8 @@ class Troubles:
         """The crawler's own exceptions, which are never held against a site."""
         self.cuts = Obstacles()
         """The limits that pages with records have met."""
-        self.unasked: list[str] = []
-        """A sentence for each source that was not asked."""
+        self.unasked: dict[str, str] = {}
+        """A sentence for each source that could not be asked, by the id of its form."""
         self.failure: SmartCrawlerError | None = None
         """Setting it ends the crawl."""
         self._crawler = crawler
@@ -37,7 +37,7 @@ class Troubles:
 
     def lines(self) -> list[str]:
         """What the user is told even of a run that has found something."""
-        return [*self.unasked, *self.cuts.lines(), *self.faults.lines()]
+        return [*self.unasked.values(), *self.cuts.lines(), *self.faults.lines()]
 
     def note_fault(self, error: BaseException, where: str) -> None:
         self._crawler.stats.inc_value("faults")

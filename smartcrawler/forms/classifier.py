@@ -12,7 +12,8 @@ from smartcrawler.forms.boxes import breadth
 from smartcrawler.forms.features import box_features, form_features
 from smartcrawler.forms.model import Field, Form
 from smartcrawler.forms.purpose import other_purpose
-from smartcrawler.forms.safety import calls_itself_search, objection, part_to_judge
+from smartcrawler.forms.safety import meaning_of, objection, part_to_judge
+from smartcrawler.forms.wording import calls_itself_search
 
 BIAS = "bias"
 
@@ -34,7 +35,7 @@ class FormClassifier:
 
     def classify(self, form: Form) -> None:
         """Fill in `searchable`, `confidence`, and then `query_field` or the `reason` against it."""
-        if reason := objection(form) or other_purpose(form):
+        if reason := other_purpose(form) or objection(form):
             form.searchable, form.confidence, form.reason = False, 1.0, reason
             return
         boxes = [field for field in part_to_judge(form) if field.is_text_box][:_BOXES]
@@ -42,7 +43,7 @@ class FormClassifier:
         # Choices alone could be a poll or a preference, so a POST form of them has to say that it searches.
         can_ask = boxes or (form.choices and (form.method == "GET" or "says-search" in features))
         chance = _chance(self.form_weights, features) if can_ask else 0.0
-        if boxes and any(calls_itself_search(field.label) for field in part_to_judge(form) if field.type == "submit"):
+        if boxes and any(_says_so(field.label) for field in part_to_judge(form) if field.type == "submit"):
             chance = max(chance, _SAYS_SO)
         form.searchable, form.confidence = chance >= 0.5, round(max(chance, 1 - chance), 3)
         if not form.searchable:
@@ -56,6 +57,11 @@ class FormClassifier:
         equals = [box for box in boxes if (box.required and breadth(box) >= 0, breadth(box)) == broadest]
         chances = [_chance(self.box_weights, box_features(form, box)) for box in equals]
         return next(box for box, chance in zip(equals, chances, strict=True) if chance >= max(chances) - _CLOSE)
+
+
+def _says_so(label: str) -> bool:
+    """'Show records' does too, while 'Show' alone may set an option."""
+    return calls_itself_search(label) or (" " in label and meaning_of(label) == "shows")
 
 
 def _chance(weights: Mapping[str, float], features: Iterable[str]) -> float:

@@ -65,7 +65,8 @@ def read_field(node: LexborNode, labels: Mapping[str, str], encoding: str) -> Fi
         field.sent = [field.value]
     if kind != "hidden":
         names = (labels.get(attributes.get("id", "")), *map(attributes.get, ("aria-label", "placeholder", "title")))
-        field.label = clean(next(filter(None, names), None) or _text_before(node))[:_LABEL_LENGTH]
+        own = next(filter(None, names), None) or (kind == "checkbox" and _label_around(node))
+        field.label = clean(own or _text_before(node))[:_LABEL_LENGTH]
         field.hints += f" {attributes.get('placeholder', '')[:_LABEL_LENGTH]}"
     return field
 
@@ -115,6 +116,10 @@ def _read_options(select: LexborNode, field: Field) -> None:
         selected = selected[-1:] or ([] if is_list_box else [*field.options[:1]])
     field.sent = [value for value in selected if value is not None]
     field.value = field.sent[0] if field.sent else ""
+
+
+def _label_around(node: LexborNode) -> str:
+    return node.parent.text().strip() if node.parent and node.parent.tag == "label" else ""
 
 
 def _text_before(node: LexborNode) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
-from smartcrawler.forms.safety import SEARCH_WORDS, describe, part_to_judge
+from smartcrawler.forms.safety import part_to_judge
+from smartcrawler.forms.wording import SEARCH_WORDS, describe
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import name_words, words
 

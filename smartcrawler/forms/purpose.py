@@ -3,7 +3,7 @@
 import re
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
-from smartcrawler.forms.safety import calls_itself_search
+from smartcrawler.forms.wording import calls_itself_search
 from smartcrawler.pages.words import spelled_out
 
 _SETTING = re.compile(

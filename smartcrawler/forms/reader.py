@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from smartcrawler import limits
 from smartcrawler.forms.controls import is_disabled, read_field
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
-from smartcrawler.forms.safety import calls_itself_search
+from smartcrawler.forms.wording import calls_itself_search
 from smartcrawler.pages.clicks import fields_set_by
 from smartcrawler.pages.encoding import output_encoding, standard_name
 from smartcrawler.pages.links import label_of

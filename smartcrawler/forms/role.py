@@ -4,7 +4,8 @@ import re
 from urllib.parse import unquote
 
 from smartcrawler.forms.model import Form, Role
-from smartcrawler.forms.safety import SEARCH_WORDS, describe, part_to_judge
+from smartcrawler.forms.safety import part_to_judge
+from smartcrawler.forms.wording import SEARCH_WORDS, describe
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import name_words, spelled_out

@@ -1,53 +1,250 @@
-"""The hard rule beneath the classifier: forms that are never searchable, whatever it says."""
+"""Could this write? The one judge of forms, buttons, links and scripts' requests.
 
+A GET is sent unless something says that it acts. A POST is sent only if something says that it searches, and
+nothing that it writes. All four kinds are judged by the same words, those of words.toml.
+"""
+
+import json
 import re
-from itertools import chain
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import chain, dropwhile
+from typing import Literal
 from urllib.parse import unquote
 
-from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
-from smartcrawler.pages.traps import AGREEING_LABEL, AGREEING_NAME, acts
-from smartcrawler.pages.urls import domain_of, locate, resolve
+from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form, Submission
+from smartcrawler.forms.parameters import own_name, parameters_of
+from smartcrawler.forms.wording import SEARCH_WORDS, Word, calls_itself_search, describe, says, senses_in
+from smartcrawler.pages.barriers import AGREEING_LABEL
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.traps import trap_in
+from smartcrawler.pages.urls import Address, domain_of, locate, parameters, resolve
 from smartcrawler.pages.words import name_words, spelled_out
 
-SEARCH_WORDS = re.compile(
-    r"search|\bfind\b|quer[yi]|keyword|look ?up|\bsuche|suchen|suchbegriff|recherch|chercher|busca|b[uú]squeda"
-    r"|cerca|pesquis|zoek|szuk|\bhled|\bsøg|\bsök|\bhaku|keres|поиск|найти|искать|пошук|търс|検索|搜索|搜尋|查询|검색|بحث",
+_OPERATION = re.compile(
+    r"a[ck]t(?:ion|ie)?|accion|op|operation(?: name)?|method|cmd|command|task|do|mode|func(?:tion)?|route"
+)
+_RECENT_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
+
+# Links and addresses.
+
+# These act even with nothing else in the address.
+_AT_ONCE = (
+    r"(?:log|sign)[-_ ]?(?:out|off)|delete|remove|destroy|purge|unsubscribe|(?:up|down)?vote(?:[-_]?(?:up|down))?"
+    r"|add[-_ ]?(?:to|2)[-_ ]?(?:cart|basket|bag|wish[-_]?list|favou?rites?|compare)|checkout|buy[-_ ]?now"
+    r"|abmelden|ausloggen|d[eé]connexion|cerrar[-_ ]sesi[oó]n"
+)
+_OBJECT = r"(?:[-_]?(?:item|post|comment|user|account|entry|record|product|file|page|all))?"
+_ACTING_PATH = re.compile(
+    r"/(?!vote/\d+/(?!up|down|yes|no|for|against|cast|add|submit)[a-z]{4})"  # but not an election's results
+    rf"(?:(?:user|account|item|post|comment)[-_]?|special:user)?(?:{_AT_ONCE}){_OBJECT}(?:[-_]\d+)?(?:\.\w+)?(?:/|$)"
+    r"|/(?:cart|basket|wishlist)(?:\.\w+)?/(?:add|clear|empty|update)\b|/(?:un)?(?:like|follow)/\d"
+    r"|/(?:flag/)?unflag/|/flag/flag/|/(?:posts?|comments?)/(?:\d+/)?flag\b",
     re.I,
 )
-_WRITING_WORDS = re.compile(
-    r"\b(?:(?:un)?subscribe|sign ?(?:up|in|on)|log ?(?:in|on)|logon|register|join|send|post (?:a )?(?:comment|reply)"
-    r"|add ?to ?(?:cart|basket|bag)|buy|order now|place order|check ?out|pay|donate|vote|save|delete|upload"
-    r"|book now|reserve|anmelden|abonn\w+|(?:ab)?senden|envoyer|inscri\w+|suscrib\w+|comprar|bestellen"
-    r"|подписа\w+|отправить|войти|купить|заказать)\b|登录|注册|購読|送信|订阅"
+_ACTING_QUERY = re.compile(
+    rf"(?:^|&)(?:(?:{_AT_ONCE}){_OBJECT}(?:[-_]?id)?(?:=|$)|_wpnonce=|(?:subscribe|save|notify)=(?:1|true|on)"
+    r"|(?:action|act|do|op|cmd|mode|task|_method)="
+    rf"(?:\w+[._])?(?:{_AT_ONCE}|del|edit|like|rollback|revert|watch)(?![a-z]))",
+    re.I,
 )
-_KEEPS_SEARCH = re.compile(r"\b(?:(?:un)?subscribe|alerts?|notify|remember|save|e ?mail|send|speichern|abonn\w+)\b")
-# These name a search, but keep one, forget one or ask a person for one.
-_ACTS_ON_SEARCH = re.compile(
-    r"\b(?:save|create|delete|remove|subscribe|notify|speichern|anlegen|erstellen|löschen|abonn\w+|créer|enregistrer"
-    r"|sauvegarder|supprimer|guardar|crear|borrar|salvar?|crea|opslaan|zapisz|сохранить|создать|удалить)\b|保存"
-    r"|^(?:request|order|add|set up|send me|e ?mail)\b.*\b(?:search|alerts?)\b|\b(?:search|new) alert\b|\balert me"
-    r"|\bclear\b.*\b(?:history|searches)|such(?:auftrag|agent|abo)"
+_AFTER_ID = re.compile(r"/\d+/([^/]+)/?$")  # as in /posts/7/like, while /reserve/7 may be a nature reserve
+_PLACE_IN_LIST = re.compile(r"(?:\w+ )?(?:p|paged?(?: (?:no|num|number|index))?|offset|start|from|skip|cursor|after)")
+_TERMS = r"(?:terms|tos|conditions|disclaimer|licen[cs]e|eula|agreement|policy|cookies?)"
+_AGREEING_NAME = re.compile(
+    rf"(?:i[-_]?)?agreed?|(?:agree|accept)(?:e?d)?[-_/]?(?:to[-_]?)?{_TERMS}"
+    rf"|{_TERMS}[-_/]?(?:agree|accept)(?:e?d)?",
+    re.I,
 )
-_LOOK_ALIKES = re.compile(r"\bresearch\w*|quer[yi]\w*|keyword\w*")
-# In many languages the word for "Submit" is the one for "Send".
-_PLAIN_SUBMIT = re.compile(r"\W*(?:send|(?:ab)?senden|envoyer|отправить|送信)\W*", re.I)
+_AGREEING_PATH = re.compile(rf"/(?:{_AGREEING_NAME.pattern}|accept)(?:\.\w+)?(?:/|$)", re.I)
+_AGREEING_QUERY = re.compile(
+    rf"(?:^|&)(?:(?:{_AGREEING_NAME.pattern})=(?!0|no|false|&|$)"
+    rf"|(?:accept|consent|terms|tos|disclaimer|eula)=(?:1|y(?:es)?|true|on|ok)(?:&|$)"
+    rf"|(?:{_TERMS}|action|do|op|cmd)=(?:agree|accept)(?:e?d)?(?:[-_]?{_TERMS})?(?:&|$))",
+    re.I,
+)
+_CHALLENGE_ANSWER = re.compile(
+    r"pass[-_]?challenge|/cdn-cgi/challenge|[?&]__cf_chl"
+    r"|(?:challenge|captcha|\bpow)[-_/](?:pass|verify|answer|solve|submit)\b"
+    r"|[?&](?:challenge|pow)(?:_?id)?=.*&(?:nonce|response|solution)=",
+    re.I,
+)
+_SETTING = re.compile(
+    r"(?:^|[^a-z])(?:set|change|switch)[-_]?(?:lang(?:uage)?|locale|theme|currency|cookie|pref(?:erence)?s?)(?![a-z])",
+    re.I,
+)
+
+
+def acts(address: Address) -> bool:
+    """Whether requesting this URL would do something, such as log out, fill a cart or accept terms.
+
+    >>> [acts(locate(f"http://example.org/{path}")) for path in ("cart/add/7", "merken?id=7", "cartography")]
+    [True, True, False]
+    """
+    query, path = address.query, unquote(address.path)
+    if _ACTING_PATH.search(path) or _AGREEING_PATH.search(path) or _CHALLENGE_ANSWER.search(f"{path}?{query}"):
+        return True
+    if query and (_ACTING_QUERY.search(query) or _AGREEING_QUERY.search(query)):
+        return True
+    sent = parameters(address.key)
+    if (verb := _AFTER_ID.search(path)) and _is_command(verb[1], "both"):
+        return True
+    commands = [*_segments(address)[-1:], *_operations(sent)]
+    return any(_is_command(name, "acts") for name in commands) and _has_object(address)
+
+
+def changes_setting(address: Address) -> bool:
+    """Whether requesting this URL would change how the site answers from then on, as a language switch does."""
+    return bool(_SETTING.search(address.key[len(address.site) :]))
+
+
+def is_harmless(address: Address) -> bool:
+    """Whether requesting this URL neither acts nor changes a setting."""
+    return not (acts(address) or changes_setting(address))
+
+
+def is_a_page(address: Address) -> bool:
+    """Whether a record's link is worth a request. A setting in it is the site's own way to show the record."""
+    return reason_to_skip(Link(address)) in (None, "setting")
+
+
+def reason_to_skip(link: Link) -> str | None:
+    """Why a link is not followed, if there is a reason."""
+    return _reason_in(link.address, link.anchor) or trap_in(link) or ("setting" if _sets(link.address) else None)
+
+
+@lru_cache(maxsize=_RECENT_LINKS)
+def _reason_in(address: Address, label: str) -> str | None:
+    if acts(address) or _is_command(label, "acts"):
+        return "acts"
+    # "Reserve" may name a record, and so may "Save the whales". The address decides.
+    words = senses_in(label)
+    is_imperative = len(words) > 1 and "both" in words[0] and "plain" in words[1]
+    may_command = is_imperative or _is_command(label, "both") or (words and (words[0] | words[-1]) & {"acts", "kept"})
+    if may_command and _could_act(address, label):
+        return "acts"
+    return "agrees" if AGREEING_LABEL.fullmatch(label) else None
+
+
+_sets = lru_cache(maxsize=_RECENT_LINKS)(changes_setting)
+
+
+def _is_command(text: str, sense: str) -> bool:
+    """Whether the text is such a verb, with nothing but known words around it, as in 'Add to my list'."""
+    words = senses_in(text)
+    return bool(words) and sense in words[0] | words[-1] and all(words) and not _is_a_title(text)
+
+
+def _is_a_title(text: str) -> bool:
+    """In a script without spaces, one 'word' may be a whole title with a verb in it."""
+    return len(text) > 12 and " " not in text and not text.isascii() and len(senses_in(text)) == 1
+
+
+def _could_act(address: Address, label: str) -> bool:
+    """Whether the address has an operation that is not known to read, or a part that is named for an action."""
+    sent, path = parameters(address.key), _segments(address)
+    after_id = [part for part in _AFTER_ID.findall(unquote(address.path)) if name_words(part) != name_words(label)]
+    if not all(says(operation, "plain", "shows", "find", "search") for operation in (*_operations(sent), *after_id)):
+        return True
+    names = (name for name in (*path[-1:], *sent) if all(senses_in(name)))
+    return any(says(name, "acts", "both", "kept") for name in names) and (_has_object(address) or len(path) > 2)
+
+
+def _has_object(address: Address) -> bool:
+    """Whether the address names something to act on. Without that it is a page about the word."""
+    named = (name for name in parameters(address.key) if not _PLACE_IN_LIST.fullmatch(spelled_out(name)))
+    return any(part.isdecimal() for part in address.path.split("/")) or any(named)
+
+
+def _segments(address: Address) -> list[str]:
+    """The parts of its path that are not numbers, without a file's ending."""
+    path = re.sub(r"\.\w{1,6}$", "", unquote(address.path))
+    return [part for part in path.split("/") if part and not part.isdecimal()]
+
+
+def _operations(sent: Mapping[str, str]) -> list[str]:
+    outer = (name for name in sent if name.count("/") <= 2)
+    return [sent[name] for name in outer if _OPERATION.fullmatch(spelled_out(own_name(name)))]
+
+
+# Buttons.
+
+Meaning = Literal["searches", "shows", "plain", "submits", "unknown", "writes"]
+
+
+def meaning_of(label: str) -> Meaning:
+    """What a button with this label does.
+
+    >>> [meaning_of(label) for label in ("Search the register", "Go", "Envoyer", "Frob search", "Search and replace")]
+    ['searches', 'plain', 'submits', 'unknown', 'writes']
+    """
+    words = senses_in(label)
+    telling = list(dropwhile(lambda word: "plain" in word, words))
+    if AGREEING_LABEL.fullmatch(label.strip()) or any(not word.isdisjoint(("acts", "sends")) for word in words):
+        return "writes"
+    if words and "shows" in words[0] | words[-1] and not calls_itself_search(label):
+        return "shows"
+    if not telling:
+        return "plain"
+    if "find" in telling[0] and "kept" not in telling[0]:
+        return _meaning_after_find(label, telling)
+    if "nouns" in words[0] or says(label, "kept", "both"):
+        return "searches" if _is_search_of_nouns(telling) else "writes"
+    if says(label, "submit"):
+        return "submits" if len(words) == 1 else "writes"
+    if "find" in telling[-1] and "search" not in telling[-1]:  # its language puts the verb last
+        return "searches"
+    return "searches" if all(telling) and calls_itself_search(label) else "unknown"
+
+
+def is_harmless_button(label: str) -> bool:
+    """
+    >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search", "Save search")]
+    [True, False, False, False]
+    """
+    return meaning_of(label) not in ("writes", "submits")
+
+
+def could_write(field: Field) -> bool:
+    """Whether a choice would save the search or have its results sent. A select's options may be any words."""
+    said = f"{field.name} {field.label} {field.value if field.type != 'select' else ''}"
+    return says(said, "acts", "kept", "submit") or _MAIL.search(spelled_out(said)) is not None
+
+
+def _meaning_after_find(label: str, words: list[Word]) -> Meaning:
+    """What follows 'Search' is what it searches, unless a conjunction brings a second verb."""
+    if len(words) == 2 and "kept" in words[1] and not label.rstrip().endswith("s"):
+        return "writes"  # a search alert, as against searching alerts
+    if len(words) > 2 and "and" in words[1] and "plain" not in words[2]:
+        return "writes" if words[2] else "unknown"
+    return "searches"
+
+
+def _is_search_of_nouns(words: list[Word]) -> bool:
+    """'Register durchsuchen' searches a register, but 'Register search' may register a search."""
+    return "find" in words[-1] and "search" not in words[-1] and "nouns" in words[0] and len(words) == 2
+
+
+# Forms.
+
 _MESSAGE = re.compile(
     r"\b(?:messages?|msg|body|comment\w*|feedback|remarks?|question|[ei]nquiry|request|report|problem|reply|review|suggestion"
     r"|details|notes?|description|attach\w*|nachricht|kommentar|anfrage|mensa[jg]e\w*|messaggio|bericht"
     r"|wiadomość|сообщение|комментарий)\b|コメント|メッセージ|留言"
 )
 _SENDER = re.compile(r"\b(?:your (?:\w+ )?name|ihr name|votre nom|(?:tele)?phone|telefon\w*|sender)\b")
-_WRITING_PATH = re.compile(
-    r"/(?:[\w-]*[-_])?(?:(?:un)?subscribe|newsletter|sign[-_]?(?:up|in)|log[-_]?in|register|contact(?:[-_]?us)?"
-    r"|feedback|comments?[-_]post|send[-_]?mail|formmail|cart|order)(?:\.\w+)?/?$",
-    re.I,
-)
+_MAIL = re.compile(r"\be ?mail\b")
+_MESSAGE_PATH = re.compile(r"\b(?:contact(?: us)?|feedback|comments? post|formmail)$")
+_LIST_PATH = re.compile(r"\b(?:results?|list(?:ing)?|browse|query|filter|opac)\b")
+_QUERY_NAME = re.compile(r"(?:.* )?(?:q|qs|querytext)")
 _PERSONAL = re.compile(r"\b(?:e ?mail|passw(?:or)?d|pwd|card ?number|cvv|captcha|qty|quantity)\b")
 _WEB_SEARCH_ENGINES = re.compile(
     r"(?:(?:cse|custom|search|html|lite|[a-z]{2}\.search|m)\.)?"
     r"(?:google|bing|duckduckgo|yahoo|yandex|baidu|ecosia|startpage|qwant|brave|ask|aol|naver|seznam|sogou|mojeek|kagi)"
     r"(?:\.com?)?\.[a-z]{2,3}"
 )
+_LABEL_WORDS = 3  # beyond which a label is an instruction, such as "Add a word to narrow it"
+_CAPTION = 100  # characters, beyond which a form's text is help or the labels of many fields
 
 
 def part_to_judge(form: Form) -> list[Field]:
@@ -63,37 +260,12 @@ def part_to_judge(form: Form) -> list[Field]:
     return visible[start : end + 1]
 
 
-def describe(field: Field) -> str:
-    return spelled_out(f"{field.name} {field.label} {field.hints} {field.value[:60]}")
-
-
-def is_harmless_button(label: str) -> bool:
-    """
-    >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search", "Save search")]
-    [True, False, False, False]
-    """
-    says = spelled_out(label)
-    writes = _ACTS_ON_SEARCH.search(says) or (_WRITING_WORDS.search(says) and not SEARCH_WORDS.search(says))
-    return not (writes or AGREEING_LABEL.fullmatch(label.strip()))
-
-
-def could_write(field: Field) -> bool:
-    """Whether a choice would save the search or have its results sent. A select's options may be any words."""
-    said = f"{field.name} {field.label} {field.value if field.type != 'select' else ''}"
-    return _KEEPS_SEARCH.search(spelled_out(said)) is not None
-
-
-def calls_itself_search(text: str) -> bool:
-    """Stricter than SEARCH_WORDS: a query may be a question to a person, and research is no search.
-
-    >>> [calls_itself_search(text) for text in ("btnSearch", "Send your query", "Submit research")]
-    [True, False, False]
-    """
-    return bool(SEARCH_WORDS.search(_LOOK_ALIKES.sub("", spelled_out(text))))
-
-
 def objection(form: Form, button: Field | None = None) -> str | None:
-    """Why this form must not be submitted, by Enter or by the given button, if there is a reason."""
+    """Why this form must not be submitted, if there is a reason.
+
+    A button is given only if it is known to lead to a search's results, which is all the evidence that a POST needs.
+    """
+    needs_evidence = form.method == "POST" and button is None
     if any(field.type == "password" for field in form.fields):
         return "it asks for a password"
     page, action = locate(form.url), locate(form.action)
@@ -110,16 +282,108 @@ def objection(form: Form, button: Field | None = None) -> str | None:
         return "it asks for personal details"
     if any(map(_agrees, fields)):
         return "it accepts terms"
-    label = button.label or button.name if button else ""
-    if not (is_harmless_button(label) or (_PLAIN_SUBMIT.fullmatch(label) and _is_declared_search(form))):
+    if any(field.type == "checkbox" and field.sent and _sends_results(field) for field in fields):
+        return "it could save or send the search"
+    meaning = _meaning_of_button(button)
+    if meaning == "writes" or (meaning == "submits" and not _is_declared_search(form)):
         return "its button could write, send or log in"
-    # Some shops run their search through cart.php, so a GET form that calls itself a search may pass.
-    says_search = form.method == "GET" and any(SEARCH_WORDS.search(describe(field)) for field in fields)
-    says_search |= form.wraps_page and calls_itself_search(label)
-    writes = _WRITING_PATH.search(unquote(action.path)) and not (says_search or form.posts_to_own_page)
-    if writes or acts(resolve(form.template or form.action, form.url) or action):
+    if _has_box_that_writes(fields, meaning):
+        return "one of its boxes could write"
+    if acts(resolve(form.template or form.action, form.url) or action) or _address_writes(form, fields, meaning):
         return "its address could write, send or log in"
-    return None
+    return _doubt_about_post(form, fields, meaning) if needs_evidence and meaning not in ("searches", "shows") else None
+
+
+def objection_to_stored(form: Form) -> str | None:
+    """Why a form or an API that was once found searchable is not to be asked, by today's rules."""
+    if not form.is_endpoint:
+        return None if form.interface.get("is_typed") else objection(form)
+    calls = filter(None, (Submission.from_json(form.interface.get(name)) for name in ("listing", "search")))
+    return next(filter(None, (why_not_a_read(call) for call in calls if call.method == "POST")), None)
+
+
+def _meaning_of_button(button: Field | None) -> Meaning:
+    """A button without words is judged by its name and its picture's."""
+    if button is None:
+        return "plain"
+    if senses_in(button.label):
+        return meaning_of(button.label)
+    named = f"{button.name} {button.value} {button.hints}"
+    return "writes" if says(named, "acts", "sends", "kept") else "searches" if calls_itself_search(named) else "plain"
+
+
+def _sends_results(field: Field) -> bool:
+    """'Alerts' may be a kind of record to search among, but 'Alert me' is not."""
+    return could_write(field) and (says(field.label, "acts", "submit") or " me" in field.label.lower())
+
+
+def _has_box_that_writes(fields: list[Field], meaning: Meaning) -> bool:
+    """Whether a box is labelled like 'Replace with'. One box under a button that searches can only take the query."""
+    boxes = [field for field in fields if field.is_text_box]
+    if len(boxes) < 2 and meaning == "searches":
+        return False
+    names = (text for box in boxes for text in (box.label, box.name) if not _is_a_title(text))
+    return any(len(senses_in(name)) <= _LABEL_WORDS and says(name, "acts", "sends") for name in names)
+
+
+def _address_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:
+    """Some shops run their search through cart.php, so a form that plainly searches may go to any noun."""
+    hidden = {field.name: field.value for field in form.fields if field.type == "hidden"}
+    path = [] if form.posts_to_own_page else _segments(locate(form.action))[-1:]
+    names = [*path, *_operations(hidden | parameters(form.action))]
+    if form.method == "GET" and any(SEARCH_WORDS.search(describe(field)) for field in fields):
+        return False
+    if meaning == "searches":
+        return not form.wraps_page and any(says(name, "acts", "sends") for name in names)
+    return any(_names_a_write(name) or _MESSAGE_PATH.search(spelled_out(name)) for name in names)
+
+
+def _names_a_write(name: str) -> bool:
+    """'register' does, but 'register-search' names what is searched."""
+    if says(name, "acts", "sends", "kept", "submit"):
+        return True
+    may_be_verb = any(not word.isdisjoint(("both", "nouns")) for word in senses_in(name)[:1])
+    return not calls_itself_search(name) and (may_be_verb or (says(name, "both", "nouns") and not _names_a_read(name)))
+
+
+def _names_a_read(name: str) -> bool:
+    return calls_itself_search(name) or _LISTS.search(spelled_out(name)) is not None
+
+
+def _doubt_about_post(form: Form, fields: list[Field], meaning: Meaning) -> str | None:
+    """A POST whose button does not say that it searches needs another sign of that, and all of them if it is odd."""
+    boxes, path = [field for field in fields if field.is_text_box], _segments(locate(form.action))
+    own_words = "" if form.wraps_page else form.text
+    for field in fields:  # a button that is not pressed, such as "Clear", says nothing of the form
+        own_words = (
+            own_words.replace(field.label, "") if field.type in ("button", "reset", *SUBMIT_TYPES) else own_words
+        )
+    is_named_so = says(form.hints, "acts", "sends", "kept") or form.hints.startswith(("new_", "edit_"))  # as in Rails
+    if is_named_so or (len(own_words) < _CAPTION and says(own_words, "acts", "sends")):
+        return "its wording could write or send"
+    is_marked = any(field.type == "search" for field in fields) or calls_itself_search(form.hints)
+    is_addressed = any(calls_itself_search(part) or _LIST_PATH.search(spelled_out(part)) for part in path[-1:])
+    has_query_box = any(map(_is_named_for_search, boxes))
+    if meaning == "unknown":
+        is_sure = is_marked and is_addressed and has_query_box
+        return None if is_sure else "it is a POST, and its button is not known to search"
+    is_titled = _is_headed_search(own_words) or any(map(calls_itself_search, path))
+    return (
+        None
+        if is_marked or is_addressed or has_query_box or is_titled
+        else "it is a POST, and nothing calls it a search"
+    )
+
+
+def _is_headed_search(text: str) -> bool:
+    """'Search the catalogue' is, but 'Help others find this photo' is not."""
+    words = senses_in(text)
+    return any(not word.isdisjoint(("find", "search")) for word in (*words[:2], *words[-1:]))
+
+
+def _is_named_for_search(box: Field) -> bool:
+    is_named = calls_itself_search(box.name) or _QUERY_NAME.fullmatch(spelled_out(box.name))
+    return bool(is_named) or any(map(_is_headed_search, (box.label, box.hints, box.value)))
 
 
 def _is_declared_search(form: Form) -> bool:
@@ -138,7 +402,7 @@ def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | 
     boxes = [field for field in form.fields if field.is_text_box]
     asks_who = any(f.type == "tel" or _SENDER.search(spelled_out(f"{f.name} {f.label}")) for f in form.fields)
     label = button.label if button else ""
-    if asks_who or not (boxes or form.choices) or _WRITING_WORDS.search(spelled_out(label)):
+    if asks_who or not (boxes or form.choices) or not is_harmless_button(label):
         return False
     # "Search specimens" and "Start search" say so, but "Request a search" and "Report search problem" do not.
     said = name_words(label)
@@ -151,4 +415,130 @@ def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | 
 def _agrees(field: Field) -> bool:
     """Whether submitting could send consent. A checkbox that is not ticked is left so."""
     is_sent = field.type in ("radio", "select", *SUBMIT_TYPES) or (field.type in ("checkbox", "hidden") and field.sent)
-    return bool(is_sent and (AGREEING_NAME.fullmatch(field.name) or AGREEING_LABEL.fullmatch(field.label)))
+    return bool(is_sent and (_AGREEING_NAME.fullmatch(field.name) or AGREEING_LABEL.fullmatch(field.label)))
+
+
+# Scripts' requests.
+
+_COUNTS = re.compile(
+    r"\b(?:track|tracking|tracker|log|logging|beacon|collect|counter|increment|incr|bump|analytics|telemetry|metrics"
+    r"|pixel|ping|heartbeat|impression|click|page ?views?|visit|matomo|piwik|rum)\b"
+    r"|\b(?:count|record|register) (?:views?|hits?|visits?)\b|\bcount (?:search|query)\b"
+)
+# Nouns that may be a catalogue's subject, as in /events/search, but are written to when they end the address.
+_WRITTEN_TO = re.compile(
+    r"\b(?:new|submit|agents?|saved|events?|logs|stats?|statistics|views?|hit|count|history|recent|searches|sessions?|tokens?"
+    r"|comments?|feedback|messages?|orders?|preferences|settings|reports?"
+    r"|holds?|reservations?|bookings?|watch(?:es)?|exports?|doc|bulk)$"
+)
+_NO_COLLECTION = re.compile(r"\b(?:saved|analytics|telemetry|tracking|beacon|matomo|piwik)\b")
+_LISTS = re.compile(
+    r"\b(?:msearch|quer(?:y|ies)|list(?:ing|s)?|browse|results|select|filter(?:ed)?|facets?|get|fetch|load|paged?"
+    r"|data ?tables?)\b"
+)
+_TELLS_OR_WRITES = re.compile(
+    r"events?(?: (?:name|type))?|e ?mail|passw(?:or)?d|message|comment|referr?er|user agent|screen|duration"
+    r"|(?:visitor|anonymous) id|replace(?:ment)?(?: \w+)?|save|subscribe|notify"
+)
+_UNSET = ("", "false", "0")
+_STATEMENT = re.compile(
+    r"\b(?:update \S+ set|insert (?:into|data)|delete (?:from|data|where)|(?:drop|alter|truncate) (?:table|graph))\b",
+    re.I,
+)
+_MAY_RECORD = re.compile(r"(?:record|register|store|set|mark|pin|keep|watch|follow) (?:search|query)")
+_SCHEDULE = re.compile(r"frequency|interval|schedule|cadence|digest|channel")
+_SIGNS = (
+    re.compile(r"q|query|(?:search|find)\b.*|.*\bsearch|keywords?|terms?|text|such\w+|recherche"),
+    _PLACE_IN_LIST,
+    re.compile(r"(?:\w+ )?(?:limit|size|rows|length|per page|take|first|top|max results)"),
+    re.compile(r"(?:sort|order|filter|where|facet|aggs|aggregations)\w*\b.*"),
+)
+_GRAPHQL_START = re.compile(r"\s*(?:(?:query|mutation|subscription|fragment)\b[^{]*)?\{\s*[\w.]")
+_GRAPHQL_NOISE = re.compile(r'""".*?"""|"(?:[^"\\]|\\.)*"|#[^\n]*', re.S)
+_GRAPHQL_TEXT = re.compile(r'"(?:query|mutation)"\s*:\s*"((?:[^"\\]|\\.)*)"')
+
+
+def why_not_a_read(request: Submission) -> str | None:
+    """Why a script's request is not to be sent, if there is a reason.
+
+    >>> why_not_a_read(Submission("POST", "http://a.org/api/search", b'{"q": "owl"}', "application/json"))
+    >>> why_not_a_read(Submission("POST", "http://a.org/api/search-log", b'{"q": "owl"}', "application/json"))
+    'it could write or count'
+    """
+    address = resolve(request.url, "about:blank")
+    if address is None or request.method not in ("GET", "POST") or not is_harmless(address):
+        return "it could change something"
+    sent, path = parameters_of(request), _segments(address)
+    names = [*path[-1:], *_operations(sent)]
+    if documents := _graphql_in(request):
+        return None if all(map(_is_graphql_read, documents)) else "it is a GraphQL operation that could write"
+    if request.method == "GET":
+        return "it could count" if any(_COUNTS.search(spelled_out(name)) for name in names) else None
+    if _path_writes(path) or any(map(_is_written_to, names)) or _body_writes(request, sent):
+        return "it could write or count"
+    return None if _is_search(sent, names) else "it is a POST, and not clearly a search"
+
+
+def _path_writes(path: list[str]) -> bool:
+    """Before the part that says 'search', a noun is what is searched. After it, it is what is made of the search."""
+    after = list(dropwhile(lambda part: not calls_itself_search(part), path))[1:]
+    has_verb = any(says(part, "acts", "sends") or _NO_COLLECTION.search(spelled_out(part)) for part in path)
+    return has_verb or any(says(part, "kept") or _COUNTS.search(spelled_out(part)) for part in after)
+
+
+def _body_writes(request: Submission, sent: dict[str, str]) -> bool:
+    """Whether it switches on an alert, names an operation in XML, or holds a statement of SQL or SPARQL that writes."""
+    body = request.body.decode(errors="replace")
+    outer = (own_name(name) for name, value in sent.items() if name.count("/") <= 1 and value not in _UNSET)
+    if any(says(name, "kept") or _MAIL.search(spelled_out(name)) for name in outer):
+        return True
+    elements = re.findall(r"<(?:\w+:)?(\w+)", body) if body.lstrip().startswith("<") else []
+    return any(says(name, "acts", "sends") for name in elements) or any(map(_STATEMENT.search, (body, *sent.values())))
+
+
+def _is_written_to(name: str) -> bool:
+    said = spelled_out(name)
+    return bool(_names_a_write(name) or _COUNTS.search(said) or _WRITTEN_TO.search(said))
+
+
+def _is_search(sent: dict[str, str], names: list[str]) -> bool:
+    """It takes two signs: a name that says so, a query, a place in a list, a page size, or an order or a filter."""
+    filled = {name: value for name, value in sent.items() if value not in _UNSET}
+    outer = [spelled_out(own_name(name)) for name in filled if name.count("/") <= 1]
+    if any(map(_TELLS_OR_WRITES.fullmatch, outer)) or any("persistedQuery" in n or "events/" in n for n in sent):
+        return False
+    # A page's path under the name 'page' is what a counter sends.
+    keys = {spelled_out(key) for name, value in sent.items() if "/" not in value for key in name.split("/")}
+    # A list may be filtered by a frequency, and 'register-search' may search a register, but then it is paged too.
+    may_keep = any(map(_SCHEDULE.fullmatch, outer)) or any(_MAY_RECORD.match(spelled_out(name)) for name in names)
+    if may_keep and not any(map(_PLACE_IN_LIST.fullmatch, keys)):
+        return False
+    signs = sum(any(map(sign.fullmatch, keys)) for sign in _SIGNS)
+    return signs + any(map(_names_a_read, names)) + any(map(calls_itself_search, names)) >= 2
+
+
+def _graphql_in(request: Submission) -> list[str]:
+    body = request.body.decode(errors="replace")
+    given = [parameters(encoded).get("query", "") for encoded in (request.url, f"?{body}")]
+    given += [_unescaped(text) for text in _GRAPHQL_TEXT.findall(body)]
+    bare = (_GRAPHQL_NOISE.sub(" ", text) for text in (body, *given))
+    return [text for text in bare if _GRAPHQL_START.match(text)]
+
+
+def _unescaped(text: str) -> str:
+    try:
+        return str(json.loads(f'"{text}"', strict=False))
+    except ValueError:
+        return text
+
+
+def _is_graphql_read(document: str) -> bool:
+    """It holds only queries, and neither their names nor their outermost fields speak of writing."""
+    outer, depth = ["", ""], 0
+    for token in re.findall(r"[{}()]|\w+", document):
+        depth += (token in "{(") - (token in "})")
+        if 0 <= depth <= 1:
+            outer[depth] += f" {spelled_out(token)}"
+    names = " ".join(outer)
+    is_query = not re.search(r"\b(?:mutation|subscription)\b", outer[0])
+    return is_query and not (says(names, "acts", "sends") or _COUNTS.search(names))

@@ -4,7 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.forms.safety import SEARCH_WORDS, calls_itself_search, is_harmless_button
+from smartcrawler.forms.safety import is_harmless_button
+from smartcrawler.forms.wording import SEARCH_WORDS, calls_itself_search
 from smartcrawler.pages.markup import OWNER, ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean
@@ -15,7 +16,6 @@ OPENERS = "button,[role=button],summary,a[href^='#'],a[href^=javascript]"
 
 _OPENER_NAMES = ("aria-label", "title", "class", "id")
 _OPENER_LABEL = 40  # characters
-_KEEPS = re.compile(r"save|alert|subscribe|clear|delete", re.I)
 _LIST_NAME = re.compile(r"results?|hits|records|items|catalog|collection|list|grid|table|cards", re.I)
 _SCRIPTS = "script:not([type]),script[type=''],script[type*=script i],script[type=module]"
 _APP_ROOTS = "#app,#root,#__next,#__nuxt,#___gatsby,app-root,[ng-app],[ng-view],[data-reactroot],main"
@@ -55,12 +55,7 @@ def has_scripted_search(page: Page) -> bool:
 
 def opens_search(text: str, *names: str) -> bool:
     """Whether a button with this text, and these names and classes, may bring up a search box."""
-    return (
-        len(text) < _OPENER_LABEL
-        and calls_itself_search(" ".join([text, *names]))
-        and is_harmless_button(text)
-        and not _KEEPS.search(text)
-    )
+    return len(text) < _OPENER_LABEL and calls_itself_search(" ".join([text, *names])) and is_harmless_button(text)
 
 
 def has_loose_box(page: Page) -> bool:

@@ -5,8 +5,8 @@ from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from smartcrawler.forms.safety import acts
 from smartcrawler.middlewares.refusals import Declined, TooManyRedirects
-from smartcrawler.pages.traps import acts
 from smartcrawler.pages.urls import Address, resolve
 
 _STATUSES = (301, 302, 303, 307, 308)

@@ -10,7 +10,6 @@ from smartcrawler.pages.links import label_of
 from smartcrawler.pages.markup import ancestors, attribute, wraps_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import text_of
-from smartcrawler.pages.traps import AGREEING_LABEL
 from smartcrawler.pages.words import fold
 
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
@@ -37,6 +36,18 @@ _TERMS_WORDS = re.compile(
 _TACIT_CONSENT = re.compile(
     r"\bby (?:\w+ing)\b[^.]{0,120}\byou (?:\w+ ){0,4}?(?:agree|accept|consent)"
     r"|\b(?:must|have to|please) (?:\w+ ){0,3}?(?:accept|agree)"
+)
+AGREEING_LABEL = re.compile(
+    r"\W*(?:(?:yes|ok|ja|oui|s[íi])\W+)?(?:"
+    r"(?:i|we) (?:(?:have )?(?:read|understand|understood)\b.{0,60}?)?(?:agree|accept|consent)\b.*"
+    r"|i (?:understand|have (?:read|understood))(?: (?:and|the|these|it|them)\b.*)?"
+    r"|(?:agree|accept)(?: (?:and|&|to|all|the|these|terms|conditions|cookies|licen[cs]e|disclaimer)\b.*)?"
+    r"|ich (?:stimme\b.{0,60}\bzu|akzeptiere)\b.*|(?:\w+ )?(?:zustimmen|akzeptieren|einverstanden)(?: und .*)?"
+    r"|(?:j['’]accepte|accepter|acepto|aceptar|aceito|aceitar|concordo|accetto|accetta|akceptuję|zgadzam się)\b.*"
+    r"|(?:ik ga )?akkoord|(?:я )?(?:соглас(?:ен|на)|принимаю)\b.*"
+    r"|我?同意(?:する|します|して.*|并.*)?|동의(?:합니다|함)?"
+    r")\W*",
+    re.I,
 )
 _AGREEING_OR_ONWARD = re.compile(
     rf"{AGREEING_LABEL.pattern}|\W*(?:continue|proceed|enter|ok|yes)(?: (?:to|the|site|here)\b.{{0,30}})?\W*", re.I

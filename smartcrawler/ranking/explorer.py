@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from smartcrawler.forms.endpoints import GUESSES
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address, extension, locate, parents
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from smartcrawler.forms.safety import SEARCH_WORDS
+from smartcrawler.forms.wording import SEARCH_WORDS
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.words import content_words, name_words, stem, words
 from smartcrawler.ranking.events import Candidate

@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
 from smartcrawler.crawl.source_client import as_reply, as_request
+from smartcrawler.forms.safety import objection_to_stored
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.refusals import explain, is_own_fault
@@ -88,7 +89,7 @@ class LiveSearch:
             return "it is in SMARTCRAWLER_SKIP_SITES"
         if reason in _HOPELESS or (source.form.query_field and not source.takes_words):
             return stop_fact(reason or "errors")
-        return None if source.takes_words else "it has no box for words"
+        return objection_to_stored(source.form) if source.takes_words else "it has no box for words"
 
     async def _ask(self, stored: StoredSource, query: str, deadline: float) -> _Answer:
         """The records on its first result page."""

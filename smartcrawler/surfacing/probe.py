@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from smartcrawler.forms.model import Form, Role, Submission
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import families, reason_to_skip
+from smartcrawler.pages.traps import families
 from smartcrawler.pages.words import content_words
 from smartcrawler.plurals import counted
 from smartcrawler.surfacing.html.fields import UNLABELLED_FIELDS

@@ -12,6 +12,10 @@ class UnaskableError(Exception):
     """A source is not to be asked. The message says why, to follow 'as'."""
 
 
+class LeftOutError(UnaskableError):
+    """The user has left the source out, and so need not be told."""
+
+
 def for_question(options: SourceOptions, form: Form, fill: Mapping[str, str]) -> SourceOptions:
     """The options with the form's own names for the values. A value for its search box goes before each query."""
     try:

@@ -1,8 +1,8 @@
 import pytest
 
+from smartcrawler.forms.safety import acts
 from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.notices import notice_on
-from smartcrawler.pages.traps import acts
 from smartcrawler.pages.urls import locate
 from tests.support.reading import forms_in, read
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, page

@@ -1,11 +1,11 @@
 import pytest
 
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.encoding import is_html
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.robots import Rules
 from smartcrawler.pages.sitemaps import read_sitemap
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
 from tests.support.reading import read
 

@@ -5,6 +5,7 @@ import json
 
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.model import Form
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.forms.scripted import needs_rendering
 from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.notices import notice_on
@@ -12,7 +13,6 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.sitemaps import read_sitemap
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import stem, words
 from smartcrawler.providers.base import Answer, Hit, Query

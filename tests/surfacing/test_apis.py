@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.parameters import parameters_of, with_parameters
-from smartcrawler.forms.reads import why_not_a_read
 from smartcrawler.forms.rendering import Exchange
+from smartcrawler.forms.safety import why_not_a_read
 from smartcrawler.surfacing.json import learning
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from tests.support.harvesting import HOME, ScriptedHarvest

@@ -7,11 +7,10 @@ from urllib.parse import unquote_plus
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.model import SUBMIT_TYPES, Form, Submission
 from smartcrawler.forms.reader import read_forms
-from smartcrawler.forms.safety import objection
+from smartcrawler.forms.safety import objection, reason_to_skip
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.notices import is_brief
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import domain_of
 from smartcrawler.pages.words import fold
 

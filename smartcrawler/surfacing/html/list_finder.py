@@ -9,11 +9,12 @@ from itertools import pairwise
 
 from selectolax.lexbor import LexborNode
 
+from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.pages.links import Link, label_of
 from smartcrawler.pages.markup import ancestors
 from smartcrawler.pages.notices import is_brief
 from smartcrawler.pages.text import lines_of, text_of
-from smartcrawler.pages.traps import families, reason_to_skip
+from smartcrawler.pages.traps import families
 from smartcrawler.pages.urls import Address, parameters
 from smartcrawler.pages.words import fold, words
 from smartcrawler.surfacing.html.empty_page import EmptyResultPage

@@ -9,9 +9,9 @@ from selectolax.lexbor import LexborNode
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.parameters import parameters_of, with_parameters
 from smartcrawler.forms.rendering import Browser, Click
+from smartcrawler.forms.safety import is_harmless
 from smartcrawler.forms.scripted import has_scripts
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import domain_of, parameters, resolve
 from smartcrawler.surfacing.counters import Counter, counter_between, is_size, named_counter, step_for, stepped
 from smartcrawler.surfacing.html.paging import next_controls, request_by

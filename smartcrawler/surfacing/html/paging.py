@@ -9,12 +9,11 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.model import Form, Submission
-from smartcrawler.forms.safety import is_harmless_button
+from smartcrawler.forms.safety import acts, changes_setting, is_harmless_button
 from smartcrawler.pages.clicks import code_of, destination
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean
-from smartcrawler.pages.traps import acts, changes_setting
 from smartcrawler.pages.urls import Address, resolve
 from smartcrawler.pages.words import fold, name_words
 from smartcrawler.surfacing.html.pressing import press

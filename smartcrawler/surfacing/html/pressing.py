@@ -7,11 +7,10 @@ from selectolax.lexbor import LexborNode
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form, Submission
 from smartcrawler.forms.purpose import is_page_number
 from smartcrawler.forms.reader import owned_controls, read_form, read_forms
-from smartcrawler.forms.safety import objection
+from smartcrawler.forms.safety import changes_setting, objection
 from smartcrawler.pages.clicks import fields_set_by
 from smartcrawler.pages.markup import attribute
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.traps import changes_setting
 from smartcrawler.pages.urls import locate
 
 

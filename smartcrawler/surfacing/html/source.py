@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from smartcrawler.forms.model import Form
+from smartcrawler.forms.safety import is_a_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import is_a_page
 from smartcrawler.pages.urls import locate_with_route, without_keys
 from smartcrawler.surfacing.html.record_pages import RecordPages
 from smartcrawler.surfacing.html.result_lists import ListRequest, ResultLists

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from smartcrawler.forms.safety import is_harmless_button, reason_to_skip
+from smartcrawler.forms.wording import says
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.text import first_line_of
-from smartcrawler.pages.traps import reason_to_skip
 from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import fold, spelled_out
 from smartcrawler.surfacing.html.layout import HEADINGS, Layout, Row, name_of
@@ -33,11 +34,8 @@ _OPENING = re.compile(
     r"\b(?:d[eé]t[ae]\w+|permalink|record|view|show|full|more|anzeigen?|notice|fiche|ficha|scheda|bekijk|visa)\b"
     r"|подробнее|詳細"
 )
-_ACTION = re.compile(
-    r"\b(?:add|save|share|print|cite|export|mail|e mail|request|reserve|hold"
-    r"|order|buy|cart|basket|bookmark|favou?rites?"
-    r"|report|merk\w+|vormerk\w+|bestell\w+|teilen|drucken|warenkorb|ajouter|panier|partager|imprimer|réserver|añadir"
-    r"|compartir|reservar|aggiungi|condividi|stampa|prenota|toevoegen|delen|dodaj|добавить|заказать)\b|予約|追加"
+_TOOL = re.compile(  # harmless, but not the record's page
+    r"\b(?:print|cite|export|teilen|drucken|partager|imprimer|compartir|condividi|stampa|delen)\b"
 )
 _EMPHASIS = ("b", "strong", "dt", "cite")
 _INLINE = ("mark", "em", "i", "font", "u", "sup", "sub", "abbr", "wbr", "br", "img", "input")
@@ -131,8 +129,11 @@ class Template:
         return max(own, key=lambda part: self._merits[part.slot][1] + (part is title)).address if own else None
 
     def _is_own_link(self, part: Part) -> bool:
-        is_harmless = part.address and reason_to_skip(Link(part.address, part.text)) not in ("acts", "agrees")
-        return bool(is_harmless) and not self._slots[part.slot].is_shared
+        """Where each row has another text, that is a title, even if it reads like a command."""
+        slot = self._slots[part.slot]
+        label = "" if len(slot.texts) > max(_FEW_ROWS, slot.rows / 2) else part.text
+        is_harmless = part.address and reason_to_skip(Link(part.address, label)) not in ("acts", "agrees")
+        return bool(is_harmless) and not slot.is_shared
 
     def _count(self, part: Part, row: list[Part], query: str, is_search: Callable[[Address], bool]) -> None:
         if part.slot not in self._slots:
@@ -195,7 +196,7 @@ class Template:
         if rows < 0.6 * self._rows or (not says_nothing and (slot.searches or _OTHER_NAME.search(part.names))):
             return 0.0
         said = f"{fold(part.text)} {part.names} {_spelled(part.address.path) if part.address else ''}"
-        if says_nothing and _ACTION.search(said):
+        if says_nothing and (_TOOL.search(said) or _is_an_action(part)):
             return 0.0
         return (
             2.0
@@ -252,6 +253,14 @@ def _walk(top: LexborNode, layout: Layout, columns: dict[int, str]) -> Iterator[
         if anchor or (text and tag not in _INLINE):
             yield part
         waiting += [(child, part) for child in reversed(children)]
+
+
+def _is_an_action(part: Part) -> bool:
+    """A word in the path may be a kind of record, as in /reserve/7, so a label such as 'Details' outweighs it."""
+    if not is_harmless_button(part.text) or says(part.names, "acts", "kept"):
+        return True
+    path = part.address.path if part.address and not _OPENING.search(fold(part.text)) else ""
+    return says(path, "acts", "sends", "both", "kept")
 
 
 def _is_code(text: str) -> bool:

@@ -7,9 +7,9 @@ from typing import Any, TypeGuard
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.parameters import beside, own_name, parameters_of, with_parameters
+from smartcrawler.forms.safety import is_harmless
 from smartcrawler.pages.links import header_links
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.words import name_words, spelled_out
 from smartcrawler.surfacing.counters import named_counter, size_in, step_for, stepped

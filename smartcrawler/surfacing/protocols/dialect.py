@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from smartcrawler.forms.model import PLACEHOLDER, Field, Form, Role, Submission
 from smartcrawler.forms.rendering import Browser
+from smartcrawler.forms.safety import is_harmless
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import parameters, resolve
 from smartcrawler.pages.xml import Element
 from smartcrawler.surfacing.lists.page import ResultPage, Turn

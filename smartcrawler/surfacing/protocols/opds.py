@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
 from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
+from smartcrawler.forms.safety import is_harmless
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import is_harmless
 from smartcrawler.pages.urls import locate, resolve
 from smartcrawler.pages.xml import Element, parse_xml, text_at
 from smartcrawler.surfacing.field_values import plain

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.safety import is_a_page
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.traps import is_a_page
 from smartcrawler.pages.urls import locate, without_keys
 from smartcrawler.surfacing.html.frame import Frame
 from smartcrawler.surfacing.html.pauses import Pauses

@@ -1,0 +1,104 @@
+"""What the words on a control or in an address say that it does. The words themselves are in words.toml."""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Literal, NamedTuple
+
+from smartcrawler.forms.model import Field
+from smartcrawler.pages.words import LETTER, UNSPACED, fold, spelled_out
+
+Sense = Literal["find", "search", "shows", "plain", "submit", "acts", "sends", "both", "nouns", "kept", "and"]
+"""words.toml explains them."""
+Word = frozenset[str]
+"""The senses of one word. An unknown word has none."""
+
+SEARCH_WORDS = re.compile(
+    r"search|\bfind\b|quer[yi]|keyword|look ?up|\bsuche|suchen|suchbegriff|recherch|chercher|busca|b[uú]squeda"
+    r"|cerca|pesquis|zoek|szuk|\bhled|\bsøg|\bsök|\bhaku|keres|поиск|найти|искать|пошук|търс|検索|搜索|搜尋|查询|검색|بحث",
+    re.I,
+)
+"""A loose sign of a search, on which the classifier is trained. Nothing is sent on its word alone."""
+
+_TOKEN = re.compile(f"[{LETTER}{UNSPACED}]+")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\d_]+")
+_JOINING_SCRIPT = re.compile(f"[{UNSPACED}\u0590-\u06ff\u0900-\u0dff\uac00-\ud7af]")
+_RESEARCH = re.compile(r"research\w*")
+
+
+class _Entries(NamedTuple):
+    words: frozenset[str]
+    starts: tuple[str, ...]
+    ends: tuple[str, ...]
+    parts: tuple[str, ...]
+
+    def match(self, word: str) -> bool:
+        is_whole = word in self.words or word.startswith(self.starts) or word.endswith(self.ends)
+        return is_whole or (not word.isascii() and any(part in word for part in self.parts))
+
+
+@lru_cache(maxsize=4096)  # a site repeats its labels and the parts of its paths
+def senses_in(text: str) -> tuple[Word, ...]:
+    """The senses of each word in a label or a name.
+
+    >>> [sorted(word) for word in senses_in("btnLogOut heron")]
+    [['plain'], ['acts'], []]
+    """
+    tokens, found = _TOKEN.findall(_RESEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))), []
+    while tokens:
+        is_phrase = len(tokens) > 1 and tokens[0] + tokens[1] in _phrases()
+        found.append(_senses_of("".join(tokens[: 1 + is_phrase])))
+        del tokens[: 1 + is_phrase]
+    return tuple(found)
+
+
+def says(text: str, *senses: Sense) -> bool:
+    """Whether any of its words has one of these senses."""
+    return any(not word.isdisjoint(senses) for word in senses_in(text))
+
+
+def calls_itself_search(text: str) -> bool:
+    """Stricter than SEARCH_WORDS: a query may be a question to a person, and research is no search.
+
+    >>> [calls_itself_search(text) for text in ("btnSearch", "Αναζήτηση", "Send your query", "Submit research")]
+    [True, True, False, False]
+    """
+    return says(text, "find", "search")
+
+
+def describe(field: Field) -> str:
+    return spelled_out(f"{field.name} {field.label} {field.hints} {field.value[:60]}")
+
+
+@lru_cache(maxsize=20_000)
+def _senses_of(word: str) -> Word:
+    return frozenset(sense for sense, entries in _vocabulary().items() if entries.match(word))
+
+
+@cache
+def _listed() -> dict[str, list[str]]:
+    listed: dict[str, list[str]] = defaultdict(list)
+    for language in tomllib.loads(files("smartcrawler.forms").joinpath("words.toml").read_text("utf-8")).values():
+        for sense, entries in language.items():
+            listed[sense] += fold(entries).split()
+    return listed
+
+
+@cache
+def _phrases() -> frozenset[str]:
+    return frozenset(entry.replace("-", "") for entries in _listed().values() for entry in entries if "-" in entry)
+
+
+@cache
+def _vocabulary() -> dict[str, _Entries]:
+    return {
+        sense: _Entries(
+            frozenset(entry.replace("-", "") for entry in entries),
+            tuple(entry[:-1] for entry in entries if entry.endswith("*")),
+            tuple(entry[1:] for entry in entries if entry.startswith("*")),
+            tuple(filter(_JOINING_SCRIPT.search, entries)),
+        )
+        for sense, entries in _listed().items()
+    }
