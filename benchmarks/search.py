@@ -49,7 +49,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         project = Project(Path(folder))
         fill(Database.open(project.database_url), chance)
-        url = re.search(r"http://\S+", project.start("serve", "--port", "0").stdout.readline())[0]
+        url = re.search(r"http://[^?]+", project.start("serve", "--port", "0").stdout.readline())[0]
         times = []
         with httpx.Client(base_url=url, trust_env=False, timeout=60) as server:
             server.get("/")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from smartcrawler.api import Job, JobStatus, Library
 
 __all__ = ["BadInputError", "Job", "JobStatus", "Library", "NotFoundError", "SmartCrawlerError"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -19,6 +19,7 @@ _TABLES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EX
 _NEEDED = (
     *components.ITEM_PIPELINES,
     "smartcrawler.middlewares.robots.RobotsMiddleware",
+    "smartcrawler.middlewares.connectivity.ConnectivityMiddleware",
     "smartcrawler.middlewares.guard.AddressGuardMiddleware",
     "smartcrawler.middlewares.pacing.PacingMiddleware",
     "smartcrawler.middlewares.budget.BudgetMiddleware",

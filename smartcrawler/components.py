@@ -8,6 +8,7 @@ DOWNLOADER_MIDDLEWARES = {
     "smartcrawler.middlewares.by_hand.ByHandMiddleware": 80,
     "smartcrawler.middlewares.url_length.UrlLengthMiddleware": 90,
     "smartcrawler.middlewares.robots.RobotsMiddleware": 100,
+    "smartcrawler.middlewares.connectivity.ConnectivityMiddleware": 540,  # it sees what the retries have given up
     "smartcrawler.middlewares.redirect.RedirectMiddleware": 600,
     "smartcrawler.middlewares.cookies.CookiesMiddleware": 700,
     "smartcrawler.middlewares.guard.AddressGuardMiddleware": 760,

@@ -43,9 +43,17 @@ class StoreUnavailableError(StoreError):
     """The database server is away or busy, which may pass."""
 
 
+class StrictError(SmartCrawlerError):
+    """A crawl has run, but with problems that its user wants to be woken for."""
+
+    exit_status = 3
+
+
 class Stop(SmartCrawlerError):
     """A named reason for which a crawl cannot do its job."""
 
-    def __init__(self, reason: Literal["nothing_to_do", "unreachable", "crashed"], message: str) -> None:
+    def __init__(
+        self, reason: Literal["nothing_to_do", "unreachable", "offline", "nothing_read", "crashed"], message: str
+    ) -> None:
         super().__init__(message)
         self.reason = reason

@@ -131,6 +131,14 @@ def timestamp(seconds: float) -> str:
     return _spelled(int(seconds))
 
 
+def exact_timestamp(seconds: float | None) -> str | None:
+    """
+    >>> exact_timestamp(86_400.5)
+    '1970-01-02T00:00:00.500+00:00'
+    """
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds") if seconds else None
+
+
 @lru_cache(maxsize=4)  # the records of one reply share their second
 def _spelled(second: int) -> str:
     return datetime.fromtimestamp(second, UTC).isoformat()

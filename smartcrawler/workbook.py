@@ -31,6 +31,7 @@ _NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]'\x00-\x1f]+")
 # With more digits a spreadsheet would round it, or show it with an exponent.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,15}))?")
 _CODE = re.compile(r"\d+(?:\.\d*0)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")  # as German and other languages write them
 _FIRST_COLUMNS = ("title", "url")
 
 
@@ -43,6 +44,8 @@ class _Sheet:
     """Of each column's longest value."""
     with_text: set[str] = field(default_factory=set)
     """The columns with a value that is no number."""
+    with_decimals: set[str] = field(default_factory=set)
+    """The columns with a point that cannot be a mark for thousands."""
 
 
 class XlsxExporter(BaseItemExporter):
@@ -74,6 +77,8 @@ class XlsxExporter(BaseItemExporter):
             sheet.widths[column] = max(sheet.widths.get(column, len(column)), len(str(value)))
             if isinstance(value, str) and value and not _NUMBER.fullmatch(value):
                 sheet.with_text.add(column)
+            elif isinstance(value, str) and "." in value and not _THOUSANDS.fullmatch(value):
+                sheet.with_decimals.add(column)
         sheet.rows.append(self._spool.tell())
         self._spool.write(json.dumps(row).encode() + b"\n")
 
@@ -135,7 +140,8 @@ def _value(worksheet: Any, value: Any, column: str, sheet: _Sheet) -> Any:
     if not isinstance(value, str):
         return value
     number = _NUMBER.fullmatch(value) if column.startswith("data.") and len(value) <= 16 else None
-    if number is None or (_CODE.fullmatch(value) and column in sheet.with_text):
+    is_ambiguous = _THOUSANDS.fullmatch(value) and column not in sheet.with_decimals
+    if number is None or is_ambiguous or (_CODE.fullmatch(value) and column in sheet.with_text):
         return _cell(worksheet, value) if value else None
     cell = _cell(worksheet, "")
     cell.value = float(value) if number[1] else int(value)

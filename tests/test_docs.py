@@ -12,8 +12,9 @@ from smartcrawler.options.config import Config
 from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from tests.support.project import ROOT
 
+INTERNAL = ("without", "seed_keys")
 PUBLIC = {
-    "settings": [f"SMARTCRAWLER_{name.upper()}" for name in Config.model_fields if name != "without"],
+    "settings": [f"SMARTCRAWLER_{name.upper()}" for name in Config.model_fields if name not in INTERNAL],
     "arguments": [*LocatorArguments.model_fields, *SurfaceArguments.model_fields],
     "fields": [field.name for row in ITEM_CLASSES.values() for field in fields(row)],
     "commands": [file.stem for file in (ROOT / "smartcrawler/commands").glob("[a-z]*.py") if file.stem != "crawl"],

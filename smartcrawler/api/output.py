@@ -1,10 +1,13 @@
 """Where an export goes, and in which format."""
 
 import os
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import TextIOBase
 from pathlib import Path
 from typing import IO, Any
+from uuid import uuid4
 
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
@@ -29,19 +32,30 @@ class Output:
         self._exporter_class = load_object(formats[named])
 
     def fill(self, write: Write) -> int:
-        """An earlier file is replaced only by a complete one."""
-        if not isinstance(path := self._target, Path):
-            return write(self._exporter_class, path)
-        draft = path.with_name(f".{path.name}.part") if path.is_file() or not path.exists() else path
+        """An earlier file is replaced only by a complete one. Its mode stays, and so does a link to it."""
+        if not isinstance(self._target, Path):
+            return write(self._exporter_class, self._target)
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                rows = write(self._exporter_class, file)
-            if draft != path:
-                draft.replace(path)
+            if self._target.exists() and not self._target.is_file():  # a pipe or a device
+                with self._target.open("wb") as file:
+                    return write(self._exporter_class, file)
+            with _replacing(Path(os.path.realpath(self._target))) as file:
+                return write(self._exporter_class, file)
         except OSError as error:
-            raise SmartCrawlerError(f"cannot write {path}: {error.strerror}") from None
-        finally:
-            if draft != path and draft.exists():
-                draft.unlink()
-        return rows
+            raise SmartCrawlerError(f"cannot write {self._target}: {error.strerror}") from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file of its own beside the path, which takes the path's place once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        draft.touch(0o600 if path.exists() else 0o666, exist_ok=False)
+        with draft.open("wb") as file:
+            yield file
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

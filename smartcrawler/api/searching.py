@@ -33,5 +33,5 @@ def search_outside(
         if asks_web:
             found.update(await engines.results(query, sites, limit))
 
-    run_beside_engine(settings, config, ask)
+    run_beside_engine(settings, config, ask, store.open() if asks_databases and store.exists else None)
     return found

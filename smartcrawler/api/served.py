@@ -9,13 +9,22 @@ from smartcrawler.api import parameters
 from smartcrawler.api.job import Job
 from smartcrawler.api.library import Data, Library
 from smartcrawler.api.parameters import Names
-from smartcrawler.errors import AlreadyRunningError, BusyError, NotCrawledError, NotFoundError, StoreError
+from smartcrawler.errors import (
+    AlreadyRunningError,
+    BadInputError,
+    BusyError,
+    NotCrawledError,
+    NotFoundError,
+    StoreError,
+)
 from smartcrawler.options.callers import Caller
+from smartcrawler.options.inputs.verdicts import Word, seen_as_of
 from smartcrawler.search.sources import StoredSource
 from smartcrawler.search.stored import sources_for
 from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.searches import remember_search
 from smartcrawler.store.state.topics import all_topics, description_of
+from smartcrawler.store.state.verdicts import store_vettings
 from smartcrawler.store.views.crawl import harvest_curve, run_states, site_rows
 from smartcrawler.store.views.databases import database_details, database_of
 from smartcrawler.store.views.records import Order, RecordPage, find_record, record_page
@@ -52,6 +61,16 @@ class ServedLibrary(Library):
         call = run.call or _call_of_old(run)
         caller = Caller.PYTHON if call["is_users"] else Caller.CLIENT
         return self._start_if_free(run.spider, call["arguments"] | {"keyword": topic.keyword, "resume": "true"}, caller)
+
+    def vet_as_shown(self, keyword: str, site: str, verdict: Word | None, note: str | None, shown: str | None) -> Data:
+        """Store one verdict, unless the site's has changed since a page showed it with this `vetted_at`."""
+        database, topic = self._topic(keyword)
+        try:
+            as_of = None if shown is None else seen_as_of(shown)
+        except ValueError as error:
+            raise BadInputError(str(error)) from None
+        given = [each._replace(as_of=as_of) for each in parameters.vettings({verdict: [site]}, note, None)]
+        return store_vettings(database, topic.id, given)[0]
 
     # Reading.
 
@@ -123,7 +142,7 @@ class ServedLibrary(Library):
         return sources_for(self._store.open(), query, sites)
 
     def remember(self, query: str) -> None:
-        """Keep a person's search for `surface`, if the settings allow that and the database is free."""
+        """Keep the owner's search for `surface`, if the settings allow that and the database is free."""
         if self._config.reuse_searches:
             with suppress(StoreError):
                 remember_search(self._store.open(), query)

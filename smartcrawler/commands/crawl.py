@@ -1,13 +1,15 @@
 """scrapy crawl, with checked input, a summary and a true exit status."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import BaseRunSpiderCommand
 
 from smartcrawler import cli
+from smartcrawler.errors import BadInputError, Stop, StrictError
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
+from smartcrawler.plurals import counted
 from smartcrawler.store.views.report import report
 from smartcrawler.terminal.report import show_summary
 from smartcrawler.terminal.screen import Screen
@@ -23,26 +25,58 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
     def syntax(self) -> str:
         return "SPIDER -a keyword=KEYWORD [options]"
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+        told = "exit with 3 if a source fails, loses many records or renames a field"
+        parser.add_argument("--strict", action="store_true", help=told)
+
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         from smartcrawler.api.crawling import run_crawl
-        from smartcrawler.spiders.base import PullSpider
 
-        spider = run_crawl(self.settings, " ".join(args), opts.spargs, Caller.COMMAND_LINE)
-        # There is no loop if the crawl was interrupted before it began.
-        if isinstance(spider, PullSpider) and spider.loop and self.settings.getbool("LOG_ENABLED"):
-            self._summarise(spider.context, spider.loop)
+        if opts.json and self._prints_feed:
+            raise BadInputError("--json and the feed cannot both go to standard output")
+        started: list[CrawlContext] = []
 
-    def _summarise(self, context: "CrawlContext", loop: "PullLoop") -> None:
-        screen = Screen(stderr="stdout:" in self.settings.getdict("FEEDS"))
-        found = report(context.database, context.topic)
-        faults = context.troubles.faults.lines()
-        show_summary(screen, found, context.run, loop.why_nothing(), faults, context.databases_before)
+        def note_start(context: "CrawlContext") -> None:
+            started.append(context)
+
+        try:
+            run_crawl(self.settings, " ".join(args), opts.spargs, Caller.COMMAND_LINE, note_start)
+        except Stop as stop:
+            if started and (opts.json or stop.reason == "nothing_read"):
+                self._summarise(started[0], as_json=opts.json)
+            raise
+        # No crawl has started if it was interrupted at once, or if the spider is not one of ours.
+        problems = self._summarise(started[0], as_json=opts.json) if started else []
+        if problems and opts.strict:
+            raise StrictError(f"{counted(len(problems), 'problem')}: {' '.join(problems)}")
+
+    @property
+    def _prints_feed(self) -> bool:
+        return "stdout:" in self.settings.getdict("FEEDS")
+
+    def _summarise(self, context: "CrawlContext", *, as_json: bool) -> list[str]:
+        """Print the summary, and return the run's problems."""
+        from smartcrawler.crawl.summary import summary_of
+
+        loop: PullLoop = context.crawler.spider.loop  # type: ignore[union-attr]
+        summary = summary_of(context, loop)
+        if as_json:
+            cli.print_json(summary)
+        elif self.settings.getbool("LOG_ENABLED"):
+            self._show(context, loop, summary)
+        context.database.close()
+        return list(summary["problems"])
+
+    def _show(self, context: "CrawlContext", loop: "PullLoop", summary: dict[str, Any]) -> None:
+        screen, found = Screen(stderr=self._prints_feed), report(context.database, context.topic)
+        why_nothing = [] if context.troubles.failure else loop.why_nothing()
+        show_summary(screen, found, context.run, why_nothing, summary["problems"], context.databases_before)
         if context.run.role == "refresh":
             screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in loop.tally().items()))
-        changes = {name: loop.record_changes()[name] for name in ("new", "changed", "withdrawn")}
-        has_sources = any(source["run"] == context.run.id for source in found["sources"])
-        if has_sources and (context.run.role == "refresh" or changes["new"] != found["totals"]["records"]):
+        changes = summary["records"]
+        if summary["sources"] and (context.run.role == "refresh" or changes["new"] != found["totals"]["records"]):
             screen.line("Records: " + ", ".join(f"{count:,} {name}" for name, count in changes.items()))
         if errors := context.crawler.stats.get_value("log_count/ERROR"):
             screen.line(f"Errors in the log: {errors}")
-        context.database.close()

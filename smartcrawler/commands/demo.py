@@ -6,7 +6,6 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-from threading import Thread
 
 from smartcrawler import cli
 from smartcrawler.errors import SmartCrawlerError
@@ -45,18 +44,14 @@ class Command(cli.OwnCommand):
                 print(shlex.join([*_OURSELVES, "demo", "--serve"]))
 
     def _serve(self, settings: dict[str, str]) -> None:
-        import webbrowser
+        from smartcrawler.web.server import listen, new_token, open_in_browser, serve
 
-        from smartcrawler.web.server import listen, serve
-
-        listener, url = listen("127.0.0.1", 0)
-        url += "crawl?keyword=bird"
+        (listener, url), token = listen("127.0.0.1", 0), new_token()
+        url += f"crawl?keyword=bird&token={token}"
         print(f"\nSee it at {url} (Ctrl-C ends the demo)", flush=True)
-        # Without a screen, a browser for text would take over the terminal.
-        if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
-            Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        open_in_browser(url)
         self.settings.setdict(settings, "cmdline")
-        serve(self.settings, listener, [], cli.program())
+        serve(self.settings, listener, [], cli.program(), token)
 
 
 def _crawl(spider: str, settings: dict[str, str]) -> None:

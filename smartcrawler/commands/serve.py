@@ -21,13 +21,18 @@ class Command(cli.OwnCommand):
         parser.add_argument(
             "--allow-host", action="append", default=[], metavar="NAME", help="a further name for the server"
         )
+        parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
-        from smartcrawler.web.server import listen, serve
+        from smartcrawler.web.server import listen, new_token, open_in_browser, serve
 
         if args or not 0 <= opts.port < 2**16:
             raise BadInputError(f"unexpected {args[0]!r}" if args else "--port must be from 0 to 65535")
         Database.open(config.database_url).close()
         listener, url = listen(opts.host, opts.port)
-        print(f"Search at {url} (Ctrl-C stops it)", flush=True)
-        serve(self.settings, listener, [opts.host, *opts.allow_host], cli.program())
+        token = config.token or new_token()
+        print(f"Open {url}?token={token} (Ctrl-C stops it)", flush=True)
+        print("Anyone who reaches the page may read it. Only the token lets you start and steer crawls.", flush=True)
+        if not opts.no_browser:
+            open_in_browser(f"{url}?token={token}")
+        serve(self.settings, listener, [opts.host, *opts.allow_host], cli.program(), token)

@@ -46,7 +46,7 @@ def _tell(stored: list[dict[str, Any]], keyword: str, opts: argparse.Namespace) 
         cli.print_json(stored)
         return
     screen = Screen()
-    show_stored(screen, [site for site in stored if site["changed"] or not opts.file])
+    show_stored(screen, [site for site in stored if site["changed"] or site["is_outdated"] or not opts.file])
     _conclude(screen, keyword, sum(site["changed"] for site in stored))
 
 
@@ -57,7 +57,7 @@ def _ask(library: Library, keyword: str, limit: int) -> None:
         screen.line("No site that has been read is without a verdict.")
         return
     stored = []
-    for address, verdict, note in ask_about(screen, doubtful):
+    for address, verdict, note, _ in ask_about(screen, doubtful):
         site: dict[str, Any] = {_ARGUMENTS[verdict]: address.url}
         stored += library.vet(keyword, **site, note=note)
     screen.line()

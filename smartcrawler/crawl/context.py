@@ -16,6 +16,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.items import Kind
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.budget import BudgetMiddleware
+from smartcrawler.middlewares.connectivity import ConnectivityMiddleware
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.pacing import PacingMiddleware
 from smartcrawler.middlewares.robots import RobotsMiddleware
@@ -24,6 +25,7 @@ from smartcrawler.options.config import Config
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.paces import SharedPace
 from smartcrawler.store.state.recorder import Recorder
 from smartcrawler.store.state.robots import robots_files
 from smartcrawler.store.state.runs import Run, runs_of
@@ -46,6 +48,7 @@ class CrawlContext:
     budget: BudgetMiddleware
     robots: RobotsMiddleware
     guard: AddressGuardMiddleware
+    connectivity: ConnectivityMiddleware
     slots: Slots
 
     def __init__(self, crawler: Crawler, arguments: Arguments, feed_kinds: Sequence[Kind]) -> None:
@@ -84,7 +87,10 @@ class CrawlContext:
         self.guard = required(self.crawler, AddressGuardMiddleware)
         if self.arguments.caller.is_user:
             trust_sites(self.database, topic.id, self.arguments.named_sites)
-        self.slots = Slots(required(self.crawler, PacingMiddleware))
+        pacing = required(self.crawler, PacingMiddleware)
+        pacing.shared, self.slots = SharedPace(self.database), Slots(pacing)
+        self.connectivity = required(self.crawler, ConnectivityMiddleware)
+        self.connectivity.on_lost = self.troubles.note_silence
 
     def load_sites(self, only: list[str] | None = None) -> None:
         """Read what is stored about all sites, or some: whether they are seeds, their robots.txt and their forms."""
@@ -94,6 +100,7 @@ class CrawlContext:
         self.guard.trusted.update(sites_trusted(self.database, self.topic.id) - doubted)
         for origin, text, fetched_at in robots_files(self.database, self.run.journal, only):
             self.robots.remember(origin, text, fetched_at)
+            self.connectivity.remember(origin)
         self.recorder.load_forms(only)
 
     def is_skipped(self, site: str) -> bool:

@@ -20,6 +20,8 @@ class Feed:
         self.kinds = kinds
         self.limit = limit
         """CLOSESPIDER_ITEMCOUNT, or 0."""
+        self.has_findings = False
+        """Whether it has had any row but those of sites and forms, which even a crawl that read nothing has."""
         self.is_ending = False
         """Whether the rows in the pipelines come from the database, and so need no more work."""
         self.as_stored: Row | None = None
@@ -36,6 +38,7 @@ class Feed:
         """Count an item that has passed all pipelines."""
         if not isinstance(item, Row) or item.kind in self.kinds:
             self._count += 1
+            self.has_findings |= getattr(item, "kind", None) not in ("site", "form")
 
     def last_rows(self, database: Database, topic: Topic, chain: int, *, with_withdrawn: bool) -> Iterator[Row]:
         """The chain's stored rows that have not been sent, as far as the limit leaves room."""

@@ -43,6 +43,16 @@ class FindForms(Explore):
     def has_found(self) -> bool:
         return False
 
+    def why_unread(self) -> str | None:
+        sites = self.sites()
+        if self._surface.harvests or not sites or any(site.pages or site.barrier or not site.detail for site in sites):
+            return None
+        return (
+            f"no seed could be read ({'; '.join(f'{site.name}: {site.detail}' for site in sites[:5])})."
+            if sites
+            else None
+        )
+
     def why_nothing(self) -> list[str]:
         """A source says for itself why it stopped, and it makes no difference what a seed is about."""
         return list(formless([site for site in self.sites() if site.name not in self._surface.roles]))

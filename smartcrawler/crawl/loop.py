@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from scrapy import Request, signals
@@ -13,9 +12,9 @@ from smartcrawler.crawl.coordinator import Coordinator, EndReason
 from smartcrawler.crawl.in_flight import InFlight
 from smartcrawler.crawl.saver import BATCH, Saver
 from smartcrawler.crawl.slots import POLL_SECONDS
-from smartcrawler.crawl.task import Choice, Task, Work
+from smartcrawler.crawl.task import Choice, SourceOutcome, Task, Work
 from smartcrawler.crawl.waiting import wait_for
-from smartcrawler.errors import StoreError
+from smartcrawler.errors import Stop, StoreError
 from smartcrawler.scrapy_internals import send_to_pipelines
 from smartcrawler.signals import crawl_started, feed_ending
 
@@ -59,8 +58,8 @@ class PullLoop:
     def tally(self) -> dict[str, int]:
         return {name: count for task in self._tasks for name, count in task.tally().items()}
 
-    def record_changes(self) -> Counter[str]:
-        return sum((source.tally for task in self._tasks for source in task.sources()), Counter())
+    def sources(self) -> list[SourceOutcome]:
+        return [source for task in self._tasks for source in task.sources()]
 
     def why_nothing(self) -> list[str]:
         """Why the run has found nothing, in sentences. Empty if it has found something."""
@@ -110,10 +109,16 @@ class PullLoop:
         reason = self._coordinator.end_reason(self._reason_to_end_alone())
         if reason not in (None, "max_requests"):
             troubles.check_contact()
+        if reason in ("finished", "max_requests"):
+            self._check_reading()
         if reason in ("waiting", "max_requests"):
             for slot, seconds in self._context.slots.long_pauses().items():
                 troubles.obstacles.note("A site asked for a pause", f"{slot}, {seconds / 60:,.0f} more minutes")
         return reason
+
+    def _check_reading(self) -> None:
+        if why := next(filter(None, (task.why_unread() for task in self._tasks)), None):
+            raise Stop("nothing_read", why)
 
     def _reason_to_end_alone(self) -> EndReason | None:
         has_budget = self._context.budget.left > 0
@@ -146,6 +151,8 @@ class PullLoop:
         for task in self._tasks:
             task.close(reason)
         run.outcome = troubles.failure_reason or reason
-        run.detail = str(troubles.failure or " ".join([*self.why_nothing(), *troubles.lines()]))
+        run.detail = " ".join(
+            [*([str(troubles.failure)] if troubles.failure else self.why_nothing()), *troubles.lines()]
+        )
         await self._saver.save()
         self._context.database.close()

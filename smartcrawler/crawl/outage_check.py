@@ -1,5 +1,6 @@
 """Keeps a site's outage notice, in whatever language, from replacing the pages that are stored."""
 
+import time
 from functools import cached_property
 
 from scrapy import Request
@@ -7,27 +8,41 @@ from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.crawl.responses import page_in
+from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.scripted import awaits_scripts
 from smartcrawler.middlewares.refusals import is_own_fault
-from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, is_brief, wording
+from smartcrawler.pages.notices import (
+    EMPTIED,
+    LONGEST_NOTICE,
+    NOTICES,
+    has_lost_much,
+    is_bare,
+    is_brief,
+    is_replaced,
+    wording,
+)
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Problem, failure_of_status
 from smartcrawler.pages.urls import Address, locate
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest
+from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.pages import live_page_keys, stored_version
+from smartcrawler.surfacing.html.page_hints import access_barrier
 
 NEEDS_BROWSER = Problem("skipped", "it needs a browser")
 
 _OUTAGE = Problem("failed", NOTICES["outage"])
+_LOGIN = Problem("refused", "it asks for a login")
 _EMPTIED = Problem("missing", EMPTIED)
 
 
 class OutageCheck:
     """When a stored page comes back brief and much changed, it asks the site for another stored page.
 
-    If that one says the same, both are a notice. If it says something else, the change is real. If it is gone, or
-    there is none, a page with next to nothing left counts as missing, so that only repeated evidence replaces it.
+    If that one says the same, both are a notice. Otherwise a page that has lost its search, or has next to nothing
+    left, counts as missing, until a later refresh finds it so again. A page with a search waits as long as a notice may
+    stand. A login form never replaces a page.
     """
 
     def __init__(self, crawler: Crawler, database: Database, topic: int) -> None:
@@ -46,7 +61,13 @@ class OutageCheck:
         if (page.address.site, wording(page)) in self._notices:
             return _OUTAGE
         stored = known and stored_version(self._database, self._topic, known)
-        if not (stored and has_lost_much(stored.text, page.text)):
+        if not (known and stored):
+            return None
+        is_another_text = is_replaced(stored.text, page.text)
+        if is_another_text and access_barrier(page) == "login":
+            return _LOGIN
+        has_lost_search = is_another_text and self._has_lost_search(known, page)
+        if not (has_lost_search or has_lost_much(stored.text, page.text)):
             return None
         if stored.rendered and awaits_scripts(page):
             return NEEDS_BROWSER
@@ -55,7 +76,15 @@ class OutageCheck:
             self._notices.add((page.address.site, wording(page)))
             return _OUTAGE
         has_shrunk = is_bare(page) and 2 * len(page.text) <= len(stored.text)
-        return _EMPTIED if not (page.text or page.links) or (has_shrunk and is_down is None) else None
+        is_overdue = time.time() - stored.fetched_at > LONGEST_NOTICE
+        has_lasted = is_down is False and stored.misses > 0 and (is_overdue or not has_lost_search)
+        is_doubtful = (has_lost_search or has_shrunk) and not has_lasted
+        return _EMPTIED if is_doubtful or not (page.text or page.links) else None
+
+    def _has_lost_search(self, address: Address, page: Page) -> bool:
+        stored = (entry.form for entry in stored_forms(self._database, self._topic, [address.site]) if entry.is_live)
+        own = {form.id for form in stored if form.searchable and locate(form.url).key == address.key}
+        return bool(own) and own.isdisjoint(form.id for form in detect_forms(page))
 
     async def _is_down(self, url: str, page: Page) -> bool | None:
         """Whether the site fails at this other URL too. None if that shows nothing either way."""

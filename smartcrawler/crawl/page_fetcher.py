@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from scrapy import Request
 from scrapy.http import Response
 
+from smartcrawler import limits
 from smartcrawler.browser.policy import RenderPolicy
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.outage_check import NEEDS_BROWSER, OutageCheck
@@ -148,6 +149,8 @@ class _PageFetch(Work):
             result.failure, result.detail = problem
         elif candidate.kind == "sitemap":
             result.links = read_sitemap(address, reply.body)
+            if len(result.links) >= limits.SITEMAP_URLS:
+                self._context.troubles.note_limit("sitemap_urls", address.url)
         elif is_garbled(reply.body) and media_type(header(response, "content-type")) == "text/html":
             self._is_garbled, (result.failure, result.detail) = True, _NOT_A_PAGE
         elif reply.page is None:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.page_fetcher import Fetched
 from smartcrawler.forms.model import Form
+from smartcrawler.pages.notices import EMPTIED, LONGEST_NOTICE
 from smartcrawler.pages.urls import locate
 from smartcrawler.reading import Reading
 from smartcrawler.store.db.schema import digest
@@ -48,7 +49,8 @@ class PageLedger:
             if reading and reading.stored_as:
                 self.counts["new"] += 1
         elif has_moved or (result.failure == "missing" and result.status in (200, 404, 410)):
-            self._note_miss(site, page)
+            is_notice = result.detail == EMPTIED and time.time() - page.fetched_at < LONGEST_NOTICE
+            self._note_miss(site, page, may_die=not is_notice)
         elif reading or result.status == 304:
             self._note_check(page, reading)
             self._live_sites.add(site)
@@ -56,17 +58,17 @@ class PageLedger:
                 self.counts["missing"] -= 1
                 self._mark_dead(missing)
 
-    def _note_miss(self, site: str, page: StoredPage) -> None:
+    def _note_miss(self, site: str, page: StoredPage, *, may_die: bool) -> None:
         misses = page.misses + 1
         self._recorder.page_missed(page.key, misses)
         self._include(page)
         if page.state == "dead":
             return
-        if misses >= (_MISSES_ON_A_LIVE_SITE if site in self._live_sites else _MISSES):
+        if may_die and misses >= (_MISSES_ON_A_LIVE_SITE if site in self._live_sites else _MISSES):
             self._mark_dead(page)
             return
         self.counts["missing"] += 1
-        if misses >= _MISSES_ON_A_LIVE_SITE:
+        if may_die and misses >= _MISSES_ON_A_LIVE_SITE:
             self._doubtful[site].append(page)
 
     def _note_check(self, page: StoredPage, reading: Reading | None) -> None:

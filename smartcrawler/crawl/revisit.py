@@ -40,6 +40,7 @@ class Revisit(Task):
         self._known: set[str] = set()
         self._added: Counter[str] = Counter()
         self._challenges: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
 
     async def prepare(self) -> None:
         context = self._context
@@ -68,6 +69,11 @@ class Revisit(Task):
     def has_found(self) -> bool:
         return self._ledger.has_read_a_page
 
+    def why_unread(self) -> str | None:
+        if self._is_all_to_do and self._failures and not self.has_found():
+            return f"no page could be read ({'; '.join(why for why, _ in self._failures.most_common(3))})."
+        return None
+
     # What the page fetcher asks.
 
     def may_follow(self, candidate: Candidate, target: Address) -> bool:
@@ -86,6 +92,8 @@ class Revisit(Task):
         self._context.recorder.unsaved += 1
         if reading and not reading.is_centre_only:
             self._follow_new_links(candidate, result, self._old_links.pop(candidate, set()))
+        if result.failure:
+            self._failures[result.detail] += 1
         self._note_barrier(candidate.address.site, result)
         self._ledger.note(fetched, self._stored.pop(candidate, None))
 

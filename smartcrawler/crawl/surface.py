@@ -26,6 +26,7 @@ from smartcrawler.store.state.searches import past_searches
 from smartcrawler.store.state.sources import StoredProgress, stored_progress
 from smartcrawler.store.views.source_rank import save_source_ranks
 from smartcrawler.surfacing.databases import Holding
+from smartcrawler.surfacing.outcome import SOURCE_FAILURES, stop_fact
 from smartcrawler.surfacing.queries.seeds import QuerySeeds
 from smartcrawler.surfacing.question import LeftOutError, UnaskableError, for_question
 from smartcrawler.surfacing.source import AFTER_LISTS, Progress, SourceOptions, joint_progress
@@ -33,6 +34,7 @@ from smartcrawler.surfacing.source import AFTER_LISTS, Progress, SourceOptions, 
 logger = logging.getLogger(__name__)
 
 _AFTER_EXPLORING = -1.0  # the priority of any source's request, beside the frontier's
+_FAILURES_TOLD = 5
 
 
 class Surface(Task):
@@ -70,6 +72,8 @@ class Surface(Task):
 
     async def prepare(self) -> None:
         forms = self._arguments.template_forms() if self._arguments.seeds else self._forms_on_the_topic()
+        for form in forms if self._arguments.seeds else ():
+            self.context.recorder.unvisited_seed(locate(form.url))
         await self._gather_query_seeds()
         self.begin_with(forms)
 
@@ -95,7 +99,7 @@ class Surface(Task):
             except UnaskableError as why:
                 self._passed_over[key] = f"{form.action} was not asked, as {why}"
                 if not isinstance(why, LeftOutError):
-                    self.context.troubles.unasked[key] = f"{self._passed_over[key]}."
+                    self.context.troubles.unasked[key] = f"The source {self._passed_over[key]}."
                 elif not form.is_endpoint:
                     self.context.troubles.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)
@@ -174,6 +178,19 @@ class Surface(Task):
 
     def has_found(self) -> bool:
         return bool(self._owners)
+
+    def why_unread(self) -> str | None:
+        """A new source that wants a person for its terms or its challenge has answered, and the summary says so."""
+        sources = self.sources()
+        failed = [
+            f"{source.url}: {stop_fact(source.stop_reason)}"
+            for source in sources
+            if source.stop_reason in SOURCE_FAILURES
+            and not source.tally.total()
+            and (source.stored_before or source.stop_reason not in ("terms", "captcha"))
+        ]
+        is_all = sources and len(failed) == len(sources)
+        return f"no source could be read ({'; '.join(failed[:_FAILURES_TOLD])})." if is_all else None
 
     def _database_of(self, lead: Holding) -> tuple[list[Harvest], Progress, list[Progress]]:
         """A database's harvests, its joint progress, and the own progress of all but the first."""

@@ -101,6 +101,10 @@ class Task(ABC):
         """Whether the run has found what it is for. Only a spider's main task says so."""
         return False
 
+    def why_unread(self) -> str | None:
+        """Why it could read none of what the run is for, if that is so. The run has then failed."""
+        return None
+
     def why_nothing(self) -> list[str]:
         """Its part in the account of a run that has found nothing, in sentences."""
         return []

@@ -49,7 +49,7 @@ class Troubles:
         self._crawler.stats.inc_value(f"limits/{limit}")
         logger.log(logging.WARNING if costs_values else logging.INFO, "Limit reached (%s): %s", name, url)
         if costs_values:
-            self.cuts.note(f"A page passed the limit on {name}, so its records may lack values", url)
+            self.cuts.note(f"A page passed the limit on {name}, so records or values may be missing", url)
 
     def note_contact(self) -> None:
         """A site or a provider has answered."""
@@ -61,6 +61,12 @@ class Troubles:
 
     def forget_unreached(self, name: str) -> None:
         self._unreached.pop(name, None)
+
+    def note_silence(self, witnesses: list[str]) -> None:
+        """End the crawl, since not even the sites that have answered before do so now."""
+        advice = "Check the network; the same command then goes on from here, and tries those sites again."
+        silent = f"nothing answers any more, not even {', '.join(dict.fromkeys(witnesses))}. {advice}"
+        self.failure = self.failure or Stop("offline", silent)
 
     def check_contact(self) -> None:
         """Raise Stop if the crawl has tried and reached nothing at all."""

@@ -5,7 +5,6 @@ This happens below all middleware, so no redirect, cache, archive, page or scrip
 
 import re
 from contextlib import suppress
-from functools import lru_cache
 from urllib.parse import quote, urlencode
 
 from scrapy import Request
@@ -14,9 +13,12 @@ from scrapy.utils.gz import gunzip
 
 from smartcrawler import limits
 from smartcrawler.options.credentials import Credential
-from smartcrawler.pages.urls import without_parameters
+from smartcrawler.pages.urls import parameters, without_parameters
 
 _AND = rb"&amp;|&|\\u0026"  # between parameters: in markup, in a header and in JSON
+_ALSO_NAME_RECORDS = {"key", "token"}  # so a link's own value for one of these is kept
+_BEFORE_VALUE = rb"""(?:^|(?<=[="'>])|(?<=[^<]/)|(?<=%3[Dd])|(?<=%2[Ff]))"""
+_AFTER_VALUE = rb"""(?=$|[&"'<>/?#;]|%2[6Ff]|\\["/u])"""
 
 
 class Signer:
@@ -24,7 +26,7 @@ class Signer:
 
     def __init__(self, credential: Credential) -> None:
         self._credential = credential
-        self._masks: dict[str, bytes] = {}
+        self._masks: dict[re.Pattern[bytes], bytes] = {}
         self._note_secrets()
 
     def signed(self, request: Request) -> Request:
@@ -33,9 +35,11 @@ class Signer:
         credential.needs_https |= request.url.startswith("https:")
         if credential.needs_https and not request.url.startswith("https:"):
             return request
-        url = self._unmasked(without_parameters(request.url, credential.params).encode(), is_quoted=True).decode()
-        if credential.params:
-            url += ("&" if "?" in url else "?") + urlencode(credential.params)
+        own = parameters(request.url).keys() & _ALSO_NAME_RECORDS
+        params = {name: value for name, value in credential.params.items() if name not in own}
+        url = self._unmasked(without_parameters(request.url, params).encode(), is_quoted=True).decode()
+        if params:
+            url += ("&" if "?" in url else "?") + urlencode(params)
         headers = Headers({name: list(map(self._unmasked, values)) for name, values in request.headers.items()})
         headers.update({**credential.headers, "Accept-Encoding": "gzip"})
         if credential.cookies:
@@ -69,19 +73,22 @@ class Signer:
         return True
 
     def _note_secrets(self) -> None:
+        """A renewed cookie's old value stays hidden."""
         for secret, name in self._credential.secrets.items():
-            self._masks[secret] = _mask_for(name)
+            self._masks[re.compile(_any_spelling(secret))] = _mask_for(name)
+        for secret, name in self._credential.plain_secrets.items():
+            self._masks[re.compile(_BEFORE_VALUE + _any_spelling(secret) + _AFTER_VALUE)] = _mask_for(name)
 
     def _masked(self, text: bytes) -> bytes:
         for name, value in self._credential.params.items():
             pair = re.escape(urlencode({name: value}).encode())
             text = re.sub(rb"(?<=[?&;])%b(?:%b)|(?:\?|%b)%b(?![\w%%])" % (pair, _AND, _AND, pair), b"", text)
-        for secret in sorted(self._masks, key=len, reverse=True):
-            text = _any_spelling(secret).sub(self._masks[secret], text)
+        for secret in sorted(self._masks, key=lambda secret: -len(secret.pattern)):
+            text = secret.sub(self._masks[secret], text)
         return text
 
     def _unmasked(self, text: bytes, *, is_quoted: bool = False) -> bytes:
-        for secret, name in self._credential.secrets.items():
+        for secret, name in (self._credential.secrets | self._credential.plain_secrets).items():
             text = text.replace(_mask_for(name), (quote(secret, safe="") if is_quoted else secret).encode())
         return text
 
@@ -90,10 +97,9 @@ def _mask_for(name: str) -> bytes:
     return b"REDACTED_%b_" % re.sub(r"[^A-Za-z\d]", "", name).encode()
 
 
-@lru_cache(maxsize=256)
-def _any_spelling(secret: str) -> re.Pattern[bytes]:
+def _any_spelling(secret: str) -> bytes:
     """A site may escape any of its signs, for a URL, a URL in a URL, markup or JSON."""
-    return re.compile(b"".join(map(_spellings_of, secret)))
+    return b"".join(map(_spellings_of, secret))
 
 
 def _spellings_of(sign: str) -> bytes:

@@ -1,13 +1,16 @@
-"""Feed storages that tell a failed write once. Scrapy's would log a traceback for every row."""
+"""Feed storages that tell a failed write once, and leave an earlier file to a crawl that fails with nothing."""
 
 import io
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import IO, Any
 
 from scrapy import Spider
 from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
+
+from smartcrawler.crawl.context import context_of
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +22,7 @@ class _FeedFile(io.FileIO):
     """After a write has failed, it takes the rest of the feed and drops it. The crawl goes on into the database."""
 
     def __init__(self, file: str | int, mode: str, label: str, spider: Spider) -> None:
-        super().__init__(file, mode, closefd=isinstance(file, str))
+        super().__init__(file, mode, closefd=isinstance(file, str), opener=_open_without_emptying)
         self._label, self._stats = label, spider.crawler.stats
         self._has_failed = False
 
@@ -34,9 +37,39 @@ class _FeedFile(io.FileIO):
         return len(content)
 
 
+class _ReplacedFeedFile(_FeedFile):
+    """An earlier feed, which is emptied only when the new one begins, and not at all for a crawl that has failed."""
+
+    def __init__(self, path: str, spider: Spider) -> None:
+        super().__init__(path, "wb", path, spider)
+        self._context, self._has_begun = context_of(spider.crawler), False
+
+    def write(self, content: Any, /) -> int:
+        return super().write(content) if self._begin() else len(content)
+
+    def close(self) -> None:
+        if not self.closed:
+            self._begin()
+        super().close()
+
+    def _begin(self) -> bool:
+        is_futile = self._context and self._context.troubles.failure and not self._context.feed.has_findings
+        if not (self._has_begun or is_futile):
+            self._has_begun = True
+            self.truncate(0)
+        return self._has_begun
+
+
+def _open_without_emptying(path: str, flags: int) -> int:
+    return os.open(path, flags & ~os.O_TRUNC, 0o666)
+
+
 class FileStorage(FileFeedStorage):
     def open(self, spider: Spider) -> IO[bytes]:
-        Path(self.path).parent.mkdir(parents=True, exist_ok=True)
+        path = Path(self.path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if self.write_mode == "wb" and path.is_file() and path.stat().st_size:
+            return io.BufferedWriter(_ReplacedFeedFile(self.path, spider))
         return io.BufferedWriter(_FeedFile(self.path, self.write_mode, self.path, spider))
 
 

@@ -54,6 +54,8 @@ def read_form(page: Page, node: LexborNode, controls: list[LexborNode]) -> Form 
     controls = [control for control in controls if not is_disabled(control)]
     fields = [read_field(control, page.labels, encoding) for control in controls]
     _keep_last_radio(fields)
+    if any(len(field.options) >= limits.OPTIONS for field in fields):
+        page.cut_by.add("options")
     default = next((c for c, field in zip(controls, fields, strict=True) if field.type in SUBMIT_TYPES), None)
 
     def setting(name: str) -> str:

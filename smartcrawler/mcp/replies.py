@@ -38,6 +38,16 @@ def fitting(rows: Iterable[Data], size: int = REPLY_SIZE) -> list[Data]:
     return taken
 
 
+def abridged(result: Data, size: int) -> Data:
+    """A search's result in so many characters. It loses its details before its address or its title is cut."""
+    result = dict(result)
+    for detail in ("data", "snippet", "also_at"):
+        if _size_of(shown := shortened(result)) <= size:
+            return shown
+        result |= {detail: None, "is_cut": True}
+    return shortened(result, size)
+
+
 def shortened(row: Data, size: int = _ROW_SIZE) -> Data:
     """Without empty fields and hidden characters. A row that had to be cut says so.
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from smartcrawler.api import JobStatus
 from smartcrawler.api.served import ServedLibrary
-from smartcrawler.mcp.replies import REPLY_SIZE, Data, fitting, reply, shortened
+from smartcrawler.mcp.replies import REPLY_SIZE, Data, abridged, fitting, reply, shortened
 
 Keyword = Annotated[str, Field(description="The topic's name, such as 'birds of prey'.", max_length=200)]
 Query = Annotated[
@@ -22,6 +22,7 @@ Texts = Annotated[list[str] | None, Field(max_length=200)]
 Sites = Annotated[Texts, Field(description="Only these sites, as list_databases names them.")]
 
 _STOP_SECONDS = 10
+_PAGED = ("records", "pages")  # of a search's lists
 _UNSHOWN = ("kind", "keyword", "score", "query", "first_seen")  # of a record
 
 
@@ -171,7 +172,11 @@ def _page(name: str, rows: list[Data], cursor: int, total: int) -> Data:
 
 
 def _lists(lists: dict[str, list[Data]], **own: object) -> Data:
-    """Each list gets an even share of the room."""
-    shown = {name: fitting(rows, REPLY_SIZE // len(lists)) for name, rows in lists.items()}
-    left_out = {name: len(rows) - len(shown[name]) for name, rows in lists.items() if len(rows) > len(shown[name])}
+    """A list that has pages is given whole, since its next page goes on after it. The others share what is left."""
+    paged = {name: rows for name, rows in lists.items() if name in _PAGED}
+    others = {name: rows for name, rows in lists.items() if name not in paged}
+    room = (REPLY_SIZE * 3 // 4 if others else REPLY_SIZE) if paged else 0
+    shown = {name: [abridged(row, room // sum(map(len, paged.values()))) for row in paged[name]] for name in paged}
+    shown |= {name: fitting(rows, (REPLY_SIZE - room) // len(others)) for name, rows in others.items()}
+    left_out = {name: len(rows) - len(shown[name]) for name, rows in others.items() if len(rows) > len(shown[name])}
     return reply(shown, left_out_for_size=left_out, **own)

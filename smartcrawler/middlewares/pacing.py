@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -12,9 +14,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from smartcrawler import limits
+from smartcrawler.errors import StoreError
 from smartcrawler.middlewares.refusals import NotNow, Unreachable
 from smartcrawler.pages.urls import domain_of, host_of, locate
 from smartcrawler.scrapy_internals import delay_ends_at
+from smartcrawler.store.state.paces import SharedPace
 
 _LONGEST_HOLD = 10.0
 _FIRST_BACK_OFF = 1.0  # seconds, doubled at each refusal
@@ -41,7 +45,9 @@ class PacingMiddleware:
     """Scrapy's own delays hold as well, in a download slot for each registrable domain."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        self.shared: SharedPace | None = None
+        """The pace that it keeps together with the other jobs of its database."""
+        self._crawler, self._delay = crawler, crawler.settings.getfloat("DOWNLOAD_DELAY")
         self._concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._named_slots = crawler.settings.getdict("DOWNLOAD_SLOTS")
         self._domains: dict[str, _Domain] = {}
@@ -87,13 +93,11 @@ class PacingMiddleware:
         # What follows from an earlier request waits, because giving it up would repeat that one.
         is_follow_up = not request.meta.keys().isdisjoint(_FOLLOW_UPS)
         longest = _LONGEST_HOLD + (min(domain.crawl_delay, limits.WAIT_SECONDS) if is_follow_up else 0)
-        while (wait := domain.ready_at - time.monotonic()) > 0:
-            if wait > longest or not self._crawler.engine.running:
-                raise NotNow(f"{slot} asks for a pause")
-            await asyncio.sleep(min(wait, _POLL))
+        await self._wait_until(lambda: domain.ready_at, slot, longest)
+        await self._take_shared_turn(slot, domain, longest)
         domain.last_contact = time.monotonic()
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response:
         if domain := self._release(request):
             domain.last_contact = time.monotonic()
             if response.status in (429, 503) and not request.meta.get("is_api_call"):
@@ -102,6 +106,9 @@ class PacingMiddleware:
                 pause = _FIRST_BACK_OFF * 2 ** (domain.refusals - 1) if asked is None else asked
                 domain.paused_until = domain.last_contact + pause
                 self._crawler.stats.inc_value("pacing/pauses")
+                if self.shared and self._interval(slot := request.meta["download_slot"], domain):
+                    with suppress(StoreError):
+                        await asyncio.to_thread(self.shared.pause, slot, pause)
             else:
                 domain.refusals = 0
         return response
@@ -109,6 +116,27 @@ class PacingMiddleware:
     def process_exception(self, request: Request, exception: Exception) -> None:
         if (domain := self._release(request)) and not isinstance(exception, NotNow):
             domain.last_contact = time.monotonic()
+
+    def _interval(self, slot: str, domain: _Domain) -> float:
+        return max(float(self._named_slots.get(slot, {}).get("delay", self._delay)), domain.crawl_delay)
+
+    async def _wait_until(self, moment: Callable[[], float], slot: str, longest: float) -> None:
+        while (wait := moment() - time.monotonic()) > 0:
+            if wait > longest or not self._crawler.engine.running:
+                raise NotNow(f"{slot} asks for a pause")
+            await asyncio.sleep(min(wait, _POLL))
+
+    async def _take_shared_turn(self, slot: str, domain: _Domain, longest: float) -> None:
+        """The turn is taken once Scrapy's own delay is over, so that the request leaves when its turn comes."""
+        if not (self.shared and (interval := self._interval(slot, domain))):
+            return
+        await asyncio.sleep(delay_ends_at(self._crawler, slot) - time.monotonic())
+        with suppress(StoreError):  # the crawl's own writes report that
+            wait = await asyncio.to_thread(self.shared.take_turn, slot, interval, longest)
+            domain.paused_until = max(domain.paused_until, time.monotonic() + wait)
+            if wait > longest:
+                raise NotNow(f"{slot} is busy with another job")
+            await self._wait_until(lambda: domain.paused_until, slot, float("inf"))
 
     def _release(self, request: Request) -> _Domain | None:
         if not request.meta.pop("has_permit", False):

@@ -11,6 +11,7 @@ from scrapy.exceptions import (
     DownloadConnectionRefusedError,
     DownloadTimeoutError,
     IgnoreRequest,
+    ResponseDataLossError,
 )
 
 from smartcrawler.compat import zstd
@@ -62,6 +63,12 @@ def is_too_large(error: BaseException) -> bool:
     # For a body that grows too large when decompressed, Scrapy raises a plain IgnoreRequest with a cause.
     is_bomb = type(error) is IgnoreRequest and hasattr(error.__cause__, "decompressed_size")
     return is_bomb or isinstance(error, DownloadCancelledError)
+
+
+def is_silence(error: BaseException) -> bool:
+    """Whether a request got no answer at all, as happens too when the network has gone."""
+    has_answered = isinstance(error, (CertificateError, HandshakeError, DownloadCancelledError, ResponseDataLossError))
+    return isinstance(error, NETWORK_ERRORS) and not has_answered
 
 
 def limit_behind(error: BaseException) -> str | None:

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
 
@@ -19,12 +21,14 @@ from pydantic import (
     model_validator,
 )
 
+from smartcrawler.errors import BadInputError
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Kind
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.inputs import InputReader, Note, Seed
 from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import keys_in
 
 _LONGEST_KEYWORD = 200
 _NOT_OF_THE_CRAWL = ("keyword", "max_requests", "kinds", "resume", "probe", "like", "also", "exclude", "about")
@@ -76,7 +80,7 @@ class Arguments(BaseModel, frozen=True):
     @property
     def named_sites(self) -> set[str]:
         """The sites that the caller has sent the crawl to."""
-        return {seed.address.site for seed in self.seeds}
+        return {seed.address.site for seeds in self._addresses.values() for seed in seeds}
 
     @property
     def description(self) -> dict[str, Any]:
@@ -99,10 +103,33 @@ class Arguments(BaseModel, frozen=True):
         given["seeds"] = [seed.as_given for seed in self.seeds]
         return {name: value for name, value in given.items() if value != []}
 
+    def keys_in_seeds(self) -> dict[str, dict[str, str]]:
+        """For each site, the API keys that its seeds hold. A 'key' that differs from seed to seed names a record."""
+        given: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for seed in chain.from_iterable(self._addresses.values()):
+            for name, value in keys_in(seed.address.url).items():
+                given[seed.address.site, name].add(value)
+        found: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for (site, name), (value, *others) in given.items():
+            if others and name != "key":
+                raise BadInputError(f"bad argument seeds: they give {site} several of {name}, but a run takes one")
+            if not others:
+                found[site][name] = value
+        return dict(found)
+
     def without_parameters(self, by_site: Mapping[str, Collection[str]]) -> Self:
         """The same, with seeds that lack these parameters. A credential is added as a request leaves."""
-        seeds = tuple(seed.without(by_site.get(seed.address.site, ())) for seed in self.seeds)
-        return self.model_copy(update={"seeds": seeds})
+        bare = {
+            name: tuple(seed.without(by_site.get(seed.address.site, ())) for seed in seeds)
+            for name, seeds in self._addresses.items()
+            if seeds
+        }
+        return self.model_copy(update=bare)
+
+    @property
+    def _addresses(self) -> dict[str, tuple[Seed, ...]]:
+        """The arguments that hold URLs."""
+        return {"seeds": self.seeds}
 
     def depth_within(self, depth_limit: int) -> int:
         """Scrapy's DEPTH_LIMIT, unless it is 0, stands in for max_depth. If both are given, the lower holds."""
@@ -154,8 +181,8 @@ class LocatorArguments(ExploreArguments, frozen=True):
     like: tuple[Seed, ...] = ()
 
     @property
-    def named_sites(self) -> set[str]:
-        return super().named_sites | {example.address.site for example in self.like}
+    def _addresses(self) -> dict[str, tuple[Seed, ...]]:
+        return {"seeds": self.seeds, "like": self.like}
 
     @field_validator("like", mode="before")
     @classmethod
@@ -211,6 +238,7 @@ class SurfaceArguments(Arguments, frozen=True):
             if seed.template:
                 scheme = "" if seed.has_scheme else seed.address.url.partition("//")[0] + "//"
                 forms.append(Form.from_pattern(f"{seed.address.origin}/", scheme + seed.template))
+                forms[-1].role, forms[-1].reason = "database", "you have given it as a seed"
         return forms
 
 

@@ -50,6 +50,12 @@ def _header_text(text: str) -> str:
     return text
 
 
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[\w.~-]{16,}", text, re.A):
+        raise ValueError("must be 16 or more letters, digits or hyphens, which nobody can guess")
+    return text
+
+
 def _bundled_skip_sites() -> frozenset[str]:
     return frozenset(json.loads(files("smartcrawler").joinpath("skip_sites.json").read_text("utf-8")))
 
@@ -78,11 +84,14 @@ class Config(BaseModel, frozen=True):
     contact: HeaderText | None = None
     allow_private: bool = False
     skip_sites: Annotated[frozenset[str], Listed] = Field(default_factory=_bundled_skip_sites)
-    reuse_searches: bool = True
+    reuse_searches: bool = False
+    token: Annotated[str, AfterValidator(_token)] | None = Field(None, repr=False)
     browser: str | None = None
     embedding_model: str | None = None
     warc_dir: Path | None = None
     credentials: dict[str, InstanceOf[Credential]] = Field(default_factory=dict, repr=False)
+    seed_keys: dict[str, dict[str, str]] = Field(default_factory=dict, repr=False)
+    """Internal: for each site, the keys that this run's seeds have had."""
     without: Annotated[frozenset[Method], Listed] = frozenset()
     """Internal: the methods that a benchmark switches off."""
 
@@ -105,10 +114,10 @@ class Config(BaseModel, frozen=True):
 
     @property
     def secrets(self) -> list[str]:
-        """What must never be shown: each *_key and credential, and the password in each *_url, in every spelling."""
+        """What must never be shown: each key, token and credential, and the password in each URL, in every spelling."""
         urls = [value for name, value in self if name.endswith("_url")]
         passwords = [_password_in(url) for url in urls if url and "@" in url]
-        keys = [value for name, value in self if name.endswith("_key")]
+        keys = [value for name, value in self if name.endswith("_key") or name == "token"]
         keys += [secret for credential in self.credentials.values() for secret in credential.secrets]
         found = [secret for secret in (*keys, *passwords) if secret and secret != "public"]
         return sorted(
@@ -184,6 +193,13 @@ class Config(BaseModel, frozen=True):
         if program and not (program := which(program)):
             raise ValueError("names no program that can be run")
         return program
+
+    @model_validator(mode="after")
+    def _add_seed_keys(self) -> Self:
+        for site, keys in self.seed_keys.items():
+            credential = self.credentials.setdefault(site, Credential())
+            credential.params = keys | credential.params
+        return self
 
     @model_validator(mode="after")
     def _check_providers(self) -> Self:

@@ -9,8 +9,9 @@ from typing import Any
 from smartcrawler.options.inputs import as_address
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
-# A value such as "1" or "accepted" is no secret, and hiding it would garble the site's text.
-_NO_SECRET = re.compile(r".{0,5}|[a-z]{1,9}")
+# Such a value may well occur in the site's own text, which hiding it everywhere would garble.
+_ORDINARY = re.compile(r".{0,5}|[a-z]{1,9}")
+_SWITCH = re.compile(r".{0,3}|true|false|accepted|agreed", re.I)
 
 
 @dataclass(repr=False)
@@ -24,10 +25,18 @@ class Credential:
 
     @property
     def secrets(self) -> dict[str, str]:
-        """Each value that must not be shown, with its name."""
-        values = [*self.cookies.items(), *self.params.items()]
-        values += [(name, re.sub(r"(?i)^(?:bearer|basic|token) ", "", value)) for name, value in self.headers.items()]
-        return {value: name for name, value in values if not _NO_SECRET.fullmatch(value)}
+        """Each value that must not be shown anywhere, with its name."""
+        return {value: name for name, value in self._values if not _ORDINARY.fullmatch(value)}
+
+    @property
+    def plain_secrets(self) -> dict[str, str]:
+        """The short or wordlike ones, which are hidden where they stand as a whole value. A mere "yes" is none."""
+        return {v: name for name, v in self._values if _ORDINARY.fullmatch(v) and not _SWITCH.fullmatch(v)}
+
+    @property
+    def _values(self) -> list[tuple[str, str]]:
+        in_headers = ((name, re.sub(r"(?i)^(?:bearer|basic|token) ", "", v)) for name, v in self.headers.items())
+        return [*self.cookies.items(), *self.params.items(), *in_headers]
 
 
 def read_credentials(path: str | Path) -> dict[str, Credential]:

@@ -31,7 +31,7 @@ class Link(NamedTuple):
 
 
 def anchors(
-    nodes: list[LexborNode], document: LexborHTMLParser, base: str, encoding: str, *, routes: bool = False
+    nodes: list[LexborNode], document: LexborHTMLParser, base: str, encoding: str, cut_by: set[str], *, routes: bool
 ) -> list[Link]:
     """The http(s) links of these elements of the document, repeats included, one more than the limit at most."""
     in_menus = {a.mem_id for menu in document.css(_MENUS)[:50] for a in menu.css("a")}
@@ -50,6 +50,8 @@ def anchors(
             links.append(link)
             if link.anchor and kind != "nofollow":
                 described[target] = link
+        elif len(target) > limits.URL_LENGTH and not target.startswith(("data:", "javascript:", "mailto:")):
+            cut_by.add("url_length")
     return links
 
 

@@ -12,6 +12,8 @@ Notice = Literal["outage", "not_found"]
 
 NOTICES: dict[Notice, str] = {"outage": "it shows an error page", "not_found": "it says that the page is not found"}
 EMPTIED = "it has lost its content"
+LONGEST_NOTICE = 30 * 86_400
+"""The seconds since a page was last read, for which what stands in its place may only be a notice. Guessed."""
 
 _OUTAGE = re.compile(
     r"(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ )?maintenance"
@@ -84,6 +86,12 @@ def has_lost_much(stored: str, text: str) -> bool:
     """Whether a text lacks more of the words of its stored version than an edit would take away."""
     before = set(words(stored))
     return len(before - set(words(text))) >= max(_TELLING_LOSS, _LOST_SHARE * len(before))
+
+
+def is_replaced(stored: str, text: str) -> bool:
+    """Whether a text lacks half of the words of its stored version, however short that was."""
+    before = set(words(stored))
+    return 2 * len(before - set(words(text))) >= len(before) > 0
 
 
 def wording(page: Page) -> frozenset[str]:

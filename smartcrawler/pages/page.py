@@ -130,7 +130,7 @@ class Page:
     @cached_property
     def links(self) -> list[Link]:
         """Every link, repeats included."""
-        found = links.anchors(self._anchors, self.document, self.base, self.encoding, routes=self.rendered)
+        found = links.anchors(self._anchors, self.document, self.base, self.encoding, self.cut_by, routes=self.rendered)
         if len(found) > limits.LINKS:
             self.cut_by.add("links")
         scope = self.document if self._indexed(*_FRAMES) else self.metadata

@@ -34,7 +34,7 @@ _MAYBE_SESSION = re.compile(
 )
 _KEY = re.compile(
     r"(?:[\w-]*(?:api|app|access|auth|subscription|user|ws)[-_]?(?:key|token)|[\w-]*secret|passw(?:or)?d|auth)=.*"
-    r"|(?:key|token)=.{6,}",
+    r"|token=.{6,}|key=.{10,}",
     re.I,
 )
 _PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
@@ -153,14 +153,19 @@ def without_parameters(url: str, names: Collection[str]) -> str:
     return f"{start}?{'&'.join(kept)}" if kept else start
 
 
+def keys_in(url: str) -> dict[str, str]:
+    """The parameters that are named like an API's key. A bare 'key' may name a record, so it has to be long."""
+    given = ((name, value) for name, value in parameters(url).items() if value and "{" not in value)
+    return {name: value for name, value in given if _KEY.fullmatch(f"{name}={value}")}
+
+
 def without_keys(url: str) -> str:
     """The URL less the parameters that are named like an API's key.
 
     >>> without_keys("http://example.org/find?api_key=7f3a&q=owl")
     'http://example.org/find?q=owl'
     """
-    keys = [name for name, value in parameters(url).items() if _KEY.fullmatch(f"{name}={value}")]
-    return without_parameters(url, keys) if keys else url
+    return without_parameters(url, keys) if (keys := keys_in(url)) else url
 
 
 def parents(address: Address) -> list[Address]:

@@ -10,7 +10,7 @@ from smartcrawler.pages.urls import Address, extension, locate, parents
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.link_tree import LinkTree
-from smartcrawler.ranking.site import WORTH_EXPLORING, Exploration, Site
+from smartcrawler.ranking.site import RELEVANT, WORTH_EXPLORING, Exploration, Site
 
 # Set by hand against the harvest benchmark.
 _SECOND_DATABASE = 0.01  # its value, beside that of a site's first
@@ -184,6 +184,8 @@ class Explorer:
 
 def _interest_in(site: Site) -> float:
     interest = 1.0 if site.thorough else site.relevance
+    if site.found_by == "seed" and site.verdict is None:  # its front page need not name the topic
+        interest = max(interest, RELEVANT)
     if site.is_undecided and site.evidence.text.mentions > 0:
         interest = max(interest, WORTH_EXPLORING)
     return interest**_RELEVANCE_POWER if interest >= WORTH_EXPLORING else 0.0

@@ -7,7 +7,11 @@ from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
+from smartcrawler.middlewares import required
+from smartcrawler.middlewares.pacing import PacingMiddleware
 from smartcrawler.options.config import Config
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.state.paces import SharedPace
 
 _TIMEOUT = 8  # a person is waiting
 
@@ -18,10 +22,13 @@ class _Host(Spider):
     name = "search"
 
     job: Job
+    database: Database | None
     failure: Exception | None = None
 
     async def start(self) -> AsyncIterator[Any]:
         try:
+            if self.database:
+                required(self.crawler, PacingMiddleware).shared = SharedPace(self.database)
             await self.job(self.crawler)
         except Exception as error:  # noqa: BLE001 - raised again once the engine has stopped
             self.failure = error
@@ -29,7 +36,8 @@ class _Host(Spider):
         yield  # makes it the generator that Scrapy expects
 
 
-def run_beside_engine(settings: Settings, config: Config, job: Job) -> None:
+def run_beside_engine(settings: Settings, config: Config, job: Job, database: Database | None = None) -> None:
+    """Its requests keep one pace with the crawls of the database."""
     settings.set("LOG_LEVEL", "WARNING", "command")
     settings.set("RETRY_ENABLED", False, "command")
     settings.set("DOWNLOAD_TIMEOUT", _TIMEOUT, "command")
@@ -37,7 +45,7 @@ def run_beside_engine(settings: Settings, config: Config, job: Job) -> None:
         settings.set("USER_AGENT", config.user_agent, "command")
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(_Host)
-    process.crawl(crawler, job=job)
+    process.crawl(crawler, job=job, database=database)
     process.start()
     if isinstance(crawler.spider, _Host) and crawler.spider.failure:
         raise crawler.spider.failure

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
+from scrapy.settings import Settings
 
 from smartcrawler.addon import Addon
 from smartcrawler.crawl.context import CrawlContext
@@ -59,6 +60,7 @@ class PullSpider(Spider):
         spider = super().from_crawler(crawler, *args, **given)
         crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 0)
         check_scrapy_settings(crawler.settings)
+        spider.take_keys(crawler.settings)
         credentials = Config.read(crawler.settings).credentials
         spider.arguments = spider.arguments.without_parameters(
             {site: each.params for site, each in credentials.items()}
@@ -69,6 +71,14 @@ class PullSpider(Spider):
         wanted = spider.arguments.kinds or ITEM_CLASSES
         spider.context = CrawlContext(crawler, spider.arguments, [k for k in spider.kinds_made() if k in wanted])
         return spider
+
+    def take_keys(self, settings: Settings) -> None:
+        """A key in a seed is a credential for this run, and so is stored nowhere."""
+        keys = self.arguments.keys_in_seeds()
+        for site in keys.keys() - Config.read(settings).credentials.keys():
+            advice = "later runs need the same seed, or the key in SMARTCRAWLER_CREDENTIALS"
+            self.logger.warning("The %s in the seed is sent to %s, but not stored; %s", min(keys[site]), site, advice)
+        settings.set("SMARTCRAWLER_SEED_KEYS", keys, "cmdline")
 
     def kinds_made(self) -> list[Kind]:
         """The kinds of row that it can give."""

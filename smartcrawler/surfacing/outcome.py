@@ -47,6 +47,11 @@ SOURCE_STOPS: dict[StopReason, str] = {
 ACCESS_BARRIERS: tuple[StopReason, ...] = ("captcha", "terms", "login")
 """The reasons for which nothing more is asked of a source, not even its records' pages."""
 
+SOURCE_FAILURES: tuple[StopReason, ...] = (
+    *ACCESS_BARRIERS,
+    *("errors", "robots", "form_gone", "unreadable", "needs_browser", "ignores_query", "throttled"),
+)
+"""The reasons for which a source could not be read, or not to its end."""
 _ENOUGH_OVERLAP = 5  # records that were listed exactly twice, below which the estimate is too rough; guessed
 
 

@@ -18,7 +18,7 @@ def split_by_role(report: Data) -> tuple[list[Data], list[Data]]:
 def show_searchable(screen: Screen, report: Data, limit: int | None = None, new: Collection[str] = ()) -> None:
     """With a limit it is a summary, which has the new sites first and one search for each."""
     databases, site_searches = split_by_role(report)
-    others = [site for site in report["other_searchable_sites"] if not limit or site["found_by"] == "seed"]
+    others = [] if limit else report["other_searchable_sites"]
     tables = (
         ("Databases", sorted(databases, key=lambda site: site["site"] not in new), limit),
         ("Sites that search only their own pages", site_searches, limit and _SITE_SEARCHES),

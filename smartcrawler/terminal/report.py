@@ -17,6 +17,7 @@ _SOUGHT = {"surface": "no record", "refresh": "no page"}
 _STOPS = {
     "finished": "nothing was left to do.",
     "max_requests": "the budget was spent. To go on, run it again with -a resume=true.",
+    "nothing_read": "nothing could be read.",
     "handed_over": "the rest is left to in_site workers.",
     "shutdown": "it was interrupted. The same command goes on from here.",
     **{
@@ -52,7 +53,7 @@ def show_topics(screen: Screen, topics: list[Data]) -> None:
 
 
 def show_summary(
-    screen: Screen, report: Data, run: Run, why_nothing: list[str], faults: list[str], before: set[str] | None
+    screen: Screen, report: Data, run: Run, why_nothing: list[str], problems: list[str], before: set[str] | None
 ) -> None:
     """`before` has the sites that were listed with a database when the run began, unless it is the first."""
     sources = [_as_of(run, source) for source in report["sources"] if source["run"] == run.id]
@@ -65,7 +66,7 @@ def show_summary(
         _show_findings(screen, report | {"sources": sources}, _SUMMARY_ROWS, new)
     for heading, lines in (
         ("Why this run found " + _SOUGHT.get(run.role, "no deep site"), why_nothing),
-        ("Errors of the crawler's own", faults),
+        ("Problems", problems),
     ):
         if lines:
             screen.heading(heading)

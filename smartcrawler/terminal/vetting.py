@@ -31,7 +31,8 @@ def show_stored(screen: Screen, stored: list[dict[str, Any]]) -> None:
         note = f" ({site['note']})" if site["note"] else ""
         unknown = "" if site["known"] else "; no crawl has met this site yet"
         was = f"; it was {site['was']}" if site["was"] not in (None, site["verdict"]) else ""
-        screen.line(f"{site['site']}: {site['verdict'] or 'no verdict'}{note}{was}{unknown}")
+        left = "; left so, as that is newer than the file" if site["is_outdated"] else ""
+        screen.line(f"{site['site']}: {site['verdict'] or 'no verdict'}{note}{was}{unknown}{left}")
 
 
 def _answer() -> tuple[str, str]:

@@ -13,6 +13,7 @@ from starlette.responses import RedirectResponse, Response
 
 from smartcrawler.api.served import ServedLibrary
 from smartcrawler.errors import AlreadyRunningError, BadInputError, BusyError, NotFoundError, SmartCrawlerError
+from smartcrawler.options.inputs.verdicts import Word
 from smartcrawler.pages.text import clean
 from smartcrawler.plurals import as_sentence
 from smartcrawler.web.parameters import form_in, text_in
@@ -21,18 +22,17 @@ from smartcrawler.web.wording import TOPIC_LABELS
 
 Action = Callable[[Request, FormData], Response]
 
+_VERDICTS: dict[str, Word | None] = {"accept": "accepted", "reject": "rejected", "clear": "cleared", "annotate": None}
 _DESCRIPTION = ("also", "exclude", "about")
 _OWN_PAGE = re.compile(r"/(?:crawl|sites?|records)\?[!-~]*")
 
 
 def controlling(action: Action) -> Callable[[Request], Awaitable[Response]]:
-    """The endpoint for a form that only the person at this machine may send."""
+    """The endpoint for a form that only the holder of the token may send."""
 
     async def endpoint(request: Request) -> Response:
         if not request.state.may_control:
-            raise HTTPException(
-                403, "Crawls can be steered only on the server's own machine, while it listens on loopback."
-            )
+            raise HTTPException(403, "That takes the token. Open the address that the server printed when it started.")
         return await asyncio.to_thread(action, request, await form_in(request))
 
     return endpoint
@@ -81,10 +81,13 @@ class ControlViews:
     def vet(self, request: Request, form: FormData) -> Response:
         site, verdict = _text(form, "site"), _text(form, "verdict")
         note = _text(form, "note") if "note" in form else None
-        if verdict not in ("accept", "reject", "clear", "annotate"):
+        if verdict not in _VERDICTS:
             raise HTTPException(400, "The verdict must be accept, reject, clear or annotate.")
-        said: dict[str, Any] = {verdict: site, "note": note}
-        self._library.vet(_text(form, "keyword"), **said)
+        shown_at = _text(form, "vetted_at") if "vetted_at" in form else None
+        stored = self._library.vet_as_shown(_text(form, "keyword"), site, _VERDICTS[verdict], note, shown_at)
+        if stored["is_outdated"]:
+            now = f"{stored['verdict'] or 'without a verdict'}" + (f" ({stored['note']})" if stored["note"] else "")
+            raise HTTPException(409, f"{stored['site']} has changed since that page was shown, and stays {now}.")
         return _back(form)
 
     def _home(self, request: Request, typed: dict[str, str], problem: str = "") -> Response:

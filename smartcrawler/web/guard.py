@@ -1,10 +1,12 @@
-"""Keeps other sites from reading the page, framing it or acting through it."""
+"""Keeps other sites from reading the page, framing it or acting through it, and knows its owner by a token."""
 
 from collections.abc import Iterable
 from ipaddress import ip_address
+from secrets import compare_digest
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from smartcrawler.pages.urls import host_of
@@ -15,7 +17,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 
 
 def is_from_another_site(headers: Headers) -> bool:
@@ -26,8 +27,9 @@ def is_from_another_site(headers: Headers) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, names: Iterable[str], *, is_on_loopback: bool) -> None:
-        self._app, self._is_on_loopback = app, is_on_loopback
+    def __init__(self, app: ASGIApp, names: Iterable[str], token: str, port: int) -> None:
+        self._app, self._token = app, token
+        self._cookie = f"smartcrawler-{port}"  # a browser keeps no ports apart
         self._names = {"localhost", *(name.lower() for name in names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -36,16 +38,30 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app, headers = self._app, Headers(scope=scope)
-        host = host_of(headers.get("host", "").lower())
-        # A proxy brings requests from elsewhere to a server on loopback.
-        is_direct = _is_loopback(host) and not any(name in headers for name in _PROXY_HEADERS)
-        scope.setdefault("state", {})["may_control"] = self._is_on_loopback and is_direct
-        if not self._is_own_name(host):
+        app, request = self._app, Request(scope)
+        headers = request.headers
+        scope.setdefault("state", {})["may_control"] = self._is_owner(request)
+        if not self._is_own_name(host_of(headers.get("host", "").lower())):
             app = PlainTextResponse("This server does not answer to that name; see --allow-host.", 400)
-        elif scope["method"] not in ("GET", "HEAD") and is_from_another_site(headers):
+        elif request.method not in ("GET", "HEAD") and is_from_another_site(headers):
             app = PlainTextResponse("Another site may not act through this one.", 403)
+        elif request.method == "GET" and "token" in request.query_params and not request.url.path.startswith("/api/"):
+            app = self._without_token(request)
         await app(scope, receive, send_guarded)
+
+    def _is_owner(self, request: Request) -> bool:
+        in_header = request.headers.get("authorization", "").partition(" ")[2]
+        given = (request.query_params.get("token", ""), in_header, request.cookies.get(self._cookie, ""))
+        return any(compare_digest(each.encode(), self._token.encode()) for each in given)
+
+    def _without_token(self, request: Request) -> RedirectResponse:
+        """Move the token into a cookie, so that an address which is copied from the browser does not pass it on."""
+        url = request.url.remove_query_params("token")
+        response = RedirectResponse("/" + url.path.lstrip("/\\") + (f"?{url.query}" if url.query else ""), 303)
+        if self._is_owner(request):
+            is_secure = request.headers.get("x-forwarded-proto") == "https"
+            response.set_cookie(self._cookie, self._token, secure=is_secure, httponly=True, samesite="lax")
+        return response
 
     def _is_own_name(self, host: str) -> bool:
         """DNS rebinding needs a name, so an address is always safe."""
@@ -53,10 +69,3 @@ class Guard:
             return ip_address(host) is not None
         except ValueError:
             return host in self._names
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

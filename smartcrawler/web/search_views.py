@@ -86,8 +86,8 @@ class SearchViews:
         found = await asyncio.to_thread(
             self._library.search, search.query, site=search.sites or None, limit=search.limit, page=page
         )
-        # Past searches become queries to databases, so another site must not be able to plant one.
-        if not is_from_another_site(request.headers):
+        # Past searches become queries to databases, so neither a visitor nor another site may plant one.
+        if request.state.may_control and not is_from_another_site(request.headers):
             asyncio.get_running_loop().run_in_executor(self._writer, self._library.remember, search.query)
         return found
 

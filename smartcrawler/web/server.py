@@ -1,9 +1,13 @@
 """Runs the web page in Scrapy's event loop."""
 
+import os
+import secrets
 import socket
+import sys
+import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from ipaddress import ip_address
+from threading import Thread
 
 import uvicorn
 from scrapy.crawler import Crawler
@@ -16,6 +20,7 @@ from smartcrawler.options.config import Config
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
 from smartcrawler.search.runner import run_beside_engine
+from smartcrawler.store.db.database import Database
 from smartcrawler.web.app import build_app
 from smartcrawler.web.guard import Guard
 
@@ -40,14 +45,25 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
 
 
-def serve(settings: Settings, listener: socket.socket, names: Sequence[str], program: str) -> None:
-    """Answer to these names until a signal comes."""
+def new_token() -> str:
+    return secrets.token_hex(24)
+
+
+def open_in_browser(url: str) -> None:
+    """Only if a person is there. Without a screen, a browser for text would take over the terminal."""
+    has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if os.environ.get("BROWSER") or (sys.stdout.isatty() and has_screen):
+        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def serve(settings: Settings, listener: socket.socket, names: Sequence[str], program: str, token: str) -> None:
+    """Answer to these names until a signal comes. Whoever has the token may start and steer crawls."""
     config, library = Config.read(settings), ServedLibrary(changed_settings(settings))
 
     async def run(crawler: Crawler) -> None:
         routes = build_app(library, Engines(crawler, config), LiveSearch(crawler), program)
-        app = Guard(routes, names, is_on_loopback=ip_address(listener.getsockname()[0]).is_loopback)
+        app = Guard(routes, names, token, listener.getsockname()[1])
         options = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none", server_header=False)
         await _Server(options).serve([listener])
 
-    run_beside_engine(settings, config, run)
+    run_beside_engine(settings, config, run, Database.open(config.database_url))

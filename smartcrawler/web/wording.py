@@ -74,7 +74,8 @@ def run_label(run: Data) -> str:
 
 
 def may_resume(run: Data) -> bool:
-    return run["state"] == "stopped" or run["outcome"] in ("max_requests", "unreachable", "crashed", "store_failed")
+    may_pass = ("unreachable", "offline", "nothing_read", "crashed", "store_failed")
+    return run["state"] == "stopped" or run["outcome"] in ("max_requests", *may_pass)
 
 
 def completeness(database: Data) -> str:

@@ -11,8 +11,10 @@ from mcp import Client, StdioServerParameters
 from smartcrawler.api.served import ServedLibrary
 from smartcrawler.mcp.replies import REPLY_SIZE, fitting, shortened
 from smartcrawler.mcp.server import build_server
+from smartcrawler.mcp.tools import Tools
 from tests.support.project import NO_DELAYS
 from tests.support.sites import page
+from tests.support.stored import Stored
 from tests.support.webs import Catalogue
 
 
@@ -110,6 +112,20 @@ def test_a_second_crawl_of_a_keyword_is_refused_until_the_first_is_stopped(proje
         assert (await agent.call("job_status", job_id=job["job_id"], wait_seconds=50))["state"] == "stopped"
 
     talk(build_server(open_library(ServedLibrary)), conversation)
+
+
+def test_following_the_pages_of_a_search_gives_every_record(shelf, open_library):
+    stored, tools = Stored(shelf.database), Tools(open_library(ServedLibrary))
+    stored.databases(["a.test"])
+    stored.records("a.test", [{"title": f"Heron {n}", "data": {"note": "long " * 20 * (n % 50)}} for n in range(494)])
+    found, number = [], 1
+
+    while number:
+        reply = tools.search("heron", limit=20, page=number)
+        found, number = found + [row["url"] for row in reply["untrusted"]["records"]], reply["next_page"]
+        assert len(json.dumps(reply["untrusted"], ensure_ascii=False)) <= REPLY_SIZE
+
+    assert sorted(found) == sorted(f"http://a.test/{n}" for n in range(494))
 
 
 LONG = st.builds(lambda text, times: text * times, st.text(max_size=3), st.sampled_from([1, 5000]))

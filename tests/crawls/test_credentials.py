@@ -91,13 +91,34 @@ def test_a_site_that_wanted_its_terms_accepted_is_harvested_once_the_cookie_is_g
     assert len(project.crawl("surface", seeds=site.url).rows("record")) == 25
 
 
-def test_a_key_in_a_template_is_in_no_records_url(project, serve):
-    site = serve({"/api": lambda visit: as_json({"items": Repository().matching(visit.given["q"])})})
+def test_a_key_in_a_seed_is_sent_and_kept_nowhere(project, serve):
+    def api(visit):
+        found = [
+            each | {"url": f"/book?key={each['id']}&apikey=k3y"}
+            for each in Repository().matching(visit.given.get("q", ""))
+        ]
+        return as_json({"total": len(found), "items": found}) if "k3y" in visit.target else Reply("", 401)
 
-    crawl = project.crawl("surface", seeds=f"{site.url}/api?apikey=k3y&q={{query}}")
+    template, endpoint = serve({"/api": api}), serve({"/api": api})
+    seeds = f"{template.url}/api?apikey=k3y&q={{query}} {endpoint.url}/api?access_token=long-k3y-0123&apikey=k3y"
+    project.configure(warc_dir=project.folder / "warc")
 
-    assert (len(crawl.rows("record")), "k3y" in str(crawl.rows("record"))) == (25, False)
-    assert crawl.rows("form")[0]["protocol"] == "json"
+    crawl = project.crawl("surface", "-L", "DEBUG", seeds=seeds, details="false")
+
+    assert (len(crawl.rows("record")), {row["protocol"] for row in crawl.rows("form")}) == (50, {"json"})
+    assert ("2 databases" in crawl.out, "but not stored" in crawl.err) == (True, True)
+    assert "k3y" not in all_that_is_kept(project, crawl, serve({}))
+
+
+@pytest.mark.parametrize("secret", ["x7k2p", "swordfish"])
+def test_a_short_or_wordlike_secret_is_masked_where_it_is_a_whole_value(secret):
+    signer, request = Signer(Credential(headers={"Key": secret}, cookies={"terms": "1"})), Request("http://a.test/")
+    body = '<a href="/r?id=1&k={0}">Two {1} in {1}es</a> <a href=/u/{0}/r>x</a> {{"by": "{0}", "to": "%3Fk%3D{0}%26a"}}'
+
+    cleaned = signer.cleaned(Response(request.url, body=body.format(secret, secret).encode()), request)
+
+    assert cleaned.body.decode() == body.format("REDACTED_Key_", secret)
+    assert signer.signed(Request("http://a.test/r?k=REDACTED_Key_")).url == f"http://a.test/r?k={secret}"
 
 
 def test_a_site_that_was_asked_by_https_gets_nothing_in_the_clear():

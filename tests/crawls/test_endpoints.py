@@ -191,7 +191,7 @@ def test_an_outage_withdraws_nothing(project, serve):
     project.crawl("surface", seeds=site.url)
     books, repository.books = repository.books, {}
 
-    assert said(project.crawl("refresh")) == [("oai-pmh", 25, "errors")]
+    assert said(project.crawl("refresh", status=1)) == [("oai-pmh", 25, "errors")]
 
     repository.books = books
     repository.a_month_passes()

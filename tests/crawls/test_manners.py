@@ -55,7 +55,7 @@ def test_a_site_that_begins_to_challenge_is_soon_left(project, serve, spider):
         site.log.clear()
     site.pages["*"] = ANUBIS
 
-    crawl = project.crawl(spider, seeds=site.url)
+    crawl = project.crawl(spider, seeds=site.url, status=int(spider == "refresh"))
 
     assert sum(path in paths or path.startswith("/record") for path in site.paths) <= 4
     assert "it shows a bot challenge" in crawl.out
@@ -86,6 +86,8 @@ def test_a_past_search_is_sent_only_to_a_source_that_holds_it(project, serve):
     full, empty = serve(catalogue.pages), serve(Catalogue(size=0).pages)
     project.crawl("in_site", keyword="owl", seeds=empty.url)
     fitting, of_another_topic = catalogue.title(0).lower(), catalogue.title(1).lower()
+    project.run("search", "Jane Miller bankruptcy")
+    project.configure(reuse_searches="true")
     for search in ("my diagnosis lupus", "heron lupus", fitting, of_another_topic):
         project.run("search", search)
 
@@ -97,8 +99,7 @@ def test_a_past_search_is_sent_only_to_a_source_that_holds_it(project, serve):
 
     assert phrases_sent() == [fitting]
 
-    project.configure(reuse_searches="false")
-    project.run("search", "not to be kept")
+    del project.environment["SMARTCRAWLER_REUSE_SEARCHES"]
     assert phrases_sent() == []
     assert project.sql("SELECT count(*) FROM searches") == [(4,)]
 

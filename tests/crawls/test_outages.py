@@ -61,13 +61,20 @@ def test_no_kind_of_outage_changes_what_is_known_of_a_site(on_each_database, pro
     assert project.report()["barriers"] == []
 
 
-def test_a_page_that_has_really_become_brief_is_stored(project, serve):
-    sold, redesigned = serve(catalogue_site()), serve(catalogue_site())
-    project.crawl("in_site", seeds=f"{sold.url} {redesigned.url}")
+def test_a_page_that_has_become_brief_is_replaced_only_once_that_has_lasted(project, serve):
+    sold, redesigned, closed = (serve(catalogue_site()) for _ in range(3))
+    project.crawl("in_site", seeds=f"{sold.url} {redesigned.url} {closed.url}")
     sold.pages["/"] = page("Sold", "<p>This is a car park now.</p>")
     redesigned.pages = {"/": page("New", SEARCH_FORM), "*": redirect("/", 301)}
+    closed.pages["/catalogue"] = IN_FINNISH
 
-    assert {"Sold", "New"} <= {row["title"] for row in project.crawl("refresh").rows("page")}
+    def after_refresh():
+        titles = {row["title"] for row in project.crawl("refresh").rows("page")} & {"Sold", "New", "Huoltokatko"}
+        return titles, closed.name in [row["site"] for row in project.library().databases("bird")]
+
+    assert [after_refresh(), after_refresh()] == [({"New"}, True), ({"New", "Sold"}, True)]
+    project.sql("UPDATE pages SET fetched_at = 0")
+    assert after_refresh() == ({"New", "Sold", "Huoltokatko"}, False)
 
 
 def test_a_source_outlives_a_site_wide_404_and_comes_back_from_the_dead(project, serve):
@@ -76,7 +83,7 @@ def test_a_source_outlives_a_site_wide_404_and_comes_back_from_the_dead(project,
 
     def deep_sites_after_refresh(pages):
         site.pages = pages
-        project.crawl("refresh")
+        project.crawl("refresh", status=0 if pages else 1)
         return len(project.report()["deep_sites"])
 
     assert [deep_sites_after_refresh(pages) for pages in ({}, {}, {}, healthy)] == [1, 1, 0, 1]
@@ -186,7 +193,7 @@ def test_odd_ways_to_say_that_there_is_no_more_are_no_errors(project, serve):
 def test_a_failed_query_is_not_told_as_no_results(project, serve):
     site = serve({"/search": lambda v: Reply("", 500) if v.given["q"] == "bird" else Catalogue().results(v)})
 
-    crawl = project.crawl("surface", seeds=f"{site.url}/search?q={{query}}", scope="topic")
+    crawl = project.crawl("surface", seeds=f"{site.url}/search?q={{query}}", scope="topic", status=1)
 
     assert (crawl.rows("form")[0]["stop_reason"], "status 500" in crawl.out) == ("errors", True)
 
@@ -196,7 +203,7 @@ def test_a_source_keeps_its_size_through_an_outage(project, serve):
     project.crawl("surface", seeds=site.url, details="false")
     site.pages["/search"] = IN_FINNISH
 
-    [form] = project.crawl("surface", resume="false").rows("form")
+    [form] = project.crawl("surface", resume="false", status=1).rows("form")
 
     assert (form["records"], form["estimated_total"], form["stop_reason"]) == (35, 35, "errors")
 

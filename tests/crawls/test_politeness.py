@@ -26,6 +26,18 @@ def test_robots_txt_is_obeyed_by_rfc_9309(project, serve):
     assert [crawl.site(site)["status"] for site in (failing, dropping)] == ["blocked", "failed"]
 
 
+def test_jobs_on_one_database_share_a_sites_pace(on_each_database, project, serve):
+    site = serve(library(4))
+
+    jobs = [
+        project.start_crawl("in_site", keyword=f"bird {n}", seeds=site.url, settings={"DOWNLOAD_DELAY": 0.25})
+        for n in range(3)
+    ]
+
+    assert [len(project.finish(job).rows("page")) for job in jobs] == [5] * 3
+    assert site.log[-1].at - site.log[0].at > 0.25 * (len(site.log) - 3)
+
+
 def test_crawl_delay_and_retry_after_hold_for_the_whole_site(project, serve):
     slow = serve(library(3) | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.7"})
     refusals = iter([Reply("", 429, {"Retry-After": "2"}), Reply("", 503)])

@@ -25,12 +25,26 @@ def test_an_application_is_explored_and_its_template_learned(chromium, project, 
     assert site.paths == ["/", "/app.js", "/find", "/find", "/waders"]
 
 
+def test_the_browser_is_held_to_a_pages_content_security_policy(chromium, project, serve):
+    other = serve({"*": script("")})
+    own = script(f"fetch('/data'); fetch('{other.url}/data'); app.textContent = 'ready'")
+    shell = Reply(
+        f'{SHELL}<script src="{other.url}/x.js"></script>', headers={"Content-Security-Policy": "default-src 'self'"}
+    )
+    site = serve({"/": shell, "/app.js": own, "/data": as_json({})})
+    project.configure(allow_private=1)
+
+    project.crawl("in_site", seeds=site.url, render="always")
+
+    assert (site.paths, other.log) == (["/", "/app.js", "/data"], [])
+
+
 def test_refresh_without_a_browser_keeps_what_was_rendered(chromium, project, serve):
     site = serve({"/app.js": script(APP.replace('"/waders"', '"#/waders"').replace("pathname", "hash")), "/": SHELL})
     crawl = project.crawl("in_site", seeds=site.url, max_pages=3)
     assert crawl.urls("page") == [f"{site.url}/", f"{site.url}/#/waders"]
 
-    project.crawl("refresh", render="never")
+    project.crawl("refresh", render="never", status=1)
 
     assert project.sql("SELECT state, similarity_count FROM pages") == [("live", 4), ("live", 4)]
 

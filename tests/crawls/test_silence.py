@@ -61,7 +61,7 @@ def test_a_long_pause_is_told(project, serve):
 def test_a_template_run_shows_its_source(project, serve, status, reason, told):
     site = serve({"/api": Reply("Sorry", status)})
 
-    crawl = project.crawl("surface", seeds=f"{site.url}/api?q={{query}}")
+    crawl = project.crawl("surface", seeds=f"{site.url}/api?q={{query}}", status=1)
 
     assert re.search(rf"Sources\n  {site.url}/api\n    0 records \(\d+ queries\)\n    .*{told}", crawl.out)
     assert [source["stop_reason"] for source in project.report()["sources"]] == [reason]

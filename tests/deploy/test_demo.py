@@ -19,5 +19,5 @@ def test_the_demo_ends_with_a_line_that_opens_the_page_while_its_sites_answer(pr
     assert "2 databases and 1 site search among 5 sites, 11 pages, 39 records" in printed
     url = next(match[1] for line in demo.stdout if (match := re.match(r"See it at (\S+)", line)))
     with httpx.Client(base_url=url.partition("crawl")[0], trust_env=False, timeout=60) as server:
-        assert "Harbour Museum" in server.get(url).text
+        assert "Harbour Museum" in server.get(url, follow_redirects=True).text
         assert "Grey heron" in server.get(server.post("/api/live?q=heron").json()["results"][0]["url"]).text

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import text
 
+from smartcrawler import Library
 from smartcrawler.store.db.database import Database
 
 ROOT = Path(__file__).parents[2]
@@ -87,6 +88,9 @@ class Project:
 
     def report(self, keyword="bird"):
         return self.run("report", keyword, "--json").json
+
+    def library(self):
+        return Library(self.database_url)
 
     def sql(self, statement):
         database = Database.open(self.database_url)

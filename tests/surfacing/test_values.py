@@ -24,6 +24,7 @@ from tests.support.harvesting import HOME, ScriptedHarvest
 from tests.support.reading import read
 from tests.support.repository import DESCRIPTIONS
 from tests.support.sites import as_json, word
+from tests.support.stored import Stored
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -197,3 +198,25 @@ def test_a_text_that_no_cell_holds_is_cut_aloud(shelf, caplog, text):
     assert cells["data.long"].endswith("JSON and CSV have all of it]")
     assert 32_700 < len(cells["data.long"].encode("utf-16-le")) // 2 <= 32_767
     assert "data.long" in caplog.text and ".jsonl" in caplog.text
+
+
+def test_a_point_that_may_mark_thousands_makes_no_decimal(shelf):
+    sent = [{"title": "Owl", "count": "1.234", "wing": "1.234"}, {"title": "Tern", "count": "12", "wing": "0.5"}]
+    shelf.harvest(api(sent), endpoint="api")
+
+    header, first, _ = load_workbook(exported(shelf, "xlsx")).active.values
+
+    assert [first[header.index(name)] for name in ("data.count", "data.wing")] == ["1.234", 1.234]
+
+
+def test_a_record_that_names_a_form_which_has_joined_another_leads_to_its_database(shelf):
+    stored = Stored(shelf.database)
+    stored.databases(["lead.test"], {"stop_reason": "complete"})
+    stored.databases(["other.test"], {"stop_reason": "same_records", "same_as": "lead.test"})
+
+    shelf.library.export("bird", file := io.BytesIO(), format="json", kinds="form")
+
+    assert {row["id"]: row["same_as"] for row in json.loads(file.getvalue())} == {
+        "lead.test": None,
+        "other.test": "lead.test",
+    }

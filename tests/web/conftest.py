@@ -13,10 +13,13 @@ expect.set_options(timeout=60_000)
 @pytest.fixture
 def start_server(project):
     def start(*options):
+        """The client is a visitor. Its `owners_url` is the address with the token."""
         delays = ("-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0")
         process = project.start("serve", "--port", "0", *delays, *options)
         url = re.search(r"http://\S+", process.stdout.readline())[0].replace("0.0.0.0", "127.0.0.1")
-        return httpx.Client(base_url=url, trust_env=False, timeout=60)
+        client = httpx.Client(base_url=url.partition("?")[0], trust_env=False, timeout=60)
+        client.owners_url = url
+        return client
 
     return start
 

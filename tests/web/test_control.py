@@ -14,7 +14,8 @@ from tests.support.webs import Catalogue, library
 def test_a_person_goes_from_an_empty_database_to_a_spreadsheet(project, web, start_server, tab):
     release, home = Event(), web.archive.pages["/"]
     web.archive.pages["/"] = lambda visit: release.wait(60) and home
-    tab.goto(str(start_server().base_url))
+    tab.goto(start_server().owners_url)
+    assert "token" not in tab.url
 
     tab.keyboard.type("bird")
     tab.get_by_text("Describe it further").click()
@@ -69,6 +70,7 @@ def test_a_phone_without_scripts_stops_resumes_and_vets(project, serve, start_se
     tab = browser.new_page(java_script_enabled=False, viewport={"width": 360, "height": 700})
     server = start_server()
     wait_until(lambda: server.get("/api/crawl?keyword=bird").json().get("databases"))
+    tab.goto(server.owners_url)
     tab.goto(f"{server.base_url}crawl?keyword=bird")
     state = tab.get_by_role("region", name="State of the crawl")
 
@@ -92,22 +94,28 @@ def test_a_phone_without_scripts_stops_resumes_and_vets(project, serve, start_se
     assert project.sql("SELECT chain FROM runs") == [(1,), (1,)]
 
 
-def test_only_the_person_at_the_machine_steers(project, serve, stored, start_server):
+def test_only_the_holder_of_the_token_steers(project, serve, stored, start_server):
     stored.databases(["a.test"])
-    inner, local, public = (
-        serve({"/": page()}),
-        start_server("--allow-host", "crawler.test"),
-        start_server("--host", "0.0.0.0"),
-    )
+    project.configure(reuse_searches=1)
+    inner, local = serve({"/": page()}), start_server()
     form = {"keyword": "bird", "site": "a.test", "verdict": "reject", "job": 1}
-    elsewhere = [{"Origin": "http://evil.test"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}]
-    elsewhere += [{"Host": "crawler.test"}, {"X-Forwarded-For": "203.0.113.9"}]
+    actions = ("/start", "/stop", "/resume", "/collect", "/vet")
 
-    for action in ("/start", "/stop", "/resume", "/collect", "/vet"):
+    # Behind a proxy that only passes requests on, a visitor looks just like this.
+    assert local.get(f"{local.base_url}/evil.test/?token=wrong").headers["location"] == "/evil.test/"
+    for guess in ({}, {"Authorization": "Bearer"}, {"Authorization": "Bearer wrong"}):
+        assert {local.post(action, data=form, headers=guess).status_code for action in actions} == {403}
+    assert 'method="post"' not in local.get("/").text + local.get("/crawl?keyword=bird").text
+    assert "crawl site_locator -a keyword=" in local.get("/").text
+    assert local.get("/?q=a+visitors+search").status_code == 200
+
+    assert local.get(local.owners_url + "&q=heron").headers["location"] == "/?q=heron"
+    local.get("/?q=the+owners+search")
+    assert wait_until(lambda: project.sql("SELECT text FROM searches")) == [("the owners search",)]
+    for action in actions:
+        elsewhere = [{"Origin": "http://evil.test"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}]
         assert {local.post(action, data=form, headers=headers).status_code for headers in elsewhere} == {403}
-        assert (public.post(action, data=form).status_code, local.get(action, params=form).status_code) == (403, 405)
-    assert 'method="post"' not in public.get("/").text + public.get("/crawl?keyword=bird").text
-    assert "crawl site_locator -a keyword=" in public.get("/").text
+        assert local.get(action, params=form).status_code == 405
 
     refused = local.post("/start", data={"keyword": "bird", "seeds": inner.url, "SMARTCRAWLER_ALLOW_PRIVATE": 1})
     assert (refused.status_code, "is a private address" in refused.text) == (400, True)
@@ -117,3 +125,8 @@ def test_only_the_person_at_the_machine_steers(project, serve, stored, start_ser
         [(None,)],
     )
     assert local.post("/vet", data=form | {"back": "//evil.test/crawl?x"}).headers["location"] == "/crawl?keyword=bird"
+
+    # A tab that still shows the site as it was before that verdict.
+    undone = local.post("/vet", data=form | {"verdict": "clear", "note": "", "vetted_at": ""})
+    assert (undone.status_code, "a.test has changed since" in undone.text) == (409, True)
+    assert project.sql("SELECT verdict FROM sites") == [("rejected",)]

@@ -1,6 +1,7 @@
 """The user's verdicts on sites, from a report that has been edited."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,17 @@ class Vetting(NamedTuple):
     address: Address
     verdict: Word | None = None
     note: str | None = None
+    as_of: float | None = None
+    """Until when the user knew of the site's verdicts. One that was stored later is not replaced."""
+
+
+def seen_as_of(vetted_at: str) -> float:
+    """The time in a report's `vetted_at`, which is empty for a site that had not been vetted."""
+    try:
+        moment = datetime.fromisoformat(vetted_at or "1970-01-01")
+    except ValueError:
+        raise ValueError(f"vetted_at must stay as the report wrote it, and not be {vetted_at[:40]!r}") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def as_verdict(text: str) -> Word | None:
@@ -39,7 +51,7 @@ def read_vettings(path: Path) -> list[Vetting]:
     tables = [(sheet, header) for sheet in read_file(path) if (header := _header_of(sheet))]
     if not tables:
         raise ValueError(f"{path} needs the columns site and verdict, as report -O writes them")
-    return [vetting for sheet, header in tables for vetting in _vettings_in(sheet, *header)]
+    return [vetting for sheet, header in tables for vetting in _vettings_in(sheet, *header, path.stat().st_mtime)]
 
 
 def _header_of(sheet: Sheet) -> tuple[int, list[str]] | None:
@@ -50,7 +62,8 @@ def _header_of(sheet: Sheet) -> tuple[int, list[str]] | None:
     return None
 
 
-def _vettings_in(sheet: Sheet, header_at: int, names: list[str]) -> Iterator[Vetting]:
+def _vettings_in(sheet: Sheet, header_at: int, names: list[str], saved_at: float) -> Iterator[Vetting]:
+    """A file that does not say when its sites had been vetted is as old as its last saving."""
     site_column = next(name for name in _SITE_COLUMNS if name in names)
     for row in sheet.rows[header_at + 1 :]:
         site, word, note = (row.cell(names.index(n)) if n in names else "" for n in (site_column, "verdict", "note"))
@@ -59,7 +72,8 @@ def _vettings_in(sheet: Sheet, header_at: int, names: list[str]) -> Iterator[Vet
             raise ValueError(f"{where}: the verdict must be accepted, rejected or clear, not {word[:40]!r}")
         if word or note:
             try:
-                yield Vetting(as_address(site), as_verdict(word), _unescaped(note) or None)
+                as_of = seen_as_of(row.cell(names.index("vetted_at"))) if "vetted_at" in names else saved_at
+                yield Vetting(as_address(site), as_verdict(word), _unescaped(note) or None, as_of)
             except ValueError as error:
                 raise ValueError(f"{where}: {error}") from None
 

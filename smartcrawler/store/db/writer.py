@@ -20,6 +20,7 @@ _Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 # A row that is put again keeps how it was first found, unless it is a form that had gone or is judged anew.
 _FIRST_VALUES = {
     schema.forms: {"page", "definition", "role", "evidence", "is_proven"},
+    schema.pages: {"via"},
     schema.sites: {"url", "found_by", "via", "first_seen"},
     schema.records: {"first_seen"},
 }
@@ -100,6 +101,8 @@ class Writer:
         changes: Values = {name: insert.excluded[name] for name in columns if name not in kept}
         if table is schema.pages:
             changes["centre"] = or_(table.c.centre, insert.excluded.centre)
+        if table is schema.sites:  # but a site that the user names later is a seed from then on
+            changes["found_by"] = case((insert.excluded.found_by == "seed", "seed"), else_=table.c.found_by)
         if table is schema.forms:
             is_same = table.c.live & (table.c.searchable == insert.excluded.searchable)
             changes |= {

@@ -24,18 +24,20 @@ def live_page_keys(database: Database, topic: int) -> set[str]:
 class StoredVersion(NamedTuple):
     text: str
     rendered: bool
+    misses: int
+    fetched_at: float
     other_url: str | None
     """Another stored page of its site, which says something else."""
 
 
 def stored_version(database: Database, topic: int, address: Address) -> StoredVersion | None:
     live = (pages.c.topic == topic, pages.c.state == "live")
-    found = select(pages.c.text, pages.c.rendered, pages.c.fingerprint).where(*live, pages.c.key == digest(address.key))
+    found = select(pages.c.text, pages.c.rendered, pages.c.misses, pages.c.fetched_at, pages.c.fingerprint)
     with database.reading() as connection:
-        if (page := connection.execute(found).first()) is None:
+        if (page := connection.execute(found.where(*live, pages.c.key == digest(address.key))).first()) is None:
             return None
         others = select(pages.c.url).where(*live, pages.c.site == address.site, pages.c.fingerprint != page.fingerprint)
-        return StoredVersion(page.text, page.rendered, connection.scalar(others.limit(1)))
+        return StoredVersion._make([*page[:-1], connection.scalar(others.limit(1))])
 
 
 class RetiredPages:

@@ -13,7 +13,7 @@ from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form, Role
 from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
 from smartcrawler.obstacles import Barrier
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import Address, locate
 from smartcrawler.ranking.events import Event
 from smartcrawler.ranking.revisits import History
 from smartcrawler.ranking.site import RELEVANT, Site
@@ -125,6 +125,13 @@ class Recorder:
             if is_news and not (form.proven or key in self.proven_roles):
                 self._evidence[key] = found
                 self._writer.change(schema.forms, key=key, role=found[0], evidence=found[1])
+
+    def unvisited_seed(self, address: Address) -> None:
+        """Store the site of a seed that is a template. Only its search is visited."""
+        named = {"site": address.site, "url": address.url, "found_by": "seed", "first_seen": time.time()}
+        unread = {"status": "explored", "title": "", "detail": "", "score": 0.0, "relevant": False, "visits": 1}
+        self._writer.add(schema.sites, **named, **unread, journal=self.run.journal)
+        self._writer.change(schema.sites, site=address.site, found_by="seed")
 
     def barrier(self, site: str, barrier: Barrier) -> None:
         self._writer.change(schema.sites, site=site, barrier=barrier)

@@ -17,7 +17,7 @@ Resume = Literal["auto", "true", "false"]
 
 _LOADED_AT = time.time()
 _SILENCE_SECONDS = 20  # without a save, after which a run counts as dead
-_FUTILE = ("unreachable", "nothing_to_do", "bad_input")
+_FUTILE = ("unreachable", "nothing_read", "nothing_to_do", "bad_input")
 _COMPLETE = ("finished", "max_requests", "handed_over", *_FUTILE)
 
 

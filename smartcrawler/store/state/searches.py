@@ -1,4 +1,4 @@
-"""What people have searched for."""
+"""What the owner has searched for."""
 
 import time
 
@@ -16,11 +16,13 @@ def past_searches(database: Database, topic: Topic) -> list[str]:
     """Latest first, without those that name another crawled keyword."""
     keywords = [known.keyword for known in all_topics(database)]
     with database.reading() as connection:
-        texts = connection.scalars(select(searches.c.text).order_by(searches.c.at.desc()).limit(_SEARCHES)).all()
+        own = select(searches.c.text).where(searches.c.is_owners)
+        texts = connection.scalars(own.order_by(searches.c.at.desc()).limit(_SEARCHES)).all()
     return [text for text in texts if closest_keyword(text, keywords) in (None, topic.keyword)]
 
 
 def remember_search(database: Database, text: str) -> None:
-    insert = database.insert(searches).values(text=text[:200], at=time.time())
+    values = {"at": time.time(), "is_owners": True}
+    insert = database.insert(searches).values(text=text[:200], **values)
     with database.writing() as connection:
-        connection.execute(insert.on_conflict_do_update(index_elements=["text"], set_={"at": insert.excluded.at}))
+        connection.execute(insert.on_conflict_do_update(index_elements=["text"], set_=values))

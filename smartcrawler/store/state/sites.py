@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, select
 
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import sites, trusted_sites
-from smartcrawler.store.views.rows import best_role, is_relevant, is_searchable
+from smartcrawler.store.views.rows import best_role, is_on_topic, is_relevant, is_searchable
 
 Start = tuple[str, str, str | None]
 """A site's entry URL, how the site was found, and the page that linked to it."""
@@ -21,8 +21,8 @@ def accepted_sites(database: Database, topic: int) -> list[Start]:
 
 
 def database_sites(database: Database, topic: int) -> set[str]:
-    """The relevant sites that have a database."""
-    found = select(sites.c.site).where(sites.c.topic == topic, is_relevant, best_role == "database")
+    """The sites on the topic that have a database."""
+    found = select(sites.c.site).where(sites.c.topic == topic, is_on_topic, best_role == "database")
     with database.reading() as connection:
         return set(connection.scalars(found))
 

@@ -17,10 +17,14 @@ from smartcrawler.topic.sample import Text, Verdict
 
 _NO_CRAWL = 0  # the journal of a site that only the user has named
 _WORDS_OF_A_PAGE = 80
+_TICK = 0.001  # seconds, to which a report gives a time
 
 
 def store_vettings(database: Database, topic: int, vettings: Iterable[Vetting]) -> list[dict[str, Any]]:
-    """Store all or none. Gives each site's old and new verdict, its note, and whether a crawl has met it."""
+    """Store all or none. Gives each site's old and new verdict, its note, and whether a crawl has met it.
+
+    A site that has been vetted since the user looked stays as it is, and `is_outdated` says so.
+    """
     by_site: dict[str, list[Vetting]] = {}
     for vetting in vettings:
         by_site.setdefault(vetting.address.site, []).append(vetting)
@@ -48,25 +52,30 @@ def encode_sample(text: Text) -> dict[str, Any]:
 def _store(connection: Connection, topic: int, vettings: list[Vetting]) -> dict[str, Any]:
     address = vettings[0].address
     is_it = (sites.c.topic == topic, sites.c.site == address.site)
-    stored = connection.execute(select(sites.c.verdict, sites.c.note, sites.c.journal).where(*is_it)).first()
+    found = select(sites.c.verdict, sites.c.note, sites.c.journal, sites.c.vetted_at)
+    stored = connection.execute(found.where(*is_it)).first()
     old = {"verdict": stored.verdict, "note": stored.note} if stored else {"verdict": None, "note": None}
     verdicts = {None if each.verdict == "cleared" else each.verdict for each in vettings if each.verdict}
     notes = {each.note or None for each in vettings if each.note is not None}
     # A report has a row for each of a site's databases, and only one of them may have been edited.
     if len(verdicts - {old["verdict"]}) > 1:
         raise BadInputError(f"{address.site} is given two different verdicts")
-    new = {
+    new: dict[str, Any] = {
         "verdict": next(iter(verdicts - {old["verdict"]}), old["verdict"]),
         "note": ("; ".join(sorted(filter(None, edited))) or None) if (edited := notes - {old["note"]}) else old["note"],
     }
     is_known = stored is not None and stored.journal != _NO_CRAWL
+    vetted_at = (stored and stored.vetted_at) or 0.0
+    is_outdated = new != old and any(each.as_of is not None and each.as_of + _TICK < vetted_at for each in vettings)
+    new = old if is_outdated else new
     if not (is_known or any(new.values())):
         connection.execute(delete(sites).where(*is_it))
-    elif stored:
-        connection.execute(update(sites).where(*is_it).values(new))
-    else:
-        connection.execute(sites.insert().values(topic=topic, **_unvisited(address), **new))
-    return {"site": address.site, **new, "was": old["verdict"], "changed": new != old, "known": is_known}
+    elif stored is None:
+        connection.execute(sites.insert().values(topic=topic, **_unvisited(address), **new, vetted_at=time.time()))
+    elif new != old:
+        connection.execute(update(sites).where(*is_it).values(**new, vetted_at=time.time()))
+    told = {"was": old["verdict"], "changed": new != old, "known": is_known, "is_outdated": is_outdated}
+    return {"site": address.site, **new, **told}
 
 
 def _unvisited(address: Address) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import select
 
+from smartcrawler.items import exact_timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import harvests, sites
 from smartcrawler.store.state.runs import runs_of
@@ -12,7 +13,7 @@ from smartcrawler.store.views.rows import best_role, best_sites_first, is_releva
 
 SITE_COLUMNS = [
     *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "status", "stop_rule", "detail")),
-    *(sites.c[name] for name in ("verdict", "note")),
+    *(sites.c[name] for name in ("verdict", "note", "vetted_at")),
     is_relevant.label("relevant"),
     best_role.label("role"),
 ]
@@ -52,4 +53,4 @@ def site_rows(database: Database, topic: Topic) -> list[Data]:
     found = select(*SITE_COLUMNS, is_searchable.label("searchable"), page_count.label("pages"), sites.c.visits)
     with database.reading() as connection:
         rows = connection.execute(found.where(sites.c.topic == topic.id).order_by(*best_sites_first))
-        return list(map(dict, rows.mappings()))
+        return [{**row, "vetted_at": exact_timestamp(row["vetted_at"])} for row in rows.mappings()]

@@ -4,17 +4,17 @@ from typing import Any
 
 from sqlalchemy import case, func, select
 
-from smartcrawler.items import timestamp
+from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, records, sites
 from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
-from smartcrawler.store.views.rows import form_values, is_live_record, is_relevant, shown_progress, site_of_form
+from smartcrawler.store.views.rows import form_values, is_live_record, is_on_topic, shown_progress, site_of_form
 
 COLUMNS = (
     "title site search_url protocol role relevant score verdict note records estimated_total stop_reason stop_detail"
-    " first_seen changed_at harvested_at form_id"
+    " first_seen changed_at harvested_at form_id vetted_at"
 ).split()
 
 _DATES = {
@@ -36,9 +36,9 @@ def database_rows(database: Database, topic: Topic) -> list[dict[str, Any]]:
 
 def database_details(database: Database, topic: Topic, site: str | None = None) -> list[dict[str, Any]]:
     """Those on the topic first, then databases before site searches, then the largest."""
-    of_site = [sites.c[name] for name in ("title", "score", "verdict", "note", "reasons")]
+    of_site = [sites.c[name] for name in ("title", "score", "verdict", "note", "reasons", "vetted_at")]
     wanted = [forms.c.topic == topic.id, forms.c.searchable, forms.c.live, *([forms.c.site == site] if site else [])]
-    found = select(forms, *of_site, is_relevant.label("relevant")).outerjoin(sites, site_of_form).where(*wanted)
+    found = select(forms, *of_site, is_on_topic.label("relevant")).outerjoin(sites, site_of_form).where(*wanted)
     held = select(records.c.form, *(value.label(name) for name, value in (_DATES | _COUNTS).items()))
     held = held.where(records.c.topic == topic.id, records.c.form.in_(select(forms.c.key).where(*wanted)))
     with database.reading() as connection:
@@ -76,4 +76,5 @@ def _row(stored: dict[str, Any], running: set[int]) -> dict[str, Any]:
         "is_only_asked": bool(progress) and "stop_reason" not in stored["progress"],
         "unread": progress.get("unread") or 0,
         "form_id": form["id"],
+        "vetted_at": exact_timestamp(stored["vetted_at"]),
     }

@@ -19,7 +19,8 @@ _OUTCOMES: dict[str, tuple[State, str]] = {
     "died": ("stopped", f"Its process ended without a word. {_GOES_ON}"),
     "waiting": ("stopped", f"All that is left has asked for a long pause. {_GOES_ON}"),
     # These say all in their detail.
-    **dict.fromkeys(("unreachable", "nothing_to_do", "bad_input", "crashed", "store_failed"), ("failed", "")),
+    **dict.fromkeys(("unreachable", "offline", "nothing_read", "nothing_to_do"), ("failed", "")),
+    **dict.fromkeys(("bad_input", "crashed", "store_failed"), ("failed", "")),
 }
 
 

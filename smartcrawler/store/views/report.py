@@ -17,6 +17,7 @@ from smartcrawler.store.views.rows import (
     best_role,
     form_values,
     is_live_record,
+    is_on_topic,
     is_relevant,
     is_searchable,
     page_count,
@@ -31,7 +32,7 @@ Data = dict[str, Any]
 _SITE = [
     *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "via", "status", "stop_rule")),
     *(sites.c[name] for name in ("verdict", "note", "reasons")),
-    is_relevant.label("relevant"),
+    is_on_topic.label("relevant"),
     best_role.label("role"),
 ]
 _SOURCE_PROGRESS = (
@@ -114,7 +115,7 @@ def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
 def searchable_forms(
     connection: Connection, topic: Topic, running: set[int], site: str | None = None
 ) -> Iterator[Data]:
-    """Databases first. A template that was given as a seed is among them, though its site has no row."""
+    """Databases first."""
     found = select(forms, record_count.label("records"), retired_count.label("retired"))
     found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
     found = found.where(forms.c.site == site if site else is_not_rejected(forms))

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
 from smartcrawler.errors import NotFoundError
 from smartcrawler.forms.model import Form
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
+from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, members, pages, records, sites
 from smartcrawler.store.state.topics import Topic
@@ -127,13 +128,13 @@ def form_of(row: Mapping[Any, Any]) -> Form:
 
 
 def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
-    """The feed's fields for a row of the forms table that has its record count."""
+    """The feed's fields for a row of the forms table that has its record count. They show no API key."""
     form, progress = form_of(row), shown_progress(row["progress"])
     total = progress.get("estimated_total")
     if total is not None and total < row["records"]:  # records of earlier harvests, which may or may not be gone
         total = row["records"] if progress["stop_reason"] in ("complete", "exhausted") else None
     return {
-        "url": form.url,
+        "url": without_keys(form.url),
         "site": row["site"],
         "id": row["key"],
         "searchable": row["searchable"],
@@ -141,10 +142,10 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
         "role": row["role"],
         "allowed": row["allowed"],
         "method": form.method,
-        "action": form.action,
+        "action": without_keys(form.action),
         "query_field": form.query_field,
         "fields": [{part: getattr(field, part) for part in _FIELD_PARTS} for field in form.fields],
-        "template": form.template if form.searchable else None,
+        "template": without_keys(form.template) if form.searchable and form.template else None,
         "records": row["records"] if progress else None,
         "estimated_total": total,
         "protocol": progress.get("protocol") or form.protocol,

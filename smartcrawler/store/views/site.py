@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from smartcrawler.items import timestamp
+from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest, documents, pages, sites
@@ -35,6 +35,7 @@ def site_details(database: Database, topic: Topic, name: str) -> Data | None:
             "keyword": topic.keyword,
             "reasons": site["reasons"] or [],
             "last_seen": site["last_seen"] and timestamp(site["last_seen"]),
+            "vetted_at": exact_timestamp(site["vetted_at"]),
             "forms": forms,
             "chain": chain,
             "found_with": None if site["found_by"] == "seed" else _query_for(connection, topic, chain[0]["url"]),

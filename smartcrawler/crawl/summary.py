@@ -1,0 +1,44 @@
+"""What a run has done, as plain data for a program."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.loop import PullLoop
+from smartcrawler.crawl.task import SourceOutcome
+from smartcrawler.plurals import counted
+from smartcrawler.store.views.outcomes import run_state
+from smartcrawler.store.views.report import topic_totals
+from smartcrawler.surfacing.outcome import SOURCE_FAILURES, stop_fact
+
+CHANGES = ("new", "changed", "withdrawn")
+# More than both of these is a mass withdrawal. Guessed.
+_MANY_GONE = 3  # records
+_LARGE_SHARE = 0.2  # of a database
+
+
+def summary_of(context: CrawlContext, loop: PullLoop) -> dict[str, Any]:
+    run, troubles, sources = context.run, context.troubles, loop.sources()
+    together = sum((source.tally for source in sources), Counter[str]())
+    return run_state(run, has_ended=True) | {
+        "keyword": context.topic.keyword,
+        "totals": topic_totals(context.database, context.topic),
+        "records": {name: together[name] for name in CHANGES},
+        "sources": [
+            {"form_id": each.form_id, "url": each.url, "stop_reason": each.stop_reason, "lost_fields": each.lost_fields}
+            | {name: each.tally[name] for name in CHANGES}
+            for each in sources
+        ],
+        "problems": [*(line for source in sources for line in _problems_of(source)), *troubles.lines()],
+    }
+
+
+def _problems_of(source: SourceOutcome) -> Iterator[str]:
+    if source.stop_reason in SOURCE_FAILURES:
+        yield f"The source {source.url} has failed: {stop_fact(source.stop_reason)}."
+    gone = source.tally["withdrawn"] + source.tally["unlisted"]
+    if gone > max(_MANY_GONE, _LARGE_SHARE * source.stored_before):
+        yield f"The source {source.url} no longer lists {gone:,} of its {counted(source.stored_before, 'record')}."
+    if source.lost_fields:
+        yield f"The source {source.url} has renamed or dropped {', '.join(source.lost_fields)}."

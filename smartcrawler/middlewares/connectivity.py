@@ -1,0 +1,130 @@
+"""Tells a site that is down from a network that has gone."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+
+from smartcrawler.middlewares.refusals import NotNow, is_own_fault, is_silence
+from smartcrawler.pages.urls import locate
+
+# All guessed.
+_WITNESSES = 3  # the sites that have answered last, which are asked again
+_PATIENCE = 0.5  # seconds, for another request to show that the network works
+_TIMEOUT = 10  # seconds, for a witness
+_POLL = 0.02
+_GATEWAY_ERRORS = (502, 504)
+
+
+class ConnectivityMiddleware:
+    """Holds back a request that got no answer, until another one shows that the network works.
+
+    If none does, it asks the sites that answered last for their robots.txt. If they are silent too, the crawl ends.
+    The requests that were held back are then left for a resume, and nothing is held against their sites.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.on_lost: Callable[[list[str]], None] | None = None
+        """Is told the silent witnesses. Without it, every failure passes at once."""
+        self._crawler = crawler
+        self._witnesses: dict[str, None] = {}
+        self._last_answer = (0.0, 0.0)
+        """When the request that was answered last was made, and when it was answered."""
+        self._dead: set[str] = set()
+        self._transfers = 0
+        self._asking: asyncio.Task[bool] | None = None
+        self._is_lost = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = cls(crawler)
+        crawler.signals.connect(middleware._transfer_began, signals.request_reached_downloader)
+        crawler.signals.connect(middleware._transfer_ended, signals.request_left_downloader)
+        return middleware
+
+    def remember(self, origin: str) -> None:
+        """Take an origin that has answered, in this run or in one that it resumes, as a witness."""
+        self._witnesses.pop(origin, None)
+        self._witnesses[origin] = None
+        if len(self._witnesses) > _WITNESSES:
+            del self._witnesses[next(iter(self._witnesses))]
+
+    def process_request(self, request: Request) -> None:
+        if self._is_lost:
+            raise NotNow("nothing answers any more")
+        request.meta["made_at"] = time.monotonic()
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if _is_gateway_error(request, response):
+            await self._check(request)
+        elif not (request.meta.get("playwright") or "cached" in response.flags):
+            self._last_answer = request.meta.get("made_at", 0.0), time.monotonic()
+            self.remember(locate(request.url).origin)
+        return response
+
+    async def process_exception(self, request: Request, exception: Exception) -> None:
+        if is_silence(exception):
+            await self._check(request)
+
+    async def _check(self, request: Request) -> None:
+        """Raise NotNow unless the failure is the site's own. A page goes without its scripts in any case."""
+        meta, failed_at = request.meta, time.monotonic()
+        is_exempt = meta.get("is_witness") or meta.get("allowance") or meta.get("playwright")
+        # A dead site's robots.txt is tried several times, and one check does for all.
+        if is_exempt or request.url in self._dead or not (self.on_lost and self._witnesses):
+            return
+
+        def is_online() -> bool:
+            return self._last_answer[0] > meta.get("made_at", 0.0) and self._last_answer[1] > failed_at
+
+        await self._wait_while(lambda: not is_online() and time.monotonic() < failed_at + _PATIENCE)
+        if not (is_online() or self._is_lost) and await self._are_witnesses_silent():
+            await self._wait_while(lambda: not is_online() and self._transfers > 0)
+            if not (is_online() or self._is_lost):
+                self._is_lost = True
+                self.on_lost([locate(origin).site for origin in self._witnesses])
+        if self._is_lost:
+            raise NotNow("nothing answers any more")
+        if request.url.endswith("/robots.txt"):
+            self._dead.add(request.url)
+
+    async def _wait_while(self, condition: Callable[[], bool]) -> None:
+        while condition() and not self._is_lost:
+            await asyncio.sleep(_POLL)
+
+    async def _are_witnesses_silent(self) -> bool:
+        """The requests that fail together share one round of questions."""
+        if self._asking is None or self._asking.done():
+            self._asking = asyncio.create_task(self._ask_witnesses())
+        return await asyncio.shield(self._asking)
+
+    async def _ask_witnesses(self) -> bool:
+        meta = dict.fromkeys(("is_witness", "dont_obey_robotstxt", "dont_retry", "dont_redirect", "dont_cache"), True)
+        for origin in reversed(list(self._witnesses)):
+            request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta={**meta, "download_timeout": _TIMEOUT})
+            try:
+                if not _is_gateway_error(request, await self._crawler.engine.download_async(request)):
+                    return False
+            except Exception as error:
+                # Without budget to find out, the failed request is left for a resume too.
+                if isinstance(error, NotNow) or is_own_fault(error):
+                    raise
+                if not is_silence(error):
+                    return False
+        return True
+
+    def _transfer_began(self) -> None:
+        self._transfers += 1
+
+    def _transfer_ended(self) -> None:
+        self._transfers -= 1
+
+
+def _is_gateway_error(request: Request, response: Response) -> bool:
+    """A proxy answers in the site's place when it cannot reach the site."""
+    return response.status in _GATEWAY_ERRORS and bool(request.meta.get("proxy"))
