@@ -24,14 +24,8 @@ from smartcrawler.store.state.sources import StoredProgress, record_text, saved_
 from smartcrawler.surfacing.registry import source_for
 from smartcrawler.surfacing.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
 
-_HARMLESS_LIMITS = {
-    "text",
-    "nesting",
-    "attributes",
-    "forms",
-    "controls",
-    "url_length",
-}  # a record is read whole despite these
+# A page's records are read whole despite these.
+_HARMLESS_LIMITS = {"text", "nesting", "attributes", "forms", "controls", "url_length"}
 
 
 class Harvest:

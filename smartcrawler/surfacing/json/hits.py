@@ -177,5 +177,8 @@ def _holds_records(member: Member) -> bool:
     hits = member.value
     if member.key == "columns" or (_ABOUT_THE_LIST.search(member.path) and not _HITS.search(member.path)):
         return False
-    are_facets = bool(hits) and all(isinstance(h, dict) and len(h) <= 3 and any(map(_COUNT.fullmatch, h)) for h in hits)
-    return all(isinstance(hit, dict) for hit in hits) and not are_facets
+    return all(isinstance(hit, dict) for hit in hits) and not (hits and all(map(_is_a_facet_value, hits)))
+
+
+def _is_a_facet_value(hit: Fields) -> bool:
+    return len(hit) <= 3 and "title" not in hit and any(map(_COUNT.fullmatch, hit))
