@@ -132,12 +132,7 @@ _sets = lru_cache(maxsize=_RECENT_LINKS)(changes_setting)
 def _is_command(text: str, sense: str) -> bool:
     """Whether the text is such a verb, with nothing but known words around it, as in 'Add to my list'."""
     words = senses_in(text)
-    return bool(words) and sense in words[0] | words[-1] and all(words) and not _is_a_title(text)
-
-
-def _is_a_title(text: str) -> bool:
-    """In a script without spaces, one 'word' may be a whole title with a verb in it."""
-    return len(text) > 12 and " " not in text and not text.isascii() and len(senses_in(text)) == 1
+    return bool(words) and sense in words[0] | words[-1] and all(words)
 
 
 def _could_act(address: Address, label: str) -> bool:
@@ -322,7 +317,7 @@ def _has_box_that_writes(fields: list[Field], meaning: Meaning) -> bool:
     boxes = [field for field in fields if field.is_text_box]
     if len(boxes) < 2 and meaning == "searches":
         return False
-    names = (text for box in boxes for text in (box.label, box.name) if not _is_a_title(text))
+    names = (text for box in boxes for text in (box.label, box.name))
     return any(len(senses_in(name)) <= _LABEL_WORDS and says(name, "acts", "sends") for name in names)
 
 

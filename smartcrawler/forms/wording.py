@@ -32,11 +32,9 @@ class _Entries(NamedTuple):
     words: frozenset[str]
     starts: tuple[str, ...]
     ends: tuple[str, ...]
-    parts: tuple[str, ...]
 
     def match(self, word: str) -> bool:
-        is_whole = word in self.words or word.startswith(self.starts) or word.endswith(self.ends)
-        return is_whole or (not word.isascii() and any(part in word for part in self.parts))
+        return word in self.words or word.startswith(self.starts) or word.endswith(self.ends)
 
 
 @lru_cache(maxsize=4096)  # a site repeats its labels and the parts of its paths
@@ -46,7 +44,7 @@ def senses_in(text: str) -> tuple[Word, ...]:
     >>> [sorted(word) for word in senses_in("btnLogOut heron")]
     [['plain'], ['acts'], []]
     """
-    tokens, found = _TOKEN.findall(_RESEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))), []
+    tokens, found = _tokens_in(text), []
     while tokens:
         is_phrase = len(tokens) > 1 and tokens[0] + tokens[1] in _phrases()
         found.append(_senses_of("".join(tokens[: 1 + is_phrase])))
@@ -70,6 +68,20 @@ def calls_itself_search(text: str) -> bool:
 
 def describe(field: Field) -> str:
     return spelled_out(f"{field.name} {field.label} {field.hints} {field.value[:60]}")
+
+
+def _tokens_in(text: str) -> list[str]:
+    """In a script that joins its words, the listed ones are cut out. A lone sign between them is a particle."""
+    text = _RESEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))
+    if not _JOINING_SCRIPT.search(text):
+        return _TOKEN.findall(text)
+    return [token for token in _TOKEN.findall(_joined_words().sub(r" \g<0> ", text)) if len(token) > 1]
+
+
+@cache
+def _joined_words() -> re.Pattern[str]:
+    entries = (entry for entries in _listed().values() for entry in entries if _JOINING_SCRIPT.search(entry))
+    return re.compile("|".join(sorted(entries, key=len, reverse=True)))
 
 
 @lru_cache(maxsize=20_000)
@@ -98,7 +110,6 @@ def _vocabulary() -> dict[str, _Entries]:
             frozenset(entry.replace("-", "") for entry in entries),
             tuple(entry[:-1] for entry in entries if entry.endswith("*")),
             tuple(entry[1:] for entry in entries if entry.startswith("*")),
-            tuple(filter(_JOINING_SCRIPT.search, entries)),
         )
         for sense, entries in _listed().items()
     }

@@ -117,6 +117,8 @@ def test_a_request_that_keeps_a_search_or_writes_by_one_is_not_sent(request_):
         ("reserve/7", "Details", True),
         ("book/7/save-the-whales", "Save the whales", True),
         ("register", "Register", True),
+        ("book/7", "文化財の保存", True),
+        ("x?id=7", "お気に入りに追加", False),
         ("dictionary/save", "to keep safe", True),
     ],
 )
