@@ -70,9 +70,11 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         return list(summary["problems"])
 
     def _show(self, context: "CrawlContext", loop: "PullLoop", summary: dict[str, Any]) -> None:
+        from smartcrawler.crawl.summary import problems_in
+
         screen, found = Screen(stderr=self._prints_feed), report(context.database, context.topic)
         why_nothing = [] if context.troubles.failure else loop.why_nothing()
-        show_summary(screen, found, context.run, why_nothing, summary["problems"], context.databases_before)
+        show_summary(screen, found, context.run, why_nothing, problems_in(context, loop), context.databases_before)
         if context.run.role == "refresh":
             screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in loop.tally().items()))
         changes = summary["records"]

@@ -44,7 +44,7 @@ class Harvest:
         self.context, self.form, self.holding, self.on_form = context, form, options.holding, on_form
         self.form_id, self.site, self.site_records = self.holding.key, site.site, site
         self.is_question = options.is_question
-        self.keeper = RecordKeeper(context, site, self.holding)
+        self.keeper = RecordKeeper(context, site, self.holding, is_question=options.is_question)
         self._replies, seeds = replies, replace(options.seeds, probed=[reply.query for reply in replies.values()])
         self._options = options = replace(options, twins=site.twins, moved_ids=self.keeper.moved_ids, seeds=seeds)
         if context.run.role == "refresh":

@@ -38,7 +38,7 @@ _EMPTIED = Problem("missing", EMPTIED)
 
 
 class OutageCheck:
-    """When a stored page comes back brief and much changed, it asks the site for another stored page.
+    """When a stored page comes back brief and much changed, or as another text, it asks for another one.
 
     If that one says the same, both are a notice. Otherwise a page that has lost its search, or has next to nothing
     left, counts as missing, until a later refresh finds it so again. A page with a search waits as long as a notice may
@@ -56,7 +56,7 @@ class OutageCheck:
     async def objection(self, asked: Address, page: Page) -> Problem | None:
         """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""
         known = next((address for address in (page.address, asked) if digest(address.key) in self._stored_keys), None)
-        if not (known or self._notices) or not is_brief(page):
+        if not (known or self._notices):
             return None
         if (page.address.site, wording(page)) in self._notices:
             return _OUTAGE
@@ -64,6 +64,8 @@ class OutageCheck:
         if not (known and stored):
             return None
         is_another_text = is_replaced(stored.text, page.text)
+        if not (is_another_text or is_brief(page)):
+            return None
         if is_another_text and access_barrier(page) == "login":
             return _LOGIN
         has_lost_search = is_another_text and self._has_lost_search(known, page)

@@ -221,10 +221,16 @@ class _PageFetch(Work):
             troubles.note_unreached(result.url, result.detail)
         else:
             troubles.note_contact()
+        troubles.unread_seeds.pop(self._candidate.address.url, None)
         if result.failure:
             self._context.crawler.stats.inc_value(f"pages/{result.failure}")
+            if self._is_a_seed() and result.failure != "skipped":
+                troubles.unread_seeds[self._candidate.address.url] = result.detail
             if self._is_worth_telling():
                 troubles.obstacles.note(f"A page was not read: {result.detail}", result.url)
+
+    def _is_a_seed(self) -> bool:
+        return any(seed.address.key == self._candidate.address.key for seed in self._context.arguments.seeds)
 
     def _is_worth_telling(self) -> bool:
         """A guessed URL may well fail, and the summary has a table of its own for seeds."""

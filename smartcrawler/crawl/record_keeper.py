@@ -33,10 +33,10 @@ class SiteRecords:
 class RecordKeeper:
     """In a refresh, only the records that are new, changed or withdrawn go to the feed."""
 
-    def __init__(self, context: CrawlContext, site: SiteRecords, holding: Holding) -> None:
+    def __init__(self, context: CrawlContext, site: SiteRecords, holding: Holding, *, is_question: bool) -> None:
         self.harvest: int | None = None
         """The whole harvest that its records belong to. None for the answers to a question."""
-        self.moved_ids = MovedIds(site.history, holding.key, holding)
+        self.moved_ids = MovedIds(site.history, holding.key, holding, is_question=is_question)
         self.changes = Changes()
         self.tally: Counter[str] = Counter()
         """How many of its records are new, changed, restated, unchanged, withdrawn, or unlisted but kept."""

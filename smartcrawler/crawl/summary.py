@@ -19,9 +19,11 @@ _LARGE_SHARE = 0.2  # of a database
 
 
 def summary_of(context: CrawlContext, loop: PullLoop) -> dict[str, Any]:
-    run, troubles, sources = context.run, context.troubles, loop.sources()
+    state, sources = run_state(context.run, has_ended=True), loop.sources()
+    seeds = [f"The seed {url} was not read: {why}." for url, why in context.troubles.unread_seeds.items()]
+    failure = [state["detail"]] if state["state"] == "failed" else []
     together = sum((source.tally for source in sources), Counter[str]())
-    return run_state(run, has_ended=True) | {
+    return state | {
         "keyword": context.topic.keyword,
         "totals": topic_totals(context.database, context.topic),
         "records": {name: together[name] for name in CHANGES},
@@ -30,8 +32,13 @@ def summary_of(context: CrawlContext, loop: PullLoop) -> dict[str, Any]:
             | {name: each.tally[name] for name in CHANGES}
             for each in sources
         ],
-        "problems": [*(line for source in sources for line in _problems_of(source)), *troubles.lines()],
+        "problems": [*problems_in(context, loop), *seeds] or failure,
     }
+
+
+def problems_in(context: CrawlContext, loop: PullLoop) -> list[str]:
+    """A sentence for each thing that went wrong with a source, or with the crawler itself."""
+    return [*(line for source in loop.sources() for line in _problems_of(source)), *context.troubles.lines()]
 
 
 def _problems_of(source: SourceOutcome) -> Iterator[str]:

@@ -18,7 +18,7 @@ from smartcrawler.errors import Stop
 from smartcrawler.forms.model import Form, Role
 from smartcrawler.forms.safety import objection_to_stored
 from smartcrawler.options.arguments import SurfaceArguments
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import locate, without_keys
 from smartcrawler.providers.base import Query
 from smartcrawler.store.state.forms import StoredForm, stored_forms
 from smartcrawler.store.state.probes import fresh_replies
@@ -81,9 +81,8 @@ class Surface(Task):
         for form in forms:
             self.add(form)
         if forms and not self.harvests and not self._arguments.seeds:
-            raise Stop(
-                "nothing_to_do", f"no stored form can be asked: {'; '.join(list(self._passed_over.values())[:5])}"
-            )
+            self.context.troubles.unasked.clear()  # the error names them
+            raise Stop("nothing_to_do", f"no stored form can be asked: {'; '.join(self._passed_over.values())}")
 
     def add(self, form: Form) -> Harvest | None:
         """Make the form part of this run, and begin its harvest."""
@@ -94,6 +93,8 @@ class Surface(Task):
         if form.searchable and key not in self.harvests:
             stored = stored_progress(self.context.database, self.context.topic.id, key)
             self.scout.note_known(form)
+            if form.is_endpoint and locate(form.url).site in self.context.config.credentials:
+                self._drop_keyed_copies(key, form)
             try:
                 self._begin(key, form, self.options_for(form, stored, is_behind_form=is_behind_form), stored)
             except UnaskableError as why:
@@ -215,6 +216,13 @@ class Surface(Task):
         harvest.plan()
         if self.scouts and not (resumes and stored.values):
             self.scout.take_stored(name)
+
+    def _drop_keyed_copies(self, key: str, form: Form) -> None:
+        """Database format 0007 has endpoints with their API keys, and so under other ids."""
+        for stored in self.searchable_forms([locate(form.url).site]):
+            url = stored.form.pattern or stored.form.url
+            if stored.key not in (key, *self.harvests) and url != without_keys(url) == (form.pattern or form.url):
+                self.context.recorder.drop_form(stored.key)
 
     def _follow(self, harvest: Harvest, form: Form) -> None:
         """Harvest a form that a source has led to. An endpoint is what has been answering that source."""

@@ -22,6 +22,8 @@ class Troubles:
         """The limits that pages with records have met."""
         self.unasked: dict[str, str] = {}
         """A sentence for each source that could not be asked, by the id of its form."""
+        self.unread_seeds: dict[str, str] = {}
+        """Why each of these URLs gave nothing."""
         self.failure: SmartCrawlerError | None = None
         """Setting it ends the crawl."""
         self._crawler = crawler

@@ -17,7 +17,7 @@ from smartcrawler.pages.urls import parameters, without_parameters
 
 _AND = rb"&amp;|&|\\u0026"  # between parameters: in markup, in a header and in JSON
 _ALSO_NAME_RECORDS = {"key", "token"}  # so a link's own value for one of these is kept
-_BEFORE_VALUE = rb"""(?:^|(?<=[="'>])|(?<=[^<]/)|(?<=%3[Dd])|(?<=%2[Ff]))"""
+_BEFORE_VALUE = rb"""(?:^|(?<=[="'>])|(?<=[^<]/)|(?<=\\u003[Dd])|(?<=%3[Dd])|(?<=%2[Ff]))"""
 _AFTER_VALUE = rb"""(?=$|[&"'<>/?#;]|%2[6Ff]|\\["/u])"""
 
 
@@ -35,7 +35,7 @@ class Signer:
         credential.needs_https |= request.url.startswith("https:")
         if credential.needs_https and not request.url.startswith("https:"):
             return request
-        own = parameters(request.url).keys() & _ALSO_NAME_RECORDS
+        own = {name for name, value in parameters(request.url).items() if value} & _ALSO_NAME_RECORDS
         params = {name: value for name, value in credential.params.items() if name not in own}
         url = self._unmasked(without_parameters(request.url, params).encode(), is_quoted=True).decode()
         if params:
@@ -77,12 +77,15 @@ class Signer:
         for secret, name in self._credential.secrets.items():
             self._masks[re.compile(_any_spelling(secret))] = _mask_for(name)
         for secret, name in self._credential.plain_secrets.items():
-            self._masks[re.compile(_BEFORE_VALUE + _any_spelling(secret) + _AFTER_VALUE)] = _mask_for(name)
+            spelt = _any_spelling(secret)
+            whole = rb"(?<==)%b(?=\s)|%b%b%b" % (spelt, _BEFORE_VALUE, spelt, _AFTER_VALUE)
+            self._masks[re.compile(whole)] = _mask_for(name)
 
     def _masked(self, text: bytes) -> bytes:
         for name, value in self._credential.params.items():
             pair = re.escape(urlencode({name: value}).encode())
-            text = re.sub(rb"(?<=[?&;])%b(?:%b)|(?:\?|%b)%b(?![\w%%])" % (pair, _AND, _AND, pair), b"", text)
+            text = re.sub(rb"(?<=\?)%b(?:%b)" % (pair, _AND), b"", text)
+            text = re.sub(rb"(?:\?|%b)%b(?![\w%%])" % (_AND, pair), b"", text)
         for secret in sorted(self._masks, key=lambda secret: -len(secret.pattern)):
             text = secret.sub(self._masks[secret], text)
         return text

@@ -1,14 +1,14 @@
 """Could this write? The one judge of forms, buttons, links and scripts' requests.
 
 A GET is sent unless something says that it acts. A POST is sent only if something says that it searches, and
-nothing that it writes. All four kinds are judged by the same words, those of words.toml.
+nothing that it writes. What people read is judged by words.toml. The patterns here are for names in code.
 """
 
 import json
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, pairwise
 from typing import Literal
 from urllib.parse import unquote
 
@@ -39,17 +39,21 @@ _ACTING_PATH = re.compile(
     r"/(?!vote/\d+/(?!up|down|yes|no|for|against|cast|add|submit)[a-z]{4})"  # but not an election's results
     rf"(?:(?:user|account|item|post|comment)[-_]?|special:user)?(?:{_AT_ONCE}){_OBJECT}(?:[-_]\d+)?(?:\.\w+)?(?:/|$)"
     r"|/(?:cart|basket|wishlist)(?:\.\w+)?/(?:add|clear|empty|update)\b|/(?:un)?(?:like|follow)/\d"
+    r"|/(?:posts?|comments?)/\d+/(?:un)?like\b"
     r"|/(?:flag/)?unflag/|/flag/flag/|/(?:posts?|comments?)/(?:\d+/)?flag\b",
     re.I,
 )
+_ACTING_LABEL = re.compile(rf"\W*(?:{_AT_ONCE}|flag)(?: (?:this|my|all|as)\b.*)?{_OBJECT.replace('-_', ' ')}\W*", re.I)
 _ACTING_QUERY = re.compile(
     rf"(?:^|&)(?:(?:{_AT_ONCE}){_OBJECT}(?:[-_]?id)?(?:=|$)|_wpnonce=|(?:subscribe|save|notify)=(?:1|true|on)"
     r"|(?:action|act|do|op|cmd|mode|task|_method)="
-    rf"(?:\w+[._])?(?:{_AT_ONCE}|del|edit|like|rollback|revert|watch)(?![a-z]))",
+    rf"(?:\w+[._])?(?:{_AT_ONCE}|buy|del|edit|like|rollback|revert|watch)(?![a-z]))",
     re.I,
 )
-_AFTER_ID = re.compile(r"/\d+/([^/]+)/?$")  # as in /posts/7/like, while /reserve/7 may be a nature reserve
+_FILLS_CART = re.compile(r"/(?:cart|basket|wishlist)(?:\.\w+)?/?\?(?:.*&)?(?:add|clear|empty|update)", re.I)
+_AFTER_ID = re.compile(r"/\d+/([^/\d]+)/?$")  # as in /posts/7/like, while /reserve/7 may be a nature reserve
 _PLACE_IN_LIST = re.compile(r"(?:\w+ )?(?:p|paged?(?: (?:no|num|number|index))?|offset|start|from|skip|cursor|after)")
+_PAGE_NUMBER = re.compile(r"page|pagina|seite|offset", re.I)
 _TERMS = r"(?:terms|tos|conditions|disclaimer|licen[cs]e|eula|agreement|policy|cookies?)"
 _AGREEING_NAME = re.compile(
     rf"(?:i[-_]?)?agreed?|(?:agree|accept)(?:e?d)?[-_/]?(?:to[-_]?)?{_TERMS}"
@@ -84,13 +88,14 @@ def acts(address: Address) -> bool:
     query, path = address.query, unquote(address.path)
     if _ACTING_PATH.search(path) or _AGREEING_PATH.search(path) or _CHALLENGE_ANSWER.search(f"{path}?{query}"):
         return True
-    if query and (_ACTING_QUERY.search(query) or _AGREEING_QUERY.search(query)):
+    if query and (_ACTING_QUERY.search(query) or _AGREEING_QUERY.search(query) or _FILLS_CART.search(address.key)):
         return True
     sent = parameters(address.key)
-    if (verb := _AFTER_ID.search(path)) and _is_command(verb[1], "both"):
+    if any(_starts_or_ends(operation, "acts") for operation in _operations(sent)):
         return True
-    commands = [*_segments(address)[-1:], *_operations(sent)]
-    return any(_is_command(name, "acts") for name in commands) and _has_object(address)
+    if any(_PAGE_NUMBER.fullmatch(name) for name in sent):  # /comprar?page=2 is a list of things to buy
+        return False
+    return any(_is_command(name, "acts") for name in _segments(address)[-1:]) and _has_object(address)
 
 
 def changes_setting(address: Address) -> bool:
@@ -115,12 +120,14 @@ def reason_to_skip(link: Link) -> str | None:
 
 @lru_cache(maxsize=_RECENT_LINKS)
 def _reason_in(address: Address, label: str) -> str | None:
-    if acts(address) or _is_command(label, "acts"):
+    if acts(address) or _is_command(label, "acts") or _ACTING_LABEL.fullmatch(label):
         return "acts"
     # "Reserve" may name a record, and so may "Save the whales". The address decides.
     words = senses_in(label)
     is_imperative = len(words) > 1 and "both" in words[0] and "plain" in words[1]
-    may_command = is_imperative or _is_command(label, "both") or (words and (words[0] | words[-1]) & {"acts", "kept"})
+    may_command = (
+        is_imperative or _starts_or_ends(label, "acts") or any(_is_command(label, s) for s in ("both", "kept"))
+    )
     if may_command and _could_act(address, label):
         return "acts"
     return "agrees" if AGREEING_LABEL.fullmatch(label) else None
@@ -131,8 +138,13 @@ _sets = lru_cache(maxsize=_RECENT_LINKS)(changes_setting)
 
 def _is_command(text: str, sense: str) -> bool:
     """Whether the text is such a verb, with nothing but known words around it, as in 'Add to my list'."""
+    return _starts_or_ends(text, sense) and all(senses_in(text))
+
+
+def _starts_or_ends(text: str, sense: str) -> bool:
+    """Whether it has such a word where one language or another puts its verb."""
     words = senses_in(text)
-    return bool(words) and sense in words[0] | words[-1] and all(words)
+    return bool(words) and sense in words[0] | words[-1]
 
 
 def _could_act(address: Address, label: str) -> bool:
@@ -164,32 +176,30 @@ def _operations(sent: Mapping[str, str]) -> list[str]:
 
 # Buttons.
 
+_MAY_RECORD = re.compile(r"(?:register|store|set|mark|order|request) search")  # a noun, or a verb that keeps the search
 Meaning = Literal["searches", "shows", "plain", "submits", "unknown", "writes"]
 
 
 def meaning_of(label: str) -> Meaning:
     """What a button with this label does.
 
-    >>> [meaning_of(label) for label in ("Search the register", "Go", "Envoyer", "Frob search", "Search and replace")]
+    >>> [meaning_of(label) for label in ("Search the register", "Go", "Envoyer", "Frob this search", "Search, save")]
     ['searches', 'plain', 'submits', 'unknown', 'writes']
     """
     words = senses_in(label)
-    telling = list(dropwhile(lambda word: "plain" in word, words))
-    if AGREEING_LABEL.fullmatch(label.strip()) or any(not word.isdisjoint(("acts", "sends")) for word in words):
+    telling = list(dropwhile(lambda word: "plain" in word and "shows" not in word, words))
+    if AGREEING_LABEL.fullmatch(label.strip()):
         return "writes"
-    if words and "shows" in words[0] | words[-1] and not calls_itself_search(label):
-        return "shows"
     if not telling:
         return "plain"
-    if "find" in telling[0] and "kept" not in telling[0]:
-        return _meaning_after_find(label, telling)
-    if "nouns" in words[0] or says(label, "kept", "both"):
-        return "searches" if _is_search_of_nouns(telling) else "writes"
+    if telling[0] & {"find", "shows"} and not telling[0] & {"acts", "sends", "kept"}:
+        return _meaning_after_verb(label, telling)
+    if says(label, "acts", "sends", "both", "kept"):
+        return "writes"
     if says(label, "submit"):
-        return "submits" if len(words) == 1 else "writes"
-    if "find" in telling[-1] and "search" not in telling[-1]:  # its language puts the verb last
-        return "searches"
-    return "searches" if all(telling) and calls_itself_search(label) else "unknown"
+        has_object = len(words) > 2 or says(label, "plain", "nouns") or _MESSAGE.search(label.lower())
+        return "writes" if has_object else "submits"
+    return _meaning_by_last_word(label, telling)
 
 
 def is_harmless_button(label: str) -> bool:
@@ -206,18 +216,29 @@ def could_write(field: Field) -> bool:
     return says(said, "acts", "kept", "submit") or _MAIL.search(spelled_out(said)) is not None
 
 
-def _meaning_after_find(label: str, words: list[Word]) -> Meaning:
-    """What follows 'Search' is what it searches, unless a conjunction brings a second verb."""
+def _meaning_after_verb(label: str, words: list[Word]) -> Meaning:
+    """What follows 'Search' or 'Show' is its object, unless another verb ends the label or follows a conjunction."""
+    second = next((after for word, after in pairwise(words) if "and" in word), None)
+    if words[-1] & {"acts", "sends"} or (second and second & {"acts", "sends", "both", "nouns", "submit"}):
+        return "writes"
     if len(words) == 2 and "kept" in words[1] and not label.rstrip().endswith("s"):
         return "writes"  # a search alert, as against searching alerts
-    if len(words) > 2 and "and" in words[1] and "plain" not in words[2]:
-        return "writes" if words[2] else "unknown"
-    return "searches"
+    if len(words) > 2 and "and" in words[1] and not words[2]:
+        return "unknown"
+    return "searches" if calls_itself_search(label) else "shows"
 
 
-def _is_search_of_nouns(words: list[Word]) -> bool:
-    """'Register durchsuchen' searches a register, but 'Register search' may register a search."""
-    return "find" in words[-1] and "search" not in words[-1] and "nouns" in words[0] and len(words) == 2
+def _meaning_by_last_word(label: str, words: list[Word]) -> Meaning:
+    """Many languages put the verb last. In English, 'Company search' is a noun, but 'Frob this search' is not."""
+    *others, last = words
+    has_article = any("plain" in word for word in others)
+    if "nouns" in words[0] and (has_article or not last & {"find", "shows"}):
+        return "writes"
+    if "shows" in last or ("find" in last and "search" not in last):
+        return "shows" if "shows" in last else "searches"
+    if "find" in last and not has_article:
+        return "unknown" if _MAY_RECORD.match(spelled_out(label)) else "plain"
+    return "searches" if all(words) and calls_itself_search(label) else "unknown"
 
 
 # Forms.
@@ -282,7 +303,7 @@ def objection(form: Form, button: Field | None = None) -> str | None:
     meaning = _meaning_of_button(button)
     if meaning == "writes" or (meaning == "submits" and not _is_declared_search(form)):
         return "its button could write, send or log in"
-    if _has_box_that_writes(fields, meaning):
+    if _has_box_that_writes(form, fields, meaning):
         return "one of its boxes could write"
     if acts(resolve(form.template or form.action, form.url) or action) or _address_writes(form, fields, meaning):
         return "its address could write, send or log in"
@@ -303,7 +324,7 @@ def _meaning_of_button(button: Field | None) -> Meaning:
         return "plain"
     if senses_in(button.label):
         return meaning_of(button.label)
-    named = f"{button.name} {button.value} {button.hints}"
+    named = re.sub(r"\bedit-", "", f"{button.name} {button.value} {button.hints}")  # Drupal begins every id so
     return "writes" if says(named, "acts", "sends", "kept") else "searches" if calls_itself_search(named) else "plain"
 
 
@@ -312,13 +333,13 @@ def _sends_results(field: Field) -> bool:
     return could_write(field) and (says(field.label, "acts", "submit") or " me" in field.label.lower())
 
 
-def _has_box_that_writes(fields: list[Field], meaning: Meaning) -> bool:
-    """Whether a box is labelled like 'Replace with'. One box under a button that searches can only take the query."""
+def _has_box_that_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:
+    """Whether a box is labelled 'Replace with', or like 'Add a tag' in a POST that does not plainly search."""
     boxes = [field for field in fields if field.is_text_box]
-    if len(boxes) < 2 and meaning == "searches":
-        return False
-    names = (text for box in boxes for text in (box.label, box.name))
-    return any(len(senses_in(name)) <= _LABEL_WORDS and says(name, "acts", "sends") for name in names)
+    if any(_starts_or_ends(name, "replace") for box in boxes[1:] for name in (box.label, box.name)):
+        return True
+    labels = (box.label for box in boxes if len(senses_in(box.label)) <= _LABEL_WORDS)
+    return form.method == "POST" and meaning != "searches" and any(says(label, "acts", "sends") for label in labels)
 
 
 def _address_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:
@@ -328,17 +349,12 @@ def _address_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:
     names = [*path, *_operations(hidden | parameters(form.action))]
     if form.method == "GET" and any(SEARCH_WORDS.search(describe(field)) for field in fields):
         return False
+    is_message = any(_MESSAGE_PATH.search(spelled_out(name)) for name in names)
     if meaning == "searches":
-        return not form.wraps_page and any(says(name, "acts", "sends") for name in names)
-    return any(_names_a_write(name) or _MESSAGE_PATH.search(spelled_out(name)) for name in names)
-
-
-def _names_a_write(name: str) -> bool:
-    """'register' does, but 'register-search' names what is searched."""
-    if says(name, "acts", "sends", "kept", "submit"):
+        return not form.wraps_page and (is_message or any(says(name, "acts", "sends") for name in names))
+    if is_message or any(says(name, "acts", "sends", "kept", "submit") for name in names):
         return True
-    may_be_verb = any(not word.isdisjoint(("both", "nouns")) for word in senses_in(name)[:1])
-    return not calls_itself_search(name) and (may_be_verb or (says(name, "both", "nouns") and not _names_a_read(name)))
+    return form.method == "POST" and any(says(name, "both", "nouns") and not _names_a_read(name) for name in names)
 
 
 def _names_a_read(name: str) -> bool:
@@ -349,10 +365,8 @@ def _doubt_about_post(form: Form, fields: list[Field], meaning: Meaning) -> str 
     """A POST whose button does not say that it searches needs another sign of that, and all of them if it is odd."""
     boxes, path = [field for field in fields if field.is_text_box], _segments(locate(form.action))
     own_words = "" if form.wraps_page else form.text
-    for field in fields:  # a button that is not pressed, such as "Clear", says nothing of the form
-        own_words = (
-            own_words.replace(field.label, "") if field.type in ("button", "reset", *SUBMIT_TYPES) else own_words
-        )
+    for button in (field for field in fields if field.type in ("button", "reset", *SUBMIT_TYPES)):
+        own_words = own_words.replace(button.label, "")  # one that is not pressed, such as "Clear", says nothing
     is_named_so = says(form.hints, "acts", "sends", "kept") or form.hints.startswith(("new_", "edit_"))  # as in Rails
     if is_named_so or (len(own_words) < _CAPTION and says(own_words, "acts", "sends")):
         return "its wording could write or send"
@@ -363,11 +377,8 @@ def _doubt_about_post(form: Form, fields: list[Field], meaning: Meaning) -> str 
         is_sure = is_marked and is_addressed and has_query_box
         return None if is_sure else "it is a POST, and its button is not known to search"
     is_titled = _is_headed_search(own_words) or any(map(calls_itself_search, path))
-    return (
-        None
-        if is_marked or is_addressed or has_query_box or is_titled
-        else "it is a POST, and nothing calls it a search"
-    )
+    has_sign = is_marked or is_addressed or has_query_box or is_titled
+    return None if has_sign else "it is a POST, and nothing calls it a search"
 
 
 def _is_headed_search(text: str) -> bool:
@@ -422,8 +433,8 @@ _COUNTS = re.compile(
 )
 # Nouns that may be a catalogue's subject, as in /events/search, but are written to when they end the address.
 _WRITTEN_TO = re.compile(
-    r"\b(?:new|submit|agents?|saved|events?|logs|stats?|statistics|views?|hit|count|history|recent|searches|sessions?|tokens?"
-    r"|comments?|feedback|messages?|orders?|preferences|settings|reports?"
+    r"\b(?:new|submit|agent|search agents|saved|events?|logs|stats?|statistics|views?|hit|count|history|recent"
+    r"|searches|sessions?|tokens?|comments?|feedback|messages?|orders?|preferences|settings|reports?"
     r"|holds?|reservations?|bookings?|watch(?:es)?|exports?|doc|bulk)$"
 )
 _NO_COLLECTION = re.compile(r"\b(?:saved|analytics|telemetry|tracking|beacon|matomo|piwik)\b")
@@ -440,14 +451,14 @@ _STATEMENT = re.compile(
     r"\b(?:update \S+ set|insert (?:into|data)|delete (?:from|data|where)|(?:drop|alter|truncate) (?:table|graph))\b",
     re.I,
 )
-_MAY_RECORD = re.compile(r"(?:record|register|store|set|mark|pin|keep|watch|follow) (?:search|query)")
-_SCHEDULE = re.compile(r"frequency|interval|schedule|cadence|digest|channel")
+_SCHEDULE = re.compile(r"frequency|interval|schedule|cadence|digest")
 _SIGNS = (
     re.compile(r"q|query|(?:search|find)\b.*|.*\bsearch|keywords?|terms?|text|such\w+|recherche"),
     _PLACE_IN_LIST,
     re.compile(r"(?:\w+ )?(?:limit|size|rows|length|per page|take|first|top|max results)"),
     re.compile(r"(?:sort|order|filter|where|facet|aggs|aggregations)\w*\b.*"),
 )
+_VOTES = re.compile(r"\b(?:vote|like)\b")
 _GRAPHQL_START = re.compile(r"\s*(?:(?:query|mutation|subscription|fragment)\b[^{]*)?\{\s*[\w.]")
 _GRAPHQL_NOISE = re.compile(r'""".*?"""|"(?:[^"\\]|\\.)*"|#[^\n]*', re.S)
 _GRAPHQL_TEXT = re.compile(r'"(?:query|mutation)"\s*:\s*"((?:[^"\\]|\\.)*)"')
@@ -468,16 +479,17 @@ def why_not_a_read(request: Submission) -> str | None:
     if documents := _graphql_in(request):
         return None if all(map(_is_graphql_read, documents)) else "it is a GraphQL operation that could write"
     if request.method == "GET":
-        return "it could count" if any(_COUNTS.search(spelled_out(name)) for name in names) else None
+        is_verb = any(_is_command(name, "both") for name in _AFTER_ID.findall(address.path))
+        return "it could count" if is_verb or any(_COUNTS.search(spelled_out(name)) for name in names) else None
     if _path_writes(path) or any(map(_is_written_to, names)) or _body_writes(request, sent):
         return "it could write or count"
-    return None if _is_search(sent, names) else "it is a POST, and not clearly a search"
+    return None if _is_search(sent, names, path) else "it is a POST, and not clearly a search"
 
 
 def _path_writes(path: list[str]) -> bool:
     """Before the part that says 'search', a noun is what is searched. After it, it is what is made of the search."""
     after = list(dropwhile(lambda part: not calls_itself_search(part), path))[1:]
-    has_verb = any(says(part, "acts", "sends") or _NO_COLLECTION.search(spelled_out(part)) for part in path)
+    has_verb = any(says(part, "acts", "sends", "submit") or _NO_COLLECTION.search(spelled_out(part)) for part in path)
     return has_verb or any(says(part, "kept") or _COUNTS.search(spelled_out(part)) for part in after)
 
 
@@ -493,10 +505,11 @@ def _body_writes(request: Submission, sent: dict[str, str]) -> bool:
 
 def _is_written_to(name: str) -> bool:
     said = spelled_out(name)
-    return bool(_names_a_write(name) or _COUNTS.search(said) or _WRITTEN_TO.search(said))
+    is_verb = says(name, "acts", "sends", "kept", "submit") or (says(name, "both", "nouns") and not _names_a_read(name))
+    return bool(is_verb or _COUNTS.search(said) or _WRITTEN_TO.search(said))
 
 
-def _is_search(sent: dict[str, str], names: list[str]) -> bool:
+def _is_search(sent: dict[str, str], names: list[str], path: list[str]) -> bool:
     """It takes two signs: a name that says so, a query, a place in a list, a page size, or an order or a filter."""
     filled = {name: value for name, value in sent.items() if value not in _UNSET}
     outer = [spelled_out(own_name(name)) for name in filled if name.count("/") <= 1]
@@ -504,8 +517,10 @@ def _is_search(sent: dict[str, str], names: list[str]) -> bool:
         return False
     # A page's path under the name 'page' is what a counter sends.
     keys = {spelled_out(key) for name, value in sent.items() if "/" not in value for key in name.split("/")}
-    # A list may be filtered by a frequency, and 'register-search' may search a register, but then it is paged too.
-    may_keep = any(map(_SCHEDULE.fullmatch, outer)) or any(_MAY_RECORD.match(spelled_out(name)) for name in names)
+    # A list may be filtered by a frequency, and 'rate-search' or 'log/search' may search records. Then it is paged.
+    may_be_verb = any(_starts_or_ends(name, sense) for name in names for sense in ("both", "nouns"))
+    may_be_verb |= any(says(part, "both") or part == "submit" for part in path)
+    may_keep = may_be_verb or any(map(_SCHEDULE.fullmatch, outer)) or _COUNTS.search(spelled_out(" ".join(path)))
     if may_keep and not any(map(_PLACE_IN_LIST.fullmatch, keys)):
         return False
     signs = sum(any(map(sign.fullmatch, keys)) for sign in _SIGNS)
@@ -536,4 +551,4 @@ def _is_graphql_read(document: str) -> bool:
             outer[depth] += f" {spelled_out(token)}"
     names = " ".join(outer)
     is_query = not re.search(r"\b(?:mutation|subscription)\b", outer[0])
-    return is_query and not (says(names, "acts", "sends") or _COUNTS.search(names))
+    return is_query and not (says(names, "acts", "sends") or _VOTES.search(names) or _COUNTS.search(names))

@@ -10,7 +10,9 @@ from typing import Literal, NamedTuple
 from smartcrawler.forms.model import Field
 from smartcrawler.pages.words import LETTER, UNSPACED, fold, spelled_out
 
-Sense = Literal["find", "search", "shows", "plain", "submit", "acts", "sends", "both", "nouns", "kept", "and"]
+Sense = Literal[
+    "find", "search", "shows", "plain", "submit", "acts", "sends", "both", "nouns", "kept", "replace", "and"
+]
 """words.toml explains them."""
 Word = frozenset[str]
 """The senses of one word. An unknown word has none."""
@@ -25,6 +27,7 @@ SEARCH_WORDS = re.compile(
 _TOKEN = re.compile(f"[{LETTER}{UNSPACED}]+")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\d_]+")
 _JOINING_SCRIPT = re.compile(f"[{UNSPACED}\u0590-\u06ff\u0900-\u0dff\uac00-\ud7af]")
+_SPACED_OUT = re.compile(f"(?<=[{UNSPACED}])\\s+(?=[{UNSPACED}])")  # as buttons often are
 _RESEARCH = re.compile(r"research\w*")
 
 
@@ -75,6 +78,7 @@ def _tokens_in(text: str) -> list[str]:
     text = _RESEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))
     if not _JOINING_SCRIPT.search(text):
         return _TOKEN.findall(text)
+    text = _SPACED_OUT.sub("", text)
     return [token for token in _TOKEN.findall(_joined_words().sub(r" \g<0> ", text)) if len(token) > 1]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scrapy import Request
 
-from smartcrawler.middlewares.refusals import NotNow
+from smartcrawler.middlewares.refusals import BudgetSpent, NotNow
 
 
 @dataclass
@@ -30,7 +30,7 @@ class BudgetMiddleware:
         if request.meta.get("playwright"):
             return
         if self.left <= 0:
-            raise NotNow("the budget is spent")
+            raise BudgetSpent
         if allowance := request.meta.get("allowance"):
             if allowance.left <= 0:
                 raise NotNow("its share of the budget is spent")

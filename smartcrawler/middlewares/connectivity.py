@@ -7,15 +7,17 @@ from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from smartcrawler.middlewares.refusals import NotNow, is_own_fault, is_silence
+from smartcrawler.middlewares.refusals import BudgetSpent, NotNow, is_own_fault, is_silence
 from smartcrawler.pages.urls import locate
 
 # All guessed.
 _WITNESSES = 3  # the sites that have answered last, which are asked again
 _PATIENCE = 0.5  # seconds, for another request to show that the network works
+_PAUSES = (1.0, 4.0)  # seconds, after each of which silent witnesses are asked again
 _TIMEOUT = 10  # seconds, for a witness
 _POLL = 0.02
 _GATEWAY_ERRORS = (502, 504)
@@ -24,7 +26,7 @@ _GATEWAY_ERRORS = (502, 504)
 class ConnectivityMiddleware:
     """Holds back a request that got no answer, until another one shows that the network works.
 
-    If none does, it asks the sites that answered last for their robots.txt. If they are silent too, the crawl ends.
+    If none does, it asks the sites that answered last for their robots.txt. If they stay silent too, the crawl ends.
     The requests that were held back are then left for a resume, and nothing is held against their sites.
     """
 
@@ -38,6 +40,7 @@ class ConnectivityMiddleware:
         self._dead: set[str] = set()
         self._transfers = 0
         self._asking: asyncio.Task[bool] | None = None
+        self._silent_until = 0.0
         self._is_lost = False
 
     @classmethod
@@ -82,41 +85,59 @@ class ConnectivityMiddleware:
         def is_online() -> bool:
             return self._last_answer[0] > meta.get("made_at", 0.0) and self._last_answer[1] > failed_at
 
-        await self._wait_while(lambda: not is_online() and time.monotonic() < failed_at + _PATIENCE)
-        if not (is_online() or self._is_lost) and await self._are_witnesses_silent():
-            await self._wait_while(lambda: not is_online() and self._transfers > 0)
-            if not (is_online() or self._is_lost):
-                self._is_lost = True
-                self.on_lost([locate(origin).site for origin in self._witnesses])
-        if self._is_lost:
-            raise NotNow("nothing answers any more")
+        await self._wait_for_answer(is_online, _PATIENCE)
+        if not is_online() and await self._are_witnesses_silent():
+            await self._wait_for_network(is_online)
+            raise NotNow("nothing has answered")
         if request.url.endswith("/robots.txt"):
             self._dead.add(request.url)
 
+    async def _wait_for_network(self, is_online: Callable[[], bool]) -> None:
+        """Return once anything answers again, or once the crawl has been told that nothing does."""
+        for pause in _PAUSES:
+            await self._wait_for_answer(is_online, pause)
+            await self._wait_while(lambda: not is_online() and self._transfers > 0)
+            if is_online() or self._is_lost or not await self._are_witnesses_silent():
+                return
+        if self.on_lost and not self._is_lost:
+            self._is_lost = True
+            self.on_lost([locate(origin).site for origin in self._witnesses])
+
+    async def _wait_for_answer(self, is_online: Callable[[], bool], seconds: float) -> None:
+        until = time.monotonic() + seconds
+        await self._wait_while(lambda: not is_online() and time.monotonic() < until)
+
     async def _wait_while(self, condition: Callable[[], bool]) -> None:
-        while condition() and not self._is_lost:
+        while condition() and not self._is_lost and self._crawler.engine.running:
             await asyncio.sleep(_POLL)
 
     async def _are_witnesses_silent(self) -> bool:
-        """The requests that fail together share one round of questions."""
-        if self._asking is None or self._asking.done():
+        """The requests that fail at about one time share a round of questions."""
+        if self._asking is None or (self._asking.done() and time.monotonic() > self._silent_until):
             self._asking = asyncio.create_task(self._ask_witnesses())
         return await asyncio.shield(self._asking)
 
     async def _ask_witnesses(self) -> bool:
-        meta = dict.fromkeys(("is_witness", "dont_obey_robotstxt", "dont_retry", "dont_redirect", "dont_cache"), True)
+        are_silent = False
         for origin in reversed(list(self._witnesses)):
-            request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta={**meta, "download_timeout": _TIMEOUT})
-            try:
-                if not _is_gateway_error(request, await self._crawler.engine.download_async(request)):
+            if (has_answered := await self._has_answered(origin)) is not None:
+                if has_answered:
                     return False
-            except Exception as error:
-                # Without budget to find out, the failed request is left for a resume too.
-                if isinstance(error, NotNow) or is_own_fault(error):
-                    raise
-                if not is_silence(error):
-                    return False
-        return True
+                are_silent = True
+        self._silent_until = time.monotonic() + _PAUSES[0] / 2
+        return are_silent
+
+    async def _has_answered(self, origin: str) -> bool | None:
+        """None if the witness may not be asked now."""
+        meta = dict.fromkeys(("is_witness", "dont_obey_robotstxt", "dont_retry", "dont_redirect", "dont_cache"), True)
+        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta={**meta, "download_timeout": _TIMEOUT})
+        try:
+            return not _is_gateway_error(request, await self._crawler.engine.download_async(request))
+        except Exception as error:
+            # Without the budget to find out, the failed request is left for a resume too.
+            if isinstance(error, BudgetSpent) or is_own_fault(error):
+                raise
+            return None if isinstance(error, IgnoreRequest) else not is_silence(error)
 
     def _transfer_began(self) -> None:
         self._transfers += 1

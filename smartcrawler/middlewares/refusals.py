@@ -59,6 +59,11 @@ class NotNow(IgnoreRequest):
     """It may be sent later: its site asked for a pause, or this run may send no more."""
 
 
+class BudgetSpent(NotNow):
+    def __init__(self) -> None:
+        super().__init__("the budget is spent")
+
+
 def is_too_large(error: BaseException) -> bool:
     # For a body that grows too large when decompressed, Scrapy raises a plain IgnoreRequest with a cause.
     is_bomb = type(error) is IgnoreRequest and hasattr(error.__cause__, "decompressed_size")

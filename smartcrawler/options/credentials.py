@@ -12,6 +12,11 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 # Such a value may well occur in the site's own text, which hiding it everywhere would garble.
 _ORDINARY = re.compile(r".{0,5}|[a-z]{1,9}")
 _SWITCH = re.compile(r".{0,3}|true|false|accepted|agreed", re.I)
+_SETTING = re.compile(
+    r"(?:.*[-_])?(?:lang\w*|locale|country|region|currency|view|layout|theme|skin|mode|format|output|version|accept\w*"
+    r"|sort|order|per\w*|size|limit|rows|terms|consent|disclaimer|with)",
+    re.I,
+)
 
 
 @dataclass(repr=False)
@@ -30,8 +35,9 @@ class Credential:
 
     @property
     def plain_secrets(self) -> dict[str, str]:
-        """The short or wordlike ones, which are hidden where they stand as a whole value. A mere "yes" is none."""
-        return {v: name for name, v in self._values if _ORDINARY.fullmatch(v) and not _SWITCH.fullmatch(v)}
+        """The short or wordlike ones, hidden where they stand as a whole value. A setting or a "yes" is none."""
+        ordinary = ((name, value) for name, value in self._values if _ORDINARY.fullmatch(value))
+        return {value: name for name, value in ordinary if not (_SWITCH.fullmatch(value) or _SETTING.fullmatch(name))}
 
     @property
     def _values(self) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """What a page's style sheets hide beside the text that they show, such as a sort key or another status."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -13,14 +14,17 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 # Linked style sheets are not fetched, but the common frameworks agree on these classes.
 _USUAL = """
     .d-none, .hidden, .hide, .is-hidden, .ng-hide, .u-hidden, .sortkey { display: none }
-    [class*="d-sm-"], [class*="d-md-"], [class*="d-lg-"], [class*="d-xl-"],
-    [class*=":block"], [class*=":inline"], [class*=":flex"], [class*=":table"] { display: inline }
+    [class*="d-sm-"], [class*="d-md-"], [class*="d-lg-"], [class*="d-xl-"], [class*="d-xxl-"],
+    [class*="sm:"], [class*="md:"], [class*="lg:"], [class*="xl:"] { display: inline }
 """
 _MAY_HIDE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _OTHER_MEDIA = re.compile(r"print|max-(?:device-)?width|width\s*<", re.I)
 _HIDING = {"display": "none", "visibility": "hidden"}
-_PARTS_OF_A_RECORD = "td,th,tr,li,dt,dd"
-_ALTERNATIVE_LENGTH = 60  # characters, beyond which hidden text is content that a click unfolds; guessed
+_CONTENT = "td,th,tr,li,dt,dd,a[href],h2,h3,h4"
+# All guessed.
+_ALTERNATIVE_LENGTH = 60  # characters, beyond which hidden text is content that a click unfolds
+_ALTERNATIVES = 3  # the most for one value; more are the rest of a list
+_VALUE_LENGTH = 200  # characters
 
 
 class _Rule(NamedTuple):
@@ -34,7 +38,7 @@ class _Rule(NamedTuple):
 def remove_hidden_alternatives(body: LexborNode, document: LexborHTMLParser) -> None:
     """Remove short hidden text that stands beside visible content, as on a wide screen.
 
-    Hidden cells, tabs and long texts stay, since they hold values of their own.
+    Hidden cells, tabs, links and long texts stay, since they hold values of their own.
     """
     own = (node.text() for node in document.css("style") if not _OTHER_MEDIA.search(node.attrs.get("media") or ""))
     rules = _rules_in("\n".join([_USUAL, *filter(_MAY_HIDE.search, own)]))
@@ -43,15 +47,19 @@ def remove_hidden_alternatives(body: LexborNode, document: LexborHTMLParser) -> 
     if not hidden:
         return
     state = {(node.mem_id, r.property): r.hides for r in rules for node in _matches(body, r.selector)}
-    hidden = {key: node for key, node in hidden.items() if _is_hidden(node, state)}
-    for node in [node for node in hidden.values() if _has_visible_neighbour(node, hidden)]:
+    by_parent = defaultdict(list)
+    for node in hidden.values():
+        if node.parent and _is_hidden(node, state):
+            by_parent[node.parent.mem_id].append(node)
+    for node in [node for alike in by_parent.values() if _stand_beside_a_value(alike) for node in alike]:
         node.remove()
 
 
 def _may_be_alternative(node: LexborNode) -> bool:
+    """A label is kept for screen readers, and so for us. What starts with a comma goes on with a list."""
     text = node.text().strip()
-    is_label = text.endswith((":", "："))  # kept for screen readers, and so for us
-    return 0 < len(text) <= _ALTERNATIVE_LENGTH and not is_label and node.css_first(_PARTS_OF_A_RECORD) is None
+    is_more = text.endswith((":", "：")) or text.startswith((",", ";"))
+    return 0 < len(text) <= _ALTERNATIVE_LENGTH and not is_more and node.css_first(_CONTENT) is None
 
 
 def _is_hidden(node: LexborNode, state: dict[tuple[int, str], bool]) -> bool:
@@ -60,10 +68,14 @@ def _is_hidden(node: LexborNode, state: dict[tuple[int, str], bool]) -> bool:
     return any(state.get((node.mem_id, name)) and name not in style for name in _HIDING)
 
 
-def _has_visible_neighbour(node: LexborNode, hidden: dict[int, LexborNode]) -> bool:
-    siblings = node.parent.iter(include_text=True) if node.parent else ()
-    shown = (sibling for sibling in siblings if sibling.mem_id not in hidden)
-    return any(sibling.tag in ("img", "i", "svg") or sibling.text().strip() for sibling in shown)
+def _stand_beside_a_value(hidden: list[LexborNode]) -> bool:
+    """Whether the hidden children of one element are few, and it shows something brief in their place."""
+    parent, keys = hidden[0].parent, {node.mem_id for node in hidden}
+    if parent is None or len(hidden) > _ALTERNATIVES:
+        return False
+    shown = [node for node in parent.iter(include_text=True) if node.mem_id not in keys]
+    text = "".join(node.text() for node in shown).strip()
+    return len(text) <= _VALUE_LENGTH and (bool(text) or any(node.tag in ("img", "i", "svg") for node in shown))
 
 
 def _matches(body: LexborNode, selector: str) -> list[LexborNode]:

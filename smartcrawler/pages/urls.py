@@ -34,7 +34,7 @@ _MAYBE_SESSION = re.compile(
 )
 _KEY = re.compile(
     r"(?:[\w-]*(?:api|app|access|auth|subscription|user|ws)[-_]?(?:key|token)|[\w-]*secret|passw(?:or)?d|auth)=.*"
-    r"|token=.{6,}|key=.{10,}",
+    r"|token=.{6,}|key=.{10,}|(?:app|client)_?id=.{16,}",
     re.I,
 )
 _PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
@@ -81,8 +81,9 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
 
 
 def in_full(address: Address) -> Address:
-    """The address with a key that has every parameter, also those that look like a session's or a tracker's."""
-    return address._replace(key=address.site + address.url[len(address.origin) :])
+    """The address with a key that also has the parameters which only look like a session's."""
+    doubtful = [pair for pair in address.url.partition("?")[2].split("&") if _MAYBE_SESSION.fullmatch(pair)]
+    return address._replace(key="&".join([address.key + "?" * (not address.query), *doubtful])) if doubtful else address
 
 
 def locate_with_route(url: str) -> Address:

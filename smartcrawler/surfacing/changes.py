@@ -1,23 +1,29 @@
 """Whether a record has changed since it was stored. The moment, the query and the reader do not count."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Any, NamedTuple
 
 from smartcrawler.columns import spread
-from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import words
 from smartcrawler.surfacing.field_values import IDENTIFIER, SEARCH_SCORE, TIDIED, Fields, plain, strings_in
 
 _CLOCK = re.compile(r"\d:(\d\d)")
-_STAMP = re.compile(r"\d\d:\d\d:\d\d|\dT\d\d:\d\d|\b1\d{9}(?:\d{3})?\b")
-_TOKEN = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{16,}", re.I)
+_STAMP = re.compile(r"\d\d:\d\d(?=:\d\d)|\dT\d\d:\d\d")  # as far as its minute
+_TOKEN = re.compile(r"(?=[\w-]*\d)[\w%-]{10,}")
+_OF_THE_REQUEST = re.compile(r"request|trace|nonce|token|cursor|session", re.I)
+_POSITION = re.compile(r"#|№|(?:no|nr|row|pos)\.?", re.I)
+_ABSENT = object()
 _FEW_RECORDS = 3  # from which a difference in every record of a reply is the source's, and not the records'
 _MOMENT_LENGTH = 80  # characters, beyond which a value says more than a time
 _LATE_SECONDS = 120  # for a reply to be made and read, and for clocks to differ
+_TIME_WORDS = 24  # the most in which two texts can differ by their times alone
 _CONTEXT = 3  # words on each side of a difference, which may hold the rest of a date
 
 
@@ -57,17 +63,20 @@ class Changes:
             self._lost.update(old.data.keys() - new.data.keys())
         if are_all and len(pairs) >= _FEW_RECORDS:
             common = set.intersection(*map(set, differences))
-            self._ignored |= {name for name in common if all(_is_no_news(name, each) for each in differences)}
+            self._ignored |= {name for name in common if _is_no_news(name, differences)}
         return [self._has_changed(*pair, each) for pair, each in zip(pairs, differences, strict=True)]
 
     def _has_changed(self, old: Content, new: Content, differences: dict[str, tuple[Any, Any]]) -> bool:
         for name, (before, after) in differences.items():
             is_the_time = _tells_time(str(before), old.at) and _tells_time(str(after), new.at)
-            if not (is_the_time or name in self._ignored or _is_id(name) or _is_score(name, old, new)):
+            is_a_name = _is_id(name) or (_POSITION.fullmatch(name) and name == next(iter(new.data), None))
+            if not (is_the_time or is_a_name or name in self._ignored or _is_score(name, old, new)):
                 return True
         if old.title != new.title and new.title not in map(plain, strings_in(old.data)):
             return True
         explained = {word for pair in differences.items() for word in words(str(pair))}
+        # A row's first number is left out of its text wherever it may be a position.
+        explained.update(str(value) for value in islice(new.data.values(), 1) if str(value).isdecimal())
         return _texts_differ(old, new, explained)
 
 
@@ -81,6 +90,12 @@ def has_lost_values(old: Content, new: Content) -> bool:
         if not (is_exempt or all(_is_among(value, kept) for value in _values(old.data[name]))):
             return True
     return False
+
+
+def moment_in(data: Fields) -> str:
+    """The first value that gives the present date and time of day, if there is one."""
+    stamps = (value for value in data.values() if isinstance(value, str) and _CLOCK.search(value))
+    return next((value for value in stamps if re.search(r"\d{4}", value) and _tells_time(value, time.time())), "")
 
 
 def _values(value: Any) -> Iterator[str]:
@@ -99,21 +114,38 @@ def _is_among(value: str, kept: set[str]) -> bool:
 def _differences(old: Content, new: Content) -> Iterator[tuple[str, tuple[Any, Any]]]:
     before, after = spread(old.data), spread(new.data)
     for name in before | after:
-        if before.get(name) != after.get(name):
-            yield name, (before.get(name), after.get(name))
+        pair = before.get(name, _ABSENT), after.get(name, _ABSENT)
+        if pair[0] != pair[1] and not _are_one_url(*pair):
+            yield name, pair
 
 
-def _is_no_news(name: str, differences: dict[str, tuple[Any, Any]]) -> bool:
-    """Whether a column that differs in every record is new, is renamed, or holds a time stamp or a token."""
-    before, after = differences[name]
-    if before is None or (after is None and (None, before) in differences.values()):
+def _are_one_url(*values: Any) -> bool:
+    """Whether they are URLs that differ only in a session's id or the like."""
+    found = [resolve(value, "about:blank") if isinstance(value, str) and "?" in value else None for value in values]
+    return all(found) and len({address.key for address in found if address}) == 1
+
+
+def _is_no_news(name: str, differences: list[dict[str, tuple[Any, Any]]]) -> bool:
+    """Whether a column that differs in every record of a reply is new, is renamed, or is made for each request."""
+    before, after = zip(*(each[name] for each in differences), strict=True)
+    if all(value is _ABSENT for value in before):
         return True
-    return after is not None and _masked(before) == _masked(after)
+    if all(value is _ABSENT for value in after):
+        return all((_ABSENT, each[name][0]) in each.values() for each in differences)
+    if _is_one_moment(before) and _is_one_moment(after):
+        return True
+    may_be_token = _OF_THE_REQUEST.search(name) or all("://" in str(value) for value in after)
+    return bool(may_be_token) and list(map(_without_tokens, before)) == list(map(_without_tokens, after))
 
 
-def _masked(value: Any) -> str:
-    text = clean(str(value))
-    return "" if len(text) <= _MOMENT_LENGTH and _STAMP.search(text) else _TOKEN.sub("", _STAMP.sub("", text))
+def _is_one_moment(values: Sequence[Any]) -> bool:
+    """Whether all are time stamps of one minute, as the records' own times are not."""
+    stamps = [_STAMP.search(str(value)) if len(str(value)) <= _MOMENT_LENGTH else None for value in values]
+    return all(stamps) and len({stamp.string[: stamp.end()] for stamp in stamps if stamp}) == 1
+
+
+def _without_tokens(value: Any) -> str:
+    return _TOKEN.sub("", str(value))
 
 
 def _is_id(name: str) -> bool:
@@ -129,6 +161,12 @@ def _is_score(name: str, old: Content, new: Content) -> bool:
 def _texts_differ(old: Content, new: Content, explained: set[str]) -> bool:
     """Whether the texts differ in more than their fields do, and than the time at which each was made."""
     before, after = old.text.split(), new.text.split()
+    counts = Counter(before)
+    counts.subtract(after)
+    if new.data and not any(counts.values()):
+        return False  # its columns have moved
+    if sum(abs(n) for word, n in counts.items() if n and not explained.issuperset(words(word))) > _TIME_WORDS:
+        return True  # which spares the slow comparison
     for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         if kind != "equal" and not explained >= set(words(" ".join(before[start:end] + after[new_start:new_end]))):
             around = (

@@ -1,10 +1,14 @@
 """Recognising a stored record whose id has moved, because its text, its URL or its source's identifier has changed."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Container, Iterable, Iterator
+from enum import IntEnum
+from itertools import islice
 from typing import NamedTuple, Protocol
 
+from smartcrawler.columns import spread
+from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import spelled_out, words
 from smartcrawler.surfacing.field_values import IDENTIFIER, SEARCH_SCORE, plain
 from smartcrawler.surfacing.result import Result, digest
@@ -14,11 +18,19 @@ _KEY_NAME = re.compile(
 )
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])[\w./:-]{2,40}")
 _TITLE = ""  # the name under which the title counts as a column
-_SAME, _SURE, _LIKELY, _POSSIBLE = range(4)  # how strong a match is; the last two need a renumbering
 # All guessed.
 _OTHER_COLUMNS = 2  # that may be the key, from the left, besides those that are named or spelt like one
 _FEWEST_RECORDS = 3  # that show a column to be unique, or a source to have renumbered its records
 _NAMESAKES = 20  # the most stored records with which one result is compared
+
+
+class _Match(IntEnum):
+    """How surely a result is a stored record. The last two count only once the source has renumbered its records."""
+
+    SAME = 0
+    SURE = 1
+    LIKELY = 2
+    POSSIBLE = 3
 
 
 class Stored(NamedTuple):
@@ -35,9 +47,11 @@ class Stored(NamedTuple):
 class Archive(Protocol):
     """The stored records of one site."""
 
-    def __len__(self) -> int: ...
+    is_empty: bool
+
     def __contains__(self, record_id: str) -> bool: ...
     def has_title(self, record_id: str, title: str) -> bool: ...
+    def is_renamed(self, record_id: str) -> bool: ...
     def live_records(self) -> Iterator[Stored]: ...
     def find(self, record_id: str) -> Stored | None: ...
 
@@ -49,8 +63,12 @@ class MovedIds:
     if it has that record's URL and title, or if several results show that the source has renumbered its records.
     """
 
-    def __init__(self, archive: Archive, source: str, listed: Container[str]) -> None:
-        """`listed` has the ids of the records that this harvest has given so far."""
+    def __init__(self, archive: Archive, source: str, listed: Container[str], *, is_question: bool) -> None:
+        """`listed` has the ids of the records that this harvest has given so far.
+
+        A question lists only a part of the source, so a record that is merely like a stored one may well be another.
+        """
+        self._is_question = is_question
         self._archive, self._source, self._listed = archive, source, listed
         self._index: _Index | None = None
         self._ids: dict[str, str] = {}
@@ -68,57 +86,53 @@ class MovedIds:
 
     def apply(self, named: dict[str, Result]) -> dict[str, Result]:
         """The results of one page by their stored ids. A new record keeps its own id, if that is free."""
-        unplaced = {own: result for own, result in named.items() if len(self._archive) and self._is_new(own, result)}
+        if self._archive.is_empty:
+            return named
+        unplaced = {own: result for own, result in named.items() if self._is_unplaced(own, result)}
         if unplaced:
             self._place(unplaced, {self._ids.get(own, own) for own in named.keys() - unplaced.keys()}, len(named))
         return {self._ids.get(own, own): result for own, result in named.items()} if self._ids else named
 
-    def _is_new(self, own: str, result: Result) -> bool:
-        is_in_place = own in self._listed or self._archive.has_title(own, result.title)
-        return own not in self._ids and (own in self._own_ids or not is_in_place)
+    def _is_unplaced(self, own: str, result: Result) -> bool:
+        """A row's own id is its content, which the record that is stored under that id may no longer have."""
+        if own in self._ids:
+            return False
+        if own in self._own_ids or (_is_nameless(result) and self._archive.is_renamed(own)):
+            return True
+        return not (own in self._listed or self._archive.has_title(own, result.title))
 
     def _place(self, unplaced: dict[str, Result], taken: set[str], page_size: int) -> None:
         self._index = index = self._index or _Index(self._archive.live_records(), self._source, unplaced.values())
         matches = [
-            (strength, own, stored.id)
+            (match, own, stored.id)
             for own, result in unplaced.items()
             for stored in filter(None, map(self._archive.find, index.candidates(result)))
-            if (strength := self._strength(result, stored, index)) is not None
+            if (match := self._match(result, stored, index)) is not None
         ]
-        moved = {own for strength, own, other in matches if strength <= _LIKELY and own != other}
+        moved = {own for match, own, other in matches if match <= _Match.LIKELY and own != other}
         self._is_renumbered |= len(moved) >= max(_FEWEST_RECORDS, page_size / 2)
-        for strength, own, other in sorted(matches, key=lambda match: (match[0], match[1] != match[2])):
+        for match, own, other in sorted(matches, key=lambda each: (each[0], each[1] != each[2])):
             is_free = own in unplaced and other not in taken and other not in self._own_ids
-            if is_free and (strength <= _SURE or self._is_renumbered):
+            if is_free and (match <= _Match.SURE or self._is_renumbered):
                 self._assign(own, other, taken)
                 del unplaced[own]
         for own, result in unplaced.items():
             is_anothers = own in taken or own in self._own_ids
-            is_reused = self._is_renumbered and result.identifier and own in self._archive
+            is_reused = self._archive.is_renamed(own) if _is_nameless(result) else self._is_renumbered
             self._assign(own, self._unused(own) if is_anothers or is_reused else own, taken)
 
-    def _strength(self, result: Result, stored: Stored, index: "_Index") -> int | None:
-        """How surely the result is the stored record. None if it is not."""
+    def _match(self, result: Result, stored: Stored, index: "_Index") -> _Match | None:
         has_url = result.address is not None and result.is_named_by_address and result.address.url == stored.url
-        if (result.title, result.text, result.data) == (stored.title, stored.text, stored.data) and (
-            has_url or _is_nameless(result)
-        ):
-            return _SAME
-        if has_url and not result.identifier:
-            return _SURE
+        is_equal = (result.title, result.text, result.data) == (stored.title, stored.text, stored.data)
+        holds_its_name = _is_nameless(result) or result.identifier in map(str, result.data.values())
+        if (has_url and not result.identifier) or (is_equal and (has_url or holds_its_name)):
+            return _Match.SAME
         if stored.id in self._listed:
             return None
         if has_url:
-            return _SURE if result.title == stored.title else _LIKELY
-        old, new = _columns(stored), _columns(result)
-        shared = [name for name in old if name in new and not _may_move(name, old[name])]
-        agreement = sum(old[name] == new[name] for name in shared) / len(shared) if shared else 0.0
-        if not _is_nameless(result):
-            return _LIKELY if agreement == 1 else _POSSIBLE if agreement >= 0.5 else None
-        if agreement == 1 and set(words(stored.text)) <= set(words(result.text)):
-            return _SAME
-        keys = [old.get(name) == new.get(name) for name in index.keys]
-        return _SURE if any(keys) and (agreement >= 0.5 or (all(keys) and not index.counts_rows)) else None
+            return _Match.SURE if result.title == stored.title else _Match.POSSIBLE
+        match = _match_of_row(result, stored, index) if _is_nameless(result) else _match_of_named(result, stored)
+        return None if self._is_question and match != _Match.SAME else match
 
     def _assign(self, own: str, record_id: str, taken: set[str]) -> None:
         taken.add(record_id)
@@ -138,7 +152,7 @@ class _Index:
         """`results` show which columns the source has now."""
         self._by_url: dict[int, str | None] = {}
         self._by_column: dict[str, dict[int, str]] = {}
-        self._by_row: defaultdict[int, list[str]] = defaultdict(list)
+        self._by_row: defaultdict[int, deque[str]] = defaultdict(deque)
         self._shared: list[str] | None = None
         results = list(results)
         present, are_nameless = {name for each in results for name in _columns(each)}, any(map(_is_nameless, results))
@@ -161,15 +175,17 @@ class _Index:
         plain_keys = [name for name in unique if _looks_like_key(name, first[name])]
         self.keys = plain_keys or unique[:1]
         """The columns that name a record."""
-        self.counts_rows = all(first[name] in ("0", "1") for name in self.keys)
-        """Whether they may only number the rows."""
+        self.has_plain_key = any(first[name] not in ("0", "1") for name in plain_keys)
+        """Whether one is named or spelt like a key, and does not just number the rows."""
         self._by_column = {name: self._by_column[name] for name in unique}
 
     def candidates(self, result: Result) -> list[str]:
         columns = _columns(result)
         found = [self._by_url.get(hash(result.address.url))] if result.address else []
         found += [ids.get(hash(columns.get(name))) for name, ids in self._by_column.items()]
-        found += self._by_row.get(self._row(columns), [])[:_NAMESAKES] if _is_nameless(result) else []
+        if _is_nameless(result) and (alike := self._by_row.get(self._row(columns))):
+            found += islice(alike, _NAMESAKES)
+            alike.rotate(-1)  # so that each of many equal rows finds one of its own
         return list(dict.fromkeys(filter(None, found)))
 
     def _add(self, record_id: str, columns: dict[str, str]) -> None:
@@ -181,22 +197,51 @@ class _Index:
         return hash(tuple(columns.get(name) for name in self._shared or ()))
 
 
+def _match_of_row(result: Result, stored: Stored, index: _Index) -> _Match | None:
+    """A row without a link is the stored one if it has only gained columns, or if it has that one's key."""
+    agreement = _agreement(result, stored)
+    if all(agreement) and set(words(stored.text)) <= set(words(result.text)):
+        return _Match.SAME
+    old, new = _columns(stored), _columns(result)
+    keys = [old.get(name) == new.get(name) for name in index.keys]
+    is_alike = 2 * sum(agreement) >= len(agreement)
+    return _Match.SURE if any(keys) and (is_alike or (all(keys) and index.has_plain_key)) else None
+
+
+def _match_of_named(result: Result, stored: Stored) -> _Match | None:
+    """A title alone may be that of next year's report, so then the URL has to keep the stored one's numbers."""
+    agreement = _agreement(result, stored)
+    if len(agreement) < 2 and not (result.address and _numbers_in(stored.url) <= _numbers_in(result.address.url)):
+        return None
+    return _Match.LIKELY if all(agreement) else _Match.POSSIBLE if 2 * sum(agreement) >= len(agreement) else None
+
+
+def _agreement(result: Result, stored: Stored) -> list[bool]:
+    """For each column that both have, other than ids and URLs, whether they agree in it."""
+    old, new = _columns(stored), _columns(result)
+    return [old[name] == new[name] for name in old if name in new and not _may_move(name, old[name])]
+
+
+def _numbers_in(url: str) -> set[str]:
+    return {word for word in words(locate(url).key) if word.isdecimal()}
+
+
 def _is_nameless(result: Result) -> bool:
     return not (result.identifier or (result.address and result.is_named_by_address))
 
 
 def _columns(record: Result | Stored) -> dict[str, str]:
-    """The fields that hold one text or number. The title counts as the last, unless a field repeats it."""
+    """The values as texts, by their columns. The title counts as the last, unless a field repeats it."""
     columns = {
         name: text
-        for name, value in record.data.items()
-        if not (isinstance(value, dict | list | None) or SEARCH_SCORE.fullmatch(name)) and (text := plain(str(value)))
+        for name, value in spread(record.data).items()
+        if value is not None and not SEARCH_SCORE.fullmatch(name) and (text := plain(str(value)))
     }
     return columns if record.title in columns.values() else columns | {_TITLE: record.title}
 
 
 def _may_move(name: str, value: str) -> bool:
-    return bool(IDENTIFIER.fullmatch(name)) or value.startswith(("http://", "https://", "/"))
+    return bool(IDENTIFIER.fullmatch(name.rpartition(".")[2])) or value.startswith(("http://", "https://", "/"))
 
 
 def _looks_like_key(name: str, value: str) -> bool:

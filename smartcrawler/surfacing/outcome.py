@@ -36,7 +36,7 @@ SOURCE_STOPS: dict[StopReason, str] = {
     "ignores_query": "it gave the same page for every query; try your own with -a queries=...",
     "no_results": "no query brought results; try your own with -a queries=...",
     "needs_browser": "it needs a browser; see 'scrapy doctor'",
-    "login": "it asks for a login, which is for a person to give",
+    "login": "it asks for a login, which is for a person to give; a key or a cookie goes into SMARTCRAWLER_CREDENTIALS",
     "captcha": "it shows a CAPTCHA or a bot challenge, which is for a person to pass",
     "terms": "it wants its terms accepted, which is for a person to do",
     "unreadable": "SmartCrawler could not read its replies, which is no fault of the site",

@@ -5,6 +5,8 @@ import json
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate, without_parameters
 from smartcrawler.pages.words import fold
+from smartcrawler.surfacing.changes import moment_in
+from smartcrawler.surfacing.field_values import plain, strings_in, text_in
 from smartcrawler.surfacing.moved_ids import MovedIds
 from smartcrawler.surfacing.result import Result, digest
 from smartcrawler.surfacing.twins import Route, Twins
@@ -27,9 +29,15 @@ class RecordIds:
         self._moved = moved
         self._route = Route(source, form.is_endpoint)
         self._by_text: dict[int, str] = {}
+        self._titles: dict[str, int] | None = {} if form.protocol == "json" else None
+        """A hash for each id. Only a protocol promises that an identifier names one record."""
+        self._shows_the_time = False
 
-    def remember(self, record_id: str, text: str) -> None:
+    def remember(self, record_id: str, title: str, text: str) -> None:
+        """Take back a record that an earlier run has stored."""
         self._by_text.setdefault(_mark(text), record_id)
+        if self._titles is not None:
+            self._titles[record_id] = hash(title)
 
     def by_identifier(self, identifier: str) -> str | None:
         own = digest(self._site, self._route.source, identifier)
@@ -39,20 +47,12 @@ class RecordIds:
     def of(self, results: list[Result]) -> dict[str, Result]:
         """The results of one page by their ids. Equal rows without a link are different records."""
         named: dict[str, Result] = {}
-        for result in results:
-            if result.identifier and self._route.is_endpoint:
-                key = digest(self._site, self._route.source, result.identifier)
-            elif result.address and result.is_named_by_address:
-                bare = (
-                    without_parameters(result.address.key, result.constants) if result.constants else result.address.key
-                )
-                key = self._namesakes.setdefault(
-                    hash((self._site, bare, result.title)), digest(self._site, result.address.key)
-                )
-                if result.address.query or len(self._by_text) < _DOUBTFUL_LINKS:
-                    self.remember(key, result.text)
-            else:
-                key = self._by_content(result)
+        moments = ["" if result.identifier or result.address else moment_in(result.data) for result in results]
+        # Records that were all made just now would differ in their times. A page may take a second to make.
+        self._shows_the_time |= len(results) > 1 and all(moments) and len({m.partition(".")[0] for m in moments}) <= 2
+        for result, moment in zip(results, moments, strict=True):
+            if not (key := self._by_own_identifier(result) or self._by_address(result)):
+                key = self._by_content(result, moment if self._shows_the_time else "")
                 while key in named:
                     key = digest(key)
             named.setdefault(key, result)
@@ -60,11 +60,36 @@ class RecordIds:
             named = {twins.id_for(self._route, key, result): result for key, result in named.items()}
         return self._moved.apply(named) if self._moved else named
 
-    def _by_content(self, result: Result) -> str:
-        """A hit's text lacks its numbers."""
+    def _by_own_identifier(self, result: Result) -> str | None:
+        """None if another record has had it, as when a source numbers its books and its maps apart."""
+        if not (result.identifier and self._route.is_endpoint):
+            return None
+        key = digest(self._site, self._route.source, result.identifier)
+        title = hash(result.title)
+        first = title if self._titles is None else self._titles.setdefault(key, title)
+        if first != title:
+            values = {hash(plain(value)) for value in strings_in(result.data)}
+            result.identifier = "" if title in values and first not in values else result.identifier
+        return key if result.identifier else None
+
+    def _by_address(self, result: Result) -> str | None:
+        if not (result.address and result.is_named_by_address):
+            return None
+        bare = without_parameters(result.address.key, result.constants) if result.constants else result.address.key
+        key = self._namesakes.setdefault(hash((self._site, bare, result.title)), digest(self._site, result.address.key))
+        if result.address.query or len(self._by_text) < _DOUBTFUL_LINKS:
+            self._by_text.setdefault(_mark(result.text), key)
+        return key
+
+    def _by_content(self, result: Result, moment: str) -> str:
+        """`moment` is the time of the request, if a field gives it. A hit's text lacks its numbers."""
         if result.own_fields is not None:
-            return digest(self._site, json.dumps(result.own_fields, sort_keys=True))
-        return self._by_text.get(_mark(result.text)) or digest(self._site, fold(result.text))
+            return digest(self._site, json.dumps(result.own_fields, sort_keys=True).replace(moment, ""))
+        text, in_fields = result.text.replace(moment, ""), text_in(result.data).replace(moment, "")
+        key = self._by_text.get(_mark(text)) or digest(self._site, fold(text))
+        # A first number that was taken for a position may be the row's own, and stand in another list too.
+        is_numbered = in_fields[:1].isdecimal() and in_fields.endswith(text)
+        return self._by_text.setdefault(_mark(in_fields), key) if is_numbered else key
 
 
 def _mark(text: str) -> int:

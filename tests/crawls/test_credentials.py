@@ -121,6 +121,24 @@ def test_a_short_or_wordlike_secret_is_masked_where_it_is_a_whole_value(secret):
     assert signer.signed(Request("http://a.test/r?k=REDACTED_Key_")).url == f"http://a.test/r?k={secret}"
 
 
+@pytest.mark.parametrize("joint", ["&", "&amp;", "\\u0026"])
+@pytest.mark.parametrize("place", range(3))
+def test_a_key_is_taken_out_of_a_link_wherever_it_stands(joint, place):
+    signer, request, pairs = Signer(Credential(params={"k": "secret-1"})), Request("http://a.test/"), ["a=1", "b=2"]
+    body = f'"/r?{joint.join([*pairs[:place], "k=secret-1", *pairs[place:]])}" "/r?k=secret-1"'
+
+    assert (
+        signer.cleaned(Response(request.url, body=body.encode()), request).body.decode() == f'"/r?a=1{joint}b=2" "/r"'
+    )
+
+
+def test_a_setting_among_the_cookies_garbles_no_value():
+    signer, request = Signer(Credential(cookies={"lang": "english", "view": "list"})), Request("http://a.test/")
+    body = b'{"language": "english", "next": "/list?page=2"}'
+
+    assert signer.cleaned(Response(request.url, body=body), request).body == body
+
+
 def test_a_site_that_was_asked_by_https_gets_nothing_in_the_clear():
     signer = Signer(Credential(headers={"X-Key": "secret-1"}))
 

@@ -1,5 +1,6 @@
 """A failure looks like one: in the exit status, in the summary and in what is left for the next run."""
 
+import itertools
 import json
 
 import pytest
@@ -34,6 +35,17 @@ def test_a_crawl_stops_when_the_network_goes_and_a_resume_loses_no_site(project,
     last = project.crawl("in_site", **crawl)
     assert "Resuming in_site" in last.err
     assert {row["site"] for row in last.rows("site") if row["pages"] != 3} == {"site7.test"}
+
+
+def test_a_short_outage_of_the_only_site_loses_no_page(project, serve):
+    pages, visits = library(8), itertools.count()
+
+    def flaky(visit):
+        return RESET if 5 <= next(visits) <= 10 else reply_of(pages, visit)
+
+    crawl = project.crawl("in_site", seeds=serve(dict.fromkeys([*pages, "/robots.txt"], flaky)).url)
+
+    assert len(crawl.rows("page")) == 9
 
 
 def test_a_refresh_that_can_read_nothing_exits_1_and_keeps_all(project, serve):
@@ -73,6 +85,27 @@ def test_a_strict_refresh_tells_of_a_failed_source_a_mass_withdrawal_and_a_renam
 
     shrinking.pages["/api"] = renaming.pages["/api"] = Reply("", 401)
     assert "no source could be read" in project.crawl("refresh", status=1, settings=FAST).err
+
+
+def test_a_seed_that_fails_beside_one_that_works_is_a_problem(project, serve):
+    site = serve({"/api": as_json({"total": 3, "results": [{"id": n, "title": word(n)} for n in range(3)]})})
+    locked = serve({"/api": Reply("", 401)})
+
+    crawl = project.crawl("surface", "--strict", "--json", seeds=f"{site.url}/api {locked.url}/api", status=3)
+
+    assert crawl.json["problems"] == [f"The seed {locked.url}/api was not read: status 401."]
+
+
+def test_a_long_notice_replaces_no_page(project, serve):
+    site = serve(Catalogue().pages)
+    project.crawl("in_site", seeds=site.url)
+    stored = "SELECT title, state, (SELECT count(*) FROM forms WHERE live) FROM pages"
+    before = project.sql(stored)
+
+    site.pages = {"*": page("Huoltokatko", "<p>Palvelu on tilapäisesti poissa käytöstä huollon vuoksi.</p>" * 40)}
+    project.crawl("refresh", status=1, settings=FAST)
+
+    assert project.sql(stored) == before
 
 
 def test_what_a_question_could_not_ask_is_named(project, serve):

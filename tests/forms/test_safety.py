@@ -37,6 +37,7 @@ def test_a_button_with_a_verb_that_writes_or_is_unknown_is_not_pressed(label):
         *("Search the register", "Search orders", "Search and filter", "Start search", "Show records", "Go"),
         *(
             "Register durchsuchen",
+            "Die Suche wird gestartet",
             "Lancer la recherche",
             "Hae",
             "Keresés",
@@ -57,6 +58,9 @@ def test_a_button_that_searches_is(label):
     [
         (f"{BOX}<label>Replace with <input name=by></label><button>Search</button>", "/search", ""),
         (f"{BOX}<label>Ersetzen durch <input name=mit></label><button>OK</button>", "/suche", ""),
+        (f"{BOX}<label>Change to <input name=to></label><button>Find all</button>", "/search", ""),
+        (f"{BOX}<button>Search</button>", "/formmail.cgi", ""),
+        (f"{BOX}<button>Anfrage senden</button>", "/search", ""),
         (f"{BOX}<button name=btnSave><i></i></button>", "/search", ""),
         (f"{BOX}<input type=hidden name=action value=create><button>Go</button>", "/search", ""),
         (f"{BOX}<label><input type=checkbox name=n checked> Notify me</label><button>Search</button>", "/search", ""),
@@ -113,6 +117,8 @@ def test_a_request_that_keeps_a_search_or_writes_by_one_is_not_sent(request_):
         ("opac?aktion=merken&nr=7", "", False),
         ("posts/7/like", "", False),
         ("tema/7/xyz", "Підписатися на тему", False),
+        ("basket?clear=all", "Empty basket", False),
+        ("comprar?tipo=piso&page=2", "Siguiente", True),
         ("reserve?id=7", "Wicken Fen", True),
         ("reserve/7", "Details", True),
         ("book/7/save-the-whales", "Save the whales", True),

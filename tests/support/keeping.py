@@ -28,7 +28,7 @@ class Shelf:
         site, holding = SiteRecords(context, "museum.test"), Holding("form")
         if "endpoint" in source:
             site.expect_endpoint()
-        keeper = self.keeper = RecordKeeper(context, site, holding)
+        keeper = self.keeper = RecordKeeper(context, site, holding, is_question=is_question)
         keeper.harvest = None if is_question else run.id
 
         def keep(records):

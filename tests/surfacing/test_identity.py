@@ -1,5 +1,6 @@
 """A record is the same from list to list and from harvest to harvest, and is changed only when its values are."""
 
+import itertools
 import time
 from datetime import UTC, datetime
 from uuid import uuid4
@@ -29,6 +30,23 @@ def listing(rows, head=""):
 def table(records):
     head = "<tr>" + "".join(f"<th>{name}" for name in records[0])
     return listing(["<tr>" + "".join(f"<td>{value}" for value in each.values()) for each in records], head)
+
+
+def paged_table(records, *, has_total=True):
+    """Ten rows to a page, of those that have the query."""
+
+    def answer(visit):
+        query, start = visit.given["q"], int(visit.given.get("start", 0))
+        found = [each() if callable(each) else each for each in records]
+        found = [each for each in found if query in str(each.values())]
+        if not found:
+            return page("Results", "No results found")
+        rows = "".join("<tr>" + "".join(f"<td>{value}" for value in each.values()) for each in found[start:][:10])
+        more = f"<a rel=next href='/search?q={query}&start={start + 10}'>Next</a>" * (start + 10 < len(found))
+        head = "".join(f"<th>{name}" for name in found[0])
+        return page("Results", f"<p>{len(found)} results</p>" * has_total + f"<table><tr>{head}{rows}</table>{more}")
+
+    return {"/": page("Home", SEARCH_FORM), "/search": answer}
 
 
 def api(records):
@@ -61,6 +79,15 @@ def test_a_session_that_changes_makes_no_new_records(shelf):
         return listing([f"<tr><td><a href='/r?id={n}&session_id={session}'>{word(n)} bird</a>" for n in range(12)])
 
     assert [shelf.harvest(pages(session)) for session in ("a8f3c1d2", "b7e2d0c1", 4711)] == [(12, 0, 0), *[NOTHING] * 2]
+
+
+def test_a_session_in_a_linked_value_is_no_change(shelf):
+    def pages(session):
+        return table(
+            [{"Bird": f"<a href='/r?id={n}&PHPSESSID={session}'>{word(n)} bird</a>", "At": n} for n in range(2)]
+        )
+
+    assert [shelf.harvest(pages(session)) for session in ("a8f3c1d2", "b7e2d0c1")] == [(2, 0, 0), NOTHING]
 
 
 @pytest.mark.parametrize("columns", [("Ref", "Holder", "Amount"), ("Holder", "Amount"), ("Amount", "Holder", "Ref")])
@@ -203,3 +230,107 @@ def test_a_record_of_an_earlier_release_that_only_gains_values_is_not_changed(sh
 
     assert shelf.harvest(api(whole), endpoint="api") == (0, 1, 0)
     assert [row["data"] for row in shelf.records()] == whole
+
+
+@pytest.mark.parametrize(("column", "first"), [("Ref", 101), ("Year", 2001), ("Nummer", 0), ("Nummer", 1), ("ID", 1)])
+@pytest.mark.parametrize("has_total", [True, False])
+def test_rows_whose_own_numbers_count_up_are_stored_once(shelf, column, first, has_total):
+    rows = [{column: first + n, "Species": f"{word(n)} {('gull', 'bird')[n % 3 > 0]}", "At": "Kent"} for n in range(25)]
+
+    assert shelf.harvest(paged_table(rows, has_total=has_total)) == (25, 0, 0)
+    assert shelf.harvest(paged_table(rows[:4] + rows[5:], has_total=has_total)) == (0, 0, 1)
+
+
+def test_rows_that_differ_only_in_their_ids_are_all_stored(shelf):
+    assert shelf.harvest(paged_table([{"ID": n, "Species": "grey bird", "At": "Kent"} for n in range(1, 26)]))[0] == 25
+
+
+def test_a_rows_position_and_the_order_of_its_columns_are_no_change(shelf):
+    def numbered(rows):
+        return table([{"#": n} | row for n, row in enumerate(rows, 1)])
+
+    shelf.harvest(numbered(grants()))
+
+    assert shelf.harvest(numbered(grants()[1:])) == (0, 0, 1)
+    assert shelf.harvest(numbered([dict(reversed(row.items())) for row in grants()[1:]])) == NOTHING
+
+
+def test_rows_that_show_the_time_of_the_request_are_stored_once(shelf):
+    def stamped(n):
+        ticks = itertools.count()
+        return lambda: {
+            "Species": f"{word(n)} {('gull', 'bird')[n % 3 > 0]}",
+            "Place": "Kent",
+            "Read": f"{datetime.fromtimestamp(start + next(ticks) % 20, UTC):%d/%m/%Y %H:%M:%S}",
+        }
+
+    start = time.time() - 20
+    pages = paged_table([stamped(n) for n in range(15)], has_total=False)
+
+    assert [shelf.harvest(pages) for _ in range(2)] == [(15, 0, 0), NOTHING]
+
+
+@pytest.mark.parametrize("kind_of", [lambda n: divmod(n, 12), lambda n: divmod(n, 2)[::-1]], ids=["apart", "mixed"])
+def test_records_of_two_kinds_may_share_their_ids(shelf, kind_of):
+    def pages(hits):
+        def answer(visit):
+            start = int(visit.given.get("offset", 0))
+            following = f"{HOME}api?offset={start + 5}" if start + 5 < len(hits) else None
+            return as_json({"total": len(hits), "next": following, "results": hits[start : start + 5]})
+
+        return {"/api": answer}
+
+    hits = [
+        {"id": kind_of(n)[1], "type": ("book", "map")[kind_of(n)[0]], "title": f"{word(n)} heron"} for n in range(24)
+    ]
+
+    assert shelf.harvest(pages(hits), endpoint="api") == (24, 0, 0)
+    assert shelf.harvest(pages(hits[1:]), endpoint="api") == (0, 0, 1)
+
+
+def test_other_records_with_the_stored_titles_take_no_records_place(shelf):
+    def minutes(numbers):
+        return api(
+            [{"id": n, "title": "Minutes", "url": f"/doc/{n}", "files": [{"name": f"{n}.pdf"}]} for n in numbers]
+        )
+
+    assert [shelf.harvest(minutes(range(n, n + 12)), endpoint="api") for n in (0, 12)] == [(12, 0, 0), (12, 0, 12)]
+
+
+@pytest.mark.parametrize(
+    "of_year",
+    [
+        lambda year: table([{"Station": f"{word(n)} bay", "Year": year, "Unit": "mm", "Rain": n} for n in range(6)]),
+        lambda year: listing([f"<tr><td><a href='/r/{year}{n}'>{word(n)} bird report</a>" for n in range(6)]),
+    ],
+    ids=["rows", "links"],
+)
+def test_the_answers_to_a_question_overwrite_no_record_that_is_only_like_them(shelf, of_year):
+    shelf.harvest(of_year(2020))
+
+    assert shelf.harvest(of_year(2021), seeds=QuerySeeds("bird", ["bird"], only_given=True), is_question=True) == (
+        6,
+        0,
+        0,
+    )
+
+
+def test_an_empty_value_that_is_filled_in_is_a_change(shelf):
+    shelf.harvest(api([book | {"isbn": None} for book in books()]), endpoint="api")
+
+    assert shelf.harvest(api([book | {"isbn": f"9{book['id']}"} for book in books()]), endpoint="api") == (0, 12, 0)
+
+
+@pytest.mark.parametrize("title", ["Newsletter {n}", "Save the {word}", "Remember", "Clear {word} vase", "Reserve"])
+def test_a_title_that_reads_like_a_command_is_still_a_record(title):
+    rows = [f"<tr><td><a href='/item/{n}'>{title.format(n=n, word=word(n))}</a><td>{word(n)} bird" for n in range(12)]
+
+    assert len(ScriptedHarvest(listing(rows), details="false").run().records) == 12
+
+
+def test_rows_that_wait_hidden_behind_show_more_are_records():
+    rows = [
+        f"<tr class='hit{' hidden' * (n >= 10)}'><td><a href='/r/{n}'>{word(n)} bird</a><td>Kent" for n in range(30)
+    ]
+
+    assert len(ScriptedHarvest(listing(rows), details="false").run().records) == 30

@@ -18,8 +18,9 @@ from smartcrawler.surfacing.result import Result
 from smartcrawler.surfacing.source import Record
 from smartcrawler.surfacing.twins import Route, Twins
 
-Change = Literal["new", "changed", "withdrawn", "restated"]
+Change = Literal["new", "changed", "restated"]
 """A restated record has not changed, but is now given in another way: more fully, or with another id or time."""
+_OF_A_VERSION = ("form", "source", "first_seen", "changed_at", "withdrawn_at", "is_whole", "fingerprint")
 _AT_ONCE = 500  # records that are read from the database
 
 
@@ -36,20 +37,23 @@ class Version:
     fingerprint: str | None
     """Of its content as its source gave it. None if an earlier release stored it, which kept less of a record."""
     title_hash: int
+    is_renamed: bool = False
+    """Whether its source now has another id for it."""
 
 
 class History:
     def __init__(self, database: Database, topic: int, site: str) -> None:
         self._database, self._of_site = database, (records.c.topic == topic, records.c.site == site)
-        found = select(records.c.key, *(records.c[name] for name in Version.__slots__[:-1]), records.c.title)
+        found = select(records.c.key, records.c.title, records.c.own_key, *(records.c[name] for name in _OF_A_VERSION))
         with database.reading() as connection:
-            rows = connection.execute(found.where(*self._of_site))
-            self._versions = {row.key: Version(*row[1:-1], hash(row.title)) for row in rows}  # type: ignore[call-arg]
-        self._stored_before = len(self._versions)
-
-    def __len__(self) -> int:
-        """The records that earlier runs have stored."""
-        return self._stored_before
+            self._versions = {
+                key: Version(form, source, seen, changed, withdrawn, is_whole, mark, hash(title), own is not None)
+                for key, title, own, form, source, seen, changed, withdrawn, is_whole, mark in connection.execute(
+                    found.where(*self._of_site)
+                )
+            }
+        self.is_empty = not self._versions
+        """Whether earlier runs have stored nothing."""
 
     def __contains__(self, key: str) -> bool:
         return key in self._versions
@@ -57,11 +61,15 @@ class History:
     def has_title(self, key: str, title: str) -> bool:
         return key in self._versions and self._versions[key].title_hash == hash(title)
 
+    def is_renamed(self, key: str) -> bool:
+        return key in self._versions and self._versions[key].is_renamed
+
     def live_records(self) -> Iterator[Stored]:
         return self._stored(records.c.withdrawn_at.is_(None))
 
     def find(self, key: str) -> Stored | None:
-        return next(iter(list(self._stored(records.c.key == key))), None)
+        found = list(self._stored(records.c.key == key))
+        return found[0] if found else None
 
     def tell(self, twins: Twins) -> None:
         """Have the stored records known again by whichever route they come."""

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, func, select
 
 from smartcrawler.items import timestamp
+from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
 from smartcrawler.store.state.runs import live_runs, runs_of
@@ -88,6 +89,7 @@ def _searchable_sites(connection: Connection, topic: Topic, searchable: list[Dat
     for form in searchable:
         forms_of[form["site"]].append(form)
     found = _rows(connection, select(*_SITE, page_count.label("pages")).where(sites.c.topic == topic.id, is_searchable))
+    found = [site | {"url": without_keys(site["url"])} for site in found]
     with_forms = [site | {"forms": forms_of[site["site"]]} for site in found if site["site"] in forms_of]
     return sorted(with_forms, key=lambda site: (site["forms"][0]["role"] != "database", -site["score"], site["site"]))
 

@@ -177,5 +177,5 @@ def feed_columns(kind: Kind) -> Select[Any]:
 def as_item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
     values |= {name: timestamp(values[name]) for name in TIMES if values.get(name) is not None}
     if kind == "site":
-        values["reasons"] = values["reasons"] or []
+        values |= {"reasons": values["reasons"] or [], "url": without_keys(values["url"])}
     return ITEM_CLASSES[kind](kind=kind, keyword=topic.keyword, **(form_values(values) if kind == "form" else values))

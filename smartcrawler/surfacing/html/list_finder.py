@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.forms.safety import reason_to_skip
+from smartcrawler.forms.safety import acts, reason_to_skip
 from smartcrawler.pages.links import Link, label_of
 from smartcrawler.pages.markup import ancestors
 from smartcrawler.pages.notices import is_brief
@@ -89,6 +89,10 @@ class ListFinder:
             return False
         given, asked = parameters(address.key), parameters(own.key)
         return not given or self._query_field in given or 2 * len(given.keys() & asked.keys()) > len(asked) > 1
+
+    @cached_property
+    def _labels(self) -> Counter[str]:
+        return Counter(label_of(anchor.node) for anchor in self._layout.anchors.values())
 
     @cached_property
     def _seems_empty(self) -> bool:
@@ -283,7 +287,9 @@ class ListFinder:
         is_numbered_record = label[:1].isdigit() and address.path != own.path and _is_in_a_row(anchor.node)
         if is_pager_label(label) and not is_numbered_record:
             return True
-        return reason_to_skip(Link(address, label)) == "acts" or address.key == own.key
+        if reason_to_skip(Link(address, label)) != "acts":
+            return address.key == own.key
+        return acts(address) or self._labels[label] > 1  # a control repeats, while a title may read like a command
 
 
 def share_with(query: str, texts: list[str]) -> float:

@@ -28,7 +28,7 @@ class RecordLinks:
         self._titles_at: dict[tuple[str, str], str] = {}
         self._are_positions = False
         self._first_with_key: dict[str, tuple[str, str]] = {}
-        """For each key that leaves out a part of its URL, the first such URL and its row's title."""
+        """For each key that leaves out a part of its URL, the first such URL's full key and its row's title."""
         self._needs_full_urls = False
 
     def settle(self, results: list[Result], query: str) -> None:
@@ -64,15 +64,16 @@ class RecordLinks:
 
     def _tell_apart(self, results: list[Result]) -> None:
         """What looks like a session's id is the record's, if it is all that the links of two records differ in."""
-        on_page: dict[str, tuple[str, str]] = {}
-        for result in results:
-            if (address := result.address) and parameters(address.url).keys() != parameters(address.key).keys():
-                url, text = on_page.setdefault(address.key, (address.url, result.text))
-                self._needs_full_urls |= url != address.url and text != result.text
-                url, title = self._first_with_key.setdefault(address.key, (address.url, result.title))
-                self._needs_full_urls |= url != address.url and title != result.title
-        for result in results if self._needs_full_urls else ():
-            result.address = result.address and in_full(result.address)
+        linked = [(result, result.address) for result in results if result.address]
+        on_page: defaultdict[str, set[str]] = defaultdict(set)
+        for result, address in linked:
+            if (full := in_full(address).key) != address.key:
+                on_page[address.key].add(full)
+                first, title = self._first_with_key.setdefault(address.key, (full, result.title))
+                self._needs_full_urls |= first != full and title != result.title
+        self._needs_full_urls |= any(len(keys) > 2 for keys in on_page.values())  # one record may be listed twice
+        for result, address in linked:
+            result.address = self._keyed(address)
 
     def _keyed(self, address: Address) -> Address:
         return in_full(address) if self._needs_full_urls else address

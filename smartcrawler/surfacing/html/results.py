@@ -21,6 +21,7 @@ _CONTROL = re.compile(
     r"|continue reading|leave a comment)\W*",
     re.I,
 )
+_ID_HEADING = re.compile(r"\b(?:id|ref|reference|code|key)\b", re.I)
 _SAMPLE = 3  # the rows in which a page is looked over for such controls
 _LEADING_NUMBER = re.compile(r"[#\[(]?(\d{1,6})([.)\]:]?| ?(?:/|of|von|de|sur) ?\d+[.)]?) ")
 
@@ -42,6 +43,8 @@ class ResultReader:
         self._template = Template()
         self._is_numbered = False
         """Whether its rows begin with their position in the list."""
+        self._has_own_numbers = False
+        """Whether a list has begun with another number than 1, as positions do not."""
 
     def has_known_list(self, page: Page) -> bool:
         return bool(self._wins) and not self._wins.keys().isdisjoint(Layout(page).link_groups)
@@ -54,7 +57,9 @@ class ResultReader:
             return ListReading([], layout)
         if len(best.rows) > 1:
             self._wins[best.signature] += 1
-        texts = self._without_positions([_text(row, layout) for row in best.rows], is_later_page=is_later_page)
+        texts = [_text(row, layout) for row in best.rows]
+        if not _begins_with_id(best.rows[0], layout):
+            texts = self._without_positions(texts, is_later_page=is_later_page)
         until = None if _CONTROL.search(" ".join(texts[:_SAMPLE])) else self._template.settled_title
         parts = [parts_of(row, layout, until) for row in best.rows]
         self._template.learn(parts, texts, query, finder.is_search)
@@ -70,7 +75,9 @@ class ResultReader:
         found = [int(number[1]) for number in numbers if number]
         counts_up = 2 * len(found) > len(texts) and found == list(range(found[0], found[0] + len(found)))
         is_marked = all(number and number[2] for number in numbers)
-        self._is_numbered |= counts_up and len(texts) > 1 and (found[0] == 1 or is_later_page or is_marked)
+        self._has_own_numbers |= 2 * len(found) > len(texts) and found[0] != 1 and not is_later_page
+        goes_on = is_later_page and not self._has_own_numbers
+        self._is_numbered |= counts_up and len(texts) > 1 and (found[0] == 1 or goes_on or is_marked)
         if counts_up and (self._is_numbered or is_marked or found == [1]):
             return [text[number.end() if number else 0 :] for number, text in zip(numbers, texts, strict=True)]
         return texts
@@ -88,6 +95,12 @@ class ResultReader:
             text = clean(" ".join(text.rsplit(label, 1)))
         is_marked = bool(part and (part.is_heading or part.href)) or title in data.values()
         return Result(self._template.link(parts, part), title if is_marked else title[:TITLE_LENGTH], text, data)
+
+
+def _begins_with_id(row: Row, layout: Layout) -> bool:
+    """Whether it is a table's row whose first column is headed as a record's own number."""
+    cells = layout.tables.around(row[0]).named_cells(row[0]) if row[0].tag == "tr" else []
+    return bool(cells and _ID_HEADING.search(cells[0][0]))
 
 
 def _text(row: Row, layout: Layout) -> str:

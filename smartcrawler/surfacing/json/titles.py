@@ -17,6 +17,7 @@ _NAMES = (  # the surest first
     re.compile(r"(?:(?:display|full|scientific|pref(?:erred)?) )?(?:name|label|nom|nombre|naam)"),
     re.compile(rf"{_OF_ANOTHER}.*\btitles?\b.*"),
     re.compile(r"(?!author|user|file|creator|type|class|first|last).*\bname"),
+    re.compile(r"(?!sub|html).*\btitles?\b.*"),
 )
 # Members that hold their parent's value, as in JSON-LD, SPARQL's results and WordPress, or one language of it.
 _HOLDER = re.compile(r"@?value|rendered|text|(?!id$)[a-z]{2}(?:-[A-Z]{2})?")
@@ -45,10 +46,14 @@ class TitleFields:
     def title_of(self, hit: Fields) -> str:
         """The best named field, or else the first value that reads like a title. A constant is the last resort."""
         for path in self._ranked:
+            if len(path) > 1 and isinstance(hit.get("title"), str) and hit["title"]:
+                break  # many records may be "Untitled", and are not named for their publisher
             if not self._is_constant(path) and (title := _text_at(hit, path)):
                 return title
         texts = dict(_texts(hit))
         varying = {path: text for path, text in texts.items() if not self._is_constant(path)}
+        if "title" in hit and not any(_rank(path) is not None and len(path) == 1 for path in varying):
+            varying = {path: text for path, text in texts.items() if path == ("title",)} or varying
         for among in (varying, texts):
             if named := [path for path in among if _rank(path) is not None]:
                 return among[min(named, key=self._merit)]
