@@ -9,6 +9,7 @@ from smartcrawler.surfacing.changes import moment_in
 from smartcrawler.surfacing.field_values import plain, strings_in, text_in
 from smartcrawler.surfacing.moved_ids import MovedIds
 from smartcrawler.surfacing.result import Result, digest
+from smartcrawler.surfacing.source import Record
 from smartcrawler.surfacing.twins import Route, Twins
 
 _DOUBTFUL_LINKS = 1000  # after which a link without parameters is trusted to name its record; guessed
@@ -33,11 +34,11 @@ class RecordIds:
         """A hash for each id. Only a protocol promises that an identifier names one record."""
         self._shows_the_time = False
 
-    def remember(self, record_id: str, title: str, text: str) -> None:
-        """Take back a record that an earlier run has stored."""
-        self._by_text.setdefault(_mark(text), record_id)
-        if self._titles is not None:
-            self._titles[record_id] = hash(title)
+    def remember(self, record: Record) -> None:
+        """Take back a record that an earlier run has stored. A pipeline may have changed its title."""
+        self._by_text.setdefault(_mark(record.text), record.id)
+        if self._titles is not None and record.title in map(plain, strings_in(record.data)):
+            self._titles[record.id] = hash(record.title)
 
     def by_identifier(self, identifier: str) -> str | None:
         own = digest(self._site, self._route.source, identifier)

@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -43,7 +44,9 @@ def test_an_old_file_leaves_a_newer_verdict_and_names_it(library, tmp_path, is_r
     file = tmp_path / "verdicts.json"
     library.vet("bird", accept="b.test")
     rows = library.databases("bird") if is_report else [{"site": "a.test"}, {"site": "b.test"}]
+    time.sleep(0.02)  # a file's time is coarser than a verdict's
     file.write_text(json.dumps([row | {"verdict": "yes", "note": "old"} for row in rows]))
+    time.sleep(0.02)
     library.vet("bird", reject="a.test", note="new")
     if is_report:
         os.utime(file)  # it is edited later

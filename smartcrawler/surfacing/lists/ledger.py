@@ -93,7 +93,7 @@ class Ledger:
 
     def remember(self, record: Record) -> None:
         """Take back a record that an earlier run has stored."""
-        self._ids.remember(record.id, record.title, record.text)
+        self._ids.remember(record)
         self._structured += bool(record.data)
         self._holding.add(record.id)
         self._learn_words(record.id, f"{record.title} {record.text}")

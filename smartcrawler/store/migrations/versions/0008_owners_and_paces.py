@@ -1,4 +1,4 @@
-"""Keep who made a search, when a site was vetted, which sites were seeds, and the pace that jobs share."""
+"""Keep who made a search, when a site was vetted, and the pace that jobs share."""
 
 import sqlalchemy as sa
 from alembic import op
