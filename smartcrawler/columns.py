@@ -22,6 +22,11 @@ def spread(data: Mapping[str, Any]) -> dict[str, Any]:
     return cells
 
 
+def prefixed(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The columns in a file. The prefix keeps them apart from the feed's own, and a name from being a formula."""
+    return {f"data.{name}": value for name, value in spread(data).items()}
+
+
 def cells_in(data: Mapping[str, Any], above: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Each value that gets a column, with the names that lead to it."""
     for name, value in data.items():

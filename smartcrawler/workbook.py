@@ -14,7 +14,7 @@ from typing import IO, Any
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
-from smartcrawler.columns import spread
+from smartcrawler.columns import prefixed
 from smartcrawler.plurals import counted
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class XlsxExporter(BaseItemExporter):
         given = ItemAdapter(item)
         row = dict(self.get_serialized_fields(item, include_empty=False))
         if is_record := given.get("kind") == "record":
-            fields = {f"data.{name}": value for name, value in spread(row.pop("data", {})).items()}
+            fields = prefixed(row.pop("data", {}))
             row = {name: row[name] for name in _FIRST_COLUMNS if name in row} | fields | row
         key = given["form_id"] if is_record else given.get("kind", "database")
         name = self._names.get(key, given["site"]) if is_record else f"{key}s"

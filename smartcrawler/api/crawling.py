@@ -33,7 +33,7 @@ OnStart = Callable[[CrawlContext], None]
 
 def run_crawl(
     settings: Settings, name: str, given: Mapping[str, Any], caller: Caller, on_start: OnStart | None = None
-) -> Spider | None:
+) -> None:
     """Check a crawl, run it to its end, and raise what made it fail."""
     loader, config = get_spider_loader(settings), Config.read(settings)
     if name not in loader.list():
@@ -41,22 +41,22 @@ def run_crawl(
         raise BadInputError(f"name one spider of {', '.join(sorted(loader.list()))}{mistake}")
     spider_class = loader.load(name)
     if not issubclass(spider_class, PullSpider):
-        return _run(settings, spider_class, [], given, None)
+        _run(settings, spider_class, [], given, None)
+        return
     try:
         arguments = spider_class.check(given, caller)
         _check_addresses(arguments, config)
         _check_feeds(settings)
         Database.open(config.database_url).close()
-        spider = _run(settings, spider_class, [arguments], given, on_start)
+        _run(settings, spider_class, [arguments], given, on_start)
     except BadInputError as error:
         _record_refused_job(config, spider_class, given, error)
         raise
-    return spider
 
 
 def _run(
     settings: Settings, kind: type[Spider], checked: list[Arguments], given: Mapping[str, Any], on_start: OnStart | None
-) -> Spider | None:
+) -> None:
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(kind)
     if on_start:
@@ -73,7 +73,6 @@ def _run(
         raise SmartCrawlerError(f"the crawl could not start: {failure!r}")
     if isinstance(crawler.spider, PullSpider):
         _raise_failure(crawler.spider.context)
-    return crawler.spider
 
 
 def _raise_failure(context: CrawlContext) -> None:

@@ -47,11 +47,8 @@ class FindForms(Explore):
         sites = self.sites()
         if self._surface.harvests or not sites or any(site.pages or site.barrier or not site.detail for site in sites):
             return None
-        return (
-            f"no seed could be read ({'; '.join(f'{site.name}: {site.detail}' for site in sites[:5])})."
-            if sites
-            else None
-        )
+        told = "; ".join(f"{site.name}: {site.detail}" for site in sites[:5])
+        return f"no seed could be read ({told})."
 
     def why_nothing(self) -> list[str]:
         """A source says for itself why it stopped, and it makes no difference what a seed is about."""

@@ -56,9 +56,7 @@ class OutageCheck:
     async def objection(self, asked: Address, page: Page) -> Problem | None:
         """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""
         known = next((address for address in (page.address, asked) if digest(address.key) in self._stored_keys), None)
-        if not (known or self._notices):
-            return None
-        if (page.address.site, wording(page)) in self._notices:
+        if self._notices and (page.address.site, wording(page)) in self._notices:
             return _OUTAGE
         stored = known and stored_version(self._database, self._topic, known)
         if not (known and stored):

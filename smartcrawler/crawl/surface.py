@@ -71,9 +71,12 @@ class Surface(Task):
         self._settled: set[Holding] = set()
 
     async def prepare(self) -> None:
-        forms = self._arguments.template_forms() if self._arguments.seeds else self._forms_on_the_topic()
-        for form in forms if self._arguments.seeds else ():
-            self.context.recorder.unvisited_seed(locate(form.url))
+        if self._arguments.seeds:
+            forms = self._arguments.template_forms()
+            for form in forms:
+                self.context.recorder.unvisited_seed(locate(form.url))
+        else:
+            forms = self._forms_on_the_topic()
         await self._gather_query_seeds()
         self.begin_with(forms)
 

@@ -98,6 +98,7 @@ def acts(address: Address) -> bool:
     return any(_is_command(name, "acts") for name in _segments(address)[-1:]) and _has_object(address)
 
 
+@lru_cache(maxsize=_RECENT_LINKS)
 def changes_setting(address: Address) -> bool:
     """Whether requesting this URL would change how the site answers from then on, as a language switch does."""
     return bool(_SETTING.search(address.key[len(address.site) :]))
@@ -115,7 +116,8 @@ def is_a_page(address: Address) -> bool:
 
 def reason_to_skip(link: Link) -> str | None:
     """Why a link is not followed, if there is a reason."""
-    return _reason_in(link.address, link.anchor) or trap_in(link) or ("setting" if _sets(link.address) else None)
+    reason = _reason_in(link.address, link.anchor) or trap_in(link)
+    return reason or ("setting" if changes_setting(link.address) else None)
 
 
 @lru_cache(maxsize=_RECENT_LINKS)
@@ -131,9 +133,6 @@ def _reason_in(address: Address, label: str) -> str | None:
     if may_command and _could_act(address, label):
         return "acts"
     return "agrees" if AGREEING_LABEL.fullmatch(label) else None
-
-
-_sets = lru_cache(maxsize=_RECENT_LINKS)(changes_setting)
 
 
 def _is_command(text: str, sense: str) -> bool:

@@ -75,7 +75,8 @@ class PullSpider(Spider):
     def take_keys(self, settings: Settings) -> None:
         """A key in a seed is a credential for this run, and so is stored nowhere."""
         keys = self.arguments.keys_in_seeds()
-        for site in keys.keys() - Config.read(settings).credentials.keys():
+        on_file = Config.read(settings).credentials if keys else {}
+        for site in keys.keys() - on_file.keys():
             advice = "later runs need the same seed, or the key in SMARTCRAWLER_CREDENTIALS"
             self.logger.warning("The %s in the seed is sent to %s, but not stored; %s", min(keys[site]), site, advice)
         settings.set("SMARTCRAWLER_SEED_KEYS", keys, "cmdline")

@@ -26,6 +26,7 @@ from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.journal import encode_event, encode_links
 from smartcrawler.store.state.probes import key_of
 from smartcrawler.store.state.runs import Run
+from smartcrawler.store.state.sites import unread_seed
 from smartcrawler.store.state.verdicts import encode_sample
 from smartcrawler.surfacing.probe import Answered, Trial
 from smartcrawler.surfacing.source import Checkpoint
@@ -128,9 +129,7 @@ class Recorder:
 
     def unvisited_seed(self, address: Address) -> None:
         """Store the site of a seed that is a template. Only its search is visited."""
-        named = {"site": address.site, "url": address.url, "found_by": "seed", "first_seen": time.time()}
-        unread = {"status": "explored", "title": "", "detail": "", "score": 0.0, "relevant": False, "visits": 1}
-        self._writer.add(schema.sites, **named, **unread, journal=self.run.journal)
+        self._writer.add(schema.sites, **unread_seed(address, self.run.journal) | {"status": "explored", "visits": 1})
         self._writer.change(schema.sites, site=address.site, found_by="seed")
 
     def barrier(self, site: str, barrier: Barrier) -> None:

@@ -1,9 +1,12 @@
 """The stored sites that a crawl starts from or trusts. Recorder.site() writes them."""
 
+import time
 from collections.abc import Collection
+from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
+from smartcrawler.pages.urls import Address
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import sites, trusted_sites
 from smartcrawler.store.views.rows import best_role, is_on_topic, is_relevant, is_searchable
@@ -18,6 +21,13 @@ def deep_sites(database: Database, topic: int) -> list[Start]:
 
 def accepted_sites(database: Database, topic: int) -> list[Start]:
     return _starts(database, topic, sites.c.verdict == "accepted")
+
+
+def unread_seed(address: Address, journal: int) -> dict[str, Any]:
+    """The row of a site that the user has named, and of which no page has been read."""
+    named = {"site": address.site, "url": address.url, "found_by": "seed", "first_seen": time.time()}
+    unread = {"status": "queued", "title": "", "detail": "", "score": 0.0, "relevant": False, "visits": 0}
+    return named | unread | {"journal": journal}
 
 
 def database_sites(database: Database, topic: int) -> set[str]:

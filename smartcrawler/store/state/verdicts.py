@@ -8,10 +8,10 @@ from sqlalchemy import Connection, delete, select, update
 
 from smartcrawler.errors import BadInputError
 from smartcrawler.options.inputs import Vetting
-from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import terms
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import pages, sites
+from smartcrawler.store.state.sites import unread_seed
 from smartcrawler.topic.meaning import Embedding
 from smartcrawler.topic.sample import Text, Verdict
 
@@ -71,17 +71,12 @@ def _store(connection: Connection, topic: int, vettings: list[Vetting]) -> dict[
     if not (is_known or any(new.values())):
         connection.execute(delete(sites).where(*is_it))
     elif stored is None:
-        connection.execute(sites.insert().values(topic=topic, **_unvisited(address), **new, vetted_at=time.time()))
+        unread = unread_seed(address, _NO_CRAWL)
+        connection.execute(sites.insert().values(topic=topic, **unread, **new, vetted_at=time.time()))
     elif new != old:
         connection.execute(update(sites).where(*is_it).values(**new, vetted_at=time.time()))
     told = {"was": old["verdict"], "changed": new != old, "known": is_known, "is_outdated": is_outdated}
     return {"site": address.site, **new, **told}
-
-
-def _unvisited(address: Address) -> dict[str, Any]:
-    named = {"site": address.site, "url": address.url, "found_by": "seed", "first_seen": time.time()}
-    unread = {"status": "queued", "title": "", "detail": "", "score": 0.0, "relevant": False, "visits": 0}
-    return named | unread | {"journal": _NO_CRAWL}
 
 
 def _sample_from_page(connection: Connection, topic: int, site: str) -> dict[str, Any]:

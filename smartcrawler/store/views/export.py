@@ -6,7 +6,7 @@ from typing import Any
 
 from scrapy.exporters import BaseItemExporter
 
-from smartcrawler.columns import spread
+from smartcrawler.columns import prefixed
 from smartcrawler.exporters import CsvRowExporter
 from smartcrawler.items import ITEM_CLASSES, Kind, Row, columns_of
 from smartcrawler.store.db.database import Database
@@ -65,5 +65,4 @@ class Export:
 
 
 def _data_cells(row: Row) -> dict[str, Any]:
-    """The prefix keeps a record's fields apart from the feed's own, and a name from being a formula."""
-    return {f"data.{name}": value for name, value in spread(getattr(row, "data", {})).items()}
+    return prefixed(getattr(row, "data", {}))
