@@ -93,7 +93,7 @@ def acts(address: Address) -> bool:
     sent = parameters(address.key)
     if any(_starts_or_ends(operation, "acts") for operation in _operations(sent)):
         return True
-    if any(_PAGE_NUMBER.fullmatch(name) for name in sent):  # /comprar?page=2 is a list of things to buy
+    if _is_page_of_list(address, sent):
         return False
     return any(_is_command(name, "acts") for name in _segments(address)[-1:]) and _has_object(address)
 
@@ -160,6 +160,12 @@ def _has_object(address: Address) -> bool:
     """Whether the address names something to act on. Without that it is a page about the word."""
     named = (name for name in parameters(address.key) if not _PLACE_IN_LIST.fullmatch(spelled_out(name)))
     return any(part.isdecimal() for part in address.path.split("/")) or any(named)
+
+
+def _is_page_of_list(address: Address, sent: Mapping[str, str]) -> bool:
+    """'/comprar?tipo=piso&page=2' lists things to buy, while any other number may name one to act on."""
+    others = [value for name, value in sent.items() if not _PAGE_NUMBER.fullmatch(name)]
+    return len(others) < len(sent) and not re.search(r"\d", " ".join([unquote(address.path), *others]))
 
 
 def _segments(address: Address) -> list[str]:

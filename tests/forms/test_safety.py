@@ -118,6 +118,8 @@ def test_a_request_that_keeps_a_search_or_writes_by_one_is_not_sent(request_):
         ("posts/7/like", "", False),
         ("tema/7/xyz", "Підписатися на тему", False),
         ("basket?clear=all", "Empty basket", False),
+        ("merken?id=7&page=2", "", False),
+        ("titel/7/merken?page=2", "", False),
         ("comprar?tipo=piso&page=2", "Siguiente", True),
         ("reserve?id=7", "Wicken Fen", True),
         ("reserve/7", "Details", True),
