@@ -35,12 +35,12 @@ class ConnectivityMiddleware:
         """Is told the silent witnesses. Without it, every failure passes at once."""
         self._crawler = crawler
         self._witnesses: dict[str, None] = {}
-        self._last_answer = (0.0, 0.0)
-        """When the request that was answered last was made, and when it was answered."""
+        self._online_after = 0.0
+        """When the newest request that has been answered was made. An older one says nothing of a later failure."""
         self._dead: set[str] = set()
         self._transfers = 0
         self._asking: asyncio.Task[bool] | None = None
-        self._silent_until = 0.0
+        self._asked_at = self._silent_until = 0.0
         self._is_lost = False
 
     @classmethod
@@ -66,7 +66,7 @@ class ConnectivityMiddleware:
         if _is_gateway_error(request, response):
             await self._check(request)
         elif not (request.meta.get("playwright") or "cached" in response.flags):
-            self._last_answer = request.meta.get("made_at", 0.0), time.monotonic()
+            self._online_after = max(self._online_after, request.meta.get("made_at", 0.0))
             self.remember(locate(request.url).origin)
         return response
 
@@ -83,9 +83,11 @@ class ConnectivityMiddleware:
             return
 
         def is_online() -> bool:
-            return self._last_answer[0] > meta.get("made_at", 0.0) and self._last_answer[1] > failed_at
+            return self._online_after > failed_at
 
         await self._wait_for_answer(is_online, _PATIENCE)
+        if self._asking and self._asked_at < failed_at:  # its answers may be from before the network went
+            await asyncio.wait([self._asking])
         if not is_online() and await self._are_witnesses_silent():
             await self._wait_for_network(is_online)
             raise NotNow("nothing has answered")
@@ -114,7 +116,7 @@ class ConnectivityMiddleware:
     async def _are_witnesses_silent(self) -> bool:
         """The requests that fail at about one time share a round of questions."""
         if self._asking is None or (self._asking.done() and time.monotonic() > self._silent_until):
-            self._asking = asyncio.create_task(self._ask_witnesses())
+            self._asking, self._asked_at = asyncio.create_task(self._ask_witnesses()), time.monotonic()
         return await asyncio.shield(self._asking)
 
     async def _ask_witnesses(self) -> bool:
