@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.pages.links import distinct
+from smartcrawler.pages.notices import is_parked
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.parking import is_parked
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
 from smartcrawler.ranking.events import Candidate, Event, FetchResult, ProbeResult, Sighting

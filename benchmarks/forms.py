@@ -7,7 +7,7 @@ from collections import Counter
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.shared import ROOT, SHARED
-from smartcrawler.forms.role import role_of
+from smartcrawler.forms.detection import role_of
 from training.corpus import examples
 from training.forms import train
 

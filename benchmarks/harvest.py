@@ -8,7 +8,7 @@ from typing import get_args
 
 from benchmarks.shared import SHARED
 from benchmarks.simulation import LOCATE, PROFILES, in_parallel, scored
-from smartcrawler.encoder import TESTED_MODEL, Encoder
+from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
 from smartcrawler.options.config import Method
 
 PEERS = SHARED / "simweb/peers"

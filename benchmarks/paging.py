@@ -5,9 +5,9 @@ import json
 import lzma
 
 from benchmarks.shared import SHARED
+from smartcrawler.harvest.platforms.html.next_controls import next_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.surfacing.html.paging import next_page
 
 
 def main() -> None:

@@ -17,12 +17,11 @@ from scrapy.settings import Settings
 from smartcrawler.api import Library
 from smartcrawler.api.settings import changed_settings
 from smartcrawler.errors import BadInputError, NotCrawledError, SmartCrawlerError
+from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
-from smartcrawler.options.scrapy_settings import check_scrapy_settings
-from smartcrawler.plurals import counted
+from smartcrawler.options.validation import check_scrapy_settings
 from smartcrawler.terminal.logs import set_up_logs
-from smartcrawler.terminal.screen import Screen
-from smartcrawler.terminal.text import printable
+from smartcrawler.terminal.screen import Screen, printable
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 

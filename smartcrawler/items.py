@@ -1,15 +1,45 @@
-"""The rows of a feed."""
+"""The rows of a feed, and what a page carries through the pipelines."""
 
 from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, field, fields
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from smartcrawler.reading import Reading
+from smartcrawler.forms.model import Form
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.page import Page
+from smartcrawler.topic.meaning import Embedding
 
 Kind = Literal["site", "page", "form", "document", "record"]
+
+
+@dataclass
+class Reading:
+    """What the pipelines need of a page besides its feed row, and what they find out for the frontier."""
+
+    page: Page
+    via: str | None = None
+    is_entry: bool = False
+    judges_site: bool = False
+    """Whether its site may be judged by this page, so that its words are needed."""
+    needs_embedding: bool = False
+    is_centre_only: bool = False
+    """Whether only its links are of use, as with an article on Wikipedia."""
+    links: list[Link] = field(default_factory=list)
+    forms: list[Form] = field(default_factory=list)
+    is_new: bool = True
+    """Whether it says something that its site's earlier pages did not."""
+    score: float = 0.0
+    terms: dict[str, int] = field(default_factory=dict)
+    phrases: tuple[str, ...] = ()
+    excluded: str = ""
+    embedding: Embedding | None = None
+    stored_as: str | None = None
+    """Its key, once it has been stored."""
+
+    def __deepcopy__(self, memo: object) -> "Reading":
+        return self
 
 
 @dataclass(kw_only=True)
@@ -53,10 +83,10 @@ class PageItem(Row):
     links_distinct: int = 0
     rendered: bool = False
     fetched_at: str = ""
-    reading: InitVar["Reading | None"] = None
+    reading: InitVar[Reading | None] = None
     """It is no field, so feeds leave it out. A copy of the item has the same one."""
 
-    def __post_init__(self, reading: "Reading | None") -> None:
+    def __post_init__(self, reading: Reading | None) -> None:
         vars(self)["reading"] = reading
 
 

@@ -14,8 +14,8 @@ from typing import IO, Any
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
-from smartcrawler.columns import prefixed
-from smartcrawler.plurals import counted
+from smartcrawler.messages import counted
+from smartcrawler.table.columns import prefixed
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from smartcrawler.browser.handler import browser_on_path
-from smartcrawler.encoder import TESTED_MODEL, Encoder
+from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
 from smartcrawler.errors import SmartCrawlerError
 from tests.support import postgres
 from tests.support.keeping import Shelf

@@ -5,11 +5,11 @@ import pytest
 
 import smartcrawler
 from smartcrawler import providers
+from smartcrawler.harvest.stopping import SOURCE_STOPS
 from smartcrawler.items import ITEM_CLASSES
 from smartcrawler.mcp.tools import Tools
 from smartcrawler.options.arguments import LocatorArguments, SurfaceArguments
 from smartcrawler.options.config import Config
-from smartcrawler.surfacing.outcome import SOURCE_STOPS
 from tests.support.project import ROOT
 
 INTERNAL = ("without", "seed_keys")

@@ -6,11 +6,10 @@ from scrapy.exceptions import DropItem
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
-from smartcrawler.items import PageItem
+from smartcrawler.items import PageItem, Reading
 from smartcrawler.pipelines.comparison import TextComparisonPipeline
 from smartcrawler.pipelines.dedup import UrlDedupPipeline
 from smartcrawler.pipelines.forms import FormDetectionPipeline
-from smartcrawler.reading import Reading
 from tests.support.reading import read
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, page
 

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.dry_run import PROVIDER, DryRun
 from benchmarks.simulation import in_parallel, web_of
-from smartcrawler.encoder import TESTED_MODEL, Encoder
+from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions

@@ -18,8 +18,7 @@ from smartcrawler.extensions.feeds import FEED_FAILURE
 from smartcrawler.options.arguments import Arguments
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
-from smartcrawler.pages.networks import is_private
-from smartcrawler.pages.urls import host_of
+from smartcrawler.pages.urls import host_of, is_private
 from smartcrawler.signals import crawl_started
 from smartcrawler.spiders.base import PullSpider
 from smartcrawler.store.db.database import Database
@@ -76,8 +75,8 @@ def _run(
 
 
 def _raise_failure(context: CrawlContext) -> None:
-    if context.troubles.failure:
-        raise context.troubles.failure
+    if context.errors.failure:
+        raise context.errors.failure
     stats = context.crawler.stats.get_stats()
     if FEED_FAILURE in stats or any(name.startswith("feedexport/failed_count") for name in stats):
         problem = stats.get(FEED_FAILURE, "a feed could not be written")

@@ -7,7 +7,7 @@ from typing import TypedDict, cast
 from smartcrawler.api.child import Child
 from smartcrawler.api.store import Store
 from smartcrawler.errors import NotFoundError
-from smartcrawler.plurals import as_sentence
+from smartcrawler.messages import as_sentence
 from smartcrawler.store.state.runs import Run, ask_to_stop, find_run
 from smartcrawler.store.state.topics import all_topics
 from smartcrawler.store.views.outcomes import State, run_state

@@ -15,7 +15,7 @@ from smartcrawler.errors import BadInputError, NotFoundError
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
 from smartcrawler.options.inputs.verdicts import Word
-from smartcrawler.options.measures import Moment
+from smartcrawler.options.validation import Moment
 from smartcrawler.search.stored import no_results, stored_results
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.runs import find_run, runs_of
@@ -23,9 +23,9 @@ from smartcrawler.store.state.sites import trust_sites
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.state.verdicts import store_vettings
 from smartcrawler.store.views.databases import database_rows
-from smartcrawler.store.views.doubtful import doubtful_sites
 from smartcrawler.store.views.report import report, topic_rows
 from smartcrawler.store.views.rows import check_selection, stored_rows
+from smartcrawler.store.views.site import doubtful_sites
 from smartcrawler.store.views.top_ten import Order
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from smartcrawler.errors import BadInputError
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.inputs import Vetting, as_address, read_vettings
 from smartcrawler.options.inputs.verdicts import Word
-from smartcrawler.options.measures import Moment, as_timestamp
+from smartcrawler.options.validation import Moment, as_timestamp
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address
 from smartcrawler.store.views.rows import Selection

@@ -22,8 +22,7 @@ from smartcrawler.options.inputs.verdicts import Word, seen_as_of
 from smartcrawler.search.sources import StoredSource
 from smartcrawler.search.stored import sources_for
 from smartcrawler.store.state.runs import Run, runs_of
-from smartcrawler.store.state.searches import remember_search
-from smartcrawler.store.state.topics import all_topics, description_of
+from smartcrawler.store.state.topics import all_topics, description_of, remember_search
 from smartcrawler.store.state.verdicts import store_vettings
 from smartcrawler.store.views.crawl import harvest_curve, run_states, site_rows
 from smartcrawler.store.views.databases import database_details, database_of

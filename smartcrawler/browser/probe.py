@@ -11,10 +11,10 @@ from smartcrawler.browser.traffic import Traffic
 from smartcrawler.forms.model import PLACEHOLDER, Field, Form
 from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.forms.safety import objection
+from smartcrawler.harvest.platforms.json import learning
+from smartcrawler.harvest.platforms.json.learning import Listed
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.words import content_words
-from smartcrawler.surfacing.json import learning
-from smartcrawler.surfacing.json.learning import Listed
 
 PROBE_WORD = "smartcrawlerprobe"
 

@@ -19,8 +19,8 @@ from smartcrawler.browser.handler import HOW_TO_INSTALL, NoBrowserError
 from smartcrawler.browser.traffic import Cache, Traffic
 from smartcrawler.forms.rendering import Click, Rendering
 from smartcrawler.forms.scripted import has_scripted_search
+from smartcrawler.messages import Obstacles
 from smartcrawler.middlewares.budget import Allowance
-from smartcrawler.obstacles import Obstacles
 from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page

@@ -15,10 +15,10 @@ from smartcrawler import limits
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.rendering import Click, Exchange
 from smartcrawler.forms.safety import is_harmless, why_not_a_read
+from smartcrawler.messages import Obstacles
 from smartcrawler.middlewares.budget import Allowance
 from smartcrawler.middlewares.refusals import NotNow, explain
-from smartcrawler.obstacles import BARRIERS, Barrier, Obstacles
-from smartcrawler.pages.barriers import announces_challenge, barrier_on
+from smartcrawler.pages.barriers import BARRIERS, Barrier, announces_challenge, barrier_on
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import domain_of, resolve
 

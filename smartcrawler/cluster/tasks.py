@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from smartcrawler.cluster.coordinator import new_member
-from smartcrawler.cluster.lease import Lease
+from smartcrawler.cluster.jobs import Lease
 from smartcrawler.cluster.member import Member
 from smartcrawler.crawl import starts
 from smartcrawler.crawl.context import CrawlContext
@@ -13,13 +13,13 @@ from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.crawl.surface import Surface
 from smartcrawler.crawl.task import Choice
 from smartcrawler.forms.model import Form
+from smartcrawler.harvest.source import URGENT
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Candidate
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.site import Site
 from smartcrawler.store.state.sources import open_sources
-from smartcrawler.surfacing.source import URGENT
 
 
 class _SiteOffers:
@@ -126,7 +126,7 @@ class SurfaceAsWorker(Surface):
     def is_done_with(self, lease: Lease) -> bool:
         own = (harvest for harvest in self.harvests.values() if harvest.site == lease.site)
         is_done = all(harvest.request is None and harvest.is_saved for harvest in own)
-        return is_done and lease.site not in self.scout.busy_sites()
+        return is_done and lease.site not in self.endpoint_finder.busy_sites()
 
     async def catch_up(self, taken: list[Lease]) -> None:
         # A lease holds the domain that gets the queries, which may be a vendor's that many sites share.

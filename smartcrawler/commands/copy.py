@@ -5,9 +5,9 @@ import argparse
 from smartcrawler import cli
 from smartcrawler.api.store import Store
 from smartcrawler.errors import BadInputError
+from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
 from smartcrawler.options.validation import validated
-from smartcrawler.plurals import counted
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.transfer import copy
 

@@ -7,9 +7,9 @@ from scrapy.commands import BaseRunSpiderCommand
 
 from smartcrawler import cli
 from smartcrawler.errors import BadInputError, Stop, StrictError
+from smartcrawler.messages import counted
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
-from smartcrawler.plurals import counted
 from smartcrawler.store.views.report import report
 from smartcrawler.terminal.report import show_summary
 from smartcrawler.terminal.screen import Screen
@@ -73,7 +73,7 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         from smartcrawler.crawl.summary import problems_in
 
         screen, found = Screen(stderr=self._prints_feed), report(context.database, context.topic)
-        why_nothing = [] if context.troubles.failure else loop.why_nothing()
+        why_nothing = [] if context.errors.failure else loop.why_nothing()
         show_summary(screen, found, context.run, why_nothing, problems_in(context, loop), context.databases_before)
         if context.run.role == "refresh":
             screen.line("Pages: " + ", ".join(f"{count:,} {name}" for name, count in loop.tally().items()))

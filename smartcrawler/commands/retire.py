@@ -5,9 +5,9 @@ import argparse
 from smartcrawler import cli
 from smartcrawler.api.store import Store
 from smartcrawler.errors import BadInputError
+from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
-from smartcrawler.options.measures import as_bytes, as_seconds
-from smartcrawler.plurals import counted
+from smartcrawler.options.validation import as_bytes, as_seconds
 
 
 class Command(cli.OwnCommand):

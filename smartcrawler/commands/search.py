@@ -9,7 +9,7 @@ from smartcrawler.api.store import Store
 from smartcrawler.errors import StoreError
 from smartcrawler.options.config import Config
 from smartcrawler.pages.text import clean
-from smartcrawler.store.state.searches import remember_search
+from smartcrawler.store.state.topics import remember_search
 from smartcrawler.terminal import results
 from smartcrawler.terminal.screen import Screen
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from smartcrawler import cli
 from smartcrawler.api import Library
+from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
-from smartcrawler.plurals import counted
 from smartcrawler.terminal.screen import Screen
 from smartcrawler.terminal.vetting import ask_about, show_stored
 

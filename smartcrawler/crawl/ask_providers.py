@@ -12,8 +12,7 @@ from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.crawl.provider_client import ProviderClient
 from smartcrawler.crawl.task import Choice, Task, Work
 from smartcrawler.items import Row
-from smartcrawler.providers.base import Answer, Hit, Query
-from smartcrawler.providers.contact import contact_problem
+from smartcrawler.providers.base import Answer, Hit, Query, contact_problem
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class AskProviders(Task):
 
     def take_answer(self, answer: Answer) -> None:
         name, kind = answer.query.provider, answer.query.kind
-        self._context.troubles.note_contact()
+        self._context.errors.note_contact()
         self._context.crawler.stats.inc_value(f"providers/{name}/{kind}")
         may_store_text = self.client.gates[name].provider.may_store_text
         stored_as = answer if may_store_text else replace(answer, hits=[Hit(hit.url) for hit in answer.hits])
@@ -48,7 +47,7 @@ class AskProviders(Task):
         name, gate = query.provider, self.client.gates[query.provider]
         if gate.problem:
             self._context.crawler.stats.inc_value(f"providers/{name}/failed")
-            self._context.troubles.note_unreached(f"{name} at {self.client.sites[name]}", gate.problem)
+            self._context.errors.note_unreached(f"{name} at {self.client.sites[name]}", gate.problem)
         if not gate.has_given_up(query):
             self._frontier.put_back(query)
 

@@ -7,11 +7,11 @@ from functools import cached_property
 from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
+from smartcrawler.crawl.database_retry import DatabaseWaiter
+from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.crawl.feed import Feed
-from smartcrawler.crawl.patience import DatabaseWaiter
+from smartcrawler.crawl.run_errors import RunErrors
 from smartcrawler.crawl.slots import Slots
-from smartcrawler.crawl.troubles import Troubles
-from smartcrawler.encoder import Encoder
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Kind
 from smartcrawler.middlewares import required
@@ -25,9 +25,8 @@ from smartcrawler.options.config import Config
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.state.paces import SharedPace
+from smartcrawler.store.state.politeness import SharedPace, robots_files
 from smartcrawler.store.state.recorder import Recorder
-from smartcrawler.store.state.robots import robots_files
 from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.sites import database_sites, seed_sites, sites_trusted, trust_sites
 from smartcrawler.store.state.topics import Topic, description_of
@@ -63,9 +62,9 @@ class CrawlContext:
         self.seen = SeenPages()
         self.encoder: Encoder | None = None
         self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
-        self.troubles = Troubles(crawler)
+        self.errors = RunErrors(crawler)
         self.waiter = DatabaseWaiter(crawler)
-        self.renderer = Renderer(crawler, self.troubles.obstacles)
+        self.renderer = Renderer(crawler, self.errors.obstacles)
         self.wake = asyncio.Event()
         """Setting it makes the loop look for work at once."""
 
@@ -90,7 +89,7 @@ class CrawlContext:
         pacing = required(self.crawler, PacingMiddleware)
         pacing.shared, self.slots = SharedPace(self.database), Slots(pacing)
         self.connectivity = required(self.crawler, ConnectivityMiddleware)
-        self.connectivity.on_lost = self.troubles.note_silence
+        self.connectivity.on_lost = self.errors.note_silence
 
     def load_sites(self, only: list[str] | None = None) -> None:
         """Read what is stored about all sites, or some: whether they are seeds, their robots.txt and their forms."""

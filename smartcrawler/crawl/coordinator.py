@@ -1,5 +1,7 @@
 """How a crawl keeps in step with other processes. On one machine there are none."""
 
+import asyncio
+from contextlib import suppress
 from typing import Literal, Protocol
 
 EndReason = Literal["finished", "max_requests", "waiting", "handed_over"]
@@ -47,3 +49,10 @@ class Solo:
 
     async def leave(self) -> None:
         pass
+
+
+async def wait_for(event: asyncio.Event, seconds: float) -> None:
+    """Return once the event is set, or after so many seconds."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

@@ -10,6 +10,7 @@ from smartcrawler.crawl.page_fetcher import Fetched, PageFetcher
 from smartcrawler.crawl.prober import Prober
 from smartcrawler.crawl.task import Choice, Task, Work
 from smartcrawler.forms.endpoints import as_endpoints
+from smartcrawler.items import Reading
 from smartcrawler.options.arguments import ExploreArguments
 from smartcrawler.options.inputs import with_other_scheme
 from smartcrawler.pages.sitemaps import sitemap_link
@@ -20,10 +21,9 @@ from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.ranking.site import Site
-from smartcrawler.reading import Reading
+from smartcrawler.store.state.forms import drop_stale_replies
 from smartcrawler.store.state.pages import RetiredPages
-from smartcrawler.store.state.probes import drop_stale_replies
-from smartcrawler.terminal.verdicts import verdicts_on
+from smartcrawler.terminal.findings import verdicts_on
 from smartcrawler.topic.judges import Judge, VocabularyJudge
 
 logger = logging.getLogger(__name__)
@@ -115,7 +115,7 @@ class Explore(Task):
         candidate, result, reading, forms = fetched
         if result.failure == "failed" and result.url in self._schemeless:
             self._schemeless.remove(result.url)
-            self.context.troubles.forget_unreached(result.url)
+            self.context.errors.forget_unreached(result.url)
             candidate.address = with_other_scheme(candidate.address)
             self.put_back(candidate)
             return
@@ -139,7 +139,7 @@ class Explore(Task):
             self.journalled.apply(result, page_key=page_key)
         except Exception as error:
             logger.exception("Error while ranking %s", result.url)
-            self.context.troubles.note_fault(error, result.url)
+            self.context.errors.note_fault(error, result.url)
 
     # Progress.
 

@@ -7,7 +7,7 @@ from smartcrawler.crawl.page_fetcher import Fetched
 from smartcrawler.crawl.surface import Surface
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.site import Site
-from smartcrawler.terminal.verdicts import formless
+from smartcrawler.terminal.findings import formless
 
 _PAGES_AFTER_A_SEARCH_BOX = 10  # that are still read in search of a database's form; guessed
 
@@ -28,10 +28,10 @@ class FindForms(Explore):
             if locate(entry.form.url).site in explored:
                 self._surface.add(entry.form)
         for site in explored - self._surface.roles.keys():
-            self._surface.scout.take_stored(site)
+            self._surface.endpoint_finder.take_stored(site)
 
     def fetched(self, fetched: Fetched) -> None:
-        self._surface.scout.take(fetched.result.links, fetched.result.final_url)
+        self._surface.endpoint_finder.take(fetched.result.links, fetched.result.final_url)
         for key, form in fetched.forms.items():
             if (harvest := self._surface.harvest_of(key, form)) and fetched.reading and key == form.id:
                 harvest.see_page(fetched.reading.page)

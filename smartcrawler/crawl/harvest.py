@@ -12,17 +12,17 @@ from scrapy.http import Response
 from smartcrawler import limits
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.record_keeper import RecordKeeper, SiteRecords
-from smartcrawler.crawl.source_client import as_reply, as_request
+from smartcrawler.crawl.responses import as_reply, as_request
 from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form
+from smartcrawler.harvest.platforms.registry import source_for
+from smartcrawler.harvest.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
 from smartcrawler.items import RecordItem, Row
 from smartcrawler.middlewares.refusals import Blocked, Forbidden, describe_fault, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.store.state.probes import StoredReply, key_of
+from smartcrawler.store.state.forms import StoredReply, key_of
 from smartcrawler.store.state.sources import StoredProgress, record_text, saved_source
-from smartcrawler.surfacing.registry import source_for
-from smartcrawler.surfacing.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
 
 # A page's records are read whole despite these.
 _HARMLESS_LIMITS = {"text", "nesting", "attributes", "forms", "controls", "url_length"}
@@ -41,12 +41,14 @@ class Harvest:
         replies: dict[str, StoredReply],
     ) -> None:
         """`on_form` is told of each form that the source leads to. `replies` are those to the form's probe."""
-        self.context, self.form, self.holding, self.on_form = context, form, options.holding, on_form
-        self.form_id, self.site, self.site_records = self.holding.key, site.site, site
+        self.context, self.form, self.index, self.on_form = context, form, options.index, on_form
+        self.form_id, self.site, self.site_records = self.index.key, site.site, site
         self.is_question = options.is_question
-        self.keeper = RecordKeeper(context, site, self.holding, is_question=options.is_question)
+        self.keeper = RecordKeeper(context, site, self.index, is_question=options.is_question)
         self._replies, seeds = replies, replace(options.seeds, probed=[reply.query for reply in replies.values()])
-        self._options = options = replace(options, twins=site.twins, moved_ids=self.keeper.moved_ids, seeds=seeds)
+        self._options = options = replace(
+            options, duplicates=site.duplicates, moved_ids=self.keeper.moved_ids, seeds=seeds
+        )
         if context.run.role == "refresh":
             options.stored_ids = self.keeper.stored_ids
         self.source = source_for(form, options)
@@ -130,14 +132,14 @@ class Harvest:
 
     def save(self, progress: Progress) -> None:
         """Store the progress that is to be shown for it. If it has joined a database, its records go there."""
-        context, lead = self.context, self.holding.lead.key
+        context, lead = self.context, self.index.lead.key
         if lead != self._stored_under and not self.is_in_flight:
             self.keeper.move_to(lead)
             self._stored_under = lead
         own = progress.to_dict() | {"harvest": self.number, "is_front": self.is_front, "details": self._options.details}
         if self.is_question:
             stored = self._stored.with_question(
-                own | {"records": self.holding.size, "run": context.run.id}, context.run.chain
+                own | {"records": self.index.size, "run": context.run.id}, context.run.chain
             )
         else:
             stored = self._stored.with_whole(own, has_begun=self._has_begun)
@@ -155,11 +157,11 @@ class _SourceCall(Work):
     async def parse(self, response: Response) -> AsyncIterator[Row]:
         """A record whose own page is still to be read is only stored for now, so that a crash cannot lose it."""
         harvest, reply = self._harvest, as_reply(self._asked, response)
-        self._context.troubles.note_contact()
+        self._context.errors.note_contact()
         items = harvest.keeper.take(await harvest.source.read(reply))
         self._sent = [item.id for item in items]
         for limit in reply.page.cut_by - _HARMLESS_LIMITS if reply.page else ():
-            self._context.troubles.note_limit(limit, reply.url, costs_values=True)
+            self._context.errors.note_limit(limit, reply.url, costs_values=True)
         for item in items:
             yield item
 
@@ -185,9 +187,9 @@ class _SourceCall(Work):
 
     def fail(self, error: BaseException) -> None:
         if isinstance(error, Blocked):
-            self._context.troubles.note_contact()
+            self._context.errors.note_contact()
         elif not self._asked.is_record_page:
-            self._context.troubles.note_unreached(self._harvest.site, explain(error))
+            self._context.errors.note_unreached(self._harvest.site, explain(error))
         self._harvest.source.fail(NoReply("robots" if isinstance(error, Forbidden) else "network", explain(error)))
         self.finish()
 

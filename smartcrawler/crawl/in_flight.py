@@ -87,7 +87,7 @@ class InFlight:
 
     def _callback_failed(self, failure: Failure, response: object) -> None:
         if response is None:  # in a spider middleware's process_start()
-            self._context.troubles.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
+            self._context.errors.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
         elif rows := self._rows_of(response):
             self._flights[rows].error = failure.value
             rows.close()
@@ -108,7 +108,7 @@ class InFlight:
         if rows and self._flights[rows].work.is_spoilt_by(item):
             self._flights[rows].error = failure.value
         else:
-            self._context.troubles.note_fault(failure.value, item.url if isinstance(item, Row) else "a pipeline")
+            self._context.errors.note_fault(failure.value, item.url if isinstance(item, Row) else "a pipeline")
         if rows:
             rows.remove()
 
@@ -126,9 +126,9 @@ class InFlight:
 
     def _note_own(self, error: BaseException, work: Work) -> None:
         if not isinstance(error, StoreError):
-            self._context.troubles.note_fault(error, work.request.url)
+            self._context.errors.note_fault(error, work.request.url)
         elif not isinstance(error, StoreUnavailableError):
-            self._context.troubles.failure = error
+            self._context.errors.failure = error
 
     def _end(self, rows: RowCounter, ending: Callable[[Work], None]) -> None:
         if rows not in self._flights:  # a spider middleware has copied its request

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.messages import counted
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.urls import locate_with_route
-from smartcrawler.plurals import counted
 from smartcrawler.providers.base import Answer
 from smartcrawler.ranking.events import Event, FetchResult, ProbeResult
 from smartcrawler.ranking.frontier import Frontier
@@ -119,7 +119,7 @@ class JournalledFrontier:
         self._events_at_snapshot = self._count_events()
         self._context.seen.update(self._seen)
         if any(site.pages for site in self.frontier.sites.values()):
-            self._context.troubles.note_contact()
+            self._context.errors.note_contact()
 
     def _apply(self, event: Event) -> None:
         self.frontier.apply(event)
@@ -128,7 +128,7 @@ class JournalledFrontier:
             self._seen.add(address, event.fingerprint)
             self._context.seen.add(address, event.fingerprint)
         if isinstance(event, (Answer, ProbeResult)) or (isinstance(event, FetchResult) and event.failure != "failed"):
-            self._context.troubles.note_contact()
+            self._context.errors.note_contact()
 
     def _replay(self, entry: Entry) -> None:
         self._applied[entry.run] = max(entry.number, self._applied.get(entry.run, 0))

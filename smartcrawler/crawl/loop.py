@@ -8,14 +8,13 @@ from scrapy import Request, signals
 
 from smartcrawler import limits
 from smartcrawler.crawl.context import CrawlContext
-from smartcrawler.crawl.coordinator import Coordinator, EndReason
+from smartcrawler.crawl.coordinator import Coordinator, EndReason, wait_for
 from smartcrawler.crawl.in_flight import InFlight
 from smartcrawler.crawl.saver import BATCH, Saver
 from smartcrawler.crawl.slots import POLL_SECONDS
 from smartcrawler.crawl.task import Choice, SourceOutcome, Task, Work
-from smartcrawler.crawl.waiting import wait_for
+from smartcrawler.downloader.scrapy_internals import send_to_pipelines
 from smartcrawler.errors import Stop, StoreError
-from smartcrawler.scrapy_internals import send_to_pipelines
 from smartcrawler.signals import crawl_started, feed_ending
 
 _QUICK_SECONDS = 0.2  # a request that is older no longer counts against the window; guessed
@@ -44,7 +43,7 @@ class PullLoop:
         for task in self._tasks:
             await task.prepare()
         await self._coordinator.join()
-        while not (context.troubles.failure or self._saver.is_stopped):
+        while not (context.errors.failure or self._saver.is_stopped):
             context.wake.clear()
             if self._has_room() and (work := self._next_work()):
                 yield self._in_flight.send(work)
@@ -67,7 +66,7 @@ class PullLoop:
             return []
         return [
             *(line for task in self._tasks for line in task.why_nothing()),
-            *self._context.troubles.obstacles.lines(),
+            *self._context.errors.obstacles.lines(),
         ]
 
     # Choosing.
@@ -105,15 +104,15 @@ class PullLoop:
 
     def _reason_to_end(self) -> EndReason | None:
         """Asked whenever nothing is in flight."""
-        troubles = self._context.troubles
+        errors = self._context.errors
         reason = self._coordinator.end_reason(self._reason_to_end_alone())
         if reason not in (None, "max_requests"):
-            troubles.check_contact()
+            errors.check_contact()
         if reason in ("finished", "max_requests"):
             self._check_reading()
         if reason in ("waiting", "max_requests"):
             for slot, seconds in self._context.slots.long_pauses().items():
-                troubles.obstacles.note("A site asked for a pause", f"{slot}, {seconds / 60:,.0f} more minutes")
+                errors.obstacles.note("A site asked for a pause", f"{slot}, {seconds / 60:,.0f} more minutes")
         return reason
 
     def _check_reading(self) -> None:
@@ -141,18 +140,16 @@ class PullLoop:
             for row in context.feed.last_rows(database, context.topic, run.chain, with_withdrawn=run.role == "refresh"):
                 await send_to_pipelines(context.crawler, row)
         except StoreError as error:
-            context.troubles.failure = context.troubles.failure or error
+            context.errors.failure = context.errors.failure or error
 
     async def _close(self, reason: str) -> None:
-        run, troubles = self._context.run, self._context.troubles
+        run, errors = self._context.run, self._context.errors
         await self._saver.stop()
         await self._saver.use_database(self._coordinator.leave)
         reason = self.end_reason or reason  # the work was over, whatever closed the engine during the last rows
         for task in self._tasks:
             task.close(reason)
-        run.outcome = troubles.failure_reason or reason
-        run.detail = " ".join(
-            [*([str(troubles.failure)] if troubles.failure else self.why_nothing()), *troubles.lines()]
-        )
+        run.outcome = errors.failure_reason or reason
+        run.detail = " ".join([*([str(errors.failure)] if errors.failure else self.why_nothing()), *errors.lines()])
         await self._saver.save()
         self._context.database.close()

@@ -10,6 +10,7 @@ from scrapy.http.request import NO_CALLBACK
 from smartcrawler.crawl.responses import page_in
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.scripted import awaits_scripts
+from smartcrawler.harvest.platforms.html.messages import access_barrier
 from smartcrawler.middlewares.refusals import is_own_fault
 from smartcrawler.pages.notices import (
     EMPTIED,
@@ -28,7 +29,6 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.pages import live_page_keys, stored_version
-from smartcrawler.surfacing.html.page_hints import access_barrier
 
 NEEDS_BROWSER = Problem("skipped", "it needs a browser")
 

@@ -17,21 +17,19 @@ from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import awaits_scripts
-from smartcrawler.items import DocumentItem, PageItem, Row, timestamp
+from smartcrawler.harvest.platforms.protocols.detection import describe
+from smartcrawler.harvest.platforms.protocols.dialect import Description
+from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, limit_behind
-from smartcrawler.obstacles import BARRIERS
+from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.encoding import is_garbled, media_type
 from smartcrawler.pages.links import TO_ENDPOINTS, Link, distinct
-from smartcrawler.pages.notices import NOTICES, notice_on
+from smartcrawler.pages.notices import NOTICES, PARKED, is_parked, notice_on
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.parking import PARKED, is_parked
 from smartcrawler.pages.reply import Problem, Reply
 from smartcrawler.pages.sitemaps import read_sitemap, sitemap_url
 from smartcrawler.pages.urls import Address, extension, locate
 from smartcrawler.ranking.events import Candidate, FetchResult, Sighting
-from smartcrawler.reading import Reading
-from smartcrawler.surfacing.protocols.detection import describe
-from smartcrawler.surfacing.protocols.dialect import Description
 from smartcrawler.topic.sample import prose_of
 
 _NOT_PAGES = ("sitemap", "opensearch", "guess")
@@ -150,7 +148,7 @@ class _PageFetch(Work):
         elif candidate.kind == "sitemap":
             result.links = read_sitemap(address, reply.body)
             if len(result.links) >= limits.SITEMAP_URLS:
-                self._context.troubles.note_limit("sitemap_urls", address.url)
+                self._context.errors.note_limit("sitemap_urls", address.url)
         elif is_garbled(reply.body) and media_type(header(response, "content-type")) == "text/html":
             self._is_garbled, (result.failure, result.detail) = True, _NOT_A_PAGE
         elif reply.page is None:
@@ -174,7 +172,7 @@ class _PageFetch(Work):
             result.phrases, result.excluded, result.embedding = reading.phrases, reading.excluded, reading.embedding
             result.links, forms = reading.links, reading.forms
             for limit in reading.page.cut_by:
-                self._context.troubles.note_limit(limit, result.final_url)
+                self._context.errors.note_limit(limit, result.final_url)
         self._note_outcome()
         stored = {self._context.store_form(form): form for form in forms}
         result.forms = [self._sighting(key, form) for key, form in stored.items() if form.searchable]
@@ -189,7 +187,7 @@ class _PageFetch(Work):
         if isinstance(error, Declined) and error.target:
             result.links = [Link(locate(error.target))]
         if limit := limit_behind(error):
-            self._context.troubles.note_limit(limit, result.url)
+            self._context.errors.note_limit(limit, result.url)
         self.finish()
 
     def put_back(self) -> None:
@@ -216,18 +214,18 @@ class _PageFetch(Work):
         return describe(reply, page_url, candidate.address.key, takes_any_list=_may_be_endpoint(candidate))
 
     def _note_outcome(self) -> None:
-        result, troubles = self._result, self._context.troubles
+        result, errors = self._result, self._context.errors
         if result.failure == "failed":
-            troubles.note_unreached(result.url, result.detail)
+            errors.note_unreached(result.url, result.detail)
         else:
-            troubles.note_contact()
-        troubles.unread_seeds.pop(self._candidate.address.url, None)
+            errors.note_contact()
+        errors.unread_seeds.pop(self._candidate.address.url, None)
         if result.failure:
             self._context.crawler.stats.inc_value(f"pages/{result.failure}")
             if self._is_a_seed() and result.failure != "skipped":
-                troubles.unread_seeds[self._candidate.address.url] = result.detail
+                errors.unread_seeds[self._candidate.address.url] = result.detail
             if self._is_worth_telling():
-                troubles.obstacles.note(f"A page was not read: {result.detail}", result.url)
+                errors.obstacles.note(f"A page was not read: {result.detail}", result.url)
 
     def _is_a_seed(self) -> bool:
         return any(seed.address.key == self._candidate.address.key for seed in self._context.arguments.seeds)

@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.page_fetcher import Fetched
 from smartcrawler.forms.model import Form
+from smartcrawler.items import Reading
 from smartcrawler.pages.notices import EMPTIED, LONGEST_NOTICE
 from smartcrawler.pages.urls import locate
-from smartcrawler.reading import Reading
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.state.forms import StoredForm, stored_forms
-from smartcrawler.store.state.revisits import StoredPage
+from smartcrawler.store.state.pages import StoredPage
 
 # A page is dead once so many runs in a row have missed it. Guessed.
 _MISSES_ON_A_LIVE_SITE = 2  # while the rest of its site answers

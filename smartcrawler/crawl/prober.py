@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from scrapy.http import Response
 
 from smartcrawler.crawl.context import CrawlContext
-from smartcrawler.crawl.source_client import as_reply, as_request
+from smartcrawler.crawl.responses import as_reply, as_request
 from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form, Submission
+from smartcrawler.harvest.probe import Answered, Probe, Trial
+from smartcrawler.harvest.source import URGENT, SourceRequest
 from smartcrawler.items import Row
 from smartcrawler.middlewares.refusals import Blocked, explain
 from smartcrawler.pages.page import Page
@@ -16,10 +18,7 @@ from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Candidate, ProbeResult
 from smartcrawler.ranking.frontier import Frontier
-from smartcrawler.store.state.forms import stored_forms
-from smartcrawler.store.state.probes import fresh_replies, page_of
-from smartcrawler.surfacing.probe import Answered, Probe, Trial
-from smartcrawler.surfacing.source import URGENT, SourceRequest
+from smartcrawler.store.state.forms import fresh_replies, page_of, stored_forms
 
 # A page that has been let go is fetched again.
 _KEPT_PAGES = 300

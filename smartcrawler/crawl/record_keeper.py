@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from copy import copy, deepcopy
 
 from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.harvest.records.changes import Changes
+from smartcrawler.harvest.records.duplicates import DuplicateMatcher
+from smartcrawler.harvest.records.index import RecordIndex
+from smartcrawler.harvest.records.moved_ids import MovedIds
+from smartcrawler.harvest.source import Record
 from smartcrawler.items import RecordItem, timestamp
 from smartcrawler.store.state.history import History, Version
 from smartcrawler.store.state.recorder import Provenance
-from smartcrawler.surfacing.changes import Changes
-from smartcrawler.surfacing.databases import Holding
-from smartcrawler.surfacing.moved_ids import MovedIds
-from smartcrawler.surfacing.source import Record
-from smartcrawler.surfacing.twins import Twins
 
 _DOUBTFUL_LOSS = 0.2  # the share of a database's records that may go on the word of a list without a total; guessed
 
@@ -22,26 +22,30 @@ class SiteRecords:
     """What the sources of one site share."""
 
     def __init__(self, context: CrawlContext, site: str) -> None:
-        self.site, self.history, self.twins = site, History(context.database, context.topic.id, site), Twins()
+        self.site, self.history, self.duplicates = (
+            site,
+            History(context.database, context.topic.id, site),
+            DuplicateMatcher(),
+        )
 
     def expect_endpoint(self) -> None:
-        if not self.twins.has_endpoint:
-            self.history.tell(self.twins)
-            self.twins.has_endpoint = True
+        if not self.duplicates.has_endpoint:
+            self.history.tell(self.duplicates)
+            self.duplicates.has_endpoint = True
 
 
 class RecordKeeper:
     """In a refresh, only the records that are new, changed or withdrawn go to the feed."""
 
-    def __init__(self, context: CrawlContext, site: SiteRecords, holding: Holding, *, is_question: bool) -> None:
+    def __init__(self, context: CrawlContext, site: SiteRecords, index: RecordIndex, *, is_question: bool) -> None:
         self.harvest: int | None = None
         """The whole harvest that its records belong to. None for the answers to a question."""
-        self.moved_ids = MovedIds(site.history, holding.key, holding, is_question=is_question)
+        self.moved_ids = MovedIds(site.history, index.key, index, is_question=is_question)
         self.changes = Changes()
         self.tally: Counter[str] = Counter()
         """How many of its records are new, changed, restated, unchanged, withdrawn, or unlisted but kept."""
-        self.stored_before = len(site.history.live_ids({holding.key}))
-        self._context, self._site, self._holding = context, site, holding
+        self.stored_before = len(site.history.live_ids({index.key}))
+        self._context, self._site, self._index = context, site, index
         self._is_refresh = context.run.role == "refresh"
         self._counted: set[str] = set()
         """The records that will be given again, and have been counted as new or changed already."""
@@ -49,17 +53,17 @@ class RecordKeeper:
     def take(self, records: Sequence[Record]) -> list[RecordItem]:
         """The items that one reply's records give to the pipelines."""
         now = time.time()
-        changed = self._site.history.changed_among(records, self._holding.key, self.changes, now)
+        changed = self._site.history.changed_among(records, self._index.key, self.changes, now)
         items = (self._take(record, now, has_changed=record.id in changed) for record in records)
         return list(filter(None, items))
 
     def _take(self, record: Record, now: float, *, has_changed: bool) -> RecordItem | None:
         """A record that is to come again, or that a refresh finds just as it was, gives no item."""
-        context, holding = self._context, self._holding
-        holding.add(record.id)
+        context, index = self._context, self._index
+        index.add(record.id)
         self.changes.see(record.data)
         version, change = self._site.history.note(
-            record, holding.lead.key, holding.key, now, has_changed=has_changed, keeps_form=self.harvest is None
+            record, index.lead.key, index.key, now, has_changed=has_changed, keeps_form=self.harvest is None
         )
         is_news = change in ("new", "changed") or record.id in self._counted
         self.tally[change or "unchanged"] += record.id not in self._counted
@@ -73,9 +77,9 @@ class RecordKeeper:
         if is_needless:
             return None
         item = self._item_of(record, version, now)
-        own_id = self._site.twins.own_id(holding.key, self.moved_ids.own_id(record.id))
+        own_id = self._site.duplicates.own_id(index.key, self.moved_ids.own_id(record.id))
         provenance = Provenance(
-            holding.key,
+            index.key,
             None if own_id == record.id else own_id,
             version.fingerprint,
             record.is_whole,
@@ -102,18 +106,18 @@ class RecordKeeper:
         """A record of the harvest that this run resumes."""
         if not self._is_refresh:
             self._context.recorder.include("record", record.id)
-        self._holding.add(record.id)
+        self._index.add(record.id)
         return record
 
     def move_to(self, lead: str) -> None:
         """Store its records under their database's lead. A question leaves those of earlier harvests where they are."""
-        own, history = self._holding.own_ids(), self._site.history
+        own, history = self._index.own_ids(), self._site.history
         self._context.recorder.move_records(
             (key for key in own if self.harvest is not None or key not in history), lead
         )
 
     def stored_ids(self) -> set[str]:
-        return self._site.history.live_ids({member.key for member in self._holding.lead.members})
+        return self._site.history.live_ids({member.key for member in self._index.lead.members})
 
     def withdraw(self, record_ids: Collection[str]) -> None:
         now = time.time()
@@ -124,7 +128,7 @@ class RecordKeeper:
     def withdraw_unlisted(self, *, is_sure: bool) -> None:
         """After a harvest that has listed everything."""
         stored = self.stored_ids()
-        unlisted = [key for key in stored if key not in self._holding]
+        unlisted = [key for key in stored if key not in self._index]
         if is_sure or len(unlisted) <= _DOUBTFUL_LOSS * len(stored):
             self.withdraw(unlisted)
         else:

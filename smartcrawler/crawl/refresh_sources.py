@@ -7,9 +7,9 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.surface import Surface
 from smartcrawler.crawl.task import Choice, Work
 from smartcrawler.forms.model import Form
+from smartcrawler.harvest.source import Progress, SourceOptions
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.store.state.sources import StoredProgress, databases_with_records
-from smartcrawler.surfacing.source import Progress, SourceOptions
 
 _BEFORE_PAGES = 1e9
 

@@ -1,18 +1,23 @@
-"""From Scrapy's responses and exceptions to the project's own replies and problems."""
+"""Converts between Scrapy's requests, responses and exceptions and the project's own."""
 
+from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 
+from smartcrawler.harvest.source import SourceRequest
 from smartcrawler.middlewares.refusals import DECOMPRESSION_ERRORS, Blocked, Unreachable, explain, is_too_large
 from smartcrawler.pages.barriers import announces_challenge
 from smartcrawler.pages.encoding import is_html
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Problem, Reply
-from smartcrawler.pages.urls import Address
+from smartcrawler.pages.urls import Address, locate_with_route
 
 _KEPT_HEADERS = ("content-type", "refresh", "etag", "last-modified", "date", "x-powered-by")
 _REPEATED = ("x-robots-tag", "link", "set-cookie", "content-security-policy")
 _TOTALS = ("x-total-count", "x-total", "x-wp-total", "x-wp-totalpages")
+
+_LIST_META = {"dont_cache": True, "max_retry_times": 1}  # a list may rest on a session, and its source retries it
 
 
 def header(response: Response, name: str) -> str:
@@ -54,3 +59,15 @@ def problem_of(error: BaseException) -> Problem:
         return Problem("blocked", explain(error))
     is_by_choice = isinstance(error, (IgnoreRequest, DownloadCancelledError)) and not isinstance(error, Unreachable)
     return Problem("skipped" if is_by_choice else "failed", explain(error))
+
+
+def as_request(asked: SourceRequest) -> Request:
+    method, url, body, _ = asked.submission
+    meta = {"verbatim_url": True, **({"html_only": True} if asked.is_record_page else _LIST_META)}
+    return Request(url.partition("#")[0], NO_CALLBACK, method, asked.headers, body, meta=meta)
+
+
+def as_reply(asked: SourceRequest, response: Response) -> Reply:
+    """A page keeps the address that was asked for, with its fragment, unless it is a list that was redirected."""
+    has_moved = (was_redirected(response) or "cached" in response.flags) and not asked.is_record_page
+    return reply_of(response, locate_with_route(response.url if has_moved else asked.submission.url))

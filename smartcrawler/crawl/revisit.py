@@ -11,13 +11,13 @@ from smartcrawler.crawl.task import Choice, Task, Work
 from smartcrawler.errors import Stop
 from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.forms.scripted import has_scripts
+from smartcrawler.items import Reading
 from smartcrawler.pages.urls import Address, locate, locate_with_route
 from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.revisits import NEW_LINK_CHANCE, RevisitOrder, importance
 from smartcrawler.ranking.site import CHALLENGES_IN_A_ROW
-from smartcrawler.reading import Reading
 from smartcrawler.store.db.schema import digest
-from smartcrawler.store.state.revisits import StoredPage, linked_keys, pages_of_chain, stored_pages
+from smartcrawler.store.state.pages import StoredPage, linked_keys, pages_of_chain, stored_pages
 
 # A dead page may come back, so it is asked for until both of these have passed. Guessed.
 _LAST_MISS = 6  # runs that have missed it

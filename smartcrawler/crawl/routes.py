@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from smartcrawler.crawl.harvest import Harvest
-from smartcrawler.surfacing.registry import SOURCES
+from smartcrawler.harvest.platforms.registry import SOURCES
 
 _WORTH_A_CHANGE = 3  # times as many records a request, for which a later route is taken; guessed
 
@@ -21,7 +21,7 @@ def waiting(harvests: Iterable[Harvest]) -> set[Harvest]:
 
 def is_covered(harvest: Harvest, members: Iterable[Harvest]) -> bool:
     """Whether an endpoint of its database has given every record, and nothing shows that this source has others."""
-    size = harvest.holding.size
+    size = harvest.index.size
     ended = (other.progress() for other in members if other.form.is_endpoint and not other.has_lists)
     if not any(route.stop_reason in ("complete", "exhausted") and route.listed >= size > 0 for route in ended):
         return False
@@ -31,12 +31,10 @@ def is_covered(harvest: Harvest, members: Iterable[Harvest]) -> bool:
 
 def has_a_narrower(harvest: Harvest, harvests: Iterable[Harvest]) -> bool:
     """Whether an endpoint that can only list everything need not begin, since its site can be asked for the topic."""
-    is_untouched = harvest.form.is_endpoint and not (
-        harvest.form.query_field or harvest.last_sent or harvest.holding.own
-    )
+    is_untouched = harvest.form.is_endpoint and not (harvest.form.query_field or harvest.last_sent or harvest.index.own)
     return (
         is_untouched
-        and len(harvest.holding.lead.members) == 1
+        and len(harvest.index.lead.members) == 1
         and any(
             other.site == harvest.site and other.form.query_field and other.form.role == "database"
             for other in harvests
@@ -53,7 +51,7 @@ def _waiting_on_site(harvests: list[Harvest]) -> Iterable[Harvest]:
         if harvest is route or (harvest.request and harvest.request.follows_on):
             continue
         is_beside = route is None or (not databases and harvest.form.role == "database")
-        has_lead = any(other.holding is harvest.holding.lead for other in harvests if other is not harvest)
+        has_lead = any(other.index is harvest.index.lead for other in harvests if other is not harvest)
         # Two forms that read one list side by side would each fetch all of it.
         if has_lead or not is_beside:
             yield harvest

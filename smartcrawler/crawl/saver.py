@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from smartcrawler.crawl.context import CrawlContext
-from smartcrawler.crawl.coordinator import Coordinator
+from smartcrawler.crawl.coordinator import Coordinator, wait_for
 from smartcrawler.crawl.task import Task
-from smartcrawler.crawl.waiting import wait_for
 from smartcrawler.errors import StoreError
 from smartcrawler.middlewares.warc import WarcMiddleware
 from smartcrawler.store.views.top_ten import save_top_ten
@@ -43,23 +42,23 @@ class Saver:
         context = self._context
         context.run.requests = context.budget.spent
         await self.use_database(self._save_once)
-        if self._archive and not context.troubles.failure:
-            context.troubles.failure = self._archive.failure
-        if context.troubles.failure:
+        if self._archive and not context.errors.failure:
+            context.errors.failure = self._archive.failure
+        if context.errors.failure:
             context.budget.limit = context.budget.spent
         context.wake.set()
 
     async def use_database(self, action: Callable[[], Awaitable[None]]) -> None:
         """Do it unless the database has failed already. Its failure becomes the crawl's."""
-        troubles = self._context.troubles
-        if isinstance(troubles.failure, StoreError):
+        errors = self._context.errors
+        if isinstance(errors.failure, StoreError):
             return
         try:
             await self._context.waiter.retry(action)
         except StoreError as error:
-            troubles.failure = error
+            errors.failure = error
         except Exception as error:  # noqa: BLE001 - whatever the cause, the crawl must stop
-            troubles.failure = StoreError(f"cannot save the crawl: {error!r}")
+            errors.failure = StoreError(f"cannot save the crawl: {error!r}")
 
     async def _keep_saving(self) -> None:
         while True:

@@ -7,10 +7,10 @@ from typing import Any
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.crawl.task import SourceOutcome
-from smartcrawler.plurals import counted
+from smartcrawler.harvest.stopping import SOURCE_FAILURES, stop_fact
+from smartcrawler.messages import counted
 from smartcrawler.store.views.outcomes import run_state
 from smartcrawler.store.views.report import topic_totals
-from smartcrawler.surfacing.outcome import SOURCE_FAILURES, stop_fact
 
 CHANGES = ("new", "changed", "withdrawn")
 # More than both of these is a mass withdrawal. Guessed.
@@ -20,7 +20,7 @@ _LARGE_SHARE = 0.2  # of a database
 
 def summary_of(context: CrawlContext, loop: PullLoop) -> dict[str, Any]:
     state, sources = run_state(context.run, has_ended=True), loop.sources()
-    seeds = [f"The seed {url} was not read: {why}." for url, why in context.troubles.unread_seeds.items()]
+    seeds = [f"The seed {url} was not read: {why}." for url, why in context.errors.unread_seeds.items()]
     failure = [state["detail"]] if state["state"] == "failed" else []
     together = sum((source.tally for source in sources), Counter[str]())
     return state | {
@@ -38,7 +38,7 @@ def summary_of(context: CrawlContext, loop: PullLoop) -> dict[str, Any]:
 
 def problems_in(context: CrawlContext, loop: PullLoop) -> list[str]:
     """A sentence for each thing that went wrong with a source, or with the crawler itself."""
-    return [*(line for source in loop.sources() for line in _problems_of(source)), *context.troubles.lines()]
+    return [*(line for source in loop.sources() for line in _problems_of(source)), *context.errors.lines()]
 
 
 def _problems_of(source: SourceOutcome) -> Iterator[str]:

@@ -9,27 +9,26 @@ from dataclasses import replace
 from smartcrawler import limits
 from smartcrawler.crawl import routes
 from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.endpoint_finder import EndpointFinder
 from smartcrawler.crawl.harvest import Harvest
 from smartcrawler.crawl.provider_client import ProviderClient
 from smartcrawler.crawl.record_keeper import SiteRecords
-from smartcrawler.crawl.scout import Scout
 from smartcrawler.crawl.task import Choice, SourceOutcome, Task
 from smartcrawler.errors import Stop
 from smartcrawler.forms.model import Form, Role
 from smartcrawler.forms.safety import objection_to_stored
+from smartcrawler.harvest.queries.seeds import QuerySeeds
+from smartcrawler.harvest.question import LeftOutError, UnaskableError, for_question
+from smartcrawler.harvest.records.index import RecordIndex
+from smartcrawler.harvest.source import AFTER_LISTS, Progress, SourceOptions, joint_progress
+from smartcrawler.harvest.stopping import SOURCE_FAILURES, stop_fact
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate, without_keys
 from smartcrawler.providers.base import Query
-from smartcrawler.store.state.forms import StoredForm, stored_forms
-from smartcrawler.store.state.probes import fresh_replies
-from smartcrawler.store.state.searches import past_searches
+from smartcrawler.store.state.forms import StoredForm, fresh_replies, stored_forms
 from smartcrawler.store.state.sources import StoredProgress, stored_progress
+from smartcrawler.store.state.topics import past_searches
 from smartcrawler.store.views.source_rank import save_source_ranks
-from smartcrawler.surfacing.databases import Holding
-from smartcrawler.surfacing.outcome import SOURCE_FAILURES, stop_fact
-from smartcrawler.surfacing.queries.seeds import QuerySeeds
-from smartcrawler.surfacing.question import LeftOutError, UnaskableError, for_question
-from smartcrawler.surfacing.source import AFTER_LISTS, Progress, SourceOptions, joint_progress
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +47,7 @@ class Surface(Task):
         self.harvests: dict[str, Harvest] = {}
         self.roles: defaultdict[str, set[Role | None]] = defaultdict(set)
         """Those of the sources that each site has shown."""
-        self.scout = Scout(context, self.add, keeps_to_forms=arguments.via == "html")
+        self.endpoint_finder = EndpointFinder(context, self.add, keeps_to_forms=arguments.via == "html")
         self._arguments = arguments
         seeds = QuerySeeds(context.keyword.text, arguments.queries, context.keyword.description)
         seeds.only_topic, seeds.only_given = arguments.scope == "topic", arguments.scope == "queries"
@@ -63,12 +62,12 @@ class Surface(Task):
             requests_left=self._requests_left,
             fair_share=lambda: self._requests_left() // max(1, sum(each.has_lists for each in self.harvests.values())),
         )
-        self._owners: dict[str, Holding] = {}
-        self._holdings: dict[str, Holding] = {}
+        self._owners: dict[str, RecordIndex] = {}
+        self._indexes: dict[str, RecordIndex] = {}
         """They outlive their harvests, which a worker drops with its lease."""
         self._passed_over: dict[str, str] = {}
         """Why each of these forms is not asked."""
-        self._settled: set[Holding] = set()
+        self._settled: set[RecordIndex] = set()
 
     async def prepare(self) -> None:
         if self._arguments.seeds:
@@ -84,7 +83,7 @@ class Surface(Task):
         for form in forms:
             self.add(form)
         if forms and not self.harvests and not self._arguments.seeds:
-            self.context.troubles.unasked.clear()  # the error names them
+            self.context.errors.unasked.clear()  # the error names them
             raise Stop("nothing_to_do", f"no stored form can be asked: {'; '.join(self._passed_over.values())}")
 
     def add(self, form: Form) -> Harvest | None:
@@ -95,7 +94,7 @@ class Surface(Task):
         """A stored form's harvest, which begins if it has not. None if the form is not to be queried."""
         if form.searchable and key not in self.harvests:
             stored = stored_progress(self.context.database, self.context.topic.id, key)
-            self.scout.note_known(form)
+            self.endpoint_finder.note_known(form)
             if form.is_endpoint and locate(form.url).site in self.context.config.credentials:
                 self._drop_keyed_copies(key, form)
             try:
@@ -103,9 +102,9 @@ class Surface(Task):
             except UnaskableError as why:
                 self._passed_over[key] = f"{form.action} was not asked, as {why}"
                 if not isinstance(why, LeftOutError):
-                    self.context.troubles.unasked[key] = f"The source {self._passed_over[key]}."
+                    self.context.errors.unasked[key] = f"The source {self._passed_over[key]}."
                 elif not form.is_endpoint:
-                    self.context.troubles.obstacles.note(f"A form was not queried, as {why}", form.action)
+                    self.context.errors.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)
 
     def options_for(self, form: Form, stored: StoredProgress, *, is_behind_form: bool) -> SourceOptions:
@@ -130,10 +129,10 @@ class Surface(Task):
 
     def best(self, within: float | None = None) -> Choice | None:
         """Records' own pages wait for all lists, or they would take the lists' budget."""
-        if choice := self.scout.best(within):
+        if choice := self.endpoint_finder.best(within):
             return choice
         self._drop_needless_routes()
-        slots, scouted = self.context.slots, self.scout.busy_sites()
+        slots, scouted = self.context.slots, self.endpoint_finder.busy_sites()
         planned = [(h.request, h) for h in self.harvests.values() if h.request and h.site not in scouted]
         has_lists = within is None and any(
             not request.is_record_page and slots.pause(harvest.request_site) <= limits.WAIT_SECONDS
@@ -151,7 +150,7 @@ class Surface(Task):
 
     def before_save(self, *, is_last: bool) -> None:
         """A database's progress is stored for its lead. Its other forms only point to that one."""
-        for lead in {harvest.holding.lead for harvest in self.harvests.values() if not harvest.is_saved}:
+        for lead in {harvest.index.lead for harvest in self.harvests.values() if not harvest.is_saved}:
             members, joint, others = self._database_of(lead)
             members[0].save(joint)
             is_over = joint.lists_all and not any(member.has_lists or member.is_question for member in members)
@@ -171,7 +170,7 @@ class Surface(Task):
 
     def sources(self) -> list[SourceOutcome]:
         found = []
-        for lead in dict.fromkeys(harvest.holding.lead for harvest in self.harvests.values()):
+        for lead in dict.fromkeys(harvest.index.lead for harvest in self.harvests.values()):
             members, joint, _ = self._database_of(lead)
             keepers = [member.keeper for member in members]
             tally = sum((keeper.tally for keeper in keepers), Counter[str]())
@@ -196,7 +195,7 @@ class Surface(Task):
         is_all = sources and len(failed) == len(sources)
         return f"no source could be read ({'; '.join(failed[:_FAILURES_TOLD])})." if is_all else None
 
-    def _database_of(self, lead: Holding) -> tuple[list[Harvest], Progress, list[Progress]]:
+    def _database_of(self, lead: RecordIndex) -> tuple[list[Harvest], Progress, list[Progress]]:
         """A database's harvests, its joint progress, and the own progress of all but the first."""
         members = [self.harvests[member.key] for member in lead.members]
         first, *others = progresses = [member.progress() for member in members]
@@ -208,17 +207,17 @@ class Surface(Task):
         site = site or SiteRecords(context, name)
         if form.is_endpoint or stored.values.get("is_front"):
             site.expect_endpoint()
-        holding = self._holdings.setdefault(key, Holding(key, self._owners))
+        index = self._indexes.setdefault(key, RecordIndex(key, self._owners))
         # Only a first harvest may start from a probe. A later one is there to see what has changed.
         replies = {} if stored.of_whole or not resumes else fresh_replies(context.database, context.topic.id, key)
-        harvest = Harvest(context, form, replace(options, holding=holding), site, self._follow, replies)
+        harvest = Harvest(context, form, replace(options, index=index), site, self._follow, replies)
         harvest.restore(stored, resumes=resumes)
         self.harvests[key] = harvest
         self.roles[name].add(form.role)
         self._rejoin(harvest)
         harvest.plan()
         if self.scouts and not (resumes and stored.values):
-            self.scout.take_stored(name)
+            self.endpoint_finder.take_stored(name)
 
     def _drop_keyed_copies(self, key: str, form: Form) -> None:
         """Database format 0007 has endpoints with their API keys, and so under other ids."""
@@ -232,11 +231,11 @@ class Surface(Task):
         found = self.harvest_of(self.context.store_form(form), form, is_behind_form=True)
         if found and form.is_endpoint:
             harvest.is_front = True
-            harvest.holding.join(found.holding)
+            harvest.index.join(found.index)
 
     def _drop_needless_routes(self) -> None:
         for harvest in list(self.harvests.values()):
-            members = harvest.holding.lead.members
+            members = harvest.index.lead.members
             if not harvest.has_lists or harvest.is_in_flight:
                 continue
             if len(members) > 1 and routes.is_covered(harvest, (self.harvests[member.key] for member in members)):
@@ -253,9 +252,9 @@ class Surface(Task):
         """Make one database again of the forms that an earlier run has found to be one."""
         for other in self.harvests.values():
             if harvest.same_as == other.form_id:
-                harvest.holding.join(other.holding)
+                harvest.index.join(other.index)
             elif other.same_as == harvest.form_id:
-                other.holding.join(harvest.holding)
+                other.index.join(harvest.index)
                 other.plan()
 
     def _forms_on_the_topic(self) -> list[Form]:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
+from smartcrawler.harvest.stopping import StopReason
 from smartcrawler.items import Row
-from smartcrawler.surfacing.outcome import StopReason
 
 
 class Work(ABC):

@@ -53,7 +53,7 @@ class _ReplacedFeedFile(_FeedFile):
         super().close()
 
     def _begin(self) -> bool:
-        is_futile = self._context and self._context.troubles.failure and not self._context.feed.has_findings
+        is_futile = self._context and self._context.errors.failure and not self._context.feed.has_findings
         if not (self._has_begun or is_futile):
             self._has_begun = True
             self.truncate(0)

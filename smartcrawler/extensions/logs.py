@@ -13,7 +13,7 @@ from twisted.python.failure import Failure
 from smartcrawler.errors import StoreUnavailableError
 from smartcrawler.items import Row
 from smartcrawler.options.config import Config
-from smartcrawler.terminal.text import printable
+from smartcrawler.terminal.screen import printable
 
 
 class SafeLog(logging.Filter):

@@ -9,8 +9,7 @@ from smartcrawler.forms.model import PLACEHOLDER, Form
 from smartcrawler.forms.safety import objection
 from smartcrawler.pages.encoding import standard_name
 from smartcrawler.pages.markup import attribute
-from smartcrawler.pages.page import Page
-from smartcrawler.pages.structured import json_ld
+from smartcrawler.pages.page import Page, json_ld
 from smartcrawler.pages.xml import Element, children, text_at
 
 _VARIABLE = re.compile(r"\{([\w:]+)(\??)\}")

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.model import Form, Submission
-from smartcrawler.obstacles import Barrier
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 

@@ -2,7 +2,7 @@
 
 from scrapy.downloadermiddlewares import cookies
 
-from smartcrawler.scrapy_internals import use_bundled_suffix_list
+from smartcrawler.downloader.scrapy_internals import use_bundled_suffix_list
 
 
 class CookiesMiddleware(cookies.CookiesMiddleware):

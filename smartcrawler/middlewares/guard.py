@@ -11,8 +11,7 @@ from zope.interface import implementer
 
 from smartcrawler.middlewares.refusals import Blocked
 from smartcrawler.options.config import Config
-from smartcrawler.pages.networks import is_private
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import is_private, locate
 
 _REASON = "it is a private address; set SMARTCRAWLER_ALLOW_PRIVATE=1 to allow those"
 

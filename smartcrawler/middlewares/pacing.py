@@ -14,11 +14,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from smartcrawler import limits
+from smartcrawler.downloader.scrapy_internals import delay_ends_at
 from smartcrawler.errors import StoreError
 from smartcrawler.middlewares.refusals import NotNow, Unreachable
 from smartcrawler.pages.urls import domain_of, host_of, locate
-from smartcrawler.scrapy_internals import delay_ends_at
-from smartcrawler.store.state.paces import SharedPace
+from smartcrawler.store.state.politeness import SharedPace
 
 _LONGEST_HOLD = 10.0
 _FIRST_BACK_OFF = 1.0  # seconds, doubled at each refusal

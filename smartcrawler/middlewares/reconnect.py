@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
-from smartcrawler.downloader.protocol import StaleConnectionError
+from smartcrawler.downloader.http import StaleConnectionError
 from smartcrawler.downloader.tls import CertificateError, Chain
 from smartcrawler.middlewares.refusals import NotNow, is_own_fault
 from smartcrawler.pages.urls import resolve

@@ -1,15 +1,27 @@
-"""Turning what a user typed into checked values, or into one line that names the mistake."""
+"""Checking what a user typed: arguments, settings, sizes and times."""
 
 import re
+import time
 from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime, timedelta
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
+from scrapy.settings import BaseSettings, default_settings
 
 from smartcrawler.errors import BadInputError
 
 Model = TypeVar("Model", bound=BaseModel)
+
+Moment = datetime | date | timedelta | str
+
+_SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_BYTES = {
+    "": 2**20,
+    "b": 1,
+    **{f"{prefix}{end}": 1024**power for power, prefix in enumerate("kmgt", 1) for end in ("", "b", "ib")},
+}
 
 
 def _split(value: Any) -> Any:
@@ -43,3 +55,53 @@ def validated(
         # Our own messages quote what they may; a setting's value can hold a password.
         got = "" if error["type"] == "value_error" else f" (got {error['input']!r})"
         raise BadInputError(f"bad {noun} {name}: {reason}{got}") from None
+
+
+def as_bytes(size: str) -> float:
+    return _measure(size, _BYTES, "a size such as 500MB")
+
+
+def as_seconds(age: str) -> float:
+    return _measure(age, _SECONDS, "an age such as 90d")
+
+
+def as_timestamp(given: Moment) -> float:
+    """A time, or an age before now. A time without a zone is in UTC, as those in feeds are.
+
+    >>> as_timestamp("1970-01-02"), as_timestamp(date(1970, 1, 2)), as_timestamp("1970-01-02T01:00+01:00")
+    (86400.0, 86400.0, 86400.0)
+    """
+    if isinstance(given, timedelta):
+        return time.time() - given.total_seconds()
+    text = str(given).strip()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        if text.isdecimal():
+            raise ValueError(f"{text!r} is neither a date such as 2026-05-01 nor an age such as 30d") from None
+        return time.time() - _measure(text, _SECONDS, "a date such as 2026-05-01, or an age such as 30d")
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _measure(text: str, units: dict[str, int], wanted: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    if not (match and match[2] in units):
+        raise ValueError(f"{text!r} is not {wanted}")
+    return float(match[1]) * units[match[2]]
+
+
+def check_scrapy_settings(settings: BaseSettings) -> None:
+    """Scrapy would only fail on a mistyped number or switch once the crawl is under way."""
+    for name in settings:
+        default, value = getattr(default_settings, name, None), settings[name]
+        if isinstance(value, str) and isinstance(default, (int, float)):
+            is_switch = isinstance(default, bool)
+            is_measure = isinstance(default, float) or name.endswith(("DELAY", "TIMEOUT"))
+            read = settings.getbool if is_switch else settings.getfloat if is_measure else settings.getint
+            try:
+                is_valid = read(name) >= min(default, 0) or "PRIORITY" in name
+            except ValueError:
+                is_valid = False
+            if not is_valid:
+                wanted = "true or false" if is_switch else f"a {'' if is_measure else 'whole '}number, not negative"
+                raise BadInputError(f"bad setting {name}: must be {wanted} (got {value!r})")

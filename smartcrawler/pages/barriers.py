@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Container
+from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.obstacles import Barrier
 from smartcrawler.pages.links import label_of
 from smartcrawler.pages.markup import ancestors, attribute, wraps_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import text_of
 from smartcrawler.pages.words import fold
+
+Barrier = Literal["challenge", "terms"]
+
+BARRIERS: dict[Barrier, str] = {"challenge": "it shows a bot challenge", "terms": "it wants its terms accepted"}
 
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _VENDOR_MARKUP = (

@@ -6,6 +6,7 @@ from typing import Literal
 from smartcrawler.pages.markup import wraps_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import text_of
+from smartcrawler.pages.urls import host_of
 from smartcrawler.pages.words import fold, words
 
 Notice = Literal["outage", "not_found"]
@@ -47,6 +48,25 @@ _CONTENT = "a[href],form,input,dl,th"
 # A text has lost much if both so many and this share of its distinct words are gone. Set by hand.
 _TELLING_LOSS = 8
 _LOST_SHARE = 0.3
+
+PARKED = "it is a parked domain"
+
+# What the pages of the large parking services load.
+_VENDOR_MARKUP = (
+    "html[data-adblockkey],script:is([src*='adsense/domains/'],[src*='parking-lander'],[src*='sedoparking.com'],"
+    "[src*='parkingcrew.net'],[src*='bodis.com']),:is(frame,iframe)[src*='sedoparking.com']"
+)
+_DOMAIN = r"(?:domain(?: ?name)?|domaine|dom[ií]nio|domein(?:naam)?|domen[ay]|домен\w*)"
+_STATE = (
+    r"for sale|parked|(?:has|is) expired|is available|(?:recently|just) (?:been )?registered|zum verkauf|zu verkaufen"
+    r"|kaufen|geparkt|à vendre|en vente|en venta|à venda|in vendita|te koop|geparkeerd|na sprzedaż|прода[её]тся"
+)
+_SAYS_SO = re.compile(
+    rf"\b{_DOMAIN}\b[^.!?]{{0,40}}?\b(?:{_STATE})|\b(?:buy|purchase|inquire about|acheter|comprar?|acquista|купить)"
+    rf" (?:this|the|ce|este|questo|этот) {_DOMAIN}|\bparked (?:domain|free)|domain parking"
+    r"|域名.{0,10}(?:出售|转让)|ドメイン.{0,15}(?:販売|売り出|有効期限)"
+)
+_OWN_PAGES = 8  # a site that links to more of its own is a site, whatever it says of domains
 
 
 def notice_on(page: Page) -> Notice | None:
@@ -106,3 +126,14 @@ def _own_text(page: Page) -> str:
         if node.tag != "form" or not wraps_page(node):
             node.decompose()
     return text_of(body)
+
+
+def is_parked(page: Page) -> bool:
+    if page.address.path.count("/") > 1 or not is_brief(page):
+        return False
+    if page.document.css_first(_VENDOR_MARKUP):
+        return True
+    site = page.address.site
+    own = {link.address.path for link in page.links if link.address.site == site and not link.address.query}
+    text = fold(f"{page.title}. {page.text}").replace(host_of(site), "domain")
+    return len(own) <= _OWN_PAGES and _SAYS_SO.search(text) is not None

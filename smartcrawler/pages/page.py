@@ -1,10 +1,13 @@
 """A page, parsed once."""
 
 import hashlib
+import json
 import re
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import ada_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -183,3 +186,20 @@ class Page:
             for tag in self._head_tags
             if attribute(tag, selector).strip().lower() == name and tag.parent and tag.parent.tag != "noscript"
         ]
+
+
+def json_ld(page: Page, *, nested: bool = False) -> Iterator[dict[str, Any]]:
+    """The things that the page describes, and optionally the things inside them. Broken blocks are skipped."""
+    waiting: deque[Any] = deque()
+    for script in page.document.css('script[type*="ld+json" i]'):
+        try:
+            waiting.append(json.loads(script.text(), strict=False))
+        except (ValueError, RecursionError):
+            continue
+    while waiting:
+        value = waiting.popleft()
+        if isinstance(value, list):
+            waiting.extend(value)
+        elif isinstance(value, dict):
+            yield value
+            waiting.extend(value.values() if nested else [value.get("@graph"), value.get("mainEntity")])

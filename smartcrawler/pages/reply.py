@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from smartcrawler.obstacles import BARRIERS, Barrier
-from smartcrawler.pages.barriers import barrier_on
+from smartcrawler.pages.barriers import BARRIERS, Barrier, barrier_on
 from smartcrawler.pages.page import Page
 
 Failure = Literal["blocked", "failed", "missing", "refused", "skipped", "challenge", "terms", "parked"]

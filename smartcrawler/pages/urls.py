@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from functools import cache, lru_cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote_plus
 
@@ -38,6 +39,8 @@ _KEY = re.compile(
     re.I,
 )
 _PATH_SESSION = re.compile(r";(?:j|php)?(?:sess(?:ion)?_?id|sid)=[^/?;]*|/\((?:[A-Z]\([\w-]+\))+\)", re.I)
+
+_HOLD_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::ffff:0:0/96"), ip_network("::/96"))
 
 
 class Address(NamedTuple):
@@ -221,3 +224,19 @@ def _public_suffixes() -> "TLDExtract":
     from tldextract import TLDExtract  # it loads a whole HTTP client, and reading a database needs none
 
     return TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+
+def is_private(host: str) -> bool:
+    """Whether a host is known to be private without asking DNS.
+
+    >>> [is_private(host) for host in ("10.0.0.1", "::ffff:127.0.0.1", "db.localhost", "example.org")]
+    [True, True, True, False]
+    """
+    try:
+        address = ip_address(host.partition("%")[0])
+    except ValueError:
+        return f".{host.rstrip('.')}".endswith(".localhost")
+    if isinstance(address, IPv6Address):
+        holds_ipv4 = any(address in network for network in _HOLD_IPV4)
+        address = IPv4Address(address.packed[-4:]) if holds_ipv4 else address.sixtofour or address
+    return not address.is_global or address.is_multicast or getattr(address, "is_site_local", False)

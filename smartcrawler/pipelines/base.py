@@ -7,8 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from smartcrawler.crawl.context import CrawlContext, context_of
-from smartcrawler.items import PageItem
-from smartcrawler.reading import Reading
+from smartcrawler.items import PageItem, Reading
 
 
 class Pipeline(ABC):

@@ -1,6 +1,7 @@
 """The interface that every provider has."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -14,6 +15,9 @@ QueryKind = Literal["keyword", "backlink", "narrow", "related"]
 QUERY_KINDS: frozenset[QueryKind] = frozenset(get_args(QueryKind))
 
 _SNIPPET_LENGTH = 1000
+
+_ACCEPTED = re.compile(r"[\w.+-]+@[\w-]+\.[a-z]{2}|https?://[\w.-]|\[\[[Uu]ser:[^\]]+\]\]", re.I)
+_EXAMPLE = re.compile(r"(?<![\w-])example\.(?:org|com|net)\b", re.I)
 
 
 class Query(NamedTuple):
@@ -152,3 +156,21 @@ def as_plain_words(text: str) -> str:
     parts = text.translate(dict.fromkeys(map(ord, '":|()*'), " ")).split()
     kept = (part.lstrip("!?<>=+-~#@\\") for part in parts)
     return " ".join(part.lower() if part in ("AND", "OR", "NOT") else part for part in kept if part)
+
+
+def is_placeholder(contact: str) -> bool:
+    """Whether it is an e-mail address from a manual. All who sent that one would share a rate limit."""
+    return "@" in contact and bool(_EXAMPLE.search(contact))
+
+
+def contact_problem(contact: str | None) -> str | None:
+    """Why Wikipedia will not take this for a contact, if it will not.
+
+    >>> [contact_problem(text) is None for text in ("https://uni.edu/~me", "www.uni.edu/~me", "you@example.org")]
+    [True, False, False]
+    """
+    if not contact:
+        return "is not set"
+    if _EXAMPLE.search(contact):
+        return "is an example, not your own address"
+    return None if _ACCEPTED.search(contact) else "is no e-mail address, http(s):// URL or [[User:Name]]"

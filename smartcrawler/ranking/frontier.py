@@ -1,5 +1,6 @@
 """The one order in which provider queries, new sites and links get their requests."""
 
+import heapq
 from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any
@@ -12,10 +13,11 @@ from smartcrawler.ranking.explorer import Bounds, Explorer, probe_key
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.locator import Locator, LocatorOptions
 from smartcrawler.ranking.site import Site
-from smartcrawler.ranking.site_queue import SiteQueue
 from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.topic.meaning import TopicEmbedding
+
+_LOOKAHEAD = 500  # busy sites that are passed over in search of an open one
 
 _MAX_HELD_LINKS = 200  # to other sites, kept until their own site proves relevant
 _ANSWERED = (None, "missing", "refused")
@@ -26,6 +28,39 @@ _FEWEST_EVENTS_BETWEEN_RERANKS = 8
 _RERANKED_PER_EVENT = 150  # the waiting links whose re-ranking one event pays for
 _LINKS_PER_SITE = 5  # what re-ranking a site costs, in links
 _EVENTS_TO_SETTLE = 3000  # after each so many the models change less, and the interval grows
+
+
+class SiteQueue:
+    """A heap in which a site's new place replaces its old one."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int, Site]] = []
+        self._tickets: dict[Site, int] = {}
+        self._placed = 0
+
+    def place(self, site: Site, priority: float) -> None:
+        self._placed += 1
+        self._tickets[site] = ticket = self._placed
+        heapq.heappush(self._heap, (-priority, ticket, site))
+
+    def remove(self, site: Site) -> None:
+        self._tickets.pop(site, None)
+
+    def first(self, is_open: Callable[[Site], bool]) -> Site | None:
+        """The best site of those that are open to a request now."""
+        passed: list[tuple[float, int, Site]] = []
+        found = None
+        while self._heap and found is None and len(passed) < _LOOKAHEAD:
+            _, ticket, site = self._heap[0]
+            if self._tickets.get(site) != ticket:
+                heapq.heappop(self._heap)
+            elif is_open(site):
+                found = site
+            else:
+                passed.append(heapq.heappop(self._heap))
+        for entry in passed:
+            heapq.heappush(self._heap, entry)
+        return found
 
 
 class Frontier:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from itertools import repeat
 
-from smartcrawler.logistic import logistic
+from smartcrawler.topic.judges import logistic
 
 _FORGETTING = 0.5  # how far an adopted weight's variance returns to the prior's; guessed
 _KEPT = 5_000  # weights that are exported

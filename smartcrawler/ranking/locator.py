@@ -11,7 +11,6 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, is_listed, locate
 from smartcrawler.pages.words import name_words
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Hit, Query, QueryKind
-from smartcrawler.ranking.articles import ARTICLE_PROVIDER, TITLES_TAKEN, Articles
 from smartcrawler.ranking.assessor import Assessor
 from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
 from smartcrawler.ranking.queries import QueryPlanner
@@ -20,6 +19,16 @@ from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.sample import Sample, Text, Verdict
+
+ARTICLE_PROVIDER = "wikipedia"
+TITLES_TAKEN = 20  # from one answer; a well-known site is cited by hundreds
+
+# All guessed. A yield is in promising new sites for an article, as a query's gain is.
+_FIRST_YIELD = 2.0
+_RECENCY = 0.2
+_POOREST_YIELD = 0.02  # reached after some twenty articles that cite nothing new
+_UNREAD_FOR_BACKLINKS = 10  # titles that may still wait when backlinks are asked for
+_UNREAD_FOR_WORDS = 2  # and when words are
 
 # Set by hand against the harvest benchmark. Priorities are on the scale of a link that surely leads to a form: 1.
 _SITE_PRIORITY = 0.013  # of the entry page of a new site that is surely relevant
@@ -31,6 +40,32 @@ _MAX_CITERS = 12  # linking sites that count as evidence for a site
 _QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
 
 _URGENT_PRIORITY = 100.0  # above all others
+
+
+class Articles:
+    """A title is no find: it costs a request, and only the sites that its article cites count."""
+
+    def __init__(self) -> None:
+        self.site: Site | None = None
+        self._yield = _FIRST_YIELD
+
+    def note_read(self, promising_sites: float) -> None:
+        self._yield += _RECENCY * (promising_sites - self._yield)
+
+    def gain_of(self, titles: int) -> float:
+        """What each request gains, of the call that names so many new titles and those that read them."""
+        return self._yield * titles / (titles + 1)
+
+    def kinds_to_ask(self, provider: str) -> Collection[QueryKind]:
+        """No more titles are asked for while earlier ones wait, or cannot be read."""
+        if provider != ARTICLE_PROVIDER or self.site is None:
+            return QUERY_KINDS
+        unread = len(self.site.entries)
+        if self.site.is_given_up or unread > _UNREAD_FOR_BACKLINKS:
+            return ()
+        if unread > _UNREAD_FOR_WORDS or self._yield < _POOREST_YIELD:
+            return {"backlink"}
+        return QUERY_KINDS
 
 
 @dataclass(frozen=True)

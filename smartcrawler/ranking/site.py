@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from smartcrawler.forms.model import Role
-from smartcrawler.obstacles import Barrier
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.duplicates import IdleParameters
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Failure

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from smartcrawler.forms.model import Role
-from smartcrawler.logistic import logistic
 from smartcrawler.ranking.events import Candidate, FetchResult, ProbeResult, Sighting
+from smartcrawler.topic.judges import logistic
 
 # Log odds of a database, which are added to those of the form's own markup. Set by hand.
 _REPEATED = -2.0

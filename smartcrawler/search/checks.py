@@ -8,11 +8,11 @@ from scrapy.crawler import Crawler
 from smartcrawler.browser.handler import HOW_TO_INSTALL
 from smartcrawler.browser.renderer import Renderer
 from smartcrawler.errors import StoreError
+from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.plurals import counted
-from smartcrawler.providers.contact import contact_problem
+from smartcrawler.providers.base import contact_problem
 from smartcrawler.search.engines import Engines
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import all_topics

@@ -14,7 +14,7 @@ from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Hit, Query
 from smartcrawler.providers.gate import Gate
-from smartcrawler.search.fusion import fuse
+from smartcrawler.search.merging import fuse
 
 DEADLINE_SECONDS = 8.0
 

@@ -9,21 +9,20 @@ from typing import Any, NamedTuple
 from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.crawl.source_client import as_reply, as_request
+from smartcrawler.crawl.responses import as_reply, as_request
 from smartcrawler.forms.safety import objection_to_stored
+from smartcrawler.harvest.platforms.registry import source_for
+from smartcrawler.harvest.queries.seeds import QuerySeeds
+from smartcrawler.harvest.source import Progress, Record, SavedSource, SearchExtent, Source, SourceOptions
+from smartcrawler.harvest.stopping import ACCESS_BARRIERS, stop_fact
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
 from smartcrawler.middlewares.refusals import explain, is_own_fault
 from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
-from smartcrawler.search.copies import fold_copies
-from smartcrawler.search.fusion import fuse
+from smartcrawler.search.merging import fold_copies, fuse
 from smartcrawler.search.sources import StoredSource
 from smartcrawler.search.stored import Data
-from smartcrawler.surfacing.outcome import ACCESS_BARRIERS, stop_fact
-from smartcrawler.surfacing.queries.seeds import QuerySeeds
-from smartcrawler.surfacing.registry import source_for
-from smartcrawler.surfacing.source import Progress, Record, SavedSource, SearchExtent, Source, SourceOptions
 from smartcrawler.topic.keyword import Keyword
 
 logger = logging.getLogger(__name__)

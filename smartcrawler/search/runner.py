@@ -11,7 +11,7 @@ from smartcrawler.middlewares import required
 from smartcrawler.middlewares.pacing import PacingMiddleware
 from smartcrawler.options.config import Config
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.state.paces import SharedPace
+from smartcrawler.store.state.politeness import SharedPace
 
 _TIMEOUT = 8  # a person is waiting
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from smartcrawler.pages.urls import locate
-from smartcrawler.search.copies import fold_copies
+from smartcrawler.search.merging import fold_copies
 from smartcrawler.search.sources import StoredSource, sources_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.fulltext import Match, TextSearch

@@ -15,15 +15,15 @@ from scrapy.settings import Settings
 from smartcrawler.addon import Addon
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import Coordinator, Solo
+from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.crawl.task import Task
-from smartcrawler.encoder import Encoder
 from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
-from smartcrawler.options.scrapy_settings import check_scrapy_settings
+from smartcrawler.options.validation import check_scrapy_settings
 from smartcrawler.pages.urls import host_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
@@ -101,7 +101,7 @@ class PullSpider(Spider):
     def plan(self, context: CrawlContext) -> Plan: ...
 
     async def start(self) -> AsyncIterator[Request]:
-        troubles = self.context.troubles
+        errors = self.context.errors
         for note in self.arguments.notes:
             self.logger.log(logging.WARNING if note.is_warning else logging.INFO, "%s", note.text)
         try:
@@ -110,11 +110,11 @@ class PullSpider(Spider):
             async for request in self.loop.requests():
                 yield request
         except SmartCrawlerError as error:
-            troubles.failure = error
+            errors.failure = error
         except Exception as error:
             self.logger.exception("Error in the crawl's loop")
-            troubles.failure = Stop("crashed", f"the crawl crashed: {error!r}")
-        if reason := troubles.failure_reason or (self.loop and self.loop.end_reason):
+            errors.failure = Stop("crashed", f"the crawl crashed: {error!r}")
+        if reason := errors.failure_reason or (self.loop and self.loop.end_reason):
             raise CloseSpider(reason)
 
     async def _open_context(self) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from smartcrawler.obstacles import BARRIERS
-from smartcrawler.plurals import counted
+from smartcrawler.harvest.stopping import size_in_words
+from smartcrawler.messages import counted
+from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.store.state.runs import Run
 from smartcrawler.store.views.outcomes import explain_harvest
 from smartcrawler.store.views.report import Data
-from smartcrawler.surfacing.outcome import size_in_words
 from smartcrawler.terminal.findings import news, show_searchable, split_by_role
 from smartcrawler.terminal.screen import Screen
 

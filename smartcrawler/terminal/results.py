@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from smartcrawler.surfacing.outcome import answer_in_words
+from smartcrawler.harvest.stopping import answer_in_words
 from smartcrawler.terminal.screen import Screen
 
 Data = dict[str, Any]

@@ -1,5 +1,6 @@
 """Printing for people. All text is taken as text, never as markup or escape codes."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,12 +8,20 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from smartcrawler.terminal.text import printable
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _GAP = "  "
 _NARROWEST_TITLE = 24
 
 Rows = Sequence[Sequence[Any]]
+
+
+def printable(text: str) -> str:
+    """
+    >>> printable("\\x1b[2Jheron")
+    '�[2Jheron'
+    """
+    return _CONTROLS.sub("\ufffd", text)
 
 
 class Screen:

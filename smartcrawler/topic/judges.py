@@ -1,12 +1,12 @@
 """Judges of whether a site is on the topic."""
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple, Protocol
 
-from smartcrawler.logistic import logistic
 from smartcrawler.topic.keyword import RELEVANT_SCORE
 from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
@@ -19,6 +19,11 @@ _SURE_CLOSENESS = 0.3  # from which meaning is enough, while there are too few t
 _MENTIONS_ALONE = 0.45  # the most that mentions can give while there is no vocabulary: just short of relevant
 _FEWEST_RELEVANT_PAGES = 3  # before the share of a site's relevant pages counts
 _RELEVANT_PAGES_SHARE = 0.6  # the share that makes a site relevant, whatever its entry page says
+
+
+def logistic(logit: float) -> float:
+    """The probability for these log odds. It cannot overflow."""
+    return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
 class SiteSample(NamedTuple):

@@ -1,6 +1,6 @@
 """What a site's score rests on, in words."""
 
-from smartcrawler.plurals import counted
+from smartcrawler.messages import counted
 from smartcrawler.topic.judges import SiteSample
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.vocabulary import Vocabulary

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from smartcrawler.api.served import ServedLibrary
 from smartcrawler.errors import BadInputError, BusyError, NotFoundError, SmartCrawlerError
-from smartcrawler.plurals import as_sentence
+from smartcrawler.messages import as_sentence
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
 from smartcrawler.web.control_views import ControlViews, controlling

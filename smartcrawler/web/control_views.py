@@ -13,9 +13,9 @@ from starlette.responses import RedirectResponse, Response
 
 from smartcrawler.api.served import ServedLibrary
 from smartcrawler.errors import AlreadyRunningError, BadInputError, BusyError, NotFoundError, SmartCrawlerError
+from smartcrawler.messages import as_sentence
 from smartcrawler.options.inputs.verdicts import Word
 from smartcrawler.pages.text import clean
-from smartcrawler.plurals import as_sentence
 from smartcrawler.web.parameters import form_in, text_in
 from smartcrawler.web.rendering import Pages, path
 from smartcrawler.web.wording import TOPIC_LABELS

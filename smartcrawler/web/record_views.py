@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from smartcrawler.api.served import ServedLibrary
-from smartcrawler.columns import spread
 from smartcrawler.store.views.records import Order, RecordPage
+from smartcrawler.table.columns import spread
 from smartcrawler.web.parameters import name_in, number_in, sites_in, text_in
 from smartcrawler.web.rendering import Pages
 from smartcrawler.web.tables import PAGE_SIZE, Paging, Sorting

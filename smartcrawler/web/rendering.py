@@ -14,12 +14,12 @@ from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from smartcrawler.obstacles import BARRIERS
+from smartcrawler.harvest.stopping import answer_in_words, size_in_words
+from smartcrawler.messages import as_sentence, counted
+from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import content_words, stem
-from smartcrawler.plurals import as_sentence, counted
-from smartcrawler.surfacing.outcome import answer_in_words, size_in_words
 from smartcrawler.web import wording
 
 _WORD = re.compile(r"(\w+)")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from smartcrawler.plurals import as_sentence
-from smartcrawler.surfacing.outcome import SOURCE_STOPS, StopReason, stop_fact
+from smartcrawler.harvest.stopping import SOURCE_STOPS, StopReason, stop_fact
+from smartcrawler.messages import as_sentence
 
 Data = dict[str, Any]
 

@@ -6,7 +6,7 @@ import pytest
 from huggingface_hub import snapshot_download
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from smartcrawler.encoder import Encoder
+from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.errors import SmartCrawlerError
 from smartcrawler.pages.urls import host_of
 from tests.support.sites import page

@@ -1,8 +1,8 @@
 import pytest
 
 from smartcrawler.forms.scripted import needs_rendering
+from smartcrawler.harvest.platforms.protocols.detection import describe
 from smartcrawler.pages.reply import Reply
-from smartcrawler.surfacing.protocols.detection import describe
 from tests.support.reading import forms_in, read
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM
 

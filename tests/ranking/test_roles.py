@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from smartcrawler.harvest.probe import Probe
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Query
@@ -11,7 +12,6 @@ from smartcrawler.ranking.events import FetchResult, ProbeResult, Sighting
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
-from smartcrawler.surfacing.probe import Probe
 from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
 from tests.support.harvesting import HOME, as_reply

@@ -4,12 +4,11 @@ from dataclasses import fields, replace
 
 import pytest
 
-from smartcrawler.items import PageItem, timestamp
+from smartcrawler.items import PageItem, Reading, timestamp
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Answer, Hit, Query
 from smartcrawler.ranking.events import FetchResult, ProbeResult, Sighting
-from smartcrawler.reading import Reading
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.journal import decode_event, encode_event, read_entries

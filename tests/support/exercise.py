@@ -7,6 +7,15 @@ from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.forms.scripted import needs_rendering
+from smartcrawler.harvest.platforms.html import messages
+from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
+from smartcrawler.harvest.platforms.html.details import read_details
+from smartcrawler.harvest.platforms.html.next_controls import next_page
+from smartcrawler.harvest.platforms.html.pager import Pager
+from smartcrawler.harvest.platforms.html.result_page import ResultPages
+from smartcrawler.harvest.platforms.protocols.detection import describe
+from smartcrawler.harvest.queries.progress import QueryProgress
+from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.notices import notice_on
 from smartcrawler.pages.page import Page
@@ -21,15 +30,6 @@ from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.store.state.journal import decode_event, encode_event
-from smartcrawler.surfacing.html import page_hints
-from smartcrawler.surfacing.html.details import read_details
-from smartcrawler.surfacing.html.frame import Frame
-from smartcrawler.surfacing.html.pager import Pager
-from smartcrawler.surfacing.html.paging import next_page
-from smartcrawler.surfacing.html.result_page import ResultPages
-from smartcrawler.surfacing.protocols.detection import describe
-from smartcrawler.surfacing.queries.progress import QueryProgress
-from smartcrawler.surfacing.result import Result
 from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.sample import commonest_words, prose_of
@@ -65,8 +65,8 @@ def exercise(content):
             assert not any(field.type in ("password", "file") for field in form.fields)
     needs_rendering(page), page.canonical, page.directives, next_page(page, 1), barrier_on(page), notice_on(page)
     assert all(map(stem, words(page.text)))
-    page_hints.access_barrier(page), page_hints.exports(page), read_sitemap(ADDRESS, content)
-    frame = Frame()
+    messages.access_barrier(page), messages.exports(page), read_sitemap(ADDRESS, content)
+    frame = Boilerplate()
     frame.add(page)
     for result in [
         *listed_in(content, page),

@@ -5,11 +5,11 @@ import json
 import random
 
 from smartcrawler.forms.model import Form
+from smartcrawler.harvest.platforms.protocols.detection import describe
+from smartcrawler.harvest.platforms.registry import source_for
+from smartcrawler.harvest.queries.seeds import QuerySeeds
+from smartcrawler.harvest.source import NoReply, SavedSource, SourceOptions
 from smartcrawler.pages.reply import Reply
-from smartcrawler.surfacing.protocols.detection import describe
-from smartcrawler.surfacing.queries.seeds import QuerySeeds
-from smartcrawler.surfacing.registry import source_for
-from smartcrawler.surfacing.source import NoReply, SavedSource, SourceOptions
 from tests.support.reading import forms_in, read
 from tests.support.sites import RESET, Visit, reply_of
 

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 from smartcrawler import Library
 from smartcrawler.crawl.feed import Feed
 from smartcrawler.crawl.record_keeper import RecordKeeper, SiteRecords
+from smartcrawler.harvest.records.index import RecordIndex
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.recorder import Recorder
 from smartcrawler.store.state.topics import open_topic
-from smartcrawler.surfacing.databases import Holding
 from smartcrawler.topic.keyword import Keyword
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.stored import Stored
@@ -25,17 +25,22 @@ class Shelf:
         run = Stored(self.database).run("refresh", "refresh", keyword=keyword)
         context = SimpleNamespace(database=self.database, topic=open_topic(self.database, keyword), run=run)
         context.recorder, context.feed, context.keyword = Recorder(self.database, run), Feed([]), Keyword(keyword)
-        site, holding = SiteRecords(context, "museum.test"), Holding("form")
+        site, index = SiteRecords(context, "museum.test"), RecordIndex("form")
         if "endpoint" in source:
             site.expect_endpoint()
-        keeper = self.keeper = RecordKeeper(context, site, holding, is_question=is_question)
+        keeper = self.keeper = RecordKeeper(context, site, index, is_question=is_question)
         keeper.harvest = None if is_question else run.id
 
         def keep(records):
             for item in keeper.take(records):
                 keeper.store(item.id)
 
-        options = {"holding": holding, "twins": site.twins, "moved_ids": keeper.moved_ids, "details": "false"} | source
+        options = {
+            "index": index,
+            "duplicates": site.duplicates,
+            "moved_ids": keeper.moved_ids,
+            "details": "false",
+        } | source
         ScriptedHarvest(pages, on_records=keep, **options).run()
         if not is_question:
             keeper.withdraw_unlisted(is_sure=True)

@@ -3,8 +3,8 @@
 import json
 
 from smartcrawler.forms.model import Submission
-from smartcrawler.surfacing.registry import SOURCES
-from smartcrawler.surfacing.source import Progress, Record, Source, SourceRequest
+from smartcrawler.harvest.platforms.registry import SOURCES
+from smartcrawler.harvest.source import Progress, Record, Source, SourceRequest
 
 
 class CursorSource(Source):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from smartcrawler.messages import counted
 from smartcrawler.options.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
-from smartcrawler.plurals import counted
 
 _HEADERS = (
     re.compile(r"(?:search[ _]?)?(?:quer(?:y|ies)|q)", re.I),

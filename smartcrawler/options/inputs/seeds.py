@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smartcrawler.forms.model import PLACEHOLDER
+from smartcrawler.messages import counted
 from smartcrawler.options.inputs.addresses import HOST, LIKE_URL, SCHEME, as_address, is_known_host
 from smartcrawler.options.inputs.files import TITLE_ROWS, Note, Row, Sheet, read_file
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address, locate, without_parameters
-from smartcrawler.plurals import counted
 
 # A comma separates seeds only where a new URL, or nothing, follows it.
 _BETWEEN_SEEDS = re.compile(

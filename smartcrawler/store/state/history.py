@@ -9,14 +9,14 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, select
 
+from smartcrawler.harvest.records.changes import Changes, Content, has_lost_values
+from smartcrawler.harvest.records.duplicates import DuplicateMatcher, Route
+from smartcrawler.harvest.records.moved_ids import Stored
+from smartcrawler.harvest.records.record import Result
+from smartcrawler.harvest.source import Record
 from smartcrawler.pages.urls import locate_with_route
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, records
-from smartcrawler.surfacing.changes import Changes, Content, has_lost_values
-from smartcrawler.surfacing.moved_ids import Stored
-from smartcrawler.surfacing.result import Result
-from smartcrawler.surfacing.source import Record
-from smartcrawler.surfacing.twins import Route, Twins
 
 Change = Literal["new", "changed", "restated"]
 """A restated record has not changed, but is now given in another way: more fully, or with another id or time."""
@@ -71,7 +71,7 @@ class History:
         found = list(self._stored(records.c.key == key))
         return found[0] if found else None
 
-    def tell(self, twins: Twins) -> None:
+    def tell(self, duplicates: DuplicateMatcher) -> None:
         """Have the stored records known again by whichever route they come."""
         content = (records.c[name] for name in ("key", "source", "own_key", "url", "title", "text", "data"))
         of_source = (forms.c.topic == records.c.topic) & (forms.c.key == records.c.source)
@@ -81,7 +81,7 @@ class History:
         with self._database.reading() as connection:
             for row in connection.execute(found.where(*self._of_site)):
                 result = Result(locate_with_route(row.url), row.title, row.text, row.data)
-                twins.remember(
+                duplicates.remember(
                     Route(row.source, row.protocol not in (None, "html")), row.key, row.own_key or row.key, result
                 )
 

@@ -11,25 +11,23 @@ from sqlalchemy import JSON, Table
 from smartcrawler.compat import zstd
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form, Role
-from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, RecordItem, Row, seconds_of
-from smartcrawler.obstacles import Barrier
+from smartcrawler.harvest.probe import Answered, Trial
+from smartcrawler.harvest.source import Checkpoint
+from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, Reading, RecordItem, Row, seconds_of
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import Address, locate
 from smartcrawler.ranking.events import Event
 from smartcrawler.ranking.revisits import History
 from smartcrawler.ranking.site import RELEVANT, Site
-from smartcrawler.reading import Reading
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.db.writer import Writer
-from smartcrawler.store.state.forms import stored_forms
+from smartcrawler.store.state.forms import key_of, stored_forms
 from smartcrawler.store.state.journal import encode_event, encode_links
-from smartcrawler.store.state.probes import key_of
 from smartcrawler.store.state.runs import Run
 from smartcrawler.store.state.sites import unread_seed
 from smartcrawler.store.state.verdicts import encode_sample
-from smartcrawler.surfacing.probe import Answered, Trial
-from smartcrawler.surfacing.source import Checkpoint
 
 
 class Provenance(NamedTuple):

@@ -18,19 +18,17 @@ from smartcrawler.pages.duplicates import IdleParameters, SeenPages
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Query
-from smartcrawler.ranking.articles import Articles
 from smartcrawler.ranking.assessor import Assessor
 from smartcrawler.ranking.events import Candidate, Sighting
 from smartcrawler.ranking.explorer import Explorer
-from smartcrawler.ranking.frontier import Frontier
+from smartcrawler.ranking.frontier import Frontier, SiteQueue
 from smartcrawler.ranking.learner import Learner
 from smartcrawler.ranking.link_ranker import LinkRanker
 from smartcrawler.ranking.link_tree import LinkTree
-from smartcrawler.ranking.locator import Locator
+from smartcrawler.ranking.locator import Articles, Locator
 from smartcrawler.ranking.queries import QueryPlanner
 from smartcrawler.ranking.site import Evidence, Exploration, Site
 from smartcrawler.ranking.site_forms import SiteForm, SiteForms
-from smartcrawler.ranking.site_queue import SiteQueue
 from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import snapshots

@@ -1,6 +1,7 @@
-"""The keywords that have been crawled, and what each crawl learned."""
+"""The stored topics, and what their owner has searched for."""
 
 import re
+import time
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -9,9 +10,11 @@ from sqlalchemy import select, update
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.words import fold
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import topics
+from smartcrawler.store.db.schema import searches, topics
 from smartcrawler.topic.keyword import Description
 from smartcrawler.topic.similar import closest_keyword
+
+_SEARCHES = 200
 
 
 class Topic(NamedTuple):
@@ -60,3 +63,19 @@ def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:
 
 def _name(keyword: str) -> str:
     return re.sub(r"(?<=\w)-(?=\w)", " ", fold(clean(keyword)))
+
+
+def past_searches(database: Database, topic: Topic) -> list[str]:
+    """Latest first, without those that name another crawled keyword."""
+    keywords = [known.keyword for known in all_topics(database)]
+    with database.reading() as connection:
+        own = select(searches.c.text).where(searches.c.is_owners)
+        texts = connection.scalars(own.order_by(searches.c.at.desc()).limit(_SEARCHES)).all()
+    return [text for text in texts if closest_keyword(text, keywords) in (None, topic.keyword)]
+
+
+def remember_search(database: Database, text: str) -> None:
+    values = {"at": time.time(), "is_owners": True}
+    insert = database.insert(searches).values(text=text[:200], **values)
+    with database.writing() as connection:
+        connection.execute(insert.on_conflict_do_update(index_elements=["text"], set_=values))

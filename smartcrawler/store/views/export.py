@@ -6,13 +6,13 @@ from typing import Any
 
 from scrapy.exporters import BaseItemExporter
 
-from smartcrawler.columns import prefixed
 from smartcrawler.exporters import CsvRowExporter
 from smartcrawler.items import ITEM_CLASSES, Kind, Row, columns_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.databases import COLUMNS, database_rows
 from smartcrawler.store.views.rows import Selection, stored_rows
+from smartcrawler.table.columns import prefixed
 from smartcrawler.workbook import XlsxExporter
 
 _ALWAYS: tuple[Kind, ...] = ("site", "page", "form")

@@ -3,10 +3,10 @@
 from collections.abc import Container, Mapping
 from typing import Any, Literal
 
+from smartcrawler.harvest.stopping import SOURCE_STOPS
 from smartcrawler.items import timestamp
-from smartcrawler.plurals import as_sentence, counted
+from smartcrawler.messages import as_sentence, counted
 from smartcrawler.store.state.runs import Run
-from smartcrawler.surfacing.outcome import SOURCE_STOPS
 
 State = Literal["running", "stopping", "finished", "stopped", "failed"]
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, ColumnElement, Connection, Text, cast, func, select
 
-from smartcrawler.columns import cells_in, spread
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.fulltext import TextSearch
 from smartcrawler.store.db.schema import records
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.rows import Selection, as_item, feed_columns, is_live_record
+from smartcrawler.table.columns import cells_in, spread
 
 Data = dict[str, Any]
 

@@ -1,6 +1,8 @@
 """All that is known of one site: its forms, documents and pages, and the way that led to it."""
 
-from sqlalchemy import Connection, select
+from typing import Any
+
+from sqlalchemy import Connection, case, select
 
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.pages.urls import locate
@@ -11,11 +13,13 @@ from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.crawl import SITE_COLUMNS
 from smartcrawler.store.views.report import Data, searchable_forms
-from smartcrawler.store.views.rows import last_seen, page_count
+from smartcrawler.store.views.rows import best_role, last_seen, page_count
 
 _MAPPED_PAGES = 1000
 _CHAIN = 20  # the most links that are traced back
 _PAGE = [pages.c[name] for name in ("url", "title", "score", "via", "links_total", "links_distinct")]
+
+_CHANCE_OF_A_DATABASE = 0.15  # on a site that has shown none; guessed
 
 
 def site_details(database: Database, topic: Topic, name: str) -> Data | None:
@@ -70,3 +74,13 @@ def _query_for(connection: Connection, topic: Topic, url: str) -> Data | None:
         if any(hit.site == address.site for hit in hits):
             for_site = for_site or query
     return for_site
+
+
+def doubtful_sites(database: Database, topic: int, limit: int) -> list[dict[str, Any]]:
+    """Those whose scores are nearest to a half, and sooner if they have a database."""
+    worth = sites.c.score * (1 - sites.c.score) * case((best_role == "database", 1.0), else_=_CHANCE_OF_A_DATABASE)
+    shown = (sites.c[name] for name in ("site", "url", "title", "score", "relevant", "reasons", "note"))
+    found = select(*shown, best_role.label("role")).where(sites.c.topic == topic, sites.c.verdict.is_(None))
+    with database.reading() as connection:
+        rows = connection.execute(found.where(page_count > 0).order_by(worth.desc(), sites.c.site).limit(limit))
+        return [dict(row) | {"reasons": row["reasons"] or []} for row in rows.mappings()]

@@ -1,0 +1,82 @@
+"""What goes wrong in a run: obstacles at the sites, the crawler's own faults, and a failure that ends it."""
+
+import logging
+
+from scrapy.crawler import Crawler
+
+from smartcrawler.errors import SmartCrawlerError, Stop
+from smartcrawler.messages import Obstacles
+from smartcrawler.middlewares.refusals import describe_fault
+
+logger = logging.getLogger(__name__)
+
+_UNREACHED_TOLD = 8
+
+
+class RunErrors:
+    def __init__(self, crawler: Crawler) -> None:
+        self.obstacles = Obstacles()
+        self.faults = Obstacles()
+        """The crawler's own exceptions, which are never held against a site."""
+        self.cuts = Obstacles()
+        """The limits that pages with records have met."""
+        self.unasked: dict[str, str] = {}
+        """A sentence for each source that could not be asked, by the id of its form."""
+        self.unread_seeds: dict[str, str] = {}
+        """Why each of these URLs gave nothing."""
+        self.failure: SmartCrawlerError | None = None
+        """Setting it ends the crawl."""
+        self._crawler = crawler
+        self._has_contact = False
+        self._unreached: dict[str, str] = {}
+
+    @property
+    def failure_reason(self) -> str | None:
+        """The run's outcome, if it has failed."""
+        if self.failure is None:
+            return None
+        return self.failure.reason if isinstance(self.failure, Stop) else "store_failed"
+
+    def lines(self) -> list[str]:
+        """What the user is told even of a run that has found something."""
+        return [*self.unasked.values(), *self.cuts.lines(), *self.faults.lines()]
+
+    def note_fault(self, error: BaseException, where: str) -> None:
+        self._crawler.stats.inc_value("faults")
+        self.faults.note(describe_fault(error), where)
+
+    def note_limit(self, limit: str, url: str, *, costs_values: bool = False) -> None:
+        """One that may cost a record some of its values is told in the summary too."""
+        name = limit.replace("_", " ")
+        self._crawler.stats.inc_value(f"limits/{limit}")
+        logger.log(logging.WARNING if costs_values else logging.INFO, "Limit reached (%s): %s", name, url)
+        if costs_values:
+            self.cuts.note(f"A page passed the limit on {name}, so records or values may be missing", url)
+
+    def note_contact(self) -> None:
+        """A site or a provider has answered."""
+        self._has_contact = True
+
+    def note_unreached(self, name: str, problem: str) -> None:
+        if not self._has_contact:
+            self._unreached[name] = problem
+
+    def forget_unreached(self, name: str) -> None:
+        self._unreached.pop(name, None)
+
+    def note_silence(self, witnesses: list[str]) -> None:
+        """End the crawl, since not even the sites that have answered before do so now."""
+        advice = "Check the network; the same command then goes on from here, and tries those sites again."
+        silent = f"nothing answers any more, not even {', '.join(dict.fromkeys(witnesses))}. {advice}"
+        self.failure = self.failure or Stop("offline", silent)
+
+    def check_contact(self) -> None:
+        """Raise Stop if the crawl has tried and reached nothing at all."""
+        if self._has_contact:
+            return
+        if faults := self.faults.lines():
+            raise Stop("crashed", f"nothing was read. {faults[0]}")
+        if self._unreached:
+            tried = "; ".join(f"{name}: {why}" for name, why in list(self._unreached.items())[:_UNREACHED_TOLD])
+            advice = "Try again later, check the network and the proxy with the doctor command, or give other seeds."
+            raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")

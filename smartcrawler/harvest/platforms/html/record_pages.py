@@ -1,0 +1,133 @@
+"""Reading the records' own pages, for what their rows in the list leave out."""
+
+import random
+from collections import Counter, deque
+from dataclasses import replace
+
+from smartcrawler.forms.model import Submission
+from smartcrawler.forms.scripted import is_shell
+from smartcrawler.harvest.platforms.html import messages
+from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
+from smartcrawler.harvest.platforms.html.details import adds_little, is_same_record, read_details, repeats_row
+from smartcrawler.harvest.platforms.html.pauses import Pauses
+from smartcrawler.harvest.records.record import Result
+from smartcrawler.harvest.source import AFTER_LISTS, URGENT, NoReply, Record, SourceOptions, SourceRequest
+from smartcrawler.harvest.stopping import SOURCE_STOPS
+from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, notice_in, notice_on
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Reply
+
+# All guessed.
+_SAMPLED_PAGES = 3  # if so many add nothing to their rows, the others are not read
+_PATIENCE = 20  # pages in a row that may fail
+_BARRIER_STRAIN = 7  # what a challenge counts against that, so that three in a row are the last
+_FAILURES_TO_SHUFFLE = 3  # after which the pages are read in random order
+_BARRIER_TEXT = 500  # characters beyond its row, under which a page with a login form shows no record
+
+
+class RecordPages:
+    """Reads one source's record pages in turn, until they prove to add nothing or keep failing."""
+
+    def __init__(self, options: SourceOptions, frame: Boilerplate, pauses: Pauses) -> None:
+        self.unread: deque[Record] = deque()
+        self.given_fields = 0
+        """How many records had no fields until their page was read."""
+        self._options, self._frame, self._pauses = options, frame, pauses
+        self._read = self._redundant = 0
+        self._patience = _PATIENCE
+        self._problems: Counter[str] = Counter()
+
+    def queue(self, records: list[Record]) -> None:
+        """Have those wait whose own pages would be read in this run."""
+        for record in records:
+            if not record.is_whole and self._are_wanted and len(self.unread) < self._options.requests_left():
+                record.is_final = False
+                self.unread.append(record)
+
+    def next_request(self, *, has_lists: bool, may_go_first: bool) -> SourceRequest | None:
+        """The request for the first unread page, if it is its turn."""
+        is_urgent = self._options.details == "true" or (has_lists and may_go_first)
+        if not (self.unread and self._are_wanted) or (has_lists and not is_urgent):
+            return None
+        priority = 2 * URGENT if is_urgent else AFTER_LISTS / (1 + self._read)
+        return SourceRequest(Submission("GET", self.unread[0].url), priority, is_record_page=True)
+
+    async def read(self, reply: Reply, *, may_render: bool) -> list[Record]:
+        """The first unread record with what its page adds, and the others too once their pages prove to add nothing."""
+        record, browser = self.unread[0], self._options.browser
+        problem = reply.problem(record.text)
+        if not problem and may_render and browser and reply.page and is_shell(reply.page):
+            rendering = await browser.render(reply.page, reply.body)
+            reply = reply._replace(page=rendering.page) if rendering else reply
+            problem = reply.problem(record.text)
+        if problem:
+            self._pass_over(problem.detail, _BARRIER_STRAIN if problem.failure in BARRIERS else 1)
+            return []
+        whole, stored_text = replace(record, is_whole=True, is_final=True), self._options.stored_text(record.id)
+        if reply.page:
+            objection = self._fill_in(whole, reply.page, stored_text)
+        else:
+            objection = EMPTIED if len(record.text) < len(stored_text) else None
+        if objection and reply.page and self._pauses.is_asked_for(reply.page, self._frame.lines):
+            if self._pauses.refusal:
+                self._pass_over("it asks for a pause", _PATIENCE)
+        elif objection:
+            self._pass_over(objection)
+        else:
+            self.unread.popleft()
+            self._patience = _PATIENCE
+            self._pauses.note_answer()
+            return [whole, *self._release()]
+        return []
+
+    def fail(self, problem: NoReply) -> None:
+        if self.unread:
+            self._pass_over(problem.detail, 0 if problem.cause == "robots" else 1)
+
+    def failures(self) -> tuple[int, str]:
+        """How many pages could not be read, and the commonest reason."""
+        count = self._problems.total() + (0 if self._patience > 0 else len(self.unread))
+        return count, self._problems.most_common(1)[0][0] if count else ""
+
+    @property
+    def _are_wanted(self) -> bool:
+        details, are_listed_in_full = self._options.details, self._redundant == self._read >= _SAMPLED_PAGES
+        return self._patience > 0 and (details == "true" or (details == "auto" and not are_listed_in_full))
+
+    def _release(self) -> list[Record]:
+        """The waiting records of this run, if their pages are not to be read after all."""
+        if self._are_wanted:
+            return []
+        waiting, self.unread = self.unread, deque()
+        return [replace(record, is_final=True) for record in waiting if not record.is_final]
+
+    def _pass_over(self, problem: str, strain: int = 1) -> None:
+        """Leave the first unread record as it is stored, for a later run to read its page."""
+        self.unread.popleft()
+        self._problems[problem] += 1
+        self._patience -= strain
+        if self._problems.total() == _FAILURES_TO_SHUFFLE:
+            # Neighbours often fail together, so sample the whole list before taking the site for down.
+            self.unread = deque(random.sample(list(self.unread), len(self.unread)))
+
+    def _fill_in(self, record: Record, page: Page, stored_text: str) -> str | None:
+        """Complete the record from its page. Returns what is wrong with the page, if anything is."""
+        if len(page.text) < len(record.text) + _BARRIER_TEXT and (barrier := messages.access_barrier(page)):
+            return SOURCE_STOPS[barrier]
+        listed = Result(page.address, record.title, record.text, record.data)
+        # A record can be about errors or be unavailable, and then its page still says what its row does.
+        if (notice := notice_on(page)) and not (notice_in(record.text) or repeats_row(page, listed)):
+            return NOTICES[notice]
+        if not is_same_record(page, listed, self._frame):
+            return "it shows another page in the record's place"
+        detailed = read_details(page, listed, self._frame)
+        if len(detailed.text) < len(stored_text) and is_bare(page) and has_lost_much(stored_text, detailed.text):
+            return EMPTIED
+        self._read += 1
+        if adds_little(detailed, listed) and detailed.data.keys() <= listed.data.keys():
+            self._redundant += 1
+        if detailed.data and not record.data:
+            self.given_fields += 1
+        record.title, record.text, record.data = detailed.title, detailed.text, detailed.data
+        return None

@@ -1,0 +1,112 @@
+"""The records on a result page: the repeated rows that the empty page lacks."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from smartcrawler.harvest.platforms.html.boilerplate import EmptyResultPage
+from smartcrawler.harvest.platforms.html.fields import row_fields
+from smartcrawler.harvest.platforms.html.layout import Layout, Row, Signature, row_text
+from smartcrawler.harvest.platforms.html.list_finder import ListFinder
+from smartcrawler.harvest.platforms.html.record_links import RecordLinks
+from smartcrawler.harvest.platforms.html.template import TITLE_NAME, Part, Template, parts_of
+from smartcrawler.harvest.records.record import TITLE_LENGTH, Result
+from smartcrawler.pages.links import label_of
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.words import fold
+
+_CONTROL = re.compile(
+    r"(?:select|edit|cite|share|save|print|bookmark|place hold|(?:add|save) to \w+|(?:view |more )?details|read more"
+    r"|continue reading|leave a comment)\W*",
+    re.I,
+)
+_ID_HEADING = re.compile(r"\b(?:id|ref|reference|code|key)\b", re.I)
+_SAMPLE = 3  # the rows in which a page is looked over for such controls
+_LEADING_NUMBER = re.compile(r"[#\[(]?(\d{1,6})([.)\]:]?| ?(?:/|of|von|de|sur) ?\d+[.)]?) ")
+
+
+class ListReading(NamedTuple):
+    results: list[Result]
+    layout: Layout
+    """The page without its rows."""
+
+
+class ResultReader:
+    """Reads one source's result pages, and learns where in them its records stand."""
+
+    def __init__(self, query_field: str | None) -> None:
+        self.empty_page = EmptyResultPage()
+        self.links = RecordLinks()
+        self._query_field = query_field
+        self._wins: Counter[Signature] = Counter()
+        self._template = Template()
+        self._is_numbered = False
+        """Whether its rows begin with their position in the list."""
+        self._has_own_numbers = False
+        """Whether a list has begun with another number than 1, as positions do not."""
+
+    def has_known_list(self, page: Page) -> bool:
+        return bool(self._wins) and not self._wins.keys().isdisjoint(Layout(page).link_groups)
+
+    def read(self, page: Page, query: str, *, is_later_page: bool = False) -> ListReading:
+        layout = Layout(page)
+        finder = ListFinder(layout, query, self._query_field, self.empty_page, self._wins)
+        best = finder.best(is_later_page=is_later_page)
+        if best is None:
+            return ListReading([], layout)
+        if len(best.rows) > 1:
+            self._wins[best.signature] += 1
+        texts = [_text(row, layout) for row in best.rows]
+        if not _begins_with_id(best.rows[0], layout):
+            texts = self._without_positions(texts, is_later_page=is_later_page)
+        until = None if _CONTROL.search(" ".join(texts[:_SAMPLE])) else self._template.settled_title
+        parts = [parts_of(row, layout, until) for row in best.rows]
+        self._template.learn(parts, texts, query, finder.is_search)
+        results = [self._result(*row, layout) for row in zip(best.rows, parts, texts, strict=True)]
+        self.links.settle([result for result in results if result.address], query)
+        for node in {node.mem_id: node for row in best.rows for node in row}.values():
+            node.remove()
+        return ListReading(results, layout)
+
+    def _without_positions(self, texts: list[str], *, is_later_page: bool) -> list[str]:
+        """A row's position differs from list to list, so it is no part of the record."""
+        numbers = [_LEADING_NUMBER.match(text) for text in texts]
+        found = [int(number[1]) for number in numbers if number]
+        counts_up = 2 * len(found) > len(texts) and found == list(range(found[0], found[0] + len(found)))
+        is_marked = all(number and number[2] for number in numbers)
+        self._has_own_numbers |= 2 * len(found) > len(texts) and found[0] != 1 and not is_later_page
+        goes_on = is_later_page and not self._has_own_numbers
+        self._is_numbered |= counts_up and len(texts) > 1 and (found[0] == 1 or goes_on or is_marked)
+        if counts_up and (self._is_numbered or is_marked or found == [1]):
+            return [text[number.end() if number else 0 :] for number, text in zip(numbers, texts, strict=True)]
+        return texts
+
+    def _result(self, row: Row, parts: list[Part], text: str, layout: Layout) -> Result:
+        part = self._template.title(parts)
+        title = part.text if part else text
+        if (number := _LEADING_NUMBER.match(title)) and title not in text and text.startswith(title[number.end() :]):
+            title = title[number.end() :]
+        data = row_fields(row, layout, title)
+        labelled = (value for name, value in data.items() if TITLE_NAME.fullmatch(fold(name)) and type(value) is str)
+        if row[0].tag != "tr" and not (part and (part.is_heading or part.href) and not title.endswith(":")):
+            title = next(labelled, title)
+        for label in (other.text for other in parts if other.href and _CONTROL.fullmatch(other.text)):
+            text = clean(" ".join(text.rsplit(label, 1)))
+        is_marked = bool(part and (part.is_heading or part.href)) or title in data.values()
+        return Result(self._template.link(parts, part), title if is_marked else title[:TITLE_LENGTH], text, data)
+
+
+def _begins_with_id(row: Row, layout: Layout) -> bool:
+    """Whether it is a table's row whose first column is headed as a record's own number."""
+    cells = layout.tables.around(row[0]).named_cells(row[0]) if row[0].tag == "tr" else []
+    return bool(cells and _ID_HEADING.search(cells[0][0]))
+
+
+def _text(row: Row, layout: Layout) -> str:
+    """A table row has the cells that reach into it from above too. A bare picture has its description."""
+    first = row[0]
+    if first.tag != "tr":
+        return row_text(row) or label_of(first)
+    cells = layout.tables.around(first).distinct_cells(first)
+    return clean(" ".join(node.text() for node in (*cells, *row[1:])))

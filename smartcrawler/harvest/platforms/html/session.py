@@ -1,0 +1,136 @@
+"""A form as it has to be sent now: with its page's cookies and fresh hidden tokens."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from smartcrawler.forms.model import SUBMIT_TYPES, Form, Submission
+from smartcrawler.forms.parameters import with_parameters
+from smartcrawler.forms.purpose import arranges, is_setting
+from smartcrawler.forms.reader import read_forms
+from smartcrawler.forms.safety import objection
+from smartcrawler.harvest.queries.selects import largest_page
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.urls import locate
+from smartcrawler.pages.words import spelled_out
+
+_TOKEN_LENGTH = 8  # characters, from which a value that is no word may be a token
+_LONGEST_WORD = 20
+_RANGE_END = re.compile(r"\b(?:to|until|till|end|max|before|bis|hasta|fin|tot|do)\b")
+_YEAR = re.compile(r"year|jahr|ann[ée]e|año|anno|jaar|\bår\b|\brok|год|年")
+_FIRST_YEAR = 1000
+
+
+class FormSession:
+    def __init__(self, form: Form, fill: Mapping[str, str]) -> None:
+        self.form, self._fill = form, fill
+        self.is_fresh = form.pattern is not None or bool(form.interface)
+        """False while the form's page has to be fetched before the next query."""
+        self.tokens_last = not self._rests_on_first_step
+        self._is_testing_tokens = False
+        self._fixed = _widest_ranges(form) | largest_page(form)
+
+    @property
+    def has_tokens(self) -> bool:
+        hidden = (field for field in self.form.fields if field.type == "hidden")
+        return self.form.method == "POST" or self._rests_on_first_step or any(is_token(field.value) for field in hidden)
+
+    @property
+    def opening_request(self) -> Submission:
+        return self.form.opened_by or Submission("GET", self.form.url)
+
+    def submit(self, query: str, values: Mapping[str, str]) -> Submission:
+        request = self.form.submit(query, {**self._fixed, **values, **self._fill})
+        return with_parameters(request, self._fill) if self._fill and self.form.pattern else request
+
+    def headers_for(self, submission: Submission) -> dict[str, str]:
+        """What a browser would send from the form's page, which CSRF checks look for."""
+        page = locate(self.form.url)
+        of_post = {"Content-Type": submission.content_type, "Origin": page.origin}
+        own: dict[str, str] = self.form.interface.get("headers", {})
+        return {"Referer": page.url, **own, **(of_post if submission.method == "POST" else {})}
+
+    def spend_tokens(self) -> None:
+        """A query has brought no page from which to take new ones."""
+        self.is_fresh = self.is_fresh and self.tokens_last
+
+    def doubts_tokens(self, *, is_unlike: bool) -> bool:
+        """Whether to ask again with fresh tokens, because the same kind of query has had another kind of answer.
+
+        If that answer is unlike the first too, then the site's pages vary, and its tokens do last.
+        """
+        if self._is_testing_tokens:
+            self._is_testing_tokens, self.tokens_last = False, is_unlike
+        elif is_unlike and self.tokens_last and any(f.type == "hidden" and is_token(f.value) for f in self.form.fields):
+            self._is_testing_tokens, self.is_fresh, self.tokens_last = True, False, False
+        return self._is_testing_tokens
+
+    def renew(self, page: Page) -> bool:
+        """Take the form anew from its own page, if it is still there."""
+        if copy := self._copy_on(page):
+            self.form = replace(self.form, action=copy.action, fields=copy.fields)
+        self.is_fresh = copy is not None
+        return self.is_fresh
+
+    def follow(self, page: Page) -> None:
+        """Take the tokens from a result page. Its other values belong to the query that it answers."""
+        if not self.has_tokens:
+            return
+        copy = self._copy_on(page)
+        tokens = {f.name: f for f in copy.fields if f.type == "hidden" and is_token(f.value)} if copy else {}
+        self.form = replace(
+            self.form, fields=[tokens.get(f.name, f) if is_token(f.value) else f for f in self.form.fields]
+        )
+        self.is_fresh = self.tokens_last or bool(tokens)
+
+    def choices_on(self, page: Page) -> dict[str, list[str]]:
+        """The options of the selects that the form has on this page, where they may depend on an earlier choice."""
+        own = (self.form.method, self.form.target)
+        copy = next(
+            (form for form in read_forms(page) if (form.method, form.target) == own and not objection(form)), None
+        )
+        selects = (field for field in copy.fields if field.type == "select" and field.name) if copy else ()
+        return {field.name: field.options for field in selects if not (is_setting(field) or arranges(field))}
+
+    @property
+    def _rests_on_first_step(self) -> bool:
+        """Whether only the site's session knows what was chosen in the step before."""
+        return self.form.opened_by is not None and not self.form.scope
+
+    def _copy_on(self, page: Page) -> Form | None:
+        """The harmless form that is most like this one. A form that writes may share its action and its box."""
+        form = self.form
+        copies = [
+            copy
+            for copy in read_forms(page)
+            if (copy.method, copy.target) == (form.method, form.target)
+            and (form.query_field in copy.asks_for if form.query_field else copy.asks_for == form.asks_for)
+            and (form.wraps_page or set(form.asks_for) >= set(copy.asks_for))
+            and not objection(copy)
+        ]
+        return max(copies, key=lambda copy: len(_constants(copy) & _constants(form)), default=None)
+
+
+def _constants(form: Form) -> set[tuple[str, str, str]]:
+    return {(field.name, field.label, field.value) for field in form.fields if field.type in ("hidden", *SUBMIT_TYPES)}
+
+
+def _widest_ranges(form: Form) -> dict[str, str]:
+    """Values for the dates and years that have to be filled in, which leave out no record."""
+    values: dict[str, str] = {}
+    for field in form.fields:
+        says = spelled_out(f"{field.name} {field.label}")
+        if field.required and not field.value and field.name != form.query_field:
+            is_end = bool(_RANGE_END.search(says)) or len(values) % 2 == 1
+            year = datetime.now(UTC).year if is_end else _FIRST_YEAR
+            if field.type == "date":
+                values[field.name] = f"{year}-12-31" if is_end else f"{year}-01-01"
+            elif field.type in ("text", "number") and (_YEAR.search(says) or field.type == "number"):
+                values[field.name] = str(year)
+    return values
+
+
+def is_token(value: str) -> bool:
+    is_word = " " in value or value.replace("_", "").isalpha()
+    return len(value) > _LONGEST_WORD or (len(value) >= _TOKEN_LENGTH and not is_word)

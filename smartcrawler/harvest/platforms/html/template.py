@@ -1,0 +1,274 @@
+"""What the rows of a source's lists have in common: which part is the title, and which link is the record's own."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from smartcrawler.forms.safety import is_harmless_button, reason_to_skip
+from smartcrawler.forms.wording import says
+from smartcrawler.harvest.platforms.html.layout import HEADINGS, Layout, Row, name_of
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.text import first_line_of
+from smartcrawler.pages.urls import Address
+from smartcrawler.pages.words import fold, spelled_out
+
+NO_TITLE = re.compile(
+    r"[\W\d]*|(?:https?://|/|www\.)\S*|(?:view|show|read|see|select|full|more|details?|open|link|here|record|text|item"
+    r"|download|pdf|txt|html?|xml|epub|docx?|zip|(?:voll|detail)?anzeigen?|mehr|volltext|voir|détails?|plus|ver|más"
+    r"|detalles?|ficha|dettagli|scheda|bekijk|meer|visa|szczegóły|подробнее|詳細|详情|\W)+",
+    re.I,
+)
+TITLE_NAME = re.compile(
+    r"\b(?:\w*tit(?:le|el)|titre|t[ií]tulo|titolo|tytuł|název|nimeke|заглавие|название|headline)\b|タイトル|書名|題名|题名|标题|제목"
+)
+_NAME = re.compile(r"\b(?:name|nombre|nome?|naam|namn|nazwa|bezeichnung|object|species|taxon)\b|名称")
+_OTHER_NAME = re.compile(
+    r"\b(?:sub ?title|untertitel|authors?|creator|autor\w*|auteur|verfasser|collector|journal|series|source|publisher"
+    r"|date|year|format|type|status|label|badge|category|tags?|abstract|summary|excerpt|description|snippet)\b"
+)
+_OPENING = re.compile(
+    r"\b(?:d[eé]t[ae]\w+|permalink|record|view|show|full|more|anzeigen?|notice|fiche|ficha|scheda|bekijk|visa)\b"
+    r"|подробнее|詳細"
+)
+_TOOL = re.compile(  # harmless, but not the record's page
+    r"\b(?:print|cite|export|teilen|drucken|partager|imprimer|compartir|condividi|stampa|delen)\b"
+)
+_EMPHASIS = ("b", "strong", "dt", "cite")
+_INLINE = ("mark", "em", "i", "font", "u", "sup", "sub", "abbr", "wbr", "br", "img", "input")
+_DATE = re.compile(r"(?:\d{1,2}\.? )?[^\W\d]+\.? (?:\d{1,2},? )?\d{4}|.*\b\d\d?:\d\d\b.*")
+# All set by hand on saved result pages.
+_LEARNED_ROWS = 300  # after which the template stays as it is
+_ELEMENTS = 400  # that are looked at in a row
+_LONG_TITLE = 200  # characters
+_FEW_ROWS = 3  # from which a text that never changes is a label
+
+
+class Part(NamedTuple):
+    """An element of a row that could be its title or its link."""
+
+    slot: tuple[str, ...]
+    """Its place, which is the same in every row."""
+    text: str
+    """Its first line."""
+    address: Address | None
+    href: str
+    """The link that it is or lies in, as written. Empty if there is none."""
+    is_heading: bool
+    is_bold: bool
+    names: str
+    """What its classes and its column call it."""
+
+
+_OUTSIDE = Part((), "", None, "", is_heading=False, is_bold=False, names="")
+
+
+@dataclass
+class _Slot:
+    first: Part
+    position: int
+    """How many texts came before it in its first row."""
+    rows: int = 0
+    texts: set[str] = field(default_factory=set)
+    unechoed: int = 0
+    """The rows in which it does not repeat the query."""
+    wordless: int = 0
+    codes: int = 0
+    length: int = 0
+    files: int = 0
+    searches: int = 0
+    is_shared: bool = False
+    """Whether different records have had the same link here."""
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.texts) == 1 and self.unechoed >= _FEW_ROWS
+
+
+class Template:
+    """Learns from the first few hundred rows, over as many pages as they take."""
+
+    def __init__(self) -> None:
+        self._slots: dict[tuple[str, ...], _Slot] = {}
+        self._rows = 0
+        self._learned: set[str] = set()
+        self._merits: dict[tuple[str, ...], tuple[float, float]] = {}
+
+    def learn(self, rows: list[list[Part]], texts: list[str], query: str, is_search: Callable[[Address], bool]) -> None:
+        is_learning = self._rows < _LEARNED_ROWS
+        # A row that is listed again would make its title look like a label that all rows share.
+        are_lessons = [is_learning and text not in self._learned for text in texts]
+        for parts, is_lesson in zip(rows, are_lessons, strict=True):
+            for part in parts:
+                if is_lesson or part.slot not in self._slots:
+                    self._count(part, parts, fold(query), is_search)
+        self._rows += sum(are_lessons)
+        if is_learning:
+            self._learned.update(texts)
+            self._note_shared_links(rows, texts)
+        if is_learning or len(self._merits) < len(self._slots):
+            self._merits = {key: (self._as_title(slot), self._as_link(slot)) for key, slot in self._slots.items()}
+
+    @property
+    def settled_title(self) -> tuple[str, ...] | None:
+        """Once all is learned, the slot that gives both the title and the link of any row that has it."""
+        best = max(self._merits, key=lambda key: self._merits[key][0]) if self._rows >= _LEARNED_ROWS else None
+        return best if best and not (self._slots[best].is_shared or self._slots[best].files) else None
+
+    def title(self, parts: list[Part]) -> Part | None:
+        return max((part for part in parts if part.text), key=lambda part: self._merits[part.slot][0], default=None)
+
+    def link(self, parts: list[Part], title: Part | None) -> Address | None:
+        """The title's link, or else one that only this record has, such as 'Details'."""
+        if title and title.address and self._is_own_link(title) and not self._slots[title.slot].files:
+            return title.address
+        own = [part for part in parts if self._is_own_link(part) and (part is title or self._merits[part.slot][1] > 0)]
+        return max(own, key=lambda part: self._merits[part.slot][1] + (part is title)).address if own else None
+
+    def _is_own_link(self, part: Part) -> bool:
+        """Where each row has another text, that is a title, even if it reads like a command."""
+        slot = self._slots[part.slot]
+        label = "" if len(slot.texts) > max(_FEW_ROWS, slot.rows / 2) else part.text
+        is_harmless = part.address and reason_to_skip(Link(part.address, label)) not in ("acts", "agrees")
+        return bool(is_harmless) and not slot.is_shared
+
+    def _count(self, part: Part, row: list[Part], query: str, is_search: Callable[[Address], bool]) -> None:
+        if part.slot not in self._slots:
+            earlier = {other.text for other in row[: row.index(part)] if not NO_TITLE.fullmatch(other.text)}
+            self._slots[part.slot] = _Slot(part, sum(part.text not in text for text in earlier))
+        slot = self._slots[part.slot]
+        slot.rows += 1
+        slot.length += len(part.text)
+        slot.wordless += bool(NO_TITLE.fullmatch(part.text)) or part.text.endswith((":", "："))
+        slot.codes += _is_code(part.text)
+        if not (query and query in fold(part.text)):
+            slot.unechoed += 1
+            slot.texts.add(part.text)
+        if part.address:
+            slot.files += reason_to_skip(Link(part.address)) == "not_a_page"
+            slot.searches += is_search(part.address)
+
+    def _note_shared_links(self, rows: list[list[Part]], texts: list[str]) -> None:
+        """One repeat in a long list may be a record that is listed twice."""
+        seen: dict[tuple[tuple[str, ...], str], str] = {}
+        clashes: dict[tuple[str, ...], int] = {}
+        for parts, text in zip(rows, texts, strict=True):
+            for part in parts:
+                if part.address and seen.setdefault((part.slot, f"{part.address.key} {part.href}"), text) != text:
+                    clashes[part.slot] = clashes.get(part.slot, 0) + 1
+        for key, count in clashes.items():
+            self._slots[key].is_shared |= count > 0.1 * len(rows) or (count == 1 and len(rows) <= 10)
+
+    def _as_title(self, slot: _Slot) -> float:
+        part, rows = slot.first, slot.rows
+        is_named = bool(TITLE_NAME.search(part.names))
+        is_called = is_named or bool(_NAME.search(part.names))
+        variety = len(slot.texts) / slot.unechoed if slot.unechoed else 1.0
+        is_link = bool(part.href) and not (slot.is_shared or 2 * slot.searches > rows)
+        signs = (
+            (2.0, is_link),
+            (1.8, part.is_heading),
+            (0.7, part.is_bold),
+            (3.0, is_named),
+            (1.5, is_called and not is_named),
+            (-2.0, bool(_OTHER_NAME.search(part.names))),
+            (1.2, 1 / (1 + slot.position)),
+            (1.0, variety),
+            (1.0, (rows - slot.unechoed) / rows if is_link or part.is_heading else 0),
+            (2.0, min(rows / max(self._rows, 1), 1.0)),
+            (0.8, min(slot.length / rows / 25, 1.0)),
+            (-1.5, slot.length / rows > _LONG_TITLE),
+            (-8.0, slot.wordless / rows),
+            (-3.0, slot.codes / rows),
+            (-0.5, slot.files / rows),
+            (-2.5 if slot.position == 0 and " " in part.text else -6.0, slot.is_constant and not is_called),
+            (0.01, len(part.slot)),  # of two that say the same, the inner one
+        )
+        return sum(weight * degree for weight, degree in signs)
+
+    def _as_link(self, slot: _Slot) -> float:
+        """Above 0 if a link in this place can stand for the record, though it is not on the title."""
+        part, rows = slot.first, slot.rows
+        says_nothing = slot.is_constant or 2 * (slot.wordless + slot.codes) > rows
+        if rows < 0.6 * self._rows or (not says_nothing and (slot.searches or _OTHER_NAME.search(part.names))):
+            return 0.0
+        said = f"{fold(part.text)} {part.names} {_spelled(part.address.path) if part.address else ''}"
+        if says_nothing and (_TOOL.search(said) or _is_an_action(part)):
+            return 0.0
+        return (
+            2.0
+            + says_nothing
+            + bool(_OPENING.search(said))
+            - 1.8 * slot.files / rows
+            - slot.searches / rows
+            + 0.1 / (1 + slot.position)
+        )
+
+
+def parts_of(row: Row, layout: Layout, until: tuple[str, ...] | None = None) -> list[Part]:
+    """The row's links and its elements with text, outer ones first. They may end at a link in a given slot."""
+    parts: list[Part] = []
+    taken: dict[tuple[str, ...], int] = {}
+    for top in row:
+        if top.is_element_node:
+            named = layout.tables.around(top).named_cells(top) if top.tag == "tr" else []
+            for part in _walk(top, layout, {cell.mem_id: name for name, cell in named}):
+                repeats = taken[part.slot] = taken.get(part.slot, -1) + 1
+                parts.append(part._replace(slot=(*part.slot, str(repeats))) if repeats else part)
+                if len(parts) == _ELEMENTS or (part.slot == until and part.text and part.address):
+                    return parts
+    return parts
+
+
+def _walk(top: LexborNode, layout: Layout, columns: dict[int, str]) -> Iterator[Part]:
+    waiting = [(top, _OUTSIDE)]
+    while waiting:
+        node, outer = waiting.pop()
+        tag, anchor = node.tag, layout.anchors.get(node.mem_id)
+        is_top, text, attributes = node is top, first_line_of(node), node.attributes
+        children = layout.tables.around(node).distinct_cells(node) if tag == "tr" else list(node.iter())
+        if not (text or anchor or children):
+            continue
+        names = outer.names if outer.names and text and text in outer.text else ""
+        if not is_top and (own := attributes.get("class") or attributes.get("itemprop")):
+            names += f" {_spelled(own)}"
+        if columns:
+            names += f" {fold(columns.get(node.mem_id, ''))}"
+        part = Part(
+            (*outer.slot, tag or "" if is_top else layout.label(node) if tag == "td" else name_of(node)),
+            text,
+            anchor.address if anchor else outer.address,
+            attributes.get("href") or "#" if anchor and tag == "a" else outer.href if text == outer.text else "",
+            tag in HEADINGS or outer.is_heading,
+            tag in _EMPHASIS or outer.is_bold,
+            names,
+        )
+        # A highlighted word inside a title is no part of its own.
+        is_fragment = not anchor and (outer.href or outer.is_heading) and text != outer.text and text in outer.text
+        if is_fragment:
+            continue
+        if anchor or (text and tag not in _INLINE):
+            yield part
+        waiting += [(child, part) for child in reversed(children)]
+
+
+def _is_an_action(part: Part) -> bool:
+    """A word in the path may be a kind of record, as in /reserve/7, so a label such as 'Details' outweighs it."""
+    if not is_harmless_button(part.text) or says(part.names, "acts", "kept"):
+        return True
+    path = part.address.path if part.address and not _OPENING.search(fold(part.text)) else ""
+    return says(path, "acts", "sends", "both", "kept")
+
+
+def _is_code(text: str) -> bool:
+    """Whether it is a number, a shelf mark or a date."""
+    digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
+    return digits > 0 and len(text) < 50 and (letters <= digits or _DATE.fullmatch(text) is not None)
+
+
+@lru_cache(maxsize=4096)
+def _spelled(names: str) -> str:
+    return spelled_out(names)

@@ -1,0 +1,187 @@
+"""How many results a page says that its list has, in any common wording."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from smartcrawler.harvest.records.record import Precision, Total
+from smartcrawler.pages.text import lines_of, text_of
+from smartcrawler.pages.words import fold
+
+_DIGITS = r"\d{1,3}(?:(?:[,.’' ]\d{3})+|(?:,\d\d)+,\d{3})|\d{1,10}"
+_N = rf"(?<![\d,.’'/-])(?P<n>{_DIGITS})(?![,.:/-]?\d)"
+_WORDS = r"[^\d]{1,40}?"
+_RANGE = (
+    rf"(?<![\d,.])(?P<first>{_DIGITS})(?: ?[-–—~〜] ?|件?[^\W\d]{{0,2}}から| [^\W\d][^\d]{{0,8}} )(?P<last>{_DIGITS})"
+)
+_OF = r"(?:of|from|von|aus|sur|parmi|de|di|su|van|av|af|ze?|из|з|från|/)"
+_HITS = (
+    r"results?|match(?:es)?|hits?|treffers?|(?:such)?ergebniss?e?n?|r[ée]sulta\w+|risultat[oi]|réponses?|coincidencias"
+    r"|wynik\w*|výsledk\w*|träff\w*|treff|(?:haku)?tulo[sk]\w*|osumaa|találat|rezultat\w*|sonuç|αποτελ\w+|результат\w*"
+)
+_THINGS = (
+    r"records?|rows?|items?|entries|documents?|titles?|objects?|datensätze|einträge|titel|dokumente|notices?|registros?"
+    r"|documentos?|documenti|rekord\w*|záznam\w*|poster|запис\w+|документ\w*"
+)
+_FOUND = (
+    r"found|returned|yielded|matched|total\w*|gefunden|(?:ins)?gesamt|anzahl|trouvée?s?|encontr\w+|trovat[aeio]|gevonden"
+    r"|totaal|aantal|hittade\w*|fundet|löytyi|znalezion\w+|nalezeno|yhteensä|celkem|razem|найден\w*|всего|знайдено"
+)
+_RANGE_OF = re.compile(rf"{_RANGE}(?P<between>{_WORDS}){_N}")
+_OF_RANGE = re.compile(rf"{_N}(?P<between>{_WORDS}){_RANGE}")
+_SOME_OF = re.compile(rf"(?<![\d,.])(?P<last>\d{{1,4}}) (?:[^\W\d]+ ){{0,2}}{_OF} (?:[^\W\d]+\.? ){{0,3}}{_N}")
+_COUNTED_HITS = re.compile(
+    rf"{_N}\+? ?(?:[^\W\d]+ )??(?:{_HITS})(?![^\W\d])"
+    rf"|(?:{_HITS})\b[^\d]{{0,30}}?[:(\[] ?(?:[^\W\d]+\.? ){{0,2}}{_N.replace('<n>', '<m>')}"
+)
+_COUNTED_THINGS = re.compile(
+    rf"{_N}\+? ?(?:(?:[^\W\d]+ ){{0,3}}?(?:{_FOUND})\b|(?:[^\W\d]+ )?(?:{_THINGS})\b|[件条條筆건개]|个结果)"
+    rf"|(?:(?:{_FOUND})\b:?|(?:{_THINGS}) ?[:(]|共|全|총) ?(?:[^\W\d]+\.? ){{0,3}}{_N.replace('<n>', '<m>')}"
+)
+_ONLY_NUMBER = re.compile(rf"[^\d]*{_N}[^\d]*")
+_NOT_A_TOTAL = re.compile(
+    r"(?:per|pro|par|por|na|на|/) ?(?:page|seite|p[áa]gina|stron|sida|страниц)|件ずつ|每页"
+    r"|basket|cart\b|warenkorb|panier|merkliste|selected|saved|©|copyright"
+)
+_PAGES = re.compile(
+    r" ?(?:pages?|seiten?|p[áa]gin[ae]s?|stron\w*|sidor|страниц\w*|ページ|页|sec\w*|sek\w*|ms|%|€)(?![a-z])"
+)
+_PAGE = re.compile(r"(?:page|seite|p[áa]gina|strona|sida|страница) ?$")
+_ABOUT = re.compile(
+    r"(?:about|approx\w*|around|roughly|ca|circa|etwa|ungefähr|rund|environ|aprox\w*|cerca de|unos"
+    r"|ongeveer|cirka|około|около|примерно|[约約~≈약])\.? ?$"
+)
+_AT_LEAST = re.compile(
+    r"(?:more than|over|at least|mehr als|über|mindestens|plus de|más de|mais de|più di|oltre"
+    r"|meer dan|mer än|fler än|ponad|более|больше|超过|>) ?$"
+)
+_OR_MORE = re.compile(r"\+| ?or more| ?oder mehr| ?[件条]?以上")
+_CUT_NOTICE = re.compile(
+    r"(?:only|showing|displaying|showing only) the (?:first|top|best) \d"
+    r"|first \d+ (?:\w+ ){0,3}(?:shown|displayed|listed)"
+    r"|limited to \d|truncated|nur die ersten|seuls? les \d+ premi|(?:solo|sólo) (?:\w+ ){0,3}primer|solo i primi"
+    r"|alleen de eerste|endast de \d* ?första|tylko pierwsz|только первые|(?:最初|先頭|上位)の?\d+件"
+)
+_NAMED_COUNTS = (
+    ":is(p,div,span,h1,h2,h3):is([class*=count i],[class*=total i],[id*=count i],[id*=total i],[role=status])"
+)
+_LINE_LENGTH = 200  # characters of a line that are read
+_BRIEF = 80  # characters, up to which a line with one number may be a count in an unknown wording
+
+
+class Stated(NamedTuple):
+    total: Total | None = None
+    guesses: dict[str, int] = {}
+    """Numbers that may be the total, by their wording. One is trusted once a list has ended at it."""
+
+
+def rows_on_page(lines: Iterable[str]) -> int | None:
+    """How many results the page says that it shows, be that a part of its list or all of it."""
+    lines = _with_numbers(lines)
+    if sizes := [_number(match["last"]) - _number(match["first"]) + 1 for match in _ranges(lines) if _worded(match)]:
+        return max(sizes)
+    parts = (match for line in lines for match in _SOME_OF.finditer(line))
+    part = next((m for m in parts if re.search(_HITS, m.string) and not _PAGE.search(m.string[: m.start()])), None)
+    return int(part["last"]) if part else next((total.number for total in _counts(lines, _COUNTED_HITS)), None)
+
+
+def is_only_a_count(lines: list[str]) -> bool:
+    """Whether an element says nothing but how many results there are."""
+    if len(lines) != 1 or len(lines[0]) > _BRIEF or not (said := _with_numbers(lines)):
+        return False
+    is_found = re.search(_FOUND, said[0]) and re.search(_THINGS, said[0])
+    return bool(is_found or any(_worded(match) for match in _ranges(said)) or any(_counts(said, _COUNTED_HITS)))
+
+
+def stated_total(
+    body: LexborNode, rows: int, *, has_next: bool, is_own: Callable[[str], bool], wordings: set[str], query: str = ""
+) -> Stated:
+    """`body` is the page without its rows, and `is_own` tells its lines from those that the empty page has too.
+
+    `wordings` are those in which the source is known to state totals. '75 herons for QUERY' needs no known noun.
+    """
+    # A label and its number may stand in two cells.
+    joined = (
+        f"{above} {line}" if above.endswith(":") and line[0].isdigit() else line
+        for above, line in pairwise(["", *lines_of(body)])
+    )
+    all_lines = [line for line in joined if any(map(str.isdigit, line))]
+    lines, own = _with_numbers(all_lines), _with_numbers(filter(is_own, all_lines))
+    least = rows + 1 if has_next else rows
+    guesses = {
+        wording_of(line): total
+        for line in own
+        if len(line) <= _BRIEF and (match := _ONLY_NUMBER.fullmatch(line)) and (total := _total(match))
+    }
+    named = {wording_of(fold(text_of(node))) for node in body.css(_NAMED_COUNTS)[:20]}
+
+    def candidates() -> Iterator[Total]:
+        for match in _ranges(lines):
+            size = _number(match["last"]) - _number(match["first"]) + 1
+            if (size == rows or _worded(match)) and (total := _total(match)):
+                yield total
+        for match in (match for line in own for match in _SOME_OF.finditer(line)):
+            is_page = _PAGE.search(match.string[: match.start()])
+            if int(match["last"]) % max(rows, 1) == 0 and not is_page and rows > 1 and (total := _total(match)):
+                yield total
+        yield from (total for wording, total in guesses.items() if wording in wordings)
+        yield from _counts(own, _COUNTED_HITS)
+        yield from _counts(own, _COUNTED_THINGS)
+        yield from (total for wording, total in guesses.items() if wording in named and wording != "#")
+        yield from (total for said, total in guesses.items() if query and said[0] == "#" and fold(query) in said)
+        yield from _counts(lines, _COUNTED_HITS)
+
+    total = next((total for total in candidates() if total.number >= least or _is_last_range(total, lines)), None)
+    if any(map(_CUT_NOTICE.search, own)) and not has_next and (total is None or total.number == rows):
+        total = Total(rows, "at_least")
+    return Stated(total, {} if total else {wording: guess.number for wording, guess in guesses.items()})
+
+
+def wording_of(line: str) -> str:
+    return re.sub(_DIGITS, "#", line)
+
+
+def _with_numbers(lines: Iterable[str]) -> list[str]:
+    return [fold(line[:_LINE_LENGTH]) for line in lines if any(map(str.isdigit, line[:_LINE_LENGTH]))]
+
+
+def _ranges(lines: list[str]) -> Iterator[re.Match[str]]:
+    """Such as '11-20 of 75', in any language."""
+    for pattern in (_RANGE_OF, _OF_RANGE):
+        for match in (match for line in lines for match in pattern.finditer(line)):
+            first, last, total = (_number(match[name]) for name in ("first", "last", "n"))
+            if first <= last <= total and last - first < 1000 and not _PAGE.search(match.string[: match.start()]):
+                yield match
+
+
+def _worded(match: re.Match[str]) -> bool:
+    return re.search(rf"(?<![^\W\d]){_OF}(?![^\W\d])|件", match["between"]) is not None
+
+
+def _is_last_range(total: Total, lines: list[str]) -> bool:
+    """Some pagers offer a next page even under '1-8 of 8'."""
+    return any(_number(match["last"]) == total.number == _number(match["n"]) for match in _ranges(lines))
+
+
+def _counts(lines: list[str], wording: re.Pattern[str]) -> Iterator[Total]:
+    for match in (match for line in lines for match in wording.finditer(line)):
+        if total := _total(match):
+            yield total
+
+
+def _total(match: re.Match[str]) -> Total | None:
+    name = "n" if match["n"] else "m"
+    before, after = match.string[: match.start(name)], match.string[match.end(name) :]
+    is_elsewhere = "first" not in match.re.groupindex and _NOT_A_TOTAL.search(f"{before[-25:]}#{after[:25]}")
+    if is_elsewhere or _PAGES.match(after) or _PAGE.search(before):
+        return None
+    is_floor = _AT_LEAST.search(before) or _OR_MORE.match(after)
+    precision: Precision = "at_least" if is_floor else "about" if _ABOUT.search(before) else "exact"
+    return Total(_number(match[name]), precision)
+
+
+def _number(digits: str) -> int:
+    return int(re.sub(r"\D", "", digits))

@@ -1,0 +1,189 @@
+"""One hit of a JSON reply: its fields, link and identifier."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from smartcrawler.harvest.records.fields import (
+    IDENTIFIER,
+    SEARCH_SCORE,
+    Fields,
+    plain,
+    strings_in,
+    text_in,
+    with_tidied,
+)
+from smartcrawler.harvest.records.record import TITLE_LENGTH, Result
+from smartcrawler.pages.urls import resolve
+from smartcrawler.pages.words import fold, spelled_out
+from smartcrawler.table.columns import MARKED_COPIES, Path, cells_in, free_name
+
+_OF_ANOTHER = r"(?!sub|html|(?:journal|series|container|source|parent|host|collection|publication)\b)"
+_NAMES = (  # the surest first
+    re.compile(r"(?:(?:dc|dcterms|main|display|full) )?(?:title|titel|titre|t[ií]tulo|titolo|headline)s?(?: \w{1,7})?"),
+    re.compile(r"(?:(?:display|full|scientific|pref(?:erred)?) )?(?:name|label|nom|nombre|naam)"),
+    re.compile(rf"{_OF_ANOTHER}.*\btitles?\b.*"),
+    re.compile(r"(?!author|user|file|creator|type|class|first|last).*\bname"),
+    re.compile(r"(?!sub|html).*\btitles?\b.*"),
+)
+# Members that hold their parent's value, as in JSON-LD, SPARQL's results and WordPress, or one language of it.
+_HOLDER = re.compile(r"@?value|rendered|text|(?!id$)[a-z]{2}(?:-[A-Z]{2})?")
+_FEW_HITS = 3  # from which a value that never changes tells no records apart
+_LEARNED_HITS = 100  # after which the order of the fields stays as it is
+
+# Where Elasticsearch, GraphQL, GeoJSON, JSON:API, ArcGIS, Typesense and others put a hit's own fields.
+_ENVELOPES = ("_source", "node", "properties", "attributes", "document", "fields")
+_LINK = re.compile(
+    r"(?:(?:html|web|record|item|detail|details|landing|page|self|foreign) )*(?:url|link|href|permalink|uri|guid)"
+)
+_PAGE_PATH = re.compile(r"/[\w/-]*[\w-]/?(?:\.(?:html?|php|aspx?))?(?:\?\S*)?")
+_FOR_MACHINES = re.compile(r"\.(?:json|xml|rdf)\b|/api/|//api\.")
+_HREF = re.compile(r"""<a\s[^>]*?href=["']([^"']+)""", re.I)
+
+
+class TitleFields:
+    """Ranks the fields of one source's hits as titles: by their names, and by how well they tell the hits apart."""
+
+    def __init__(self) -> None:
+        self._hits = 0
+        self._values: defaultdict[Path, list[str]] = defaultdict(list)
+        self._ranked: list[Path] = []
+
+    def learn(self, hits: Iterable[Fields], query: str = "") -> None:
+        """A value that holds the query may be the same in all hits of that list, and so is no evidence."""
+        if self._hits >= _LEARNED_HITS:
+            return
+        for hit in hits:
+            self._hits += 1
+            for path, text in _texts(hit):
+                self._values[path] += [] if query and fold(query) in fold(text) else [text]
+        self._ranked = sorted((path for path in self._values if _rank(path) is not None), key=self._merit)
+
+    def title_of(self, hit: Fields) -> str:
+        """The best named field, or else the first value that reads like a title. A constant is the last resort."""
+        for path in self._ranked:
+            if len(path) > 1 and isinstance(hit.get("title"), str) and hit["title"]:
+                break  # many records may be "Untitled", and are not named for their publisher
+            if not self._is_constant(path) and (title := _text_at(hit, path)):
+                return title
+        texts = dict(_texts(hit))
+        varying = {path: text for path, text in texts.items() if not self._is_constant(path)}
+        if "title" in hit and not any(_rank(path) is not None and len(path) == 1 for path in varying):
+            varying = {path: text for path, text in texts.items() if path == ("title",)} or varying
+        for among in (varying, texts):
+            if named := [path for path in among if _rank(path) is not None]:
+                return among[min(named, key=self._merit)]
+            if wordy := next(filter(_is_title_like, among.values()), None):
+                return wordy[:TITLE_LENGTH]
+        return next(iter((varying or texts).values()), "")[:TITLE_LENGTH]
+
+    def _is_constant(self, path: Path) -> bool:
+        values = self._values.get(path, [])
+        return len(values) >= _FEW_HITS and values.count(values[0]) == len(values)
+
+    def _merit(self, path: Path) -> tuple[Any, ...]:
+        values = self._values.get(path, [])
+        repeats = 2 * len(set(values)) <= len(values)
+        return _rank(path), repeats, len(path[0])
+
+
+@lru_cache(maxsize=4096)
+def _rank(path: Path) -> tuple[bool, int, int] | None:
+    """None unless the field is named like a title. A name inside another object may well be that object's."""
+    while len(path) > 1 and _HOLDER.fullmatch(path[-1]):
+        path = path[:-1]
+    said = spelled_out(path[-1])
+    rank = next((rank for rank, name in enumerate(_NAMES) if name.fullmatch(said)), None)
+    return None if rank is None else (len(path) > 1, rank, len(path))
+
+
+def _texts(hit: Fields) -> Iterator[tuple[Path, str]]:
+    for path, value in cells_in(hit):
+        is_keyword = path[-1].startswith("@") and path[-1] != "@value"
+        if not is_keyword and (text := plain(next(strings_in(value), ""))):
+            yield path, text
+
+
+def _text_at(value: Any, path: Path) -> str:
+    for name in path:
+        value = value[0] if isinstance(value, list) and value else value
+        value = value.get(name) if isinstance(value, dict) else None
+    return plain(next(strings_in(value), ""))
+
+
+def _is_title_like(text: str) -> bool:
+    """Words, and not a code or a link."""
+    return len(text) > 2 and "://" not in text and 2 * sum(map(str.isalpha, text)) > len(text) + 2 * text.count("-")
+
+
+def names_a_title(fields: Fields) -> bool:
+    """Whether one of the object's own members is named like a title and has a text."""
+    return any(_rank((name,)) is not None and next(strings_in(value), "") for name, value in fields.items())
+
+
+def fields_of(hit: Fields) -> Fields:
+    """All that the hit holds. The fields in an envelope are lifted out of it."""
+    envelope = next((name for name in _ENVELOPES if isinstance(hit.get(name), dict) and len(hit[name]) > 1), None)
+    if envelope is None or names_a_title(hit):
+        return hit
+    fields = dict(hit[envelope])
+    for name, value in hit.items():
+        if name != envelope and (name not in fields or fields[name] != value):
+            fields[free_name(name, fields)] = value
+    return fields
+
+
+def result_of(fields: Fields, base: str, titles: TitleFields) -> Result:
+    own = {name: value for name, value in fields.items() if not _is_of_search(name, value)}
+    described = _with_inner_fields(own)
+    link = min(filter(None, _links_in(described)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
+    names = (value for name, value in described.items() if _is_identifier(name) and type(value) in (str, int))
+    result = Result(resolve(link, base) if link else None, titles.title_of(own), text_in(own), with_tidied(fields))
+    result.identifier, result.own_fields = str(next(names, "")), own
+    return result
+
+
+def _is_of_search(name: str, value: object) -> bool:
+    """A taxon's rank is a word and a match's score a whole number, but a search engine's score is neither."""
+    is_plain = type(value) in (str, int) and not name.startswith(("_", "highlight"))
+    return name in MARKED_COPIES or (not is_plain and _may_be_score(name))
+
+
+@lru_cache(maxsize=2048)
+def _may_be_score(name: str) -> bool:
+    return SEARCH_SCORE.fullmatch(name) is not None
+
+
+@lru_cache(maxsize=2048)
+def _is_identifier(name: str) -> bool:
+    return IDENTIFIER.fullmatch(name) is not None or name.lower().removeprefix("_") == "identifier"
+
+
+def _with_inner_fields(hit: Fields) -> Fields:
+    """A hit without a title may have its link and its identifier one level down, under any name."""
+    inner = [value for value in hit.values() if isinstance(value, dict) and len(value) > 1]
+    if not inner or names_a_title(hit):
+        return hit
+    fields = max(inner, key=lambda each: (names_a_title(each), len(each)))
+    return fields | {name: value for name, value in hit.items() if name not in fields}
+
+
+def _links_in(hit: Fields) -> Iterator[str]:
+    """The addresses that may be the hit's own, the likeliest first."""
+    named = list(hit.items())
+    for links in (hit.get("links"), hit.get("_links")):
+        if isinstance(links, dict):
+            named += [(f"{rel} url", x.get("href") if isinstance(x, dict) else x) for rel, x in links.items()]
+        elif isinstance(links, list):
+            own = (link for link in links if isinstance(link, dict) and link.get("rel") in ("self", "alternate"))
+            named += [("url", link.get("href")) for link in sorted(own, key=lambda x: "html" not in str(x.get("type")))]
+    texts = [(key, value) for key, value in named if isinstance(value, str) and ("/" in value or "?" in value)]
+    yield from (url for key, url in texts if _LINK.fullmatch(_said(key)))
+    yield from (value for _, value in texts if _PAGE_PATH.fullmatch(value))
+    yield from (html.unescape(anchor[1]) for _, value in texts if (anchor := _HREF.search(value)))
+
+
+_said = lru_cache(maxsize=2048)(spelled_out)  # every hit has the same names

@@ -1,0 +1,61 @@
+"""A record from named values, and the named values in XML of any schema."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from smartcrawler.harvest.platforms.protocols.marc import marc_values
+from smartcrawler.harvest.records.fields import Fields, Pair, as_list, gathered, plain, text_in, with_tidied
+from smartcrawler.harvest.records.record import Result
+from smartcrawler.pages.urls import Address, extension, resolve
+from smartcrawler.pages.xml import Element, children, name_of
+
+# Elements that only hold their parent's value, as in MODS and ISO 19139.
+_HOLDERS = {"namePart", "CharacterString", "Anchor", "value", "Date", "DateTime", "Decimal", "URL", "placeTerm"}
+_TITLES = ("title", "titel", "titre", "unittitle", "name", "label")
+_LINKS = ("identifier", "url", "uri", "link", "landingpage")
+_PAGE_EXTENSIONS = re.compile(r"|html?|php|aspx?|jsp|pl|cgi|.*\d.*|.{5,}")
+
+
+def record_of(
+    values: Iterable[Pair], identifier: str = "", address: Address | None = None, *, sent: Fields | None = None
+) -> Result:
+    """Make a record of named values. If these were picked from an object that was `sent`, they stand beside it.
+
+    Its title is the first value so named. Without an address, it takes a page that the values name.
+    """
+    named = gathered(values, keeps_repeats=True)
+    links = (resolve(url, "about:blank") for url in _named(named, _LINKS))
+    address = address or next((link for link in links if link and _PAGE_EXTENSIONS.fullmatch(extension(link))), None)
+    data = with_tidied(named) if sent is None else with_tidied(sent, named)
+    return Result(address, plain(next(_named(named, _TITLES), "")), text_in(named), data, identifier=identifier)
+
+
+def values_in(element: Element, name: str = "") -> Iterator[Pair]:
+    """The text of each innermost element under its name, and each attribute under a name such as 'title@lang'."""
+    inner = children(element)
+    if any(name_of(part) == "datafield" for part in inner):
+        yield from marc_values(element)
+        return
+    own, attributes = name_of(element), {key.rpartition("}")[2]: value for key, value in element.items()}
+    if own == "field":  # as in DSpace's own schemas
+        own = attributes.pop("element", "") or attributes.pop("name", "") or own
+    name = name if name and own in _HOLDERS else own
+    if inner and not (element.text or "").strip():
+        for part in inner:
+            yield from values_in(part, name)
+    else:
+        text = "".join(element.itertext()).strip()
+        yield name, text or attributes.pop("resource", "") or attributes.pop("href", "")
+    yield from ((f"{name}@{key}", value) for key, value in attributes.items() if key != "schemaLocation")
+
+
+def files_with_formats(files: Iterable[tuple[object, object]]) -> Iterator[Pair]:
+    """The fields `file` and `format`, which keep in line also where a file lacks its URL or its format."""
+    for name, values in zip(("file", "format"), zip(*files, strict=True), strict=False):
+        yield name, plain(values[0]) if len(values) == 1 else list(map(plain, values))
+
+
+def _named(data: dict[str, object], names: Iterable[str]) -> Iterator[str]:
+    lowered = {name.lower(): value for name, value in reversed(data.items())}
+    for value in map(lowered.get, names):
+        yield from (text for text in as_list(value) if isinstance(text, str))

@@ -1,0 +1,65 @@
+"""What a source is asked before its own records suggest queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from smartcrawler.pages.words import stems
+from smartcrawler.topic.keyword import Description, Keyword
+
+
+@dataclass
+class QuerySeeds:
+    keyword: str
+    queries: Sequence[str] = ()
+    """The user's own, which go first."""
+    description: Description = field(default_factory=Description)
+    entities: Sequence[str] = ()
+    """Names of things on the topic, from Wikipedia."""
+    searches: Sequence[str] = ()
+    """The user's past searches."""
+    probed: Sequence[str] = ()
+    """Trial queries whose replies are stored, and so cost nothing."""
+    only_topic: bool = False
+    """Whether only the records on the topic are wanted."""
+    only_given: bool = False
+    """Whether nothing is asked but the user's own queries, or the empty one if there are none."""
+
+    def wants(self, title: str, text: str, query: str, *, is_asked_for: bool) -> bool:
+        """Whether a record is kept. `is_asked_for` if its query is known to be on the topic."""
+        if not self.only_topic:
+            return True
+        if self._matcher.excluded_term(title, text):
+            return False
+        return bool(is_asked_for or self._matcher.count(query) or self._matcher.score(title, text))
+
+    @cached_property
+    def _matcher(self) -> Keyword:
+        return Keyword(self.keyword, self.description)
+
+
+class PastSearches:
+    """A search is private until one record of the source has all its words, so it tells the site nothing new.
+
+    >>> searches = PastSearches(["grey herons", "my diagnosis lupus"], "bird")
+    >>> searches.see("A grey heron, chased by Canis lupus")
+    >>> searches.fitting
+    ['grey herons']
+    """
+
+    def __init__(self, searches: Iterable[str], keyword: str) -> None:
+        self.fitting: list[str] = []
+        self._waiting: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
+        of_keyword = stems(keyword)
+        for search in searches:
+            if needed := stems(search) - of_keyword:
+                self._waiting[min(needed)][search] = needed
+
+    def see(self, record: str) -> None:
+        said = stems(record[:3000]) if self._waiting else set()
+        for first in sorted(said & self._waiting.keys()):
+            for search, needed in list(self._waiting[first].items()):
+                if needed <= said:
+                    self.fitting.append(search)
+                    del self._waiting[first][search]

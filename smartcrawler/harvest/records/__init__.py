@@ -1,0 +1,1 @@
+"""Records: their values, their ids, and what has changed in them."""

@@ -1,0 +1,102 @@
+"""The id by which a record is known in every list and every run."""
+
+import json
+
+from smartcrawler.forms.model import Form
+from smartcrawler.harvest.records.changes import moment_in
+from smartcrawler.harvest.records.duplicates import DuplicateMatcher, Route
+from smartcrawler.harvest.records.fields import plain, strings_in, text_in
+from smartcrawler.harvest.records.moved_ids import MovedIds
+from smartcrawler.harvest.records.record import Result, digest
+from smartcrawler.harvest.source import Record
+from smartcrawler.pages.urls import locate, without_parameters
+from smartcrawler.pages.words import fold
+
+_DOUBTFUL_LINKS = 1000  # after which a link without parameters is trusted to name its record; guessed
+
+
+class RecordIds:
+    """A record is named by its endpoint's identifier, or its URL, or else its content.
+
+    A link may prove to be shared or a mere position only after some records have been named by it. They keep
+    their ids. So does a stored record whose name has changed, if `moved` recognises it.
+    """
+
+    def __init__(
+        self,
+        form: Form,
+        source: str,
+        namesakes: dict[int, str],
+        duplicates: DuplicateMatcher | None,
+        moved: MovedIds | None,
+    ) -> None:
+        """The sources of a run share `namesakes`, since two forms may each add a parameter of their own to a link."""
+        self._site, self._namesakes, self._duplicates = locate(form.url).site, namesakes, duplicates
+        self._moved = moved
+        self._route = Route(source, form.is_endpoint)
+        self._by_text: dict[int, str] = {}
+        self._titles: dict[str, int] | None = {} if form.protocol == "json" else None
+        """A hash for each id. Only a protocol promises that an identifier names one record."""
+        self._shows_the_time = False
+
+    def remember(self, record: Record) -> None:
+        """Take back a record that an earlier run has stored. A pipeline may have changed its title."""
+        self._by_text.setdefault(_mark(record.text), record.id)
+        if self._titles is not None and record.title in map(plain, strings_in(record.data)):
+            self._titles[record.id] = hash(record.title)
+
+    def by_identifier(self, identifier: str) -> str | None:
+        own = digest(self._site, self._route.source, identifier)
+        known = self._duplicates.known_as(self._route, own) if self._duplicates else own
+        return self._moved.known_as(known) if self._moved else known
+
+    def of(self, results: list[Result]) -> dict[str, Result]:
+        """The results of one page by their ids. Equal rows without a link are different records."""
+        named: dict[str, Result] = {}
+        moments = ["" if result.identifier or result.address else moment_in(result.data) for result in results]
+        # Records that were all made just now would differ in their times. A page may take a second to make.
+        self._shows_the_time |= len(results) > 1 and all(moments) and len({m.partition(".")[0] for m in moments}) <= 2
+        for result, moment in zip(results, moments, strict=True):
+            if not (key := self._by_own_identifier(result) or self._by_address(result)):
+                key = self._by_content(result, moment if self._shows_the_time else "")
+                while key in named:
+                    key = digest(key)
+            named.setdefault(key, result)
+        if duplicates := self._duplicates:
+            named = {duplicates.id_for(self._route, key, result): result for key, result in named.items()}
+        return self._moved.apply(named) if self._moved else named
+
+    def _by_own_identifier(self, result: Result) -> str | None:
+        """None if another record has had it, as when a source numbers its books and its maps apart."""
+        if not (result.identifier and self._route.is_endpoint):
+            return None
+        key = digest(self._site, self._route.source, result.identifier)
+        title = hash(result.title)
+        first = title if self._titles is None else self._titles.setdefault(key, title)
+        if first != title:
+            values = {hash(plain(value)) for value in strings_in(result.data)}
+            result.identifier = "" if title in values and first not in values else result.identifier
+        return key if result.identifier else None
+
+    def _by_address(self, result: Result) -> str | None:
+        if not (result.address and result.is_named_by_address):
+            return None
+        bare = without_parameters(result.address.key, result.constants) if result.constants else result.address.key
+        key = self._namesakes.setdefault(hash((self._site, bare, result.title)), digest(self._site, result.address.key))
+        if result.address.query or len(self._by_text) < _DOUBTFUL_LINKS:
+            self._by_text.setdefault(_mark(result.text), key)
+        return key
+
+    def _by_content(self, result: Result, moment: str) -> str:
+        """`moment` is the time of the request, if a field gives it. A hit's text lacks its numbers."""
+        if result.own_fields is not None:
+            return digest(self._site, json.dumps(result.own_fields, sort_keys=True).replace(moment, ""))
+        text, in_fields = result.text.replace(moment, ""), text_in(result.data).replace(moment, "")
+        key = self._by_text.get(_mark(text)) or digest(self._site, fold(text))
+        # A first number that was taken for a position may be the row's own, and stand in another list too.
+        is_numbered = in_fields[:1].isdecimal() and in_fields.endswith(text)
+        return self._by_text.setdefault(_mark(in_fields), key) if is_numbered else key
+
+
+def _mark(text: str) -> int:
+    return hash(text.replace(" ", ""))

@@ -1,0 +1,69 @@
+"""Which source gave which record, and which sources are one database because they give the same ones."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+# Both guessed.
+_SHARED_RECORDS = 3  # the fewest by which two sources are one database
+_SHARED_SHARE = 0.5  # of the records of either
+
+
+class RecordIndex:
+    """One source's view of the records that the run knows. The sources of one database count them together."""
+
+    def __init__(self, key: str = "", owners: dict[str, "RecordIndex"] | None = None) -> None:
+        """`owners` has the first source of each record. The holdings of a run share it."""
+        self.key = key
+        self.lead = self
+        """The source under which the database's records are stored and reported."""
+        self.members = [self]
+        """If it is the lead, all the sources of its database."""
+        self.own = 0
+        """How many records it was the first to give."""
+        self._owners = {} if owners is None else owners
+        self._listed = 0
+        self._borrowed: Counter[RecordIndex] = Counter()
+
+    def __contains__(self, record_id: object) -> bool:
+        return record_id in self._owners
+
+    @property
+    def size(self) -> int:
+        """The records of its database."""
+        return sum(member.own for member in self.lead.members)
+
+    @property
+    def borrowed(self) -> int:
+        """The records that it has listed, but that belong to other databases."""
+        return sum(count for other, count in self._borrowed.items() if other.lead is not self.lead)
+
+    def add(self, record_id: str) -> None:
+        if record_id not in self._owners:
+            self._owners[record_id] = self
+            self.own += 1
+
+    def own_ids(self) -> list[str]:
+        return [record_id for record_id, owner in self._owners.items() if owner is self]
+
+    def note_listed(self, record_ids: Iterable[str]) -> None:
+        """Take note of records that the source lists for the first time, before the new ones are added."""
+        for record_id in record_ids:
+            self._listed += 1
+            if (owner := self._owners.get(record_id, self)) is not self:
+                self._borrowed[owner] += 1
+        for other in {owner.lead for owner in self._borrowed} - {self.lead}:
+            shared = sum(count for owner, count in self._borrowed.items() if owner.lead is other)
+            if shared >= max(_SHARED_RECORDS, _SHARED_SHARE * min(self._listed, other.size)):
+                smaller, larger = sorted((self.lead, other), key=lambda lead: lead.size)
+                smaller.join(larger)
+
+    def join(self, other: "RecordIndex") -> None:
+        lead, members = other.lead, self.lead.members
+        if lead is not self.lead:
+            lead.members += members
+            for member in members:
+                member.lead = lead
+
+    def forget(self) -> None:
+        self._owners.clear()
+        self.own = 0

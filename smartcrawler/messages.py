@@ -1,0 +1,47 @@
+"""Helpers for the sentences that the user reads."""
+
+from collections import Counter
+
+_TOLD = 8
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """
+    >>> counted(1, "site"), counted(1200, "query", "queries")
+    ('1 site', '1,200 queries')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def as_sentence(text: str) -> str:
+    """
+    >>> as_sentence("there is no job 7"), as_sentence("")
+    ('There is no job 7.', '')
+    """
+    return text and text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+
+
+class Obstacles:
+    """Counts each kind of obstacle, and keeps the first place at which it was met.
+
+    >>> obstacles = Obstacles()
+    >>> for url in ("http://a.org/1", "http://a.org/2"):
+    ...     obstacles.note("A page was not read: status 403", url)
+    >>> obstacles.lines()
+    ['A page was not read: status 403 (2 times, first http://a.org/1).']
+    """
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def note(self, what: str, where: str) -> None:
+        self._counts[what] += 1
+        self._first.setdefault(what, where)
+
+    def lines(self) -> list[str]:
+        """The commonest kinds, a sentence each."""
+        return [
+            f"{what} ({f'{count:,} times, first ' if count > 1 else ''}{self._first[what]})."
+            for what, count in self._counts.most_common(_TOLD)
+        ]

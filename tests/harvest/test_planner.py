@@ -1,0 +1,74 @@
+from smartcrawler.forms.model import Submission
+from smartcrawler.harvest.queries.planner import Planner
+from smartcrawler.harvest.queries.seeds import QuerySeeds
+from smartcrawler.harvest.source import URGENT
+from tests.support.reading import forms_in
+from tests.support.sites import SEARCH_FORM, word
+
+
+def new_planner(form=SEARCH_FORM, **seeds):
+    return Planner(forms_in(form)[0], QuerySeeds("bird", **seeds))
+
+
+def answer(planner, rows=0, total=None, has_next=False):
+    """Answer the best query with a page of new records, and return that query."""
+    query = planner.best()[1]
+    query.pages, query.rows, query.total = query.pages + 1, query.rows + rows, total
+    query.following = Submission("GET", "http://a.org/next") if has_next else None
+    for number in range(planner.lexicon.records, planner.lexicon.records + rows):
+        planner.lexicon.add(str(number), f"bird {word(number)} {word(500 + number % 4)}")
+    planner.note(query, rows, rows)
+    return query
+
+
+def test_the_users_queries_go_first_then_the_keyword_and_the_empty_query():
+    planner = new_planner(queries=["owl", "Bird", "tern"])
+
+    assert planner.best()[0] == URGENT
+    assert [answer(planner).query for _ in range(4)] == ["owl", "Bird", "tern", ""]
+    assert planner.best() is None
+
+
+def test_an_uncapped_list_is_paged_to_its_end_before_any_word():
+    planner = new_planner()
+    answer(planner)
+
+    assert [answer(planner, 10, 50, has_next=page < 5).query for page in range(1, 6)] == [""] * 5
+    assert planner.cap is None
+
+
+def test_a_list_that_ends_short_of_its_total_shows_a_cap_and_words_follow():
+    planner = new_planner()
+    answer(planner, 20, total=300)
+    answer(planner)
+
+    assert planner.cap == 20
+    assert planner.lexicon.knows(planner.best()[1].query)
+
+
+def test_for_the_topic_alone_every_query_keeps_the_keyword():
+    planner = new_planner(only_topic=True)
+
+    asked = [answer(planner, 20, total=300).query for _ in range(5)]
+
+    assert all(query.split()[0] == "bird" for query in asked)
+    assert len(set(asked)) == 5
+
+
+def test_a_query_that_is_set_aside_is_not_offered_again():
+    planner = new_planner()
+    planner.set_aside(planner.best()[1])
+
+    assert planner.best()[1].query == ""
+
+
+def test_a_past_search_is_sent_only_once_a_record_has_all_its_words():
+    planner = new_planner(searches=["my diagnosis", "grey heron"])
+    answer(planner), answer(planner)
+    assert planner.best() is None
+
+    planner.lexicon.add("1", "A grey heron")
+    planner.searches.see("A grey heron")
+
+    asked = [answer(planner).query for _ in range(3)]
+    assert sorted(asked) == ["grey", "grey heron", "heron"]
