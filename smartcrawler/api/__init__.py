@@ -1,4 +1,4 @@
-"""Each job of the product, once: for Python programs, the commands, the web page and the MCP server."""
+"""The one implementation of each operation, for Python programs, the commands, the web page and the MCP server."""
 
 from smartcrawler.api.job import Job, JobStatus
 from smartcrawler.api.library import Library

@@ -18,13 +18,13 @@ logger = logging.getLogger("smartcrawler")
 
 
 class Child:
-    """A process that runs a function of child_main.py. Its log becomes ours.
+    """A process that runs a function of child_main.py. Its log is forwarded to this process's.
 
-    It reads its order from a pipe that then stays open, and winds up when that closes, as it does when we end.
+    The child reads its call from a pipe that then stays open. It shuts down when the pipe closes, as when we exit.
     """
 
     def __init__(self, function: str, settings: dict[str, Any], *arguments: Any) -> None:
-        order = _Order.pickled((function, settings, arguments))
+        order = _CallPickler.pickled((function, settings, arguments))
         self.ended = Event()
         self.error: SmartCrawlerError | None = None
         self._replies: SimpleQueue[Any] = SimpleQueue()
@@ -35,11 +35,11 @@ class Child:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(str(folder) or os.curdir for folder in sys.path)},
             start_new_session=True,  # Ctrl-C in a terminal or a notebook is for the caller to pass on
         )
-        self._lifeline = cast(IO[bytes], self._process.stdin)
+        self._stdin = cast(IO[bytes], self._process.stdin)
         Thread(target=self._listen, daemon=True).start()
         with suppress(BrokenPipeError):
-            self._lifeline.write(order)
-            self._lifeline.flush()
+            self._stdin.write(order)
+            self._stdin.flush()
 
     def reply(self) -> Any:
         """Wait for the function's reply, or raise its error."""
@@ -54,19 +54,19 @@ class Child:
 
     def dismiss(self) -> None:
         with suppress(BrokenPipeError):
-            self._lifeline.close()
+            self._stdin.close()
 
     def _listen(self) -> None:
         with cast(IO[bytes], self._process.stdout) as lines:
             for line in lines:
                 with suppress(json.JSONDecodeError, UnicodeDecodeError):  # a start-up hook may have printed
-                    self._take(json.loads(line))
+                    self._handle_message(json.loads(line))
         status = self._process.wait()
         self.dismiss()
         self._replies.put(self.error or SmartCrawlerError(f"the child process ended with status {status}"))
         self.ended.set()
 
-    def _take(self, message: Any) -> None:
+    def _handle_message(self, message: Any) -> None:
         match message:
             case ["log", level, text]:
                 logger.log(level, "%s", text)
@@ -76,8 +76,8 @@ class Child:
                 self.error = BadInputError(text) if is_bad_input else SmartCrawlerError(text)
 
 
-class _Order(pickle.Pickler):
-    """Pickled, because a setting may hold a class and an argument a path."""
+class _CallPickler(pickle.Pickler):
+    """Pickles the child's call. JSON would not do, as a setting may hold a class and an argument a path."""
 
     @classmethod
     def pickled(cls, order: object) -> bytes:
@@ -88,7 +88,7 @@ class _Order(pickle.Pickler):
         return content.getvalue()
 
     def persistent_id(self, value: Any) -> None:
-        """It is shown every value."""
+        """Refuse a class or a class path from `__main__`. Pickle calls this hook for every value."""
         name = f"{value.__module__}.{value.__name__}" if isinstance(value, type) else value
         if isinstance(name, str) and name.startswith("__main__."):
             why = "as a crawl is another process, which cannot import a script or a notebook"

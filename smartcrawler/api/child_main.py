@@ -1,4 +1,4 @@
-"""The child's side of child.py. It takes an order on standard input, and sends lines of JSON on standard output."""
+"""The child's side of child.py. It reads a call from standard input, and sends lines of JSON on standard output."""
 
 import json
 import logging
@@ -25,11 +25,11 @@ _GRACE_SECONDS = 10  # for a crawl to end in good order once its caller has gone
 
 
 class Parent(logging.Handler):
-    """The process that has started this one. It also takes the log."""
+    """The pipes to the parent process. As a log handler, it forwards log records there too."""
 
     def __init__(self) -> None:
         super().__init__()
-        # Copies, so that neither a print() nor a browser can get at the pipes.
+        # Use duplicates of the descriptors, so that neither a print() nor a browser can get at the pipes.
         self._orders, self._messages = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
@@ -56,7 +56,7 @@ class Parent(logging.Handler):
         self.send("reply", context.run.id)
 
     def _end_when_gone(self) -> None:
-        # Not by the buffered file, whose lock would be held when Python exits.
+        # Read the descriptor, not the buffered file, whose lock would still be held when Python exits.
         while os.read(self._orders.fileno(), 1):
             pass
         if self._crawl:

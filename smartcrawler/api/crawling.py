@@ -25,7 +25,7 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.topics import open_topic
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_GC_THRESHOLD_OBJECTS = 20_000
 
 OnStart = Callable[[CrawlContext], None]
 
@@ -63,7 +63,7 @@ def _run(
     crawl = process.crawl(crawler, *checked, **given)
     # A crawl makes many short-lived objects, and looking for cycles among them this seldom saves much time.
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_GC_THRESHOLD_OBJECTS)
     process.start()
     failure = crawl.exception() if crawl.done() and not crawl.cancelled() else None
     if isinstance(failure, SmartCrawlerError):
@@ -84,7 +84,7 @@ def _raise_failure(context: CrawlContext) -> None:
 
 
 def _check_addresses(arguments: Arguments, config: Config) -> None:
-    """Says at once what the address guard would find. That also stops the names that resolve to such addresses."""
+    """Refuse a client's private addresses before the crawl. The address guard also stops names that resolve to one."""
     private = sorted(site for site in arguments.named_sites if is_private(host_of(site)))
     if private and not (arguments.caller.is_user or config.allow_private):
         allowed = "which only a server that was started with SMARTCRAWLER_ALLOW_PRIVATE=1 opens"
@@ -92,7 +92,7 @@ def _check_addresses(arguments: Arguments, config: Config) -> None:
 
 
 def _check_feeds(settings: Settings) -> None:
-    """Scrapy would only find out after the crawl."""
+    """Refuse a feed file that cannot be written, which Scrapy would find out only after the crawl."""
     for uri in map(str, settings.getdict("FEEDS")):
         if not urlsplit(uri).scheme and "%(" not in uri:
             existing = next(path for path in (Path(uri), *Path(uri).absolute().parents) if path.exists())
@@ -101,7 +101,7 @@ def _check_feeds(settings: Settings) -> None:
 
 
 def _record_refused_job(config: Config, spider: type[PullSpider], given: Mapping[str, Any], error: Exception) -> None:
-    """Scrapyd lists the job as finished, so the report has to say otherwise."""
+    """Store a refused Scrapyd job as a run with bad input, since Scrapyd itself lists the job as finished."""
     if "_job" in given and given.get("keyword", "").strip():
         database = Database.open(config.database_url)
         run = runs.Run(open_topic(database, given["keyword"]).id, spider.name, spider.role, {}, 0, given["_job"])

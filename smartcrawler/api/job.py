@@ -25,14 +25,14 @@ class JobStatus(TypedDict):
     state: State
     """running, stopping, finished, stopped or failed."""
     outcome: str | None
-    """Why it ended, as in the report. None until it has."""
+    """Why the job ended, as in the report. None until it has."""
     detail: str
-    """That in sentences, with the next step."""
+    """The outcome in sentences, with the next step."""
     requests: int
     budget: int
     started_at: str
     totals: dict[str, int]
-    """What is stored for its keyword, by all crawls."""
+    """Counts of what all crawls have stored for the job's keyword."""
 
 
 class Job:
@@ -48,14 +48,14 @@ class Job:
     def status(self) -> JobStatus:
         has_ended, run = self._has_ended(), self._run()
         status = run_state(run, has_ended=has_ended)
-        if has_ended and self._child and self._child.error:  # which the database may not have taken
+        if has_ended and self._child and self._child.error:  # the database may not have recorded this error
             status |= {"state": "failed", "detail": as_sentence(str(self._child.error))}
         database = self._store.existing()
         [topic] = (topic for topic in all_topics(database) if topic.id == run.topic)
         return cast(JobStatus, status | {"keyword": topic.keyword, "totals": topic_totals(database, topic)})
 
     def wait(self, timeout: float | None = None) -> JobStatus:
-        """Wait until it has ended, or for so many seconds. Ctrl-C stops a crawl that this program has started."""
+        """Wait until the job has ended, or for `timeout` seconds. Ctrl-C stops a crawl that this program started."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         try:
             while not self._has_ended() and (left := deadline - time.monotonic()) > 0:
@@ -69,7 +69,7 @@ class Job:
         return status
 
     def stop(self, timeout: float | None = None) -> JobStatus:
-        """Ask it to stop, and wait as wait() does. Nothing is lost, and the same crawl resumes it."""
+        """Ask the job to stop, and wait as wait() does. Nothing is lost, and the same crawl resumes it."""
         ask_to_stop(self._store.existing(), self._run())
         return self.wait(timeout)
 
@@ -82,5 +82,5 @@ class Job:
         raise NotFoundError(f"there is no job {self.id}")
 
     def _has_ended(self) -> bool:
-        """A child has not until its feeds are closed."""
+        """Tell whether the job is over. One in our own child process is over only once its feeds are closed."""
         return self._child.ended.is_set() if self._child else not self._run().is_alive

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 Data = dict[str, Any]
 File = str | os.PathLike[str]
 
-_DATABASE = "SMARTCRAWLER_DATABASE_URL"
+_DATABASE_SETTING = "SMARTCRAWLER_DATABASE_URL"
 
 
 class Library:
@@ -50,10 +50,10 @@ class Library:
     _caller = Caller.PYTHON
 
     def __init__(self, database: File | None = None, *, settings: Mapping[str, Any] | None = None) -> None:
-        given = {**(settings or {}), **({} if database is None else {_DATABASE: database_url(database)})}
+        given = {**(settings or {}), **({} if database is None else {_DATABASE_SETTING: database_url(database)})}
         self._config = Config.read(given)
         self._store = Store(self._config.database_url)
-        self._settings = given | {_DATABASE: self._store.url}
+        self._settings = given | {_DATABASE_SETTING: self._store.url}
         self._children: dict[int, Child] = {}
 
     def crawl(self, spider: str, *, settings: Mapping[str, Any] | None = None, **arguments: Any) -> Job:
@@ -64,7 +64,9 @@ class Library:
         """
         merged = self._settings | dict(settings or {})
         if Store(Config.read(merged).database_url).url != self._store.url:
-            raise BadInputError(f"bad setting {_DATABASE}: a crawl uses its library's database; give it to Library()")
+            raise BadInputError(
+                f"bad setting {_DATABASE_SETTING}: a crawl uses its library's database; give it to Library()"
+            )
         return self._start(spider, merged, arguments, self._caller)
 
     def job(self, id: int) -> Job:
@@ -186,7 +188,7 @@ class Library:
         return output.fill(partial(write_databases, *self._topic(keyword), output.encoding))
 
     def close(self) -> None:
-        """Close its connections. Its jobs go on, and it opens new ones if it is used again."""
+        """Close the database connections. Jobs go on, and the library reconnects if it is used again."""
         self._store.close()
 
     def __enter__(self) -> Self:

@@ -15,12 +15,12 @@ from scrapy.utils.misc import load_object
 from smartcrawler.errors import BadInputError, SmartCrawlerError
 
 Write = Callable[[Any, IO[bytes]], int]
-"""Writes rows to a file with an exporter of the given class, and counts them."""
+"""A function that writes rows to a file with an exporter of the given class, and returns their number."""
 
 
 class Output:
     def __init__(self, target: str | os.PathLike[str] | IO[bytes], named: str | None, settings: Settings) -> None:
-        """Unless a format is named, the file's ending gives it."""
+        """`named` is the format. Without it, the file's ending gives the format."""
         if isinstance(target, TextIOBase):
             raise BadInputError("bad argument file: it must be a path, or a file that is open for bytes")
         self.encoding: str = settings["FEED_EXPORT_ENCODING"]
@@ -32,7 +32,10 @@ class Output:
         self._exporter_class = load_object(formats[named])
 
     def fill(self, write: Write) -> int:
-        """An earlier file is replaced only by a complete one. Its mode stays, and so does a link to it."""
+        """Write the export and count its rows.
+
+        An earlier file is replaced only by a complete one. Its mode stays, and so does a symlink to it.
+        """
         if not isinstance(self._target, Path):
             return write(self._exporter_class, self._target)
         try:
@@ -47,7 +50,7 @@ class Output:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file of its own beside the path, which takes the path's place once it is whole."""
+    """Open a temporary file beside the path, and move it to the path once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid4().hex}.part")
     try:

@@ -19,7 +19,7 @@ Names = str | Iterable[str] | None
 
 
 def crawl_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that are None, and with a list for any other collection, such as a table's column."""
+    """Drop the arguments that are None, and turn collections, such as a table's column, into lists."""
     arguments = {name: _as_plain(value) for name, value in given.items() if value is not None}
     if arguments.get("sites") == []:
         raise BadInputError("bad argument sites: it is empty; leave it out to have all")
@@ -27,13 +27,13 @@ def crawl_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def selection(site: Names, form: Names, since: Moment | None) -> Selection:
-    with _naming("since"):
+    with _as_bad_argument("since"):
         moment = None if since is None else as_timestamp(since)
-    return Selection(site_names(site), _chosen(form, "form"), moment)
+    return Selection(site_names(site), _filter_names(form, "form"), moment)
 
 
 def site_names(given: Names) -> list[str]:
-    return [address.site for address in _addresses(_chosen(given, "site"), "site")]
+    return [address.site for address in _addresses(_filter_names(given, "site"), "site")]
 
 
 def row_kinds(given: Names) -> list[Kind]:
@@ -56,7 +56,7 @@ def positive(given: int, name: str) -> int:
 
 
 def vettings(by_verdict: Mapping[Word | None, Names], note: str | None, file: Path | None) -> list[Vetting]:
-    """What is said of a site here outweighs the file. Clearing a verdict clears its note."""
+    """Combine the given verdicts with the file's, which they override. Clearing a verdict clears its note."""
     note = None if note is None else clean(str(note))
     given = [
         Vetting(address, verdict, (note or "") if verdict == "cleared" else note)
@@ -86,20 +86,20 @@ def _listed(given: Names, name: str) -> list[str]:
     return [each.strip() for each in names]
 
 
-def _chosen(given: Names, name: str) -> list[str]:
-    """A filter that has matched nothing gives an empty list, which must not mean all."""
+def _filter_names(given: Names, name: str) -> list[str]:
+    """Return a filter's names. Refuse an empty list, which may come from a match of nothing and must not mean all."""
     if not (names := _listed(given, name)) and given is not None:
         raise BadInputError(f"bad argument {name}: it is empty; leave it out to have all")
     return names
 
 
 def _addresses(names: list[str], name: str) -> list[Address]:
-    with _naming(name):
+    with _as_bad_argument(name):
         return list(map(as_address, names))
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _as_bad_argument(name: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

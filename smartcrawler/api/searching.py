@@ -17,7 +17,7 @@ from smartcrawler.search.stored import sources_for
 def search_outside(
     settings: Settings, query: str, sites: Collection[str], limit: int, asks_web: bool, asks_databases: bool
 ) -> dict[str, Any]:
-    """The parts of a search's result that are not stored."""
+    """Ask the providers, the found databases or both, and return those parts of a search's result."""
     config = Config.read(settings)
     store = Store(config.database_url)
     found: dict[str, Any] = {}

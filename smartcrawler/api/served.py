@@ -31,12 +31,12 @@ from smartcrawler.store.views.report import centre_pages, topic_totals
 from smartcrawler.store.views.rows import check_selection
 from smartcrawler.store.views.site import site_details
 
-_JOBS = 4  # at a time
+_MAX_RUNNING_JOBS = 4
 _NOT_ARGUMENTS = ("also", "exclude", "about", "with_credentials")  # in a run's signature
 
 
 class ServedLibrary(Library):
-    """Its arguments name no file and open no private address, and a client cannot start crawls without end.
+    """A Library for clients: arguments name no file and open no private address, and running crawls are limited.
 
     It also has the views that only the servers need.
     """
@@ -53,16 +53,16 @@ class ServedLibrary(Library):
         return self._start_if_free(spider, arguments | {"keyword": keyword}, Caller.CLIENT)
 
     def resume(self, keyword: str, id: int) -> Job:
-        """Go on with a job. The client names no argument, so one that the user began may do what it did then."""
+        """Resume a job with its stored arguments. The client adds none, so a user's job keeps the user's rights."""
         database, topic = self._topic(keyword)
         if (run := next((run for run in runs_of(database, topic.id) if run.id == id), None)) is None:
             raise NotFoundError(f"there is no job {id}")
-        call = run.call or _call_of_old(run)
+        call = run.call or _legacy_call(run)
         caller = Caller.PYTHON if call["is_users"] else Caller.CLIENT
         return self._start_if_free(run.spider, call["arguments"] | {"keyword": topic.keyword, "resume": "true"}, caller)
 
     def vet_as_shown(self, keyword: str, site: str, verdict: Word | None, note: str | None, shown: str | None) -> Data:
-        """Store one verdict, unless the site's has changed since a page showed it with this `vetted_at`."""
+        """Store one verdict, unless the stored one has changed since a page showed `shown` as its `vetted_at`."""
         database, topic = self._topic(keyword)
         try:
             as_of = None if shown is None else seen_as_of(shown)
@@ -153,12 +153,15 @@ class ServedLibrary(Library):
                 for run in self.runs(keyword)["runs"]:
                     if (run["spider"], run["state"]) == (spider, "running"):
                         raise AlreadyRunningError(f"{spider} is already running for {keyword!r}, as job {run['id']}")
-            if sum(not child.ended.is_set() for child in self._children.values()) >= _JOBS:
-                raise BusyError(f"{_JOBS} crawls are running; wait for one to end, or stop it")
+            if sum(not child.ended.is_set() for child in self._children.values()) >= _MAX_RUNNING_JOBS:
+                raise BusyError(f"{_MAX_RUNNING_JOBS} crawls are running; wait for one to end, or stop it")
             return self._start(spider, self._settings, arguments, caller)
 
 
-def _call_of_old(run: Run) -> Data:
-    """Only the user could start a run then. Its signature has the seeds without their schemes, so both are tried."""
+def _legacy_call(run: Run) -> Data:
+    """Rebuild the call of an old run that stored none. Only the user could start a run then.
+
+    The run's signature has the seeds without their schemes, so both schemes are tried.
+    """
     arguments = {name: value for name, value in run.arguments.items() if name not in _NOT_ARGUMENTS}
     return {"arguments": arguments | {"max_requests": run.max_requests}, "is_users": True}

@@ -1,4 +1,4 @@
-"""Between a library's settings, which are a plain mapping, and Scrapy's."""
+"""Conversion between a library's settings, which are a plain mapping, and Scrapy's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from smartcrawler.options.validation import check_scrapy_settings
 
 
 def scrapy_settings(given: Mapping[str, Any]) -> Settings:
-    """The project's, with these on top as if they were given with -s."""
+    """Return the project's settings, with the given ones on top as if they were set with -s."""
     settings = _project_settings()
     settings.setdict(dict(given), "cmdline")
     check_scrapy_settings(settings)
@@ -17,7 +17,7 @@ def scrapy_settings(given: Mapping[str, Any]) -> Settings:
 
 
 def changed_settings(settings: Settings) -> dict[str, Any]:
-    """Those that differ from the project's."""
+    """Return the settings that differ from the project's."""
     usual = _project_settings()
     changed = {name: settings[name] for name in settings if settings[name] != usual[name]}
     return {name: dict(value) if isinstance(value, BaseSettings) else value for name, value in changed.items()}

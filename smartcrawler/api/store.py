@@ -10,11 +10,12 @@ from smartcrawler.errors import NotCrawledError
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic, all_topics, find_topic
 
-_NAMED_TOPICS = 20
+_MAX_TOPICS_IN_ERROR = 20
 
 
 def database_url(given: str | os.PathLike[str]) -> str:
-    """
+    """Turn the path of an SQLite file into a database URL. A URL is returned as it is.
+
     >>> database_url("birds.db"), database_url("postgresql://host/birds")
     ('sqlite:///birds.db', 'postgresql://host/birds')
     """
@@ -24,14 +25,14 @@ def database_url(given: str | os.PathLike[str]) -> str:
 
 
 class Store:
-    """Reading creates no file, and a file that has been replaced is opened anew."""
+    """Opens a database on demand. Reading creates no file, and a file that has been replaced is opened anew."""
 
     def __init__(self, url: str) -> None:
         parsed = make_url(url)
         is_file = parsed.get_backend_name() == "sqlite"
         self.path = Path(parsed.database or "").expanduser().absolute() if is_file else None
         self.url = parsed.set(database=str(self.path)).render_as_string() if is_file else url
-        """It means the same database after the program has changed its folder."""
+        """The URL with an absolute path, so that it names the same database after a change of working directory."""
         self._database: Database | None = None
         self._lock = Lock()
 
@@ -56,7 +57,7 @@ class Store:
         database = self.existing(keyword)
         if topic := find_topic(database, keyword):
             return database, topic
-        stored = ", ".join(topic.keyword for topic in all_topics(database)[:_NAMED_TOPICS]) or "none"
+        stored = ", ".join(topic.keyword for topic in all_topics(database)[:_MAX_TOPICS_IN_ERROR]) or "none"
         raise NotCrawledError(f"{keyword!r} has not been crawled (crawled: {stored})", keyword)
 
     def close(self) -> None:
