@@ -11,8 +11,8 @@ from smartcrawler import cli
 from smartcrawler.errors import SmartCrawlerError
 from smartcrawler.options.config import PREFIX, Config
 
-_DATABASE = "smartcrawler-demo.db"
-_OURSELVES = [sys.executable, "-m", "smartcrawler"]
+_DATABASE_FILE = "smartcrawler-demo.db"
+_OWN_COMMAND = [sys.executable, "-m", "smartcrawler"]
 
 
 class Command(cli.OwnCommand):
@@ -27,12 +27,12 @@ class Command(cli.OwnCommand):
 
         # The sites get new ports each time, so an earlier demo's rows would lead nowhere.
         for ending in ("", "-wal", "-shm"):
-            Path(_DATABASE + ending).unlink(missing_ok=True)
+            Path(_DATABASE_FILE + ending).unlink(missing_ok=True)
         for name in [name for name in os.environ if name.startswith(PREFIX)]:
             del os.environ[name]
         os.environ["no_proxy"] = "*"
         with serving() as urls:
-            own = {"DATABASE_URL": f"sqlite:///{_DATABASE}", "PROVIDERS": "searxng", "SEARXNG_URL": urls["engine"]}
+            own = {"DATABASE_URL": f"sqlite:///{_DATABASE_FILE}", "PROVIDERS": "searxng", "SEARXNG_URL": urls["engine"]}
             settings = {PREFIX + name: value for name, value in (own | {"ALLOW_PRIVATE": "1"}).items()}
             settings |= {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0"}
             for spider in ("site_locator", "surface"):
@@ -41,7 +41,7 @@ class Command(cli.OwnCommand):
                 self._serve(settings)
             else:
                 print("\nTo see it in your browser, with these sites running:")
-                print(shlex.join([*_OURSELVES, "demo", "--serve"]))
+                print(shlex.join([*_OWN_COMMAND, "demo", "--serve"]))
 
     def _serve(self, settings: dict[str, str]) -> None:
         from smartcrawler.web.server import listen, new_token, open_in_browser, serve
@@ -58,5 +58,5 @@ def _crawl(spider: str, settings: dict[str, str]) -> None:
     crawl = ["crawl", spider, "-a", "keyword=bird"]
     print(f"\n$ {cli.program()} {' '.join(crawl)}", flush=True)
     options = (f"--set={name}={value}" for name, value in settings.items())
-    if subprocess.run([*_OURSELVES, *crawl, *options], check=False).returncode:
+    if subprocess.run([*_OWN_COMMAND, *crawl, *options], check=False).returncode:
         raise SmartCrawlerError(f"the demo's {spider} crawl failed")

@@ -10,7 +10,7 @@ from smartcrawler.options.config import Config
 from smartcrawler.terminal.screen import Screen
 from smartcrawler.terminal.vetting import ask_about, show_stored
 
-_ARGUMENTS = {"accepted": "accept", "rejected": "reject", "cleared": "clear", None: "annotate"}
+_ARGUMENT_BY_VERDICT = {"accepted": "accept", "rejected": "reject", "cleared": "clear", None: "annotate"}
 
 
 class Command(cli.OwnCommand):
@@ -34,14 +34,14 @@ class Command(cli.OwnCommand):
         keyword, library = self.words(args, "keyword"), self.library()
         given = {name: getattr(opts, name) for name in ("accept", "reject", "clear", "note", "file")}
         if any(value is not None for value in given.values()):
-            _tell(library.vet(keyword, **given), keyword, opts)
+            _print_verdicts(library.vet(keyword, **given), keyword, opts)
         elif opts.json:
             cli.print_json(library.doubtful_sites(keyword, limit=opts.limit))
         else:
             _ask(library, keyword, opts.limit)
 
 
-def _tell(stored: list[dict[str, Any]], keyword: str, opts: argparse.Namespace) -> None:
+def _print_verdicts(stored: list[dict[str, Any]], keyword: str, opts: argparse.Namespace) -> None:
     if opts.json:
         cli.print_json(stored)
         return
@@ -51,14 +51,14 @@ def _tell(stored: list[dict[str, Any]], keyword: str, opts: argparse.Namespace) 
 
 
 def _ask(library: Library, keyword: str, limit: int) -> None:
-    """Each answer is stored at once, so that none is lost to an interruption."""
+    """Ask the user about the doubtful sites. Each answer is stored at once, so an interruption loses none."""
     screen, doubtful = Screen(), library.doubtful_sites(keyword, limit=limit)
     if not doubtful:
         screen.line("No site that has been read is without a verdict.")
         return
     stored = []
     for address, verdict, note, _ in ask_about(screen, doubtful):
-        site: dict[str, Any] = {_ARGUMENTS[verdict]: address.url}
+        site: dict[str, Any] = {_ARGUMENT_BY_VERDICT[verdict]: address.url}
         stored += library.vet(keyword, **site, note=note)
     screen.line()
     _conclude(screen, keyword, len(stored))
