@@ -13,7 +13,7 @@ from smartcrawler.demo.sites import DemoWeb, Site
 
 @contextmanager
 def serving() -> Iterator[dict[str, str]]:
-    """Gives each site's URL by its name."""
+    """Serve the sites for the length of a `with` block, and yield their URLs by name."""
     web = DemoWeb()
     with ExitStack() as stack:
         for name, site in web.sites.items():
@@ -42,4 +42,4 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def log_message(self, format: str, *arguments: Any) -> None:
-        """The crawler's output is the one to watch."""
+        """Log nothing, so that only the crawler's output shows."""

@@ -1,4 +1,4 @@
-"""A small web: a search engine, a directory, three searchable sites on birds and a bakery."""
+"""The demo's sites and their data: a search engine, a directory, three searchable sites on birds and a bakery."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -6,9 +6,9 @@ from html import escape
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-Parameters = Mapping[str, str]
-Site = Callable[[str, Parameters], str | None]
-"""Gives the page at a path, or None."""
+_Parameters = Mapping[str, str]
+Site = Callable[[str, _Parameters], str | None]
+"""A function that returns the page for a path and its parameters, or None."""
 
 _PAGE_SIZE = 5
 _MUSEUM = (
@@ -29,13 +29,13 @@ _DIRECTORY = "Places to look up a bird species: each bird collection, archive an
 _BAKERY = "Sourdough loaves, rye bread and cinnamon buns, baked every morning. Early bird prices apply before eight."
 
 
-class Bird(NamedTuple):
+class _Bird(NamedTuple):
     name: str
     family: str
     habitat: str
 
 
-_TABLE = """
+_BIRD_TABLE = """
 Grey heron|Herons|rivers and lakes
 Purple heron|Herons|reed beds
 Little egret|Herons|estuaries and marshes
@@ -61,7 +61,7 @@ Pied avocet|Waders|coastal lagoons
 Green woodpecker|Woodpeckers|parks and woodland
 Black woodpecker|Woodpeckers|mountain forest
 """
-BIRDS = [Bird(*line.split("|")) for line in _TABLE.strip().splitlines()]
+_BIRDS = [_Bird(*line.split("|")) for line in _BIRD_TABLE.strip().splitlines()]
 
 
 class DemoWeb:
@@ -76,15 +76,15 @@ class DemoWeb:
             "bakery": _bakery,
         }
 
-    def _engine(self, path: str, given: Parameters) -> str | None:
-        """It speaks SearXNG's API. The directory turns up only in a search for pages that link to a site."""
+    def _engine(self, path: str, given: _Parameters) -> str | None:
+        """Answer as SearXNG's API does. The directory turns up only in a search for pages that link to a site."""
         hits = [("museum", "Harbour Museum bird collection", _MUSEUM), ("bakery", "Early Bird Bakery", _BAKERY)]
         if given.get("q", "").startswith('"'):
             hits = [("directory", "Bird links", _DIRECTORY)]
         results = [{"url": self.urls[name], "title": title, "content": text} for name, title, text in hits]
         return json.dumps({"results": results if given.get("pageno") == "1" else []})
 
-    def _directory(self, path: str, given: Parameters) -> str | None:
+    def _directory(self, path: str, given: _Parameters) -> str | None:
         names = {"museum": "Harbour Museum birds", "sounds": "Bird sound archive", "club": "Estuary Bird Club"}
         links = "".join(f'<li><a href="{self.urls[name]}">{label}</a>' for name, label in names.items())
         return (
@@ -94,7 +94,7 @@ class DemoWeb:
         )
 
 
-def _museum(path: str, given: Parameters) -> str | None:
+def _museum(path: str, given: _Parameters) -> str | None:
     menu = '<a href="/visit">Visit</a> <a href="/collection/">Collection</a>'
     form = _form("get", "/collection/find", "species", "Search the catalogue")
     pages = {
@@ -103,14 +103,14 @@ def _museum(path: str, given: Parameters) -> str | None:
             "Visit the museum", "<p>We open from ten to five. The bird gallery is on the first floor.", menu
         ),
         "/collection/": _page("Bird specimen catalogue", f"<p>Look up any bird in the collection.{form}", menu),
-        "/collection/find": _page("Catalogue results", form + _results(BIRDS, "/specimen", "species", given), menu),
+        "/collection/find": _page("Catalogue results", form + _results(_BIRDS, "/specimen", "species", given), menu),
     }
-    return pages.get(path) or _record(BIRDS, "/specimen", path, menu)
+    return pages.get(path) or _record(_BIRDS, "/specimen", path, menu)
 
 
-def _sounds(path: str, given: Parameters) -> str | None:
+def _sounds(path: str, given: _Parameters) -> str | None:
     form = _form("post", "/search", "name", "Search the recordings")
-    menu, birds = '<a href="/database">Recordings database</a>', BIRDS[::2]
+    menu, birds = '<a href="/database">Recordings database</a>', _BIRDS[::2]
     pages = {
         "/": _page("Bird sound archive", f"<p>{_SOUNDS}", menu),
         "/database": _page("Search the bird recordings", form, menu),
@@ -119,7 +119,7 @@ def _sounds(path: str, given: Parameters) -> str | None:
     return pages.get(path) or _record(birds, "/recording", path, menu)
 
 
-def _club(path: str, given: Parameters) -> str | None:
+def _club(path: str, given: _Parameters) -> str | None:
     menu = '<a href="/walks">Walks</a> <a href="/hides">Hides</a> <a href="/members">Members</a>'
     menu += _form("get", "/search", "q", "Search this site")
     login = '<form method="post"><input name="user"><input type="password" name="word"><button>Log in</button></form>'
@@ -135,7 +135,7 @@ def _club(path: str, given: Parameters) -> str | None:
     return pages.get(path)
 
 
-def _bakery(path: str, given: Parameters) -> str | None:
+def _bakery(path: str, given: _Parameters) -> str | None:
     return _page("The corner bakery", f"<p>{_BAKERY}") if path == "/" else None
 
 
@@ -148,11 +148,11 @@ def _form(method: str, action: str, field: str, button: str) -> str:
     return f'<form method="{method}" action="{action}"><input name="{field}"><button>{button}</button></form>'
 
 
-def _summary(bird: Bird) -> str:
+def _summary(bird: _Bird) -> str:
     return f"A bird of {bird.habitat}, one of the {bird.family.lower()}."
 
 
-def _results(birds: list[Bird], folder: str, field: str, given: Parameters) -> str:
+def _results(birds: list[_Bird], folder: str, field: str, given: _Parameters) -> str:
     query, start = (given.get(field, "").lower(), int(given["from"]) if given.get("from", "").isdecimal() else 0)
     found = [(n, bird) for n, bird in enumerate(birds, 1) if query and query in f"{bird.name} {_summary(bird)}".lower()]
     if not found:
@@ -164,7 +164,7 @@ def _results(birds: list[Bird], folder: str, field: str, given: Parameters) -> s
     return f"<p>{len(found)} records<ul>{rows}</ul>{following if start + _PAGE_SIZE < len(found) else ''}"
 
 
-def _record(birds: list[Bird], folder: str, path: str, menu: str) -> str | None:
+def _record(birds: list[_Bird], folder: str, path: str, menu: str) -> str | None:
     bird = next((bird for n, bird in enumerate(birds, 1) if path == f"{folder}/{n}"), None)
     return bird and _page(
         bird.name, f"<p>{_summary(bird)}<dl><dt>Family<dd>{bird.family}<dt>Habitat<dd>{bird.habitat}</dl>", menu
