@@ -9,11 +9,11 @@ from scrapy.http import Headers
 
 from smartcrawler.pages.encoding import may_be_html
 
-_NOT_WORTH_A_CONNECTION = 16_384
+_SMALL_BODY_BYTES = 16_384  # a body up to this size is read anyway, which costs less than a new connection
 
 
 class SkipDownloads:
-    """Acts on the requests whose meta says 'html_only', as soon as their headers arrive."""
+    """Stops a large download once its headers show that it is not HTML, if the request's meta says 'html_only'."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -22,7 +22,7 @@ class SkipDownloads:
         return extension
 
     def check(self, headers: Headers, body_length: object, request: Request) -> None:
-        is_small = isinstance(body_length, int) and 0 <= body_length <= _NOT_WORTH_A_CONNECTION
+        is_small = isinstance(body_length, int) and 0 <= body_length <= _SMALL_BODY_BYTES
         content_type = (headers.get("Content-Type") or b"").decode("latin-1")
         if request.meta.get("html_only") and not is_small and not may_be_html(content_type):
             raise StopDownload(fail=False)

@@ -1,4 +1,4 @@
-"""Feed storages that tell a failed write once, and leave an earlier file to a crawl that fails with nothing."""
+"""Feed storages that report a failed write once, and keep an earlier file if a crawl fails with no findings."""
 
 import io
 import logging
@@ -15,11 +15,11 @@ from smartcrawler.crawl.context import context_of
 logger = logging.getLogger(__name__)
 
 FEED_FAILURE = "feedexport/failure"
-"""The key in the stats under which the cause stands."""
+"""The stats key that holds the cause of a failed write."""
 
 
 class _FeedFile(io.FileIO):
-    """After a write has failed, it takes the rest of the feed and drops it. The crawl goes on into the database."""
+    """A feed file that drops the rest of the feed after a failed write, so the crawl goes on into the database."""
 
     def __init__(self, file: str | int, mode: str, label: str, spider: Spider) -> None:
         super().__init__(file, mode, closefd=isinstance(file, str), opener=_open_without_emptying)
@@ -38,7 +38,7 @@ class _FeedFile(io.FileIO):
 
 
 class _ReplacedFeedFile(_FeedFile):
-    """An earlier feed, which is emptied only when the new one begins, and not at all for a crawl that has failed."""
+    """An existing feed file, emptied only when the new feed begins, and kept if the crawl fails with no findings."""
 
     def __init__(self, path: str, spider: Spider) -> None:
         super().__init__(path, "wb", path, spider)

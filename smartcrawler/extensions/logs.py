@@ -1,4 +1,4 @@
-"""Logs that are brief, hold no secret and cannot command the terminal."""
+"""Logs that are brief, with secrets masked and no terminal control characters."""
 
 import logging
 from collections.abc import Iterable
@@ -54,14 +54,14 @@ class BriefLogFormatter(LogFormatter):
     def spider_error(
         self, failure: Failure, request: Request, response: Response | Failure, spider: Spider
     ) -> LogFormatterResult:
-        """A database that is away is no bug. The crawl says once that it waits."""
+        """Log an unavailable database at DEBUG level: it is no bug, and the crawl says once that it is waiting."""
         result = super().spider_error(failure, request, response, spider)
         if isinstance(failure.value, StoreUnavailableError):
             result["level"] = logging.DEBUG
         return result
 
     def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> Any:
-        """None skips the message, which is costly to make for each record only to have it passed over."""
+        """Return None, which skips the message, unless DEBUG is shown. Making one for each record is costly."""
         is_shown = any(handler.level <= logging.DEBUG for handler in logging.root.handlers)
         return super().scraped(_brief(item), response, spider) if is_shown else None
 

@@ -4,6 +4,6 @@ from scrapy.statscollectors import MemoryStatsCollector
 
 
 class StatsCollector(MemoryStatsCollector):
-    """Scrapy's own, without the hook that looks for a deprecated argument and slows every count several times over."""
+    """Scrapy's collector without its hook for a deprecated argument, which slows every count several times over."""
 
     __getattribute__ = object.__getattribute__

@@ -19,7 +19,7 @@ _POLL_SECONDS = 1.0
 
 
 class StopWhenAsked:
-    """The request stands in the run's row, so it also reaches a crawl on another machine."""
+    """Polls the run's row in the database for a stop request, which thus also reaches a crawl on another machine."""
 
     def __init__(self) -> None:
         self._watching: asyncio.Task[None] | None = None
@@ -42,7 +42,7 @@ class StopWhenAsked:
     async def _watch(self, context: CrawlContext) -> None:
         while not context.run.is_stopping:
             await asyncio.sleep(_POLL_SECONDS)
-            with suppress(StoreError):  # the crawl deals with a database that is away
+            with suppress(StoreError):  # the crawl itself handles an unavailable database
                 stored = await asyncio.to_thread(find_run, context.database, context.run.id)
                 context.run.is_stopping = bool(stored and stored.is_stopping)
         logger.info("Stopping, as asked")
