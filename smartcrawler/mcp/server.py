@@ -1,4 +1,4 @@
-"""The server, on the official SDK."""
+"""The MCP server, built on the official SDK."""
 
 import inspect
 from collections.abc import Callable
@@ -19,15 +19,17 @@ _INSTRUCTIONS = f"""SmartCrawler finds the databases on a topic behind search fo
 The usual order is find_databases, job_status, list_databases, vet_sites, collect_records, job_status, get_records.
 Jobs stop when this server ends, and can be resumed. {NOTICE}"""
 
-_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_ASKS = ToolAnnotations(read_only_hint=True, open_world_hint=True)
-_CRAWLS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
-_CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+_READ_HINTS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_SEARCH_HINTS = ToolAnnotations(read_only_hint=True, open_world_hint=True)
+_CRAWL_HINTS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
+_CHANGE_HINTS = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
 
 
 class _Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **named: Any) -> Any:
-        """The SDK passes over an unknown argument, so that a misspelt budget would go unnoticed."""
+        """Refuse an unknown argument. The SDK would ignore it, so a misspelt budget would go unnoticed."""
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := sorted(arguments.keys() - known)):
@@ -41,24 +43,24 @@ def build_server(library: ServedLibrary) -> MCPServer:
     )
     tools = Tools(library)
     listed: list[tuple[Callable[..., Data], ToolAnnotations]] = [
-        (tools.find_databases, _CRAWLS),
-        (tools.job_status, _READS),
-        (tools.stop_job, _CHANGES),
-        (tools.list_topics, _READS),
-        (tools.list_databases, _READS),
-        (tools.vet_sites, _CHANGES),
-        (tools.collect_records, _CRAWLS),
-        (tools.get_records, _READS),
-        (tools.search, _ASKS),
-        (tools.live_search, _ASKS),
+        (tools.find_databases, _CRAWL_HINTS),
+        (tools.job_status, _READ_HINTS),
+        (tools.stop_job, _CHANGE_HINTS),
+        (tools.list_topics, _READ_HINTS),
+        (tools.list_databases, _READ_HINTS),
+        (tools.vet_sites, _CHANGE_HINTS),
+        (tools.collect_records, _CRAWL_HINTS),
+        (tools.get_records, _READ_HINTS),
+        (tools.search, _SEARCH_HINTS),
+        (tools.live_search, _SEARCH_HINTS),
     ]
     for tool, hints in listed:
-        server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints)
+        server.add_tool(_with_tool_errors(tool), description=inspect.getdoc(tool), annotations=hints)
     return server
 
 
-def _explaining(tool: Callable[..., Data]) -> Callable[..., Data]:
-    """The SDK tells the client the cause of a ToolError only."""
+def _with_tool_errors(tool: Callable[..., Data]) -> Callable[..., Data]:
+    """Wrap a tool to raise our errors as ToolError, the only kind whose cause the SDK tells the client."""
 
     @wraps(tool)
     def call(**arguments: Any) -> Data:

@@ -21,15 +21,15 @@ Results = Annotated[int, Field(description="The most results in each list.", ge=
 Texts = Annotated[list[str] | None, Field(max_length=200)]
 Sites = Annotated[Texts, Field(description="Only these sites, as list_databases names them.")]
 
-_STOP_SECONDS = 10
-_PAGED = ("records", "pages")  # of a search's lists
-_UNSHOWN = ("kind", "keyword", "score", "query", "first_seen")  # of a record
+_STOP_WAIT_SECONDS = 10
+_PAGED_LISTS = ("records", "pages")  # the lists of a search that have further pages
+_OMITTED_RECORD_FIELDS = ("kind", "keyword", "score", "query", "first_seen")
 
 
 class Tools:
     def __init__(self, library: ServedLibrary) -> None:
         self._library = library
-        self._asking = Lock()  # one search at a time leaves the machine, since each has its own pacing
+        self._search_lock = Lock()  # one search at a time leaves the machine, since each has its own pacing
 
     def find_databases(
         self,
@@ -88,7 +88,7 @@ class Tools:
 
     def stop_job(self, job_id: JobId) -> Data:
         """Stop a job. What it has found is kept, and the call that started it resumes it."""
-        return _job_reply(self._library.job(job_id).stop(_STOP_SECONDS))
+        return _job_reply(self._library.job(job_id).stop(_STOP_WAIT_SECONDS))
 
     def list_topics(self, cursor: Cursor = 0) -> Data:
         """The keywords that have been crawled, with counts of their sites and records."""
@@ -131,7 +131,7 @@ class Tools:
     ) -> Data:
         """A page of the collected records, each with its URL, its text and, under 'data', its fields."""
         total, rows, *_ = self._library.record_page(keyword, cursor, limit, site=site, form=form_id)
-        shown = [{name: value for name, value in row.items() if name not in _UNSHOWN} for row in rows]
+        shown = [{name: value for name, value in row.items() if name not in _OMITTED_RECORD_FIELDS} for row in rows]
         return _page("records", shown, cursor, total)
 
     def search(
@@ -143,7 +143,7 @@ class Tools:
         web: Annotated[bool, Field(description="Also send the query to web search engines.")] = False,
     ) -> Data:
         """Search the collected records and crawled pages of all topics, and name the databases that may have more."""
-        with self._asking if web else nullcontext():
+        with self._search_lock if web else nullcontext():
             found = self._library.search(query, site=sites or None, limit=limit, page=page, web=web)
         found["providers"] = [{"name": name, "status": status} for name, status in found["providers"].items()]
         names = ("records", "databases", "top_pages", "pages", "web", "providers")
@@ -155,13 +155,13 @@ class Tools:
 
         Use it for fresh results, or for databases whose records have not been collected. Nothing is stored.
         """
-        with self._asking:
+        with self._search_lock:
             found = self._library.search(query, site=sites or None, limit=limit, live=True)["live"]
         return _lists({"results": found["results"], "sources": found["sources"]}, total=found["total"])
 
 
 def _job_reply(status: JobStatus) -> Data:
-    """The detail may quote a site."""
+    """Build the reply for a job's status. The detail goes under 'untrusted', as it may quote a site."""
     own = {name: value for name, value in status.items() if name not in ("id", "detail")}
     return reply(shortened({"detail": status["detail"]}), job_id=status["id"], **own)
 
@@ -172,8 +172,11 @@ def _page(name: str, rows: list[Data], cursor: int, total: int) -> Data:
 
 
 def _lists(lists: dict[str, list[Data]], **own: object) -> Data:
-    """A list that has pages is given whole, since its next page goes on after it. The others share what is left."""
-    paged = {name: rows for name, rows in lists.items() if name in _PAGED}
+    """Fit several lists into one reply.
+
+    A paged list keeps all its rows, since its next page starts after them. The others share the room that is left.
+    """
+    paged = {name: rows for name, rows in lists.items() if name in _PAGED_LISTS}
     others = {name: rows for name, rows in lists.items() if name not in paged}
     room = (REPLY_SIZE * 3 // 4 if others else REPLY_SIZE) if paged else 0
     shown = {name: [abridged(row, room // sum(map(len, paged.values()))) for row in paged[name]] for name in paged}
