@@ -10,7 +10,7 @@ Middleware = TypeVar("Middleware")
 
 
 def required(crawler: Crawler, kind: type[Middleware]) -> Middleware:
-    """The running crawler's middleware of this class."""
+    """Return the crawler's downloader middleware of this class, or raise BadInputError if it is switched off."""
     middleware = crawler.get_downloader_middleware(kind)
     if middleware is None:
         raise BadInputError(f"bad setting DOWNLOADER_MIDDLEWARES: it must keep {kind.__module__}.{kind.__name__}")

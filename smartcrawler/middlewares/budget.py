@@ -16,7 +16,10 @@ class Allowance:
 
 
 class BudgetMiddleware:
-    """Stands next to the downloader, so robots.txt, redirects, retries and a browser's requests all count."""
+    """Counts requests and refuses those over the budget.
+
+    It stands next to the downloader, so robots.txt, redirects, retries and a browser's requests all count.
+    """
 
     def __init__(self) -> None:
         self.spent = 0

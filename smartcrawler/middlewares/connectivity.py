@@ -14,12 +14,12 @@ from scrapy.http.request import NO_CALLBACK
 from smartcrawler.middlewares.refusals import BudgetSpent, NotNow, is_own_fault, is_silence
 from smartcrawler.pages.urls import locate
 
-# All guessed.
-_WITNESSES = 3  # the sites that have answered last, which are asked again
-_PATIENCE = 0.5  # seconds, for another request to show that the network works
-_PAUSES = (1.0, 4.0)  # seconds, after each of which silent witnesses are asked again
-_TIMEOUT = 10  # seconds, for a witness
-_POLL = 0.02
+# These numbers are guesses, not measurements.
+_MAX_WITNESSES = 3  # a witness is a site that answered lately, and is asked again to test the network
+_GRACE_SECONDS = 0.5  # how long to wait for another request to show that the network works
+_RETRY_PAUSE_SECONDS = (1.0, 4.0)  # after each pause, silent witnesses are asked again
+_WITNESS_TIMEOUT_SECONDS = 10
+_POLL_SECONDS = 0.02
 _GATEWAY_ERRORS = (502, 504)
 
 
@@ -32,12 +32,12 @@ class ConnectivityMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         self.on_lost: Callable[[list[str]], None] | None = None
-        """Is told the silent witnesses. Without it, every failure passes at once."""
+        """Called with the silent witnesses when the network is lost. If it is None, no failure is held back."""
         self._crawler = crawler
         self._witnesses: dict[str, None] = {}
         self._online_after = 0.0
         """When the newest request that has been answered was made. An older one says nothing of a later failure."""
-        self._dead: set[str] = set()
+        self._dead_robots_urls: set[str] = set()
         self._transfers = 0
         self._asking: asyncio.Task[bool] | None = None
         self._asked_at = self._silent_until = 0.0
@@ -54,7 +54,7 @@ class ConnectivityMiddleware:
         """Take an origin that has answered, in this run or in one that it resumes, as a witness."""
         self._witnesses.pop(origin, None)
         self._witnesses[origin] = None
-        if len(self._witnesses) > _WITNESSES:
+        if len(self._witnesses) > _MAX_WITNESSES:
             del self._witnesses[next(iter(self._witnesses))]
 
     def process_request(self, request: Request) -> None:
@@ -75,28 +75,28 @@ class ConnectivityMiddleware:
             await self._check(request)
 
     async def _check(self, request: Request) -> None:
-        """Raise NotNow unless the failure is the site's own. A page goes without its scripts in any case."""
+        """Raise NotNow unless the failure is the site's own. A browser's are exempt: a page can do without scripts."""
         meta, failed_at = request.meta, time.monotonic()
         is_exempt = meta.get("is_witness") or meta.get("allowance") or meta.get("playwright")
         # A dead site's robots.txt is tried several times, and one check does for all.
-        if is_exempt or request.url in self._dead or not (self.on_lost and self._witnesses):
+        if is_exempt or request.url in self._dead_robots_urls or not (self.on_lost and self._witnesses):
             return
 
         def is_online() -> bool:
             return self._online_after > failed_at
 
-        await self._wait_for_answer(is_online, _PATIENCE)
+        await self._wait_for_answer(is_online, _GRACE_SECONDS)
         if self._asking and self._asked_at < failed_at:  # its answers may be from before the network went
             await asyncio.wait([self._asking])
         if not is_online() and await self._are_witnesses_silent():
             await self._wait_for_network(is_online)
             raise NotNow("nothing has answered")
         if request.url.endswith("/robots.txt"):
-            self._dead.add(request.url)
+            self._dead_robots_urls.add(request.url)
 
     async def _wait_for_network(self, is_online: Callable[[], bool]) -> None:
         """Return once anything answers again, or once the crawl has been told that nothing does."""
-        for pause in _PAUSES:
+        for pause in _RETRY_PAUSE_SECONDS:
             await self._wait_for_answer(is_online, pause)
             await self._wait_while(lambda: not is_online() and self._transfers > 0)
             if is_online() or self._is_lost or not await self._are_witnesses_silent():
@@ -111,10 +111,10 @@ class ConnectivityMiddleware:
 
     async def _wait_while(self, condition: Callable[[], bool]) -> None:
         while condition() and not self._is_lost and self._crawler.engine.running:
-            await asyncio.sleep(_POLL)
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _are_witnesses_silent(self) -> bool:
-        """The requests that fail at about one time share a round of questions."""
+        """Ask the witnesses, and tell whether none answers. Requests that fail at about one time share a round."""
         if self._asking is None or (self._asking.done() and time.monotonic() > self._silent_until):
             self._asking, self._asked_at = asyncio.create_task(self._ask_witnesses()), time.monotonic()
         return await asyncio.shield(self._asking)
@@ -126,13 +126,15 @@ class ConnectivityMiddleware:
                 if has_answered:
                     return False
                 are_silent = True
-        self._silent_until = time.monotonic() + _PAUSES[0] / 2
+        self._silent_until = time.monotonic() + _RETRY_PAUSE_SECONDS[0] / 2
         return are_silent
 
     async def _has_answered(self, origin: str) -> bool | None:
-        """None if the witness may not be asked now."""
+        """Ask a witness for its robots.txt, and tell whether it answered. Return None if it may not be asked now."""
         meta = dict.fromkeys(("is_witness", "dont_obey_robotstxt", "dont_retry", "dont_redirect", "dont_cache"), True)
-        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta={**meta, "download_timeout": _TIMEOUT})
+        request = Request(
+            f"{origin}/robots.txt", NO_CALLBACK, meta={**meta, "download_timeout": _WITNESS_TIMEOUT_SECONDS}
+        )
         try:
             return not _is_gateway_error(request, await self._crawler.engine.download_async(request))
         except Exception as error:
@@ -149,5 +151,5 @@ class ConnectivityMiddleware:
 
 
 def _is_gateway_error(request: Request, response: Response) -> bool:
-    """A proxy answers in the site's place when it cannot reach the site."""
+    """Tell whether a proxy has answered in the site's place, as it does when it cannot reach the site."""
     return response.status in _GATEWAY_ERRORS and bool(request.meta.get("proxy"))

@@ -13,13 +13,16 @@ from smartcrawler.middlewares.refusals import Blocked
 from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import is_private, locate
 
-_REASON = "it is a private address; set SMARTCRAWLER_ALLOW_PRIVATE=1 to allow those"
+_BLOCKED_REASON = "it is a private address; set SMARTCRAWLER_ALLOW_PRIVATE=1 to allow those"
 
 _Endpoint = tuple[str, int]
 
 
 class AddressGuardMiddleware:
-    """Names are checked in the lookup that the connection itself makes, so DNS cannot answer twice differently."""
+    """Blocks requests to private addresses, except on trusted sites.
+
+    A name is checked in the connection's own lookup, so DNS cannot give the check and the connection different answers.
+    """
 
     def __init__(self, *, allow_private: bool) -> None:
         self.trusted: set[str] = set()
@@ -36,7 +39,7 @@ class AddressGuardMiddleware:
             return
         endpoint = _endpoint(request)
         if is_private(endpoint[0]):
-            raise Blocked(_REASON)
+            raise Blocked(_BLOCKED_REASON)
         if not request.meta.get("proxy"):
             self._resolver = self._resolver or _PublicResolver.install()
             self._resolver.watched.add(endpoint)
@@ -44,7 +47,7 @@ class AddressGuardMiddleware:
     def process_exception(self, request: Request, exception: Exception) -> None:
         was_refused = self._resolver and _endpoint(request) in self._resolver.refused
         if was_refused and isinstance(exception, CannotResolveHostError):
-            raise Blocked(_REASON)
+            raise Blocked(_BLOCKED_REASON)
 
 
 def _endpoint(request: Request) -> _Endpoint:

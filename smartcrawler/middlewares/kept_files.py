@@ -1,4 +1,4 @@
-"""Keeps the files that providers are searched in, such as a registry's list, in the user's cache folder."""
+"""Caches the files that some providers search, such as a registry's list, in the user's cache folder."""
 
 import asyncio
 import hashlib
@@ -17,7 +17,7 @@ _FRESH_SECONDS = 30 * 86_400
 
 
 class KeptFilesMiddleware:
-    """Acts on the requests whose meta has 'keep_if', a test of the body. An old copy stands in for a failure."""
+    """Caches the replies to requests whose meta has 'keep_if', a test of the body. A failure gets the stale copy."""
 
     async def process_request(self, request: Request) -> Response | None:
         return await asyncio.to_thread(_kept_copy, request, _FRESH_SECONDS) if "keep_if" in request.meta else None

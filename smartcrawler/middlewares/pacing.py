@@ -20,12 +20,12 @@ from smartcrawler.middlewares.refusals import NotNow, Unreachable
 from smartcrawler.pages.urls import domain_of, host_of, locate
 from smartcrawler.store.state.politeness import SharedPace
 
-_LONGEST_HOLD = 10.0
-_FIRST_BACK_OFF = 1.0  # seconds, doubled at each refusal
-_LONGEST_PAUSE = 86_400.0  # that a site can ask for
-_REFUSALS = 7
-_POLL = 0.25
-_FOLLOW_UPS = ("redirect_urls", "retry_times", "is_repeat", "dont_obey_robotstxt")
+_MAX_HOLD_SECONDS = 10.0  # the longest that a request waits here before it is put off
+_FIRST_BACKOFF_SECONDS = 1.0  # doubled at each refusal
+_MAX_PAUSE_SECONDS = 86_400.0  # the most that a site can ask for
+_MAX_REFUSALS = 7  # 429s and 503s in a row, after which a paused domain counts as unreachable
+_POLL_SECONDS = 0.25
+_FOLLOW_UP_META_KEYS = ("redirect_urls", "retry_times", "is_repeat", "dont_obey_robotstxt")
 
 
 @dataclass(slots=True)
@@ -42,11 +42,11 @@ class _Domain:
 
 
 class PacingMiddleware:
-    """Scrapy's own delays hold as well, in a download slot for each registrable domain."""
+    """Holds a request until its domain's pause is over. Scrapy's delays apply too, a slot per registrable domain."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.shared: SharedPace | None = None
-        """The pace that it keeps together with the other jobs of its database."""
+        """The pace that this crawl shares with the other jobs of its database."""
         self._crawler, self._delay = crawler, crawler.settings.getfloat("DOWNLOAD_DELAY")
         self._concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._named_slots = crawler.settings.getdict("DOWNLOAD_SLOTS")
@@ -65,12 +65,12 @@ class PacingMiddleware:
     def wait(self, slot: str) -> float:
         """The seconds until a request could leave."""
         domain = self._domains.get(slot)
-        if domain is None or domain.refusals >= _REFUSALS:
+        if domain is None or domain.refusals >= _MAX_REFUSALS:
             return 0.0
         return max(domain.ready_at, delay_ends_at(self._crawler, slot)) - time.monotonic()
 
     def pause(self, slot: str, seconds: float) -> None:
-        """Leave a domain alone that has asked for that in words."""
+        """Pause a domain for `seconds` from the last contact, as when its page asks for that in words."""
         if domain := self._domains.get(slot):
             domain.paused_until = max(domain.paused_until, domain.last_contact + seconds)
 
@@ -85,14 +85,14 @@ class PacingMiddleware:
         if slot not in self._domains:
             self._domains[slot] = _Domain(asyncio.Semaphore(self.concurrency(slot)))
         domain = self._domains[slot]
-        domain.crawl_delay = max(domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _LONGEST_PAUSE))
+        domain.crawl_delay = max(domain.crawl_delay, min(request.meta.get("crawl_delay", 0.0), _MAX_PAUSE_SECONDS))
         await domain.permits.acquire()
         request.meta["has_permit"] = True
-        if domain.refusals >= _REFUSALS and domain.paused_until > time.monotonic():
+        if domain.refusals >= _MAX_REFUSALS and domain.paused_until > time.monotonic():
             raise Unreachable("it keeps asking the crawler to stay away")
-        # What follows from an earlier request waits, because giving it up would repeat that one.
-        is_follow_up = not request.meta.keys().isdisjoint(_FOLLOW_UPS)
-        longest = _LONGEST_HOLD + (min(domain.crawl_delay, limits.WAIT_SECONDS) if is_follow_up else 0)
+        # A follow-up, such as a redirect or a retry, waits longer, as giving it up would repeat the first request.
+        is_follow_up = not request.meta.keys().isdisjoint(_FOLLOW_UP_META_KEYS)
+        longest = _MAX_HOLD_SECONDS + (min(domain.crawl_delay, limits.WAIT_SECONDS) if is_follow_up else 0)
         await self._wait_until(lambda: domain.ready_at, slot, longest)
         await self._take_shared_turn(slot, domain, longest)
         domain.last_contact = time.monotonic()
@@ -103,7 +103,7 @@ class PacingMiddleware:
             if response.status in (429, 503) and not request.meta.get("is_api_call"):
                 domain.refusals += 1
                 asked = retry_after(response)
-                pause = _FIRST_BACK_OFF * 2 ** (domain.refusals - 1) if asked is None else asked
+                pause = _FIRST_BACKOFF_SECONDS * 2 ** (domain.refusals - 1) if asked is None else asked
                 domain.paused_until = domain.last_contact + pause
                 self._crawler.stats.inc_value("pacing/pauses")
                 if self.shared and self._interval(slot := request.meta["download_slot"], domain):
@@ -124,14 +124,14 @@ class PacingMiddleware:
         while (wait := moment() - time.monotonic()) > 0:
             if wait > longest or not self._crawler.engine.running:
                 raise NotNow(f"{slot} asks for a pause")
-            await asyncio.sleep(min(wait, _POLL))
+            await asyncio.sleep(min(wait, _POLL_SECONDS))
 
     async def _take_shared_turn(self, slot: str, domain: _Domain, longest: float) -> None:
-        """The turn is taken once Scrapy's own delay is over, so that the request leaves when its turn comes."""
+        """Wait for a turn among the database's jobs. It is taken after Scrapy's delay, so it can be used at once."""
         if not (self.shared and (interval := self._interval(slot, domain))):
             return
         await asyncio.sleep(delay_ends_at(self._crawler, slot) - time.monotonic())
-        with suppress(StoreError):  # the crawl's own writes report that
+        with suppress(StoreError):  # the crawl's own writes report a database failure
             wait = await asyncio.to_thread(self.shared.take_turn, slot, interval, longest)
             domain.paused_until = max(domain.paused_until, time.monotonic() + wait)
             if wait > longest:
@@ -153,7 +153,7 @@ def retry_after(response: Response) -> float | None:
         seconds = float(value) if value[:1].isdigit() else _seconds_until(value)
     except (ValueError, OverflowError):
         return None
-    return min(max(seconds, 0.0), _LONGEST_PAUSE)
+    return min(max(seconds, 0.0), _MAX_PAUSE_SECONDS)
 
 
 def _seconds_until(date: str) -> float:

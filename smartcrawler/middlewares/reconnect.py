@@ -11,12 +11,15 @@ from smartcrawler.downloader.tls import CertificateError, Chain
 from smartcrawler.middlewares.refusals import NotNow, is_own_fault
 from smartcrawler.pages.urls import resolve
 
-_MISSING_CERTIFICATES = 3
-_CERTIFICATE_BYTES = 2**16
+_MAX_MISSING_CERTIFICATES = 3
+_MAX_CERTIFICATE_BYTES = 2**16
 
 
 class ReconnectMiddleware:
-    """The repeat counts in the budget, since the server may have seen the first request, but is no retry."""
+    """Repeats a request after a stale connection, or after completing the server's certificate chain.
+
+    The repeat counts in the budget, since the server may have seen the first request, but not as a retry.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -39,11 +42,11 @@ class ReconnectMiddleware:
 
     async def _complete(self, chain: Chain) -> bool:
         """Fetch the certificates that the server left out, and tell whether its chain is whole now."""
-        for _ in range(_MISSING_CERTIFICATES):
+        for _ in range(_MAX_MISSING_CERTIFICATES):
             if not (address := resolve(chain.issuer_url or "", "about:blank")):
                 return False
             switches = dict.fromkeys(("dont_obey_robotstxt", "dont_retry", "chain_completed"), True)
-            request = Request(address.url, NO_CALLBACK, meta={"download_maxsize": _CERTIFICATE_BYTES, **switches})
+            request = Request(address.url, NO_CALLBACK, meta={"download_maxsize": _MAX_CERTIFICATE_BYTES, **switches})
             try:
                 response = await self._crawler.engine.download_async(request)
             except Exception as error:

@@ -9,11 +9,11 @@ from smartcrawler.forms.safety import acts
 from smartcrawler.middlewares.refusals import Declined, TooManyRedirects
 from smartcrawler.pages.urls import Address, resolve
 
-_STATUSES = (301, 302, 303, 307, 308)
+_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
 
 class RedirectMiddleware(redirect.RedirectMiddleware):
-    """A request's meta may hold 'may_follow', a test of the target's address."""
+    """Follows a redirect unless its target acts or fails 'may_follow', an optional test in the request's meta."""
 
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
@@ -38,7 +38,7 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
 
 
 def is_redirect(response: Response) -> bool:
-    return response.status in _STATUSES and "Location" in response.headers
+    return response.status in _REDIRECT_STATUSES and "Location" in response.headers
 
 
 def redirect_target(response: Response) -> Address | None:

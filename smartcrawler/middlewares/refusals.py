@@ -31,15 +31,15 @@ _CAUSES = (
 
 
 class Blocked(IgnoreRequest):
-    """It may not be sent: by the address guard, or for want of a robots.txt that allows it."""
+    """The request may not be sent: a check such as the address guard refuses it, or no robots.txt allows it."""
 
 
 class Forbidden(Blocked):
-    """A rule of robots.txt forbids it."""
+    """A rule of robots.txt forbids the request."""
 
 
 class Unreachable(IgnoreRequest):
-    """Its site does not answer."""
+    """The request's site does not answer."""
 
 
 class Declined(IgnoreRequest):
@@ -56,7 +56,7 @@ class TooManyRedirects(Declined):
 
 
 class NotNow(IgnoreRequest):
-    """It may be sent later: its site asked for a pause, or this run may send no more."""
+    """The request may be sent later: its site asked for a pause, or this run may send no more."""
 
 
 class BudgetSpent(NotNow):
@@ -77,7 +77,7 @@ def is_silence(error: BaseException) -> bool:
 
 
 def limit_behind(error: BaseException) -> str | None:
-    """The name of the limit at which a request was given up, if it was."""
+    """Return the name of the limit that ended a request, or None if none did."""
     if is_too_large(error):
         return "too_large"
     if isinstance(error, TooManyRedirects):
@@ -95,7 +95,7 @@ def describe_fault(error: BaseException) -> str:
 
 
 def explain(error: BaseException) -> str:
-    """A failed request in a few words."""
+    """Describe a failed request in a few words."""
     if is_too_large(error):
         return "too large"
     if isinstance(error, IgnoreRequest):

@@ -17,12 +17,12 @@ from smartcrawler.pages.encoding import is_garbled
 from smartcrawler.pages.robots import Rules, as_text
 from smartcrawler.pages.urls import locate, resolve
 
-_KEPT_SECONDS = 86_400  # the longest that RFC 9309 advises
-_PERMANENT = {301, 308}
-# All guessed.
-_FAILURE_KEPT_SECONDS = 60  # before a file that failed is asked for again
-_TIMEOUT = 13  # seconds for one try
-_RETRY_SECONDS = 20  # after which no further try begins
+_CACHE_SECONDS = 86_400  # the longest that RFC 9309 advises
+_PERMANENT_REDIRECTS = {301, 308}
+# These numbers are guesses, not measurements.
+_FAILURE_CACHE_SECONDS = 60  # before a file that failed is asked for again
+_TIMEOUT_SECONDS = 13  # for one try
+_RETRY_DEADLINE_SECONDS = 20  # after which no further try begins
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class _Outcome:
 
 
 class RobotsMiddleware:
-    """Unlike Scrapy's, it stays away while robots.txt fails, reads it again daily and passes Crawl-delay on.
+    """Obeys robots.txt. Unlike Scrapy's, it stays away while the file fails, rereads it daily and uses Crawl-delay.
 
     A request whose meta has 'follows_move' goes straight to where its robots.txt has moved, which saves a redirect.
     """
@@ -54,7 +54,7 @@ class RobotsMiddleware:
         return cls(crawler)
 
     def remember(self, origin: str, text: str, fetched_at: float) -> None:
-        self._known[origin] = _Outcome(fetched_at + _KEPT_SECONDS, Rules(text, self._agent))
+        self._known[origin] = _Outcome(fetched_at + _CACHE_SECONDS, Rules(text, self._agent))
 
     def rules_for(self, url: str) -> Rules | None:
         address = resolve(url, "about:blank")
@@ -62,12 +62,12 @@ class RobotsMiddleware:
         return known.rules if known else None
 
     def allows(self, url: str) -> bool | None:
-        """None if its site's robots.txt has not been read."""
+        """Tell whether robots.txt allows a URL, or return None if its site's file has not been read."""
         rules = self.rules_for(url)
         return rules.allow(url) if rules else None
 
     def forbids(self, url: str) -> bool:
-        """Whether a request for it is known to be refused."""
+        """Whether a request for the URL is already known to be refused."""
         return self._obeys and self.allows(url) is False
 
     async def process_request(self, request: Request) -> Request | None:
@@ -110,12 +110,12 @@ class RobotsMiddleware:
             del self._fetching[origin]
 
     async def _download(self, url: str, allowance: object) -> Response:
-        """Tried again as any request is, but briefly, so that a dead site is soon known as one."""
+        """Download a robots.txt with the usual retries but less time, so that a dead site is soon known as one."""
         settings = self._crawler.settings
-        timeout = min(_TIMEOUT, settings.getfloat("DOWNLOAD_TIMEOUT"))
+        timeout = min(_TIMEOUT_SECONDS, settings.getfloat("DOWNLOAD_TIMEOUT"))
         meta = {"dont_obey_robotstxt": True, "dont_retry": True, "download_timeout": timeout, "allowance": allowance}
         request = Request(url, NO_CALLBACK, meta=meta, headers={"Accept": "text/plain,*/*"})
-        deadline = time.monotonic() + _RETRY_SECONDS
+        deadline = time.monotonic() + _RETRY_DEADLINE_SECONDS
         retries = settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED")
         while True:
             try:
@@ -130,12 +130,12 @@ class RobotsMiddleware:
             retries -= 1
 
     def _accept_reply(self, origin: str, response: Response) -> None:
-        """A redirect to another robots.txt of the same site has brought that origin's rules too."""
+        """Store a reply's rules, also for another origin of the same site whose robots.txt it redirected to."""
         text, final = as_text(response.body) if response.status < 300 else "", locate(response.url)
         self._accept(origin, text)
         if final.url == f"{final.origin}/robots.txt" and final.origin != origin and final.site == locate(origin).site:
             self._accept(final.origin, text)
-            if set(response.meta.get("redirect_reasons", ())) <= _PERMANENT:
+            if set(response.meta.get("redirect_reasons", ())) <= _PERMANENT_REDIRECTS:
                 self._known[origin].moved_to = final.origin
 
     def _accept(self, origin: str, text: str) -> None:
@@ -143,9 +143,9 @@ class RobotsMiddleware:
         self.on_fetched(origin, text, time.time())
 
     def _refuse(self, origin: str, refusal: type[Blocked | Unreachable], reason: str) -> None:
-        """Rules that were read before stay in force."""
+        """Record that a robots.txt could not be read. Rules that were read before stay in force."""
         earlier = self.rules_for(origin)
-        self._known[origin] = _Outcome(time.time() + _FAILURE_KEPT_SECONDS, earlier, refusal, reason)
+        self._known[origin] = _Outcome(time.time() + _FAILURE_CACHE_SECONDS, earlier, refusal, reason)
 
 
 def _is_unavailable(response: Response) -> bool:

@@ -32,7 +32,7 @@ class RowCounter:
 
 
 class RowCountMiddleware:
-    """The spider middleware next to the engine, so it sees only the rows that the others let through."""
+    """Counts the rows that a response yields. Next to the engine, it sees only those that other middlewares let by."""
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         rows: RowCounter | None = response.meta.get("rows") if isinstance(response, Response) else None

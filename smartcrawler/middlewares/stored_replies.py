@@ -5,7 +5,7 @@ from scrapy.http import Response
 
 
 class StoredReplyMiddleware:
-    """Acts on the requests whose meta has 'stored_reply'. They pass robots.txt, and cost no budget."""
+    """Answers a request with the 'stored_reply' in its meta. It still passes robots.txt, but costs no budget."""
 
     def process_request(self, request: Request) -> Response | None:
         reply: Response | None = request.meta.pop("stored_reply", None)

@@ -1,4 +1,4 @@
-"""URLLENGTH_LIMIT."""
+"""Enforces URLLENGTH_LIMIT."""
 
 from typing import Self
 
@@ -11,7 +11,7 @@ from smartcrawler.middlewares.refusals import Blocked
 
 
 class UrlLengthMiddleware:
-    """Refuses a request in the downloader, so that its task hears of it. Scrapy's would drop it without a word."""
+    """Refuses a long URL in the downloader, so that its task is told. Scrapy's middleware would drop it silently."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit

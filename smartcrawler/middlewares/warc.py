@@ -18,20 +18,20 @@ from smartcrawler.errors import SmartCrawlerError
 from smartcrawler.options.config import Config
 from smartcrawler.pages.urls import locate
 
-_FILE_BYTES = 2**30
+_ROTATE_AFTER_BYTES = 2**30
 # Credentials stay out of an archive, and a body is stored without its chunks.
-_LEFT_OUT = (b"authorization", b"proxy-authorization", b"transfer-encoding")
+_OMITTED_HEADERS = (b"authorization", b"proxy-authorization", b"transfer-encoding")
 
 
 class _RawHeaders(StatusAndHeaders):  # type: ignore[misc]
-    """Written byte for byte. warcio would percent-encode a value that is not ASCII."""
+    """Headers that are written byte for byte. warcio would percent-encode a value that is not ASCII."""
 
     def to_ascii_bytes(self, filter_func: Any = None) -> bytes:
         return bytes(self.to_bytes(filter_func, "latin-1"))
 
 
 class WarcMiddleware:
-    """Stands next to the downloader, so it sees redirects and compressed bodies as they came."""
+    """Writes requests and responses to WARC. Next to the downloader, it sees redirects and bodies still compressed."""
 
     def __init__(self, crawler: Crawler, folder: Path) -> None:
         self._crawler, self._folder = crawler, folder
@@ -89,7 +89,7 @@ class WarcMiddleware:
         )
 
     def _open(self) -> WARCWriter:
-        if self._writer and self._writer.out.tell() > _FILE_BYTES:
+        if self._writer and self._writer.out.tell() > _ROTATE_AFTER_BYTES:
             self.close()
         if self._writer is None:
             self._files += 1
@@ -102,5 +102,5 @@ class WarcMiddleware:
 
 
 def _pairs(headers: Headers) -> list[tuple[str, str]]:
-    kept = ((name, values) for name, values in headers.items() if name.lower() not in _LEFT_OUT)
+    kept = ((name, values) for name, values in headers.items() if name.lower() not in _OMITTED_HEADERS)
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, values in kept for value in values]
