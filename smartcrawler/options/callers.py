@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 class Caller(Enum):
     COMMAND_LINE = auto()
-    """The user, through Scrapy or Scrapyd, where all is text. So text may name a file."""
+    """The user, through Scrapy or Scrapyd. Every argument is text there, so text may name a file."""
     PYTHON = auto()
     """The user's program. A Path names a file, and a string never does."""
     CLIENT = auto()

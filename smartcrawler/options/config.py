@@ -1,4 +1,7 @@
-"""SmartCrawler's own settings, declared once. Each is SMARTCRAWLER_ and the field's name."""
+"""SmartCrawler's own settings, and the reading of its list of providers.
+
+Each setting is declared once, as a field of Config, and is named SMARTCRAWLER_ plus the field's name.
+"""
 
 import inspect
 import json
@@ -35,20 +38,20 @@ from smartcrawler.providers.engines import Brave, Marginalia, Mwmbl, Searxng
 from smartcrawler.providers.registries import DataCite, Portals
 from smartcrawler.providers.wikipedia import INTERVAL_WITH_CONTACT, Wikipedia
 
-NAMES = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals", "searxng", "brave", "none")
+_PROVIDER_NAMES = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals", "searxng", "brave", "none")
 
 PREFIX = "SMARTCRAWLER_"
 
 
-def read_providers(given: Any) -> list[str | type[Provider]]:
-    """The names of ours, and the classes of the others. Raises ValueError.
+def _read_providers(given: Any) -> list[str | type[Provider]]:
+    """Parse a list of providers into the names of built-in ones and the classes of others. Raises ValueError.
 
-    >>> read_providers("Wikipedia, brave")
+    >>> _read_providers("Wikipedia, brave")
     ['wikipedia', 'brave']
     """
     entries = given if isinstance(given, (list, tuple)) else re.findall(r"[^\s,]+", str(given))
     providers = list(dict.fromkeys(map(_provider, entries)))
-    taken = set(NAMES)
+    taken = set(_PROVIDER_NAMES)
     for own in (each for each in providers if not isinstance(each, str)):
         if own.name in taken:
             raise ValueError(f"{own.__name__} needs a name of its own, as {own.name!r} is taken")
@@ -58,19 +61,19 @@ def read_providers(given: Any) -> list[str | type[Provider]]:
 
 def _provider(entry: Any) -> str | type[Provider]:
     if not isinstance(entry, str):
-        return _checked(entry)
-    if entry.lower() in NAMES:
+        return _checked_provider(entry)
+    if entry.lower() in _PROVIDER_NAMES:
         return entry.lower()
     if not re.search("[.:]", entry):
-        raise ValueError(f"{entry!r} is neither the import path of a class nor one of {', '.join(NAMES)}")
+        raise ValueError(f"{entry!r} is neither the import path of a class nor one of {', '.join(_PROVIDER_NAMES)}")
     try:
         found = resolve_name(entry)
     except (ImportError, AttributeError, SyntaxError, ValueError) as error:
         raise ValueError(f"cannot import {entry}: {error}") from None
-    return _checked(found)
+    return _checked_provider(found)
 
 
-def _checked(kind: Any) -> type[Provider]:
+def _checked_provider(kind: Any) -> type[Provider]:
     if not (isinstance(kind, type) and issubclass(kind, Provider)):
         raise ValueError(f"{getattr(kind, '__name__', kind)} is no subclass of smartcrawler.providers.Provider")
     if inspect.isabstract(kind):
@@ -108,7 +111,7 @@ def _bundled_skip_sites() -> frozenset[str]:
 
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
-Providers = Annotated[tuple[str | type[Provider], ...], BeforeValidator(read_providers)]
+Providers = Annotated[tuple[str | type[Provider], ...], BeforeValidator(_read_providers)]
 Method = Literal["reverse_search", "site_ranker", "link_learning", "link_tree", "vocabulary"]
 
 
@@ -143,15 +146,15 @@ class Config(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, settings: Mapping[str, Any]) -> Self:
-        """The checked values: from Scrapy's settings, else the environment, else the defaults."""
-        given: dict[str, Any] = {name: os.environ.get(_spell(name)) for name in cls.model_fields}
+        """Read and check the values: from Scrapy's settings, else the environment, else the defaults."""
+        given: dict[str, Any] = {name: os.environ.get(_setting_name(name)) for name in cls.model_fields}
         given = {name: value for name, value in given.items() if value}
         given |= {name.removeprefix(PREFIX).lower(): settings[name] for name in settings if name.startswith(PREFIX)}
         # An empty value means unset, except where it can mean an empty list.
         given = {
             n: v for n, v in given.items() if v not in (None, "") or (v == "" and n in ("providers", "skip_sites"))
         }
-        return validated(cls, given, "setting", _spell)
+        return validated(cls, given, "setting", _setting_name)
 
     @property
     def user_agent(self) -> str | None:
@@ -191,7 +194,7 @@ class Config(BaseModel, frozen=True):
         return [*(provider for provider in available if provider.name in self.providers), *own]
 
     def skips(self, site: str, *, is_seed: bool) -> bool:
-        """Whether a stored site is left alone. Only a list of the user's own outweighs an earlier seed."""
+        """Whether `skip_sites` excludes a stored site. An earlier seed is excluded only by a list that the user set."""
         return is_listed(site, self.skip_sites) and (not is_seed or "skip_sites" in self.model_fields_set)
 
     @field_validator("database_url")
@@ -251,7 +254,7 @@ class Config(BaseModel, frozen=True):
     def _check_providers(self) -> Self:
         for provider, needed in (("searxng", "searxng_url"), ("brave", "brave_key")):
             if provider in self.providers and not getattr(self, needed):
-                raise ValueError(f"the provider {provider} needs the setting {_spell(needed)}")
+                raise ValueError(f"the provider {provider} needs the setting {_setting_name(needed)}")
         return self
 
 
@@ -259,5 +262,5 @@ def _password_in(url: str) -> str | None:
     return urlsplit(url).password if url.startswith("http") else make_url(url).password
 
 
-def _spell(name: str) -> str:
+def _setting_name(name: str) -> str:
     return PREFIX + name.upper()

@@ -1,4 +1,4 @@
-"""The file of what the user is entitled to send to each site."""
+"""The credentials file: the cookies, headers and parameters that the user is entitled to send to each site."""
 
 import re
 import tomllib
@@ -9,7 +9,7 @@ from typing import Any
 from smartcrawler.options.inputs import as_address
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
-# Such a value may well occur in the site's own text, which hiding it everywhere would garble.
+# A short or wordlike value may occur in the site's own text, so hiding it everywhere would garble that text.
 _ORDINARY = re.compile(r".{0,5}|[a-z]{1,9}")
 _SWITCH = re.compile(r".{0,3}|true|false|accepted|agreed", re.I)
 _SETTING = re.compile(
@@ -35,7 +35,7 @@ class Credential:
 
     @property
     def plain_secrets(self) -> dict[str, str]:
-        """The short or wordlike ones, hidden where they stand as a whole value. A setting or a "yes" is none."""
+        """The short or wordlike secrets, hidden only as whole values. A setting or a "yes" is no secret."""
         ordinary = ((name, value) for name, value in self._values if _ORDINARY.fullmatch(value))
         return {value: name for name, value in ordinary if not (_SWITCH.fullmatch(value) or _SETTING.fullmatch(name))}
 
@@ -46,7 +46,7 @@ class Credential:
 
 
 def read_credentials(path: str | Path) -> dict[str, Credential]:
-    """The entries by site. Raises ValueError, whose message never quotes a value."""
+    """Read a credentials file into entries by site. Raises ValueError, whose message never quotes a value."""
     try:
         tables = tomllib.loads(Path(path).expanduser().read_text("utf-8-sig"))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Checking what a user typed: arguments, settings, sizes and times."""
+"""Checking and parsing what a user typed: arguments and settings (ours and Scrapy's), sizes, ages and times."""
 
 import re
 import time
@@ -16,8 +16,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 Moment = datetime | date | timedelta | str
 
-_SECONDS = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
-_BYTES = {
+_SECONDS_PER_UNIT = {"": 86_400, "s": 1, "h": 3_600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_BYTES_PER_UNIT = {
     "": 2**20,
     "b": 1,
     **{f"{prefix}{end}": 1024**power for power, prefix in enumerate("kmgt", 1) for end in ("", "b", "ib")},
@@ -58,15 +58,15 @@ def validated(
 
 
 def as_bytes(size: str) -> float:
-    return _measure(size, _BYTES, "a size such as 500MB")
+    return _parse_quantity(size, _BYTES_PER_UNIT, "a size such as 500MB")
 
 
 def as_seconds(age: str) -> float:
-    return _measure(age, _SECONDS, "an age such as 90d")
+    return _parse_quantity(age, _SECONDS_PER_UNIT, "an age such as 90d")
 
 
 def as_timestamp(given: Moment) -> float:
-    """A time, or an age before now. A time without a zone is in UTC, as those in feeds are.
+    """Convert a time, or an age before now, to seconds since the epoch. A time without a zone is in UTC, as in feeds.
 
     >>> as_timestamp("1970-01-02"), as_timestamp(date(1970, 1, 2)), as_timestamp("1970-01-02T01:00+01:00")
     (86400.0, 86400.0, 86400.0)
@@ -79,11 +79,13 @@ def as_timestamp(given: Moment) -> float:
     except ValueError:
         if text.isdecimal():
             raise ValueError(f"{text!r} is neither a date such as 2026-05-01 nor an age such as 30d") from None
-        return time.time() - _measure(text, _SECONDS, "a date such as 2026-05-01, or an age such as 30d")
+        return time.time() - _parse_quantity(
+            text, _SECONDS_PER_UNIT, "a date such as 2026-05-01, or an age such as 30d"
+        )
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def _measure(text: str, units: dict[str, int], wanted: str) -> float:
+def _parse_quantity(text: str, units: dict[str, int], wanted: str) -> float:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
     if not (match and match[2] in units):
         raise ValueError(f"{text!r} is not {wanted}")
@@ -91,7 +93,7 @@ def _measure(text: str, units: dict[str, int], wanted: str) -> float:
 
 
 def check_scrapy_settings(settings: BaseSettings) -> None:
-    """Scrapy would only fail on a mistyped number or switch once the crawl is under way."""
+    """Refuse a mistyped number or switch in Scrapy's settings, on which Scrapy would fail only during the crawl."""
     for name in settings:
         default, value = getattr(default_settings, name, None), settings[name]
         if isinstance(value, str) and isinstance(default, (int, float)):

@@ -26,7 +26,7 @@ def as_address(text: str) -> Address:
 
 
 def is_known_host(text: str) -> bool:
-    """Whether text starts with a host under a real or a local domain, as a name with a full stop in it does not.
+    """Whether text starts with a host under a real or a local domain, unlike a name that merely has a full stop.
 
     >>> is_known_host("st-andrews.ac.uk/library"), is_known_host("St.Andrews")
     (True, False)

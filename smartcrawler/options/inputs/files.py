@@ -17,7 +17,7 @@ from smartcrawler.pages.encoding import decode
 
 TITLE_ROWS = 10  # the rows in which a table's header is looked for
 
-_LONGEST_NAME = 1000
+_MAX_FILE_NAME_LENGTH = 1000
 # Moldova's hosts end in .md, so only the usual names of such lists count as files.
 _FILE_NAME = re.compile(
     r"[^\s,?]*\.(?:txt|csv|tsv|lst|list|log|xlsx?|ods|jsonl?|html?|markdown)|(?:[.~]{0,2}[/\\]|[a-z]:\\).*"
@@ -25,13 +25,13 @@ _FILE_NAME = re.compile(
     re.I,
 )
 _BULLET = re.compile(r"^(?:[-*+•]|\d{1,4}[.)])(?:\s+(?:\[[ x]\]\s+)?|(?=https?://|www\.))")
-# A comment, though a column may be headed "#" and hold "#1"; Excel's line for the delimiter; a rule in Markdown.
+# Lines to skip: a comment (but a column may be headed "#" and hold "#1"), Excel's "sep=" line, a Markdown rule.
 _NO_ENTRY = re.compile(r"\s*#(?!\d*[,;\t]).*|sep=.\s*|[\s|:=*_`-]+")
 _URL_KEYS = {"url", "uri", "link", "href"}
 
 
 class Note(NamedTuple):
-    """What the user is told of how a file was read."""
+    """A message for the user about how a file was read."""
 
     text: str
     is_warning: bool = False
@@ -41,7 +41,7 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     line: str = ""
-    """As it was written, in a text file."""
+    """The row as it was written, if it comes from a text file."""
     links: tuple[str, ...] = ()
     """In a workbook, where each cell's hyperlink leads."""
 
@@ -58,22 +58,22 @@ class Sheet:
     name: str
     rows: list[Row]
     is_table: bool = True
-    """False for text whose commas may just as well be commas."""
+    """False for plain text, whose commas may be punctuation and not delimiters."""
     unit: str = "line"
 
 
 def looks_like_file(text: str) -> bool:
-    """By its spelling alone.
+    """Whether text looks like a file's name, by its spelling alone.
 
     >>> looks_like_file("seeds.txt"), looks_like_file("example.org/seeds.txt")
     (True, False)
     """
     is_on_a_host = SCHEME.match(text) or ("/" in text and LIKE_URL.match(text))
-    return len(text) <= _LONGEST_NAME and bool(_FILE_NAME.fullmatch(text)) and not is_on_a_host
+    return len(text) <= _MAX_FILE_NAME_LENGTH and bool(_FILE_NAME.fullmatch(text)) and not is_on_a_host
 
 
 def file_or_text(text: str) -> Path | str:
-    """What the command line means by it: a file, if there is one of that name or the name looks like one's."""
+    """Return a command-line value as a Path if such a file exists or it looks like a file's name, else as text."""
     if not text or SCHEME.match(text) or "\n" in text:
         return text
     try:
@@ -85,7 +85,7 @@ def file_or_text(text: str) -> Path | str:
 
 
 def read_file(path: Path) -> list[Sheet]:
-    """Raises ValueError, which names the file."""
+    """Read a workbook, JSON, HTML or text file into sheets. Raises ValueError, which names the file."""
     name, content = str(path), _content_of(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook(name, content)
@@ -109,7 +109,7 @@ def _content_of(path: Path) -> bytes:
 def _text(name: str, text: str, suffix: str) -> Sheet:
     lines = re.split(r"\r\n?|\n", text)
     declared = re.fullmatch(r"sep=(.)", lines[0].strip(" "))
-    # Blanked, not removed, so that the others keep their numbers.
+    # Skipped lines are blanked, not removed, so that the others keep their numbers.
     lines = ["" if _NO_ENTRY.fullmatch(line) else line for line in lines]
     written = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
     tabled = {number: _table_cells(line) for number, line in written if line[0] == line[-1] == "|"}
@@ -118,7 +118,7 @@ def _text(name: str, text: str, suffix: str) -> Sheet:
     if suffix in (".md", ".markdown") or (suffix not in (".csv", ".tsv") and _is_bulleted(written)):
         items = ((number, _BULLET.sub("", line).strip("*`")) for number, line in written)
         return Sheet(name, [Row(number, [item], item) for number, item in items if item], is_table=False)
-    delimiter = declared[1] if declared else max("\t;,", key=lambda mark: _use_of(mark, written))
+    delimiter = declared[1] if declared else max("\t;,", key=lambda mark: _count_lines_with(mark, written))
     is_table = bool(declared) or suffix in (".csv", ".tsv") or (delimiter == "\t" and "\t" in text.strip())
     # A quote that is never closed would swallow the rest of the file.
     spans_lines = is_table and text.count('"') % 2 == 0
@@ -131,8 +131,8 @@ def _is_bulleted(lines: list[tuple[int, str]]) -> bool:
     return 2 * len(bullets) > len(lines) and (len(set(bullets)) > 1 or not bullets[0][0].isdigit())
 
 
-def _use_of(delimiter: str, lines: list[tuple[int, str]]) -> int:
-    """In how many lines it stands outside quotes."""
+def _count_lines_with(delimiter: str, lines: list[tuple[int, str]]) -> int:
+    """Count how many of the first 100 lines have the delimiter outside quotes."""
     return sum(delimiter in re.sub(r'"[^"]*"', "", line) for _, line in lines[:100])
 
 
@@ -177,7 +177,7 @@ def _workbook(name: str, content: bytes) -> list[Sheet]:
 
 
 def _json(name: str, text: str) -> Sheet:
-    """A list's strings or objects, wherever it stands. Objects make a table with their keys as its header."""
+    """Read the strings or objects of a JSON list, however nested. Objects make a table with their keys as header."""
     try:
         try:
             value = json.loads(text)

@@ -13,13 +13,13 @@ _HEADERS = (
     re.compile(r"(?:search[ _]?)?(?:terms?|keywords?|phrases?|search(?:es)?)", re.I),
     re.compile(r"entit(?:y|ies)|names?", re.I),
 )
-"""What a column of queries is called, the surest names first."""
+"""The headers that name a column of queries, the surest first."""
 _PUNCTUATED = re.compile(r'[^,;\t"]*(?:, [^,;\t"]*)+')  # its commas have a space after them, as in 'Ansty, Jo'
 _CODE = re.compile(r"(?:\S*\d\S*(?: [\d:]+)?)?")  # a number, a date or an id; or nothing
 
 
 def read_queries(given: str | Path, notes: list[Note] | None = None) -> list[str]:
-    """The distinct queries. What the user should know of how a file was read is added to `notes`."""
+    """Return the distinct queries in a text or a file. Messages on how a file was read are added to `notes`."""
     if isinstance(given, str):
         return _distinct(re.split(r"[,\n]", given))
     notes = [] if notes is None else notes
@@ -55,7 +55,7 @@ def _named_column(sheet: Sheet, names: Sequence[re.Pattern[str]] = _HEADERS) -> 
     """The header that names a column of queries, and that column."""
     for index, row in enumerate(sheet.rows[:TITLE_ROWS]):
         above, below = sheet.rows[:index], sheet.rows[index + 1 : index + 2]
-        # Only titles may stand above it: narrower than the table, or a single line that is set apart.
+        # Only titles may stand above a header: rows narrower than the table, or a single line that is set apart.
         heads_table = all(title.width < row.width <= len(first.cells) for title in above for first in below or above)
         is_set_apart = len(above) == 1 and row.number > above[0].number + 1
         for pattern in names if heads_table else names[:1] if is_set_apart else ():
@@ -66,7 +66,10 @@ def _named_column(sheet: Sheet, names: Sequence[re.Pattern[str]] = _HEADERS) -> 
 
 
 def _guessed_column(sheet: Sheet) -> tuple[Row | None, int]:
-    """The first column that is not all numbers or codes. The first row is a header if it has words over such."""
+    """Guess the header and the column of queries, which is the first column that is not all numbers or codes.
+
+    The first row is a header if it has words above a column of codes.
+    """
     if not _is_grid(sheet):
         return None, 0
     first, *body = (row for row in sheet.rows if len(row.cells) > 1)
@@ -83,7 +86,7 @@ def _is_grid(sheet: Sheet) -> bool:
 
 
 def _whole(row: Row, sheet: Sheet) -> str:
-    """A row of a list with one column. In plain text, quotes are the query's own."""
+    """Return a whole row as one query, for a list with one column. In plain text, quotes belong to the query."""
     is_as_written = _PUNCTUATED.fullmatch(row.line) or (row.line and not sheet.is_table)
     return row.line if is_as_written else next(filter(None, row.cells))
 

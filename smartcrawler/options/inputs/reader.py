@@ -15,11 +15,11 @@ from smartcrawler.pages.text import clean
 
 @dataclass
 class InputReader:
-    """Its methods take text, a path or a list of those, and raise ValueError."""
+    """Reads seeds and queries from text, a path or a list of those. Its methods raise ValueError."""
 
     caller: Caller
     notes: list[Note] = field(default_factory=list)
-    """What the user should know of how they were read."""
+    """Messages for the user on how the inputs were read."""
 
     def seeds(self, given: Any) -> list[Seed]:
         seeds: dict[str, Seed] = {}
@@ -41,7 +41,7 @@ class InputReader:
         return "only a pathlib.Path names a file" if self.caller.is_user else "no file is read for a server's client"
 
     def _listed_queries(self, given: list[Any] | tuple[Any, ...]) -> Iterator[str]:
-        """A member is one query, whatever commas it has."""
+        """Yield a list's queries. A string is one query, whatever commas it has, and a path is read as a file."""
         for member in given:
             yield from self.queries(member) if isinstance(member, PathLike) else [clean(_as_text(member))]
 
@@ -55,7 +55,7 @@ class InputReader:
 
 
 def _as_text(given: Any) -> str:
-    """A table's empty cell is None or NaN, which must not become a word."""
+    """Convert a string or an integer to text. Refuse the rest: a table's None or NaN must not become a word."""
     if not isinstance(given, (str, int)):
         raise ValueError(f"must be text, a path or a list of those, which {repr(given)[:40]} is not")
     return str(given)

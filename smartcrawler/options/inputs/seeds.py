@@ -32,8 +32,8 @@ _HEADERS = (
     re.compile(r"web ?sites?|home ?page|links?|href|(?:web )?address|domains?|host(?:name)?s?", re.I),
     re.compile(r"sites?|page|(?:.*[\W_])?(?:ur[li]s?|seeds?|web ?sites?|home ?page|links?)(?:[\W_].*)?", re.I),
 )
-"""What a column of URLs is called, the surest names first."""
-_NAMED_SKIPS = 10
+"""The headers that name a column of URLs, the surest first."""
+_MAX_SKIP_WARNINGS = 10
 
 
 class Seed(NamedTuple):
@@ -60,7 +60,7 @@ class _Entry(NamedTuple):
 
 
 def read_seeds(given: str | Path, notes: list[Note] | None = None) -> list[Seed]:
-    """The distinct seeds. What the user should know of how a file was read is added to `notes`.
+    """Return the distinct seeds in a text or a file. Messages on how a file was read are added to `notes`.
 
     >>> [seed.address.key for seed in read_seeds("http://a.org/x,1,b.org, c.org")]
     ['a.org/x,1', 'b.org/', 'c.org/']
@@ -90,8 +90,8 @@ def _seeds_on(sheet: Sheet, notes: list[Note]) -> list[Seed]:
                 if " " in url:
                     told = f"{sheet.name}, {sheet.unit} {number}, is read as one URL with spaces: {url}"
                     notes.append(Note(told, is_warning=True))
-    if len(skipped) > _NAMED_SKIPS:
-        skipped[_NAMED_SKIPS:] = [f"{sheet.name}: {len(skipped) - _NAMED_SKIPS:,} more entries are skipped"]
+    if len(skipped) > _MAX_SKIP_WARNINGS:
+        skipped[_MAX_SKIP_WARNINGS:] = [f"{sheet.name}: {len(skipped) - _MAX_SKIP_WARNINGS:,} more entries are skipped"]
     notes += [Note(text, is_warning=True) for text in skipped]
     if seeds:
         notes.append(Note(f"Took {counted(len(_distinct(seeds)), 'seed')} from {where}{sheet.name}"))
@@ -132,7 +132,7 @@ def _names_columns(row: Row) -> bool:
 
 
 def _best_column(header: Row, body: list[Row]) -> int:
-    """Of the columns with many URLs, the one with the surest name, then with most URLs, then with most full ones."""
+    """Choose the column of URLs: of those with many, by the surest name, then most URLs, then most with a scheme."""
     columns = [[row.cell(n) for row in body] for n in range(max(len(row.cells) for row in body))]
     counts = [sum(map(_has_url, cells)) for cells in columns]
 
@@ -144,7 +144,7 @@ def _best_column(header: Row, body: list[Row]) -> int:
 
 
 def _own_entries(row: Row, *, is_grid: bool) -> Iterator[_Entry]:
-    """With no header to go by, a row's URLs are those of its cells that look most like one."""
+    """Yield the cells of a row that look most like URLs, for a sheet with no header to go by."""
     cells = list(filter(None, row.cells))
     is_split = (
         is_grid or not row.line or "\t" in row.line or row.line.startswith('"') or all(map(LIKE_URL.match, cells))

@@ -11,7 +11,7 @@ from smartcrawler.pages.urls import Address
 
 Word = Literal["accepted", "rejected", "cleared"]
 
-_WORDS: dict[str, Word] = {
+_VERDICT_BY_WORD: dict[str, Word] = {
     **dict.fromkeys(("accepted", "accept", "a", "yes", "y", "keep", "true", "1"), "accepted"),
     **dict.fromkeys(("rejected", "reject", "r", "no", "n", "drop", "false", "0"), "rejected"),
     **dict.fromkeys(("cleared", "clear"), "cleared"),
@@ -26,7 +26,7 @@ class Vetting(NamedTuple):
     verdict: Word | None = None
     note: str | None = None
     as_of: float | None = None
-    """Until when the user knew of the site's verdicts. One that was stored later is not replaced."""
+    """The time up to which the user had seen the site's verdicts. A verdict that was stored later is not replaced."""
 
 
 def seen_as_of(vetted_at: str) -> float:
@@ -39,15 +39,16 @@ def seen_as_of(vetted_at: str) -> float:
 
 
 def as_verdict(text: str) -> Word | None:
-    """
+    """Return the verdict that a word stands for, or None.
+
     >>> as_verdict(" Yes"), as_verdict("rejected"), as_verdict("maybe")
     ('accepted', 'rejected', None)
     """
-    return _WORDS.get(text.strip().lower())
+    return _VERDICT_BY_WORD.get(text.strip().lower())
 
 
 def read_vettings(path: Path) -> list[Vetting]:
-    """One for each row with a verdict or a note. Raises ValueError, which names the first row that is wrong."""
+    """Read a Vetting from each row with a verdict or a note. Raises ValueError, which names the first wrong row."""
     tables = [(sheet, header) for sheet in read_file(path) if (header := _header_of(sheet))]
     if not tables:
         raise ValueError(f"{path} needs the columns site and verdict, as report -O writes them")
@@ -63,7 +64,7 @@ def _header_of(sheet: Sheet) -> tuple[int, list[str]] | None:
 
 
 def _vettings_in(sheet: Sheet, header_at: int, names: list[str], saved_at: float) -> Iterator[Vetting]:
-    """A file that does not say when its sites had been vetted is as old as its last saving."""
+    """Yield a sheet's vettings. Without a `vetted_at` column, they date from when the file was last saved."""
     site_column = next(name for name in _SITE_COLUMNS if name in names)
     for row in sheet.rows[header_at + 1 :]:
         site, word, note = (row.cell(names.index(n)) if n in names else "" for n in (site_column, "verdict", "note"))
@@ -79,5 +80,5 @@ def _vettings_in(sheet: Sheet, header_at: int, names: list[str], saved_at: float
 
 
 def _unescaped(cell: str) -> str:
-    """Without the apostrophe that has kept a spreadsheet from running it."""
+    """Remove the apostrophe that an export adds to keep a spreadsheet from running a cell as a formula."""
     return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
