@@ -21,7 +21,7 @@ class Pipeline(ABC):
         return cls(context)
 
     def process_item(self, item: Any) -> Any:
-        """The rows that end a feed come from the database, and pass by untouched."""
+        """Process a row, unless the feed is ending: those last rows come from the database, and pass untouched."""
         if not self.context.feed.is_ending:
             self.process(item)
         return item

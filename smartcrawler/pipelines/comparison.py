@@ -10,8 +10,8 @@ from smartcrawler.pipelines.base import Pipeline, reading_of
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.topic.sample import commonest_words, prose_of
 
-_PROSE_LINE = 50  # characters, from which a line is prose and not a menu's entry
-_LINES = 20  # from which the snippet is cut
+_MIN_PROSE_LINE_LENGTH = 50  # a line this long is prose, not a menu's entry
+_SNIPPET_LINES = 20  # the lines from which the snippet is cut
 
 
 class TextComparisonPipeline(Pipeline):
@@ -44,5 +44,7 @@ class TextComparisonPipeline(Pipeline):
 
 def _from_first_prose(page: Page, keyword: Keyword) -> str:
     """The text from the first sentence with the keyword, since the very first mention is often in a menu."""
-    starts = (n for n, line in enumerate(page.lines[:2000]) if len(line) >= _PROSE_LINE and keyword.count(line))
-    return page.text if (start := next(starts, None)) is None else " ".join(page.lines[start : start + _LINES])
+    starts = (
+        n for n, line in enumerate(page.lines[:2000]) if len(line) >= _MIN_PROSE_LINE_LENGTH and keyword.count(line)
+    )
+    return page.text if (start := next(starts, None)) is None else " ".join(page.lines[start : start + _SNIPPET_LINES])

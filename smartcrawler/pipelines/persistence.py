@@ -12,11 +12,11 @@ class PersistencePipeline(Pipeline):
     """Stores each page, document and record, as the pipelines before it have left it."""
 
     def open_spider(self) -> None:
-        """Open the database now: its failure then fails the crawl's start, before a feed has been overwritten."""
+        """Open the database now, so that a failure ends the crawl before a feed has been overwritten."""
         _ = self.context.database
 
     def process_item(self, item: Any) -> Any:
-        """A stored row that has passed the earlier pipelines before goes on as it is stored, not changed twice."""
+        """Store a new row. For a row that is already stored, pass on the stored version, so it is not changed twice."""
         return self.context.feed.as_stored or super().process_item(item)
 
     def process(self, item: Any) -> None:

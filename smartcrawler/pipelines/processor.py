@@ -6,7 +6,10 @@ from smartcrawler.signals import feed_ending
 
 
 class ItemProcessor(ItemPipelineManager):
-    """Site and form rows are final only at the end, however the crawl ends, and must pass open pipelines too."""
+    """Sends `feed_ending` before the pipelines close, however the crawl ends.
+
+    Site and form rows are final only then, and must pass through open pipelines too.
+    """
 
     async def close_spider_async(self) -> None:
         assert self.crawler
