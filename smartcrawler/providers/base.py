@@ -1,4 +1,4 @@
-"""The interface that every provider has."""
+"""The interface of a provider, helpers for its queries and hits, and checks of the contact that it is sent."""
 
 import json
 import re
@@ -14,10 +14,10 @@ from smartcrawler.pages.urls import domain_of, host_of, locate, resolve
 QueryKind = Literal["keyword", "backlink", "narrow", "related"]
 QUERY_KINDS: frozenset[QueryKind] = frozenset(get_args(QueryKind))
 
-_SNIPPET_LENGTH = 1000
+_MAX_SNIPPET_LENGTH = 1000
 
-_ACCEPTED = re.compile(r"[\w.+-]+@[\w-]+\.[a-z]{2}|https?://[\w.-]|\[\[[Uu]ser:[^\]]+\]\]", re.I)
-_EXAMPLE = re.compile(r"(?<![\w-])example\.(?:org|com|net)\b", re.I)
+_VALID_CONTACT = re.compile(r"[\w.+-]+@[\w-]+\.[a-z]{2}|https?://[\w.-]|\[\[[Uu]ser:[^\]]+\]\]", re.I)
+_EXAMPLE_DOMAIN = re.compile(r"(?<![\w-])example\.(?:org|com|net)\b", re.I)
 
 
 class Query(NamedTuple):
@@ -34,7 +34,7 @@ class Hit(NamedTuple):
     title: str = ""
     snippet: str = ""
     endpoints: tuple[str, ...] = ()
-    """Where a registry says that its site gives records."""
+    """The URLs at which, according to a registry, the hit's site serves records."""
 
 
 @dataclass(slots=True)
@@ -45,7 +45,7 @@ class Answer:
 
 
 class ProviderError(Exception):
-    """A reply that is no answer."""
+    """A call to a provider brought no usable answer."""
 
 
 class NoReplyError(ProviderError):
@@ -71,7 +71,7 @@ class Provider(ABC):
     kinds: ClassVar[frozenset[QueryKind]] = QUERY_KINDS
     """The queries that it can answer."""
     is_download: ClassVar[bool] = False
-    """Whether its reply is one file for all queries, which is kept."""
+    """Whether the reply is one file for all queries, which is cached."""
     may_store_text: ClassVar[bool] = True
     refusal_advice: ClassVar[str] = "check its address"
 
@@ -90,7 +90,7 @@ class Provider(ABC):
         return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(self.parameters(query))}"
 
     def read(self, query: Query, status: int, body: bytes) -> Answer:
-        """The answer in a reply. No hits is an answer; anything else raises ProviderError."""
+        """Parse a reply into an Answer, which may have no hits. Any other reply raises ProviderError."""
         if status != 200:
             raise self._error(status, body)
         try:
@@ -101,7 +101,7 @@ class Provider(ABC):
             raise ProviderError(f"its reply is not the JSON that its API describes ({cause})") from error
 
     def is_whole(self, body: bytes) -> bool:
-        """Whether a download is fit to be kept."""
+        """Whether a download is complete, and so may be cached."""
         return True
 
     def _decode(self, body: bytes) -> Any:
@@ -116,11 +116,11 @@ class Provider(ABC):
 
     @abstractmethod
     def parameters(self, query: Query) -> Mapping[str, str | int]:
-        """The query string of the GET request that asks this."""
+        """Return the query-string parameters of the GET request for a query."""
 
     @abstractmethod
     def answer(self, query: Query, reply: Any) -> Answer:
-        """The hits in the decoded JSON. It may raise LookupError or TypeError if that has another shape."""
+        """Return the hits in the decoded JSON. May raise LookupError or TypeError if the JSON has another shape."""
 
 
 def hits_in(results: Iterable[Any], snippet_field: str) -> list[Hit]:
@@ -133,14 +133,15 @@ def hits_in(results: Iterable[Any], snippet_field: str) -> list[Hit]:
 
 
 def _tidied(hit: Hit) -> Hit | None:
-    """None if it names no web page, so that one bad result does not spoil the rest."""
+    """Clean a hit's texts. Return None if it names no web page, so that one bad result does not spoil the rest."""
     url, title, snippet = (clean(str(part or "")) for part in (hit.url, hit.title, hit.snippet))
     address = resolve(url, "about:blank")
-    return Hit(address.url, title, snippet[:_SNIPPET_LENGTH], hit.endpoints) if address else None
+    return Hit(address.url, title, snippet[:_MAX_SNIPPET_LENGTH], hit.endpoints) if address else None
 
 
 def bare_host(site: str) -> str:
-    """
+    """Return a site's host without its port and 'www.'.
+
     >>> bare_host("www.birds.example.org:8080")
     'birds.example.org'
     """
@@ -148,7 +149,7 @@ def bare_host(site: str) -> str:
 
 
 def as_plain_words(text: str) -> str:
-    """Text that no engine reads as a command or an operator.
+    """Strip from text whatever an engine would read as a command or an operator.
 
     >>> as_plain_words('!images C++ -heron site:example.org "grey" OR egret')
     'images C++ heron site example.org grey or egret'
@@ -159,18 +160,18 @@ def as_plain_words(text: str) -> str:
 
 
 def is_placeholder(contact: str) -> bool:
-    """Whether it is an e-mail address from a manual. All who sent that one would share a rate limit."""
-    return "@" in contact and bool(_EXAMPLE.search(contact))
+    """Whether a contact is an example e-mail address from a manual. All who sent that one would share a rate limit."""
+    return "@" in contact and bool(_EXAMPLE_DOMAIN.search(contact))
 
 
 def contact_problem(contact: str | None) -> str | None:
-    """Why Wikipedia will not take this for a contact, if it will not.
+    """Say why Wikipedia would not accept a contact, or return None if it would.
 
     >>> [contact_problem(text) is None for text in ("https://uni.edu/~me", "www.uni.edu/~me", "you@example.org")]
     [True, False, False]
     """
     if not contact:
         return "is not set"
-    if _EXAMPLE.search(contact):
+    if _EXAMPLE_DOMAIN.search(contact):
         return "is an example, not your own address"
-    return None if _ACCEPTED.search(contact) else "is no e-mail address, http(s):// URL or [[User:Name]]"
+    return None if _VALID_CONTACT.search(contact) else "is no e-mail address, http(s):// URL or [[User:Name]]"

@@ -49,7 +49,7 @@ class Marginalia(Provider):
         return {**super().headers, "API-Key": self.key or "public"}
 
     def parameters(self, query: Query) -> dict[str, str | int]:
-        # It indexes a link under its exact host and under its top domain.
+        # Marginalia indexes a link under its exact host and under its top domain.
         text = f"links:{host_of(query.text)}" if query.kind == "backlink" else as_plain_words(query.text)
         language = self.language if self.language in self._LANGUAGES else "en"
         return {"query": text, "count": 100, "page": query.cursor or 1, "lang": language}
@@ -119,5 +119,5 @@ def without_tags(highlighted: str) -> str:
 
 
 def _words_or_host(query: Query) -> str:
-    """An engine with no link index is asked for pages that name the host."""
+    """Return a query's text for an engine with no link index. A backlink query becomes a search for the host's name."""
     return f'"{bare_host(query.text)}"' if query.kind == "backlink" else as_plain_words(query.text)

@@ -14,10 +14,10 @@ from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, unacce
 from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, hits_in
 
 _PAGE_SIZE = 100
-_SHORTEST_PREFIX = 4  # a shorter one would match unrelated words
+_MIN_PREFIX_LENGTH = 4  # a shorter one would match unrelated words
 _ENDPOINT_TYPES = ("ckan:package-search", "oaipmh20", "dcatus11", "ogcrecordsapi", "opensearch", "sru")
-_ENDPOINTS = 2  # of one catalogue, which are tried
-_LIST_BYTES = 512 * 2**20  # unpacked; the list has 39 MB
+_MAX_ENDPOINTS = 2  # tried for one catalogue
+_MAX_LIST_BYTES = 512 * 2**20  # unpacked; the list has 39 MB
 
 
 class DataCite(Provider):
@@ -94,18 +94,19 @@ def _root(word: str) -> str:
 
 
 def _as_prefix(word: str) -> str:
-    """
+    """Turn a word into a wildcard query for all its forms, unless the prefix would be too short.
+
     >>> [_as_prefix(word) for word in ("birds", "chemistry", "cat")]
     ['bird*', 'chemistr*', 'cat']
     """
     prefix = _root(word)
-    return f"{prefix}*" if len(prefix) >= _SHORTEST_PREFIX and not is_unspaced(word) else word
+    return f"{prefix}*" if len(prefix) >= _MIN_PREFIX_LENGTH and not is_unspaced(word) else word
 
 
 def _unpacked(body: bytes) -> bytes:
     try:
         with zstd.open(BytesIO(body)) as file:
-            return file.read(_LIST_BYTES)
+            return file.read(_MAX_LIST_BYTES)
     except (zstd.ZstdError, EOFError) as error:
         raise ProviderError("its file is not whole, or not Zstandard") from error
 
@@ -127,11 +128,11 @@ def _endpoints(entry: dict[str, Any]) -> tuple[str, ...]:
     urls = {
         str(each.get("type")): str(each.get("url")) for each in entry.get("endpoints") or () if isinstance(each, dict)
     }
-    return tuple(urls[kind] for kind in _ENDPOINT_TYPES if kind in urls)[:_ENDPOINTS]
+    return tuple(urls[kind] for kind in _ENDPOINT_TYPES if kind in urls)[:_MAX_ENDPOINTS]
 
 
 def _lines_with(listed: bytes, start: str) -> Iterator[bytes]:
-    """The lines with this start of a word, in any usual case. Parsing all lines would take a second."""
+    """Return the lines that contain `start` in any usual case. Parsing all lines would take a second."""
     lowered, spans = listed.lower(), set()
     for spelling in {form.encode().lower() for form in (start, unaccented(start), start.title(), start.upper())}:
         end = 0
