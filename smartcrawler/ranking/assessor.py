@@ -15,8 +15,8 @@ from smartcrawler.topic.vocabulary import Vocabulary
 
 # Set by hand against the harvest benchmark.
 _MAX_CITERS = 30  # linking sites that count towards a site's relevance
-_SITES_OF_A_LIST = 5  # the fewest that a page's body links to, for it to be a list of links
-_LIST_TITLE_SCORE = 0.25  # from which its title has a whole term of the topic
+_MIN_SITES_IN_LIST = 5  # a page whose body links to this many sites is a list of links
+_MIN_LIST_TITLE_SCORE = 0.25  # a title with this score has a whole term of the topic
 
 
 class Assessor:
@@ -82,5 +82,5 @@ class Assessor:
     def _listed_on(self, page: FetchResult, outer: list[Link]) -> Collection[str]:
         """The sites that a page names, if it is a list of links with the topic in its title."""
         named = {link.address.site for link in outer if link.kind == "body"}
-        is_list = len(named) >= _SITES_OF_A_LIST and page.score > 0
-        return named if is_list and self._keyword.score(page.title, "") >= _LIST_TITLE_SCORE else ()
+        is_list = len(named) >= _MIN_SITES_IN_LIST and page.score > 0
+        return named if is_list and self._keyword.score(page.title, "") >= _MIN_LIST_TITLE_SCORE else ()

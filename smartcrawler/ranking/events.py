@@ -30,15 +30,15 @@ class Candidate:
     features: tuple[str, ...] = ()
     parent: "Candidate | None" = None
     p_form: float = 0.0
-    """The probability that it leads to a search form."""
+    """The probability that the link leads to a search form."""
     p_new_sites: float = 0.0
-    """The probability that its page links to new sites."""
+    """The probability that the link's page links to new sites."""
     score: float = 0.0
     """For an entry, how well the text that named it matches the keyword."""
     topical: bool = False
     """Whether its anchor or file name has the keyword."""
     is_urgent: bool = False
-    """Whether it goes before everything else, as a seed does."""
+    """Whether the candidate goes before everything else, as a seed does."""
     form: str = ""
     """For a candidate of the kind 'probe', the id of the form that is to get a trial query."""
 
@@ -47,11 +47,11 @@ class Sighting(NamedTuple):
     """A searchable form on a page."""
 
     form: str
-    """Its id."""
+    """The form's id."""
     proven: Role | None = None
-    """Its role, if a protocol or an earlier probe has settled that."""
+    """The form's role, if a protocol or an earlier probe has settled that."""
     odds: float = 0.0
-    """The log odds that it searches a database, by its own markup."""
+    """The log odds that the form searches a database, by its own markup."""
     target: str = ""
     in_frame: bool = False
     can_be_probed: bool = False
@@ -74,7 +74,7 @@ class FetchResult:
     title: str = ""
     score: float = 0.0
     fingerprint: str = ""
-    """Empty unless a page was read."""
+    """The fingerprint of the page's content. Empty unless a page was read."""
     is_new: bool = True
     """Whether the page says something that its site's earlier pages did not."""
     terms: dict[str, int] = field(default_factory=dict)
@@ -101,7 +101,7 @@ class ProbeResult:
     form: str
     requests: int
     role: Role | None
-    """None if they have settled nothing."""
+    """The form's role, or None if the queries have not settled it."""
     reason: str
 
 

@@ -13,14 +13,14 @@ from smartcrawler.ranking.link_tree import LinkTree
 from smartcrawler.ranking.site import RELEVANT, WORTH_EXPLORING, Exploration, Site
 
 # Set by hand against the harvest benchmark.
-_SECOND_DATABASE = 0.01  # its value, beside that of a site's first
-_LEAST_PROBE_CHANCE = 0.1  # that any box in doubt turns out to search a database
+_SECOND_DATABASE_VALUE = 0.01  # the value of a site's second database, where its first is worth 1
+_MIN_PROBE_CHANCE = 0.1  # that a doubtful search box turns out to search a database
 _NEW_SITES_PRIORITY = 0.02  # of a link whose page surely names new sites
 _TOPICAL_PRIORITY = 0.002  # added for a link that has the keyword
-_DOUBT_PER_REQUEST = 0.06  # how fast a site's priority falls with the requests spent on it
+_DECAY_PER_REQUEST = 0.06  # how fast a site's priority falls with the requests spent on it
 _RELEVANCE_POWER = 2  # the judge overrates doubtful sites, so their relevance counts to this power
 
-_LINKS_PER_PAGE_LEFT = 4  # kept waiting, to bound memory
+_LINKS_PER_PAGE_LEFT = 4  # links kept waiting for each page that a site has left, to bound memory
 _SPARE_LINKS = 400  # kept beyond those
 
 
@@ -33,13 +33,13 @@ class Bounds:
     file_types: frozenset[str] = frozenset()
     """Documents that are listed instead of fetched."""
     follows_endpoints: bool = True
-    """False where another task does."""
+    """Whether links to endpoints are followed. False where another task follows them."""
     probes: bool = False
     """Whether a form whose role is in doubt gets trial queries."""
 
 
 class Explorer:
-    """Queues and ranks each site's links. A priority is the databases expected of a request."""
+    """Queues and ranks each site's links. A priority is the number of databases that a request is expected to find."""
 
     def __init__(self, ranker: LinkRanker, bounds: Bounds, *, balanced: bool = True) -> None:
         self.ranker = ranker
@@ -124,7 +124,7 @@ class Explorer:
         self.credit(site)
 
     def credit(self, site: Site) -> None:
-        """Credit the links that led to the site's first database. A box on every page is no find."""
+        """Credit the links that led to the site's first database. A search box on every page does not count as one."""
         exploration, form = self.open(site), site.forms.settled_database
         if form and not exploration.is_credited:
             exploration.is_credited = True
@@ -134,10 +134,10 @@ class Explorer:
         if not (site.exploration and site.exploration.probes and (interest := _interest_in(site))):
             return None
         forms = site.forms
-        need = _SECOND_DATABASE if any(form.proven == "database" for form in forms.by_id.values()) else 1.0
+        need = _SECOND_DATABASE_VALUE if any(form.proven == "database" for form in forms.by_id.values()) else 1.0
         chances = ((forms.chance(forms.by_id[key]), probe) for key, probe in site.exploration.probes.items())
         chance, probe = max(chances, key=lambda option: option[0])
-        return interest * need * max(chance, _LEAST_PROBE_CHANCE), probe
+        return interest * need * max(chance, _MIN_PROBE_CHANCE), probe
 
     def best(self, site: Site) -> tuple[float, Candidate] | None:
         """The site's best link with its priority. Links that have become pointless are discarded on the way."""
@@ -155,7 +155,7 @@ class Explorer:
                 reason = "idle_parameter"
             else:
                 # Every page without a form makes it likelier that the site has none.
-                return interest * priority / (1 + _DOUBT_PER_REQUEST * site.requests), candidate
+                return interest * priority / (1 + _DECAY_PER_REQUEST * site.requests), candidate
             self.skipped[reason] += 1
             exploration.tree.discard(candidate.address.key)
         return None
@@ -178,7 +178,7 @@ class Explorer:
 
     def _priority(self, site: Site, candidate: Candidate) -> float:
         for_keyword = _TOPICAL_PRIORITY if candidate.topical else 0.0
-        need = _SECOND_DATABASE if site.forms.settled_database else 1.0
+        need = _SECOND_DATABASE_VALUE if site.forms.settled_database else 1.0
         return need * candidate.p_form + _NEW_SITES_PRIORITY * candidate.p_new_sites + for_keyword
 
 

@@ -6,7 +6,7 @@ from itertools import repeat
 from smartcrawler.topic.judges import logistic
 
 _FORGETTING = 0.5  # how far an adopted weight's variance returns to the prior's; guessed
-_KEPT = 5_000  # weights that are exported
+_MAX_EXPORTED_WEIGHTS = 5_000
 
 
 class Learner:
@@ -44,11 +44,11 @@ class Learner:
 
     def export(self) -> dict[str, list[float]]:
         """The best-known weights, each with its variance."""
-        known = sorted(self._variances, key=self._variances.__getitem__)[:_KEPT]
+        known = sorted(self._variances, key=self._variances.__getitem__)[:_MAX_EXPORTED_WEIGHTS]
         return {name: [round(self._weights[name], 3), round(self._variances[name], 4)] for name in known}
 
     def adopt(self, learned: Mapping[str, list[float]]) -> None:
-        """Start from another crawl's weights, but less sure of them."""
+        """Start from another crawl's weights, with their variances widened."""
         for name, (weight, variance) in learned.items():
             self._weights[name] = weight
             self._variances[name] = variance + _FORGETTING * (self._prior_variance - variance)

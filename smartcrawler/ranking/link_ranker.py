@@ -51,17 +51,17 @@ _FORM_PRIORS = {
 _NEW_SITES_PRIORS = {"bias": -2.5, "cue:directory": 2.5, "cue:housekeeping": -1.0, "from-centre": 0.7, "guessed": -2.0}
 _FORM_VARIANCE = 0.2  # of the prior weights: the larger, the faster they are unlearned
 _NEW_SITES_VARIANCE = 0.3
-_CREDIT = 0.6  # the share of a link's credit for a form that goes to the link before it
-_CREDITED_LINKS = 4  # on the way to a form
-_PASSED_OVER = 30  # links beside those, which count as failures
+_CREDIT_DECAY = 0.6  # the share of a link's credit for a form that goes to the link before it
+_MAX_CREDITED_LINKS = 4  # on the way to a form
+_MAX_PASSED_OVER_LINKS = 30  # unvisited links beside those, which count as failures
 _PASSED_OVER_CERTAINTY = 0.5  # the weight of such a failure
 _MANY_NEW_SITES = 4  # on one page, which count as a full success
 
-_ANCHORS_KEPT = 20_000
+_MAX_ANCHORS = 20_000
 
 
 def cues_in(*names: list[str]) -> list[str]:
-    """What an anchor or a file name suggests. A long one is a headline, whose words suggest nothing."""
+    """Return the cues that anchors or file names match. A long one is a headline, and is ignored."""
     text = " ".join(word for name in names if len(name) < 7 for word in name[:4])
     return [name for name, cue in _CUES.items() if cue.search(text)]
 
@@ -127,23 +127,23 @@ class LinkRanker:
             self._forms.learn(candidate.features, 0.0)
 
     def learn_success(self, candidate: Candidate, waiting: Iterable[Candidate]) -> None:
-        """Credit the links that led to a form. Those beside them that still wait would have been wasted."""
+        """Credit the links that led to a form. Unvisited links from the same pages count as failures."""
         path = [candidate]
-        while (parent := path[-1].parent) and parent.features and len(path) < _CREDITED_LINKS:
+        while (parent := path[-1].parent) and parent.features and len(path) < _MAX_CREDITED_LINKS:
             path.append(parent)
         if self._learns and candidate.features:
             pages = {step.parent for step in path}
-            for other in islice((other for other in waiting if other.parent in pages), _PASSED_OVER):
+            for other in islice((other for other in waiting if other.parent in pages), _MAX_PASSED_OVER_LINKS):
                 self._forms.learn(other.features, 0.0, _PASSED_OVER_CERTAINTY)
             for clicks, step in enumerate(path):
-                self._forms.learn(step.features, _CREDIT**clicks)
+                self._forms.learn(step.features, _CREDIT_DECAY**clicks)
 
     def learn_new_sites(self, candidate: Candidate, new_sites: int) -> None:
         if self._learns and candidate.features:
             self._new_sites.learn(candidate.features, min(new_sites / _MANY_NEW_SITES, 1.0))
 
     def export(self) -> dict[str, Any]:
-        anchors = {"counts": dict(self._anchors.most_common(_ANCHORS_KEPT // 10)), "seen": self._anchors_seen}
+        anchors = {"counts": dict(self._anchors.most_common(_MAX_ANCHORS // 10)), "seen": self._anchors_seen}
         return {"forms": self._forms.export(), "reach": self._new_sites.export(), "anchors": anchors}
 
     def adopt(self, learned: dict[str, Any]) -> None:
@@ -152,9 +152,9 @@ class LinkRanker:
         self._anchors, self._anchors_seen = Counter(learned["anchors"]["counts"]), learned["anchors"]["seen"]
 
     def _rarity(self, anchor: str) -> int:
-        """Count the anchor, and grade how unusual it is. One that every site has names no site's own collection."""
-        if len(self._anchors) > _ANCHORS_KEPT:
-            self._anchors = Counter(dict(self._anchors.most_common(_ANCHORS_KEPT // 2)))
+        """Count an anchor, and grade its rarity from 0 to 6. One that every site has names no site's own collection."""
+        if len(self._anchors) > _MAX_ANCHORS:
+            self._anchors = Counter(dict(self._anchors.most_common(_MAX_ANCHORS // 2)))
         self._anchors[anchor] += 1
         self._anchors_seen += 1
         return min(int(math.log(self._anchors_seen / self._anchors[anchor] + 1, 3)), 6)

@@ -9,7 +9,7 @@ from smartcrawler.ranking.events import Candidate
 
 # Set by hand against the harvest benchmark.
 _BRANCH_DEPTH = 2  # the levels of directories that are told apart
-_CROWDING = 0.1  # how fast a directory's priority falls with each visit to it
+_DECAY_PER_VISIT = 0.1  # how fast a directory's priority falls with each visit to it
 _HOME_BONUS = 1.5  # the factor for links below the entry page's own directory
 
 
@@ -18,7 +18,7 @@ def branch_of(address: Address) -> tuple[str, ...]:
 
 
 class LinkTree:
-    """Each visit to a directory lowers the priority of the links that wait below it."""
+    """A site's waiting links by directory. Each visit to a directory lowers the priority of the links below it."""
 
     def __init__(self, home: Address, *, balanced: bool = True) -> None:
         self._home = branch_of(home)
@@ -61,7 +61,7 @@ class LinkTree:
             if not heap:
                 del self._branches[branch]
                 continue
-            priority = -heap[0][0] / (1 + _CROWDING * (self._visits[branch[:1]] + self._visits[branch]) / 2)
+            priority = -heap[0][0] / (1 + _DECAY_PER_VISIT * (self._visits[branch[:1]] + self._visits[branch]) / 2)
             if self._home and branch[: len(self._home)] == self._home:
                 priority *= _HOME_BONUS
             if best is None or priority > best[0]:

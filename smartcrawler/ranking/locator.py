@@ -1,4 +1,7 @@
-"""Locating sites: who is a candidate, which ones are on the topic, and what to ask the providers."""
+"""Locating sites: which are candidates, which are on the topic, and what to ask the providers.
+
+Wikipedia names articles instead of sites, so their yield is tracked here too.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -20,50 +23,50 @@ from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.sample import Sample, Text, Verdict
 
-ARTICLE_PROVIDER = "wikipedia"
-TITLES_TAKEN = 20  # from one answer; a well-known site is cited by hundreds
+_ARTICLE_PROVIDER = "wikipedia"
+_MAX_TITLES = 20  # from one answer; a well-known site is cited by hundreds
 
-# All guessed. A yield is in promising new sites for an article, as a query's gain is.
+# These numbers are guesses. A yield is the promising new sites that an article cites, in the unit of a query's gain.
 _FIRST_YIELD = 2.0
-_RECENCY = 0.2
-_POOREST_YIELD = 0.02  # reached after some twenty articles that cite nothing new
-_UNREAD_FOR_BACKLINKS = 10  # titles that may still wait when backlinks are asked for
-_UNREAD_FOR_WORDS = 2  # and when words are
+_RECENCY_WEIGHT = 0.2  # the weight of the latest article in the yield's moving average
+_MIN_YIELD = 0.02  # reached after some twenty articles that cite nothing new
+_MAX_UNREAD_FOR_BACKLINKS = 10  # unread titles above which no backlinks are asked for
+_MAX_UNREAD_FOR_WORDS = 2  # unread titles above which no words are asked for
 
 # Set by hand against the harvest benchmark. Priorities are on the scale of a link that surely leads to a form: 1.
 _SITE_PRIORITY = 0.013  # of the entry page of a new site that is surely relevant
 _QUERY_PRIORITY = 0.01  # of a query, for each promising site that it is expected to name
-_SECOND_ENTRY = 0.1  # the share of _SITE_PRIORITY for another way into an opened site
+_SECOND_ENTRY_SHARE = 0.1  # the share of _SITE_PRIORITY for another way into an opened site
 _HOME_PAGE_BONUS = 1.01  # breaks the tie between a site's entries
 _MAX_ENTRIES = 4  # ways into one site
 _MAX_CITERS = 12  # linking sites that count as evidence for a site
-_QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
+_MAX_QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
 
 _URGENT_PRIORITY = 100.0  # above all others
 
 
 class Articles:
-    """A title is no find: it costs a request, and only the sites that its article cites count."""
+    """Tracks what Wikipedia's articles yield. Each costs a request, and only the sites that it cites count."""
 
     def __init__(self) -> None:
         self.site: Site | None = None
         self._yield = _FIRST_YIELD
 
     def note_read(self, promising_sites: float) -> None:
-        self._yield += _RECENCY * (promising_sites - self._yield)
+        self._yield += _RECENCY_WEIGHT * (promising_sites - self._yield)
 
     def gain_of(self, titles: int) -> float:
-        """What each request gains, of the call that names so many new titles and those that read them."""
+        """Return the expected gain per request, over the call that names `titles` new articles and their reading."""
         return self._yield * titles / (titles + 1)
 
     def kinds_to_ask(self, provider: str) -> Collection[QueryKind]:
-        """No more titles are asked for while earlier ones wait, or cannot be read."""
-        if provider != ARTICLE_PROVIDER or self.site is None:
+        """Return the kinds of query to ask. Wikipedia gets fewer while its articles wait, fail or yield little."""
+        if provider != _ARTICLE_PROVIDER or self.site is None:
             return QUERY_KINDS
         unread = len(self.site.entries)
-        if self.site.is_given_up or unread > _UNREAD_FOR_BACKLINKS:
+        if self.site.is_given_up or unread > _MAX_UNREAD_FOR_BACKLINKS:
             return ()
-        if unread > _UNREAD_FOR_WORDS or self._yield < _POOREST_YIELD:
+        if unread > _MAX_UNREAD_FOR_WORDS or self._yield < _MIN_YIELD:
             return {"backlink"}
         return QUERY_KINDS
 
@@ -82,7 +85,7 @@ class LocatorOptions:
     kinds: Mapping[str, Collection[QueryKind]] = field(default_factory=dict)
     """The queries that each provider can answer, if not all."""
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)
-    """The user's, by site."""
+    """The user's verdicts, by site."""
 
 
 class Locator:
@@ -141,7 +144,7 @@ class Locator:
         if site.centre_only:
             return _SITE_PRIORITY * (1 + candidate.score)  # above any new site, since a call has been spent on it
         if site.requests or site.in_flight:
-            return _SITE_PRIORITY * _SECOND_ENTRY * candidate.score
+            return _SITE_PRIORITY * _SECOND_ENTRY_SHARE * candidate.score
         return _SITE_PRIORITY * self.ranker.chance(site) * (_HOME_PAGE_BONUS if candidate.address.path == "/" else 1)
 
     def queries(self, can_ask: Callable[[str], bool]) -> Iterator[tuple[float, Query]]:
@@ -153,7 +156,7 @@ class Locator:
     def take_answer(self, answer: Answer) -> None:
         found_by: FoundBy = "backlink" if answer.query.kind == "backlink" else "search"
         sites = {locate(hit.url).site for hit in answer.hits}
-        if answer.query.provider == ARTICLE_PROVIDER and sites and sites <= set(self._options.centre_sites):
+        if answer.query.provider == _ARTICLE_PROVIDER and sites and sites <= set(self._options.centre_sites):
             self._take_titles(answer, found_by)
             return
         gain, new_sites = 0.0, 0
@@ -173,13 +176,13 @@ class Locator:
 
     def _take_titles(self, answer: Answer, found_by: FoundBy) -> None:
         """Queue the best of a list of articles, each credited with what articles have yielded."""
-        best = sorted(answer.hits, key=lambda hit: -self._keyword.score(hit.title, hit.snippet))[:TITLES_TAKEN]
+        best = sorted(answer.hits, key=lambda hit: -self._keyword.score(hit.title, hit.snippet))[:_MAX_TITLES]
         self.articles.site = site = self.site(locate(best[0].url), found_by, None)
         unread = len(site.entries)
         for link in map(_link_to, best):
             self.nominate(link, found_by, None, None)
         new = len(site.entries) - unread
-        if len(answer.hits) > TITLES_TAKEN and found_by == "backlink":
+        if len(answer.hits) > _MAX_TITLES and found_by == "backlink":
             answer = replace(answer, next_cursor=None)
         if planner := self.planners.get(answer.query.provider):
             planner.record(answer, self.articles.gain_of(new), new, lists_articles=True)
@@ -212,7 +215,7 @@ class Locator:
                 self.nominate(link, "link", site.entry.url, site)
 
     def words_on(self, site: Site) -> list[str]:
-        """The words that its records are likeliest to have: the topic's terms that it uses, and its typical words."""
+        """Return the likeliest words in a site's records: the topic's terms that it uses, and its typical words."""
         text, terms = site.text or Text({}), self._keyword.terms
         used = [term.text for term in terms if term.stems <= text.weights.keys()]
         typical = self.vocabulary.typical_words(text, 2)
@@ -227,12 +230,12 @@ class Locator:
     def relearn(self) -> None:
         if "vocabulary" not in self._options.without:
             self.vocabulary.rebuild()
-        words = self.vocabulary.best_words(_QUERY_WORDS)
+        words = self.vocabulary.best_words(_MAX_QUERY_WORDS)
         for planner in self.planners.values():
             planner.set_words(words)
 
     def is_skipped(self, site: str) -> bool:
-        """The user's verdict outweighs the list of skipped sites."""
+        """Whether a site is left out: by the user's verdict if there is one, else by the list of skipped sites."""
         verdict = self._options.verdicts.get(site)
         return not verdict.is_accepted if verdict else is_listed(site, self._options.skipped_sites)
 

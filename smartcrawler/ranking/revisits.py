@@ -10,27 +10,28 @@ from typing import NamedTuple
 from smartcrawler.ranking.events import Candidate
 
 # Changes per second, from one a second to one in thirty years. At first, all are equally likely.
-_RATES = [10 ** (-step / 2) for step in range(19)]
+_CHANGE_RATES = [10 ** (-step / 2) for step in range(19)]
 
 # All set by hand.
 NEW_LINK_CHANCE = 0.9  # that a link which a page has gained leads to a new page
-_MEMORY = 0.95  # the weight that earlier checks keep at each new one
-_MISREAD = 1e-3  # the chance that a check is wrong, so that none rules a rate out
+_HISTORY_DECAY = 0.95  # the weight that earlier checks keep at each new one
+_MISREAD_CHANCE = 1e-3  # the chance that a check is wrong, so that none rules a rate out
 _GAIN_PER_ROUND_WAITED = 0.01  # keeps busy pages from starving the others
 
 
 class History(NamedTuple):
     """How well each rate of a Poisson process explains what the checks of a page found."""
 
-    log_likelihoods: Sequence[float] = (0.0,) * len(_RATES)
+    log_likelihoods: Sequence[float] = (0.0,) * len(_CHANGE_RATES)
 
     def after(self, seconds: float, *, changed: bool) -> "History":
-        odds = (max(chance if changed else 1 - chance, _MISREAD) for chance in _chances(seconds))
+        odds = (max(chance if changed else 1 - chance, _MISREAD_CHANCE) for chance in _chances(seconds))
         updated = zip(self.log_likelihoods, odds, strict=True)
-        return History([round(_MEMORY * earlier + math.log(odd), 2) for earlier, odd in updated])
+        return History([round(_HISTORY_DECAY * earlier + math.log(odd), 2) for earlier, odd in updated])
 
     def chance_of_change(self, age: float) -> float:
-        """
+        """Return the probability that the page has changed in `age` seconds.
+
         >>> [round(History().after(3600, changed=changed).chance_of_change(3600), 1) for changed in (True, False)]
         [0.9, 0.1]
         """
@@ -43,7 +44,7 @@ class History(NamedTuple):
 
 
 def _chances(seconds: float) -> list[float]:
-    return [-math.expm1(-rate * max(seconds, 0.0)) for rate in _RATES]
+    return [-math.expm1(-rate * max(seconds, 0.0)) for rate in _CHANGE_RATES]
 
 
 def importance(score: float, *, has_form: bool) -> float:

@@ -25,10 +25,10 @@ StopRule = Literal["max_pages", "max_depth", "nothing_new", "no_links", "failure
 RELEVANT = 0.5  # the relevance from which a site is on the topic
 WORTH_EXPLORING = 0.3  # the relevance from which its links are followed
 CHALLENGES_IN_A_ROW = 3  # after which a site is left
-_FAILURES_IN_A_ROW = 10  # after which a site is left
-_JUDGED_PAGES = 6  # the most that are read to judge a site whose entry page says too little
-_STALE_SHAPE = 15  # pages in a row with nothing new, after which URLs of their shape are left
-_STALE_PART = 28  # and after which their part of the site is
+_MAX_FAILURES_IN_A_ROW = 10  # after which a site is left
+_MAX_JUDGED_PAGES = 6  # the most that are read to judge a site whose entry page says too little
+_MAX_STALE_PER_SHAPE = 15  # pages in a row with nothing new, after which URLs of their shape are left
+_MAX_STALE_PER_PART = 28  # the same for a whole part of the site
 
 _STATUS_WITHOUT_PAGES: dict[Failure | None, Status] = {
     "blocked": "blocked",
@@ -52,7 +52,7 @@ class Evidence:
     has_snippet: bool = False
     citers: dict[str, "Site"] = field(default_factory=dict)
     site_wide: bool = True
-    """Whether it has been linked from menus and footers only."""
+    """Whether the site has been linked from menus and footers only."""
 
 
 @dataclass(slots=True, eq=False)
@@ -63,11 +63,11 @@ class Exploration:
     known: set[str] = field(default_factory=set)
     parameters: IdleParameters = field(default_factory=IdleParameters)
     probes: dict[str, Candidate] = field(default_factory=dict)
-    """Those that wait, by the ids of their forms."""
+    """The waiting probes, by the ids of their forms."""
     stale: Counter[str] = field(default_factory=Counter)
     guesses: int = 0
     is_credited: bool = False
-    """Whether the links that led to its database have been credited with that."""
+    """Whether the links that led to the site's database have been credited."""
     left_by: StopRule = "no_links"
     out_links: list[Link] = field(default_factory=list)
     """Links to other sites, held back until this one proves relevant."""
@@ -84,7 +84,7 @@ class Exploration:
         if not self.stale:
             return False
         shape, part = families(address)
-        return self.stale[shape] >= _STALE_SHAPE or self.stale[part] >= _STALE_PART
+        return self.stale[shape] >= _MAX_STALE_PER_SHAPE or self.stale[part] >= _MAX_STALE_PER_PART
 
 
 @dataclass(slots=True, eq=False)
@@ -97,28 +97,28 @@ class Site:
     centre_only: bool = False
     """Whether only its centre pages are read, as on Wikipedia."""
     thorough: bool = False
-    """Whether it is explored to the end, relevant or not."""
+    """Whether the site is explored to the end, relevant or not."""
     evidence: Evidence = field(default_factory=lambda: Evidence(Text({})))
     entries: dict[str, Candidate] = field(default_factory=dict)
     endpoints: Sequence[str] = ()
-    """The URLs that a registry gives for them."""
+    """The URLs of the site's endpoints, as a registry gives them."""
     opened: int = 0
     """How many of its entries have been requested."""
     exploration: Exploration | None = None
     title: str = ""
     last_url: str = ""
     text: Text | None = None
-    """What it is judged by."""
+    """The text by which the site is judged."""
     thin_words: Counter[str] | None = None
     """The words read so far, while they are too few to judge by."""
     citers: dict[str, float] = field(default_factory=dict)
-    """The sites that link to it, each with its mentions of the keyword."""
+    """The sites that link to this one, each with its mentions of the keyword."""
     is_listed: bool = False
-    """Whether a list of links on the topic names it."""
+    """Whether a list of links on the topic names the site."""
     score: float = 0.0
-    """The probability that it is on the topic, by the judge."""
+    """The judge's probability that the site is on the topic."""
     verdict: bool | None = None
-    """Whether the user has accepted or rejected it, which outweighs the score."""
+    """Whether the user has accepted or rejected the site, which outweighs the score."""
     pages: int = 0
     relevant_pages: int = 0
     requests: int = 0
@@ -136,7 +136,7 @@ class Site:
 
     @property
     def linked_as(self) -> str:
-        """Its name in a backlink query. Link indexes fold 'www.' into a top domain, but not into a subdomain."""
+        """The site's name in a backlink query. Link indexes fold 'www.' into a top domain, but not into a subdomain."""
         has_www = (self.last_url or self.entry.url).partition("//")[2].startswith("www.")
         return f"www.{self.name}" if has_www and domain_of(self.name) != host_of(self.name) else self.name
 
@@ -158,18 +158,18 @@ class Site:
 
     @property
     def is_find(self) -> bool:
-        """Whether it is what a crawl is after: a relevant site with a database."""
+        """Whether the site is what a crawl is after: relevant, and with a database."""
         return self.role == "database" and self.is_relevant
 
     @property
     def is_undecided(self) -> bool:
-        """An entry page with hardly any text says too little, so the next pages count too."""
-        return (self.text is None or self.thin_words is not None) and self.pages < _JUDGED_PAGES
+        """Whether further pages still count towards judging the site, as those so far had too little text."""
+        return (self.text is None or self.thin_words is not None) and self.pages < _MAX_JUDGED_PAGES
 
     @property
     def is_given_up(self) -> bool:
         is_parked = self.failure == "parked" and not self.pages
-        return is_parked or self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _FAILURES_IN_A_ROW
+        return is_parked or self.challenges >= CHALLENGES_IN_A_ROW or self.failures >= _MAX_FAILURES_IN_A_ROW
 
     def note(self, result: FetchResult) -> None:
         """Count a request, and keep what it shows of the site's health."""
@@ -194,7 +194,7 @@ class Site:
         self.title, self.last_url = self.title or result.title, result.final_url
 
     def stop_rule(self, max_pages: int) -> StopRule | None:
-        """Why no more of it will be fetched, if that is so."""
+        """Return the rule by which no more of the site is fetched, or None."""
         if self.is_given_up:
             return "challenges" if self.challenges >= CHALLENGES_IN_A_ROW else "failures"
         is_spent = self.pages + self.in_flight >= max_pages or self.requests >= 3 * max_pages + 10

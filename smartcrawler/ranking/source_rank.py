@@ -6,13 +6,13 @@ from itertools import combinations
 
 from smartcrawler.pages.words import stem, words
 
-_MIRROR = 0.9  # the share of common answers from which two sources are mirrors; guessed
+_MIN_MIRROR_SHARE = 0.9  # the share of common answers from which two sources are mirrors; guessed
 _DAMPING = 0.85  # PageRank's usual value
-_ROUNDS = 50  # of the random walk
+_ITERATIONS = 50  # of the random walk
 
 
 def title_key(title: str) -> str:
-    """What two sources' titles for one thing have in common.
+    """Reduce a title to its sorted stems, so that two sources' titles for one thing compare equal.
 
     >>> title_key("Heron, Grey") == title_key("grey herons")
     True
@@ -30,7 +30,7 @@ def rank_sources(answers: Mapping[str, Set[str]]) -> dict[str, float]:
         links[first][second] = shared / len(merged[second])
         links[second][first] = shared / len(merged[first])
     shares = dict.fromkeys(merged, 1 / max(len(merged), 1))
-    for _ in range(_ROUNDS):
+    for _ in range(_ITERATIONS):
         passed = dict.fromkeys(merged, 0.0)
         for source, endorsed in links.items():
             # Weak agreement passes on little; the rest of the share goes to all alike.
@@ -46,7 +46,7 @@ def _mirror_families(answers: Mapping[str, Set[str]]) -> dict[str, list[str]]:
     families = {name: [name] for name in answers if answers[name]}
     head = {name: name for name in families}
     for (first, second), shared in _overlaps(answers).items():
-        if shared >= _MIRROR * max(len(answers[first]), len(answers[second])) and head[first] != head[second]:
+        if shared >= _MIN_MIRROR_SHARE * max(len(answers[first]), len(answers[second])) and head[first] != head[second]:
             joining = families.pop(head[second])
             families[head[first]] += joining
             head |= dict.fromkeys(joining, head[first])
