@@ -18,9 +18,9 @@ from smartcrawler.search.merging import fuse
 
 DEADLINE_SECONDS = 8.0
 
-_KEPT_SECONDS = 600
-_KEPT_QUERIES = 500
-_FAILURE_KEPT_SECONDS = 3  # for a page's second request
+_CACHE_SECONDS = 600
+_MAX_CACHED_QUERIES = 500
+_FAILURE_CACHE_SECONDS = 3  # for a page's second request
 
 
 class Outcome(NamedTuple):
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 class Engines:
-    """Answers are kept for a while. So is a provider's count of calls, but a failure only for seconds."""
+    """Asks the providers. Answers and counts of calls are kept for ten minutes, and a failure only for seconds."""
 
     def __init__(self, crawler: Crawler, config: Config) -> None:
         self._crawler, self._config = crawler, config
@@ -39,7 +39,7 @@ class Engines:
 
     def ask(self, text: str) -> dict[str, asyncio.Task[Outcome]]:
         """Start the calls that are not under way or answered already."""
-        if time.monotonic() > self._period_ends or len(self._tasks) > _KEPT_QUERIES:
+        if time.monotonic() > self._period_ends or len(self._tasks) > _MAX_CACHED_QUERIES:
             self._begin_period()
         for name in self._calls.gates:
             task = self._tasks.get(query := Query(name, "keyword", text))
@@ -50,7 +50,7 @@ class Engines:
     async def results(
         self, text: str, sites: Collection[str], limit: int, seconds: float = DEADLINE_SECONDS
     ) -> dict[str, Any]:
-        """What has arrived within so many seconds. The other calls go on."""
+        """Return the merged results that arrive within `seconds`. Slower calls go on in the background."""
         tasks = self.ask(text)
         if tasks:
             await asyncio.wait(tasks.values(), timeout=seconds)
@@ -65,7 +65,7 @@ class Engines:
     def _begin_period(self) -> None:
         self._calls = ProviderClient(self._config, DEADLINE_SECONDS, may_drop=False)
         self._tasks: dict[Query, asyncio.Task[Outcome]] = {}
-        self._period_ends = time.monotonic() + _KEPT_SECONDS
+        self._period_ends = time.monotonic() + _CACHE_SECONDS
 
     async def _call(self, calls: ProviderClient, query: Query) -> Outcome:
         gate, deadline = calls.gates[query.provider], time.monotonic() + DEADLINE_SECONDS
@@ -77,7 +77,7 @@ class Engines:
         return Outcome(answer.hits) if answer else self._forget_soon(query, gate)
 
     def _forget_soon(self, query: Query, gate: Gate) -> Outcome:
-        asyncio.get_running_loop().call_later(_FAILURE_KEPT_SECONDS, self._tasks.pop, query, None)
+        asyncio.get_running_loop().call_later(_FAILURE_CACHE_SECONDS, self._tasks.pop, query, None)
         problem = "it has had its calls for these ten minutes" if gate.is_closed else "it is resting between calls"
         return Outcome(problem=gate.problem or problem, is_throttled=gate.is_throttled)
 

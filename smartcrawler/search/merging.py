@@ -1,4 +1,4 @@
-"""Merges ranked lists of results, and the copies of one record in them."""
+"""Merges ranked lists of results by reciprocal rank fusion, and folds together the copies of one record."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -10,15 +10,15 @@ from smartcrawler.ranking.source_rank import title_key
 
 Ranked = TypeVar("Ranked")
 
-_DAMPING = 60
+_RRF_K = 60  # the usual k of reciprocal rank fusion
 
-_SHARED_WORDS = 0.8  # of the shorter description; guessed
-_NAMESAKES = 20  # with which a record is compared word by word
-_TEXT_LENGTH = 2000
+_MIN_SHARED_WORD_SHARE = 0.8  # of the shorter description; guessed
+_MAX_SAME_TITLE_RECORDS = 20  # records of the same title with which a record is compared word by word
+_MAX_TEXT_LENGTH = 2000
 
 
 def fuse(lists: Mapping[str, Sequence[Ranked]], key: Callable[[Ranked], Hashable]) -> list[dict[str, Ranked]]:
-    """Each entry once, best first, as each list that has it gives it. Ties go to the earlier list.
+    """Merge ranked lists, best first. Each entry maps a list's name to that list's copy. Ties go to the earlier list.
 
     >>> fuse({"a": ["x", "y"], "b": ["y"]}, key=str)
     [{'a': 'y', 'b': 'y'}, {'a': 'x'}]
@@ -29,11 +29,11 @@ def fuse(lists: Mapping[str, Sequence[Ranked]], key: Callable[[Ranked], Hashable
         for rank, entry in enumerate(entries, 1):
             if origin not in origins[mark := key(entry)]:
                 origins[mark][origin] = entry
-                scores[mark] += 1 / (_DAMPING + rank)
+                scores[mark] += 1 / (_RRF_K + rank)
     return [origins[mark] for mark in sorted(scores, key=lambda mark: -scores[mark])]
 
 
-class Listed(Hashable, Protocol):
+class _Listed(Hashable, Protocol):
     @property
     def site(self) -> str: ...
     @property
@@ -42,11 +42,11 @@ class Listed(Hashable, Protocol):
     def title(self) -> str: ...
 
 
-Entry = TypeVar("Entry", bound=Listed)
+Entry = TypeVar("Entry", bound=_Listed)
 
 
 def fold_copies(entries: list[Entry], read_texts: Callable[[list[Entry]], Mapping[Entry, str]]) -> list[list[Entry]]:
-    """Each record once and in order, as its entries on different sites. Only namesakes' texts are asked for."""
+    """Group entries, in order, into records with their copies on other sites. Texts are read only for shared titles."""
     by_title = defaultdict(list)
     for entry in entries:
         by_title[title_key(entry.title)].append(entry)
@@ -57,11 +57,11 @@ def fold_copies(entries: list[Entry], read_texts: Callable[[list[Entry]], Mappin
 
 
 def _copies_among(group: list[Entry], text_of: Callable[[Entry], str]) -> list[list[Entry]]:
-    """Namesakes, sorted into records. A record has one entry for each site at most, and exact repeats go."""
+    """Group entries of one title into records. A record has at most one entry per site, and exact repeats go."""
 
     @cache
     def said(entry: Entry) -> frozenset[str]:
-        return frozenset(words(text_of(entry)[:_TEXT_LENGTH])).difference(words(entry.title), STOP_WORDS)
+        return frozenset(words(text_of(entry)[:_MAX_TEXT_LENGTH])).difference(words(entry.title), STOP_WORDS)
 
     records: list[list[Entry]] = []
     lacking: dict[str, list[list[Entry]]] = {entry.site: [] for entry in group}
@@ -70,8 +70,8 @@ def _copies_among(group: list[Entry], text_of: Callable[[Entry], str]) -> list[l
         distinct.setdefault((entry.site, entry.url, text_of(entry)), entry)
     for entry in distinct.values():
         candidates = lacking[entry.site]
-        likeness = [_likeness(said(entry), said(record[0])) for record in candidates[:_NAMESAKES]]
-        if max(likeness, default=0.0) >= _SHARED_WORDS:
+        likeness = [_likeness(said(entry), said(record[0])) for record in candidates[:_MAX_SAME_TITLE_RECORDS]]
+        if max(likeness, default=0.0) >= _MIN_SHARED_WORD_SHARE:
             candidates.pop(likeness.index(max(likeness))).append(entry)
         else:
             records.append([entry])
@@ -85,7 +85,10 @@ def _are_plainly_apart(group: list[Entry]) -> bool:
 
 
 def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
-    """Another number or date makes another specimen, and a title alone proves nothing."""
+    """Return the share of the smaller set's words that the other has.
+
+    It is 0 if a number or a date differs, which makes another specimen, or if there is only a title to go by.
+    """
     fewer, more = sorted((first, second), key=len)
     if not fewer or any(not word.isalpha() for word in fewer - more):
         return 0.0

@@ -13,7 +13,7 @@ from smartcrawler.options.config import Config
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.politeness import SharedPace
 
-_TIMEOUT = 8  # a person is waiting
+_TIMEOUT_SECONDS = 8  # a person is waiting
 
 Job = Callable[[Crawler], Awaitable[None]]
 
@@ -37,10 +37,10 @@ class _Host(Spider):
 
 
 def run_beside_engine(settings: Settings, config: Config, job: Job, database: Database | None = None) -> None:
-    """Its requests keep one pace with the crawls of the database."""
+    """Run `job` beside a Scrapy engine. With a database, its requests share their pace with that database's crawls."""
     settings.set("LOG_LEVEL", "WARNING", "command")
     settings.set("RETRY_ENABLED", False, "command")
-    settings.set("DOWNLOAD_TIMEOUT", _TIMEOUT, "command")
+    settings.set("DOWNLOAD_TIMEOUT", _TIMEOUT_SECONDS, "command")
     if config.user_agent:
         settings.set("USER_AGENT", config.user_agent, "command")
     process = AsyncCrawlerProcess(settings)

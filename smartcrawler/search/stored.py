@@ -20,10 +20,10 @@ from smartcrawler.topic.similar import closest_keyword, respelled
 
 Data = dict[str, Any]
 
-_TEXT_LENGTH = 50_000  # in which a snippet is sought
-_TOPIC_MATCHES = 10  # of each kind, whose crawls are taken for the term's
-_SITES = 50  # that are offered as filters
-_BATCH = 500
+_MAX_TEXT_LENGTH = 50_000  # in which a snippet is sought
+_MAX_TOPIC_MATCHES = 10  # the best records and the best pages, whose topics are taken as the term's
+_MAX_SITE_FILTERS = 50
+_BATCH_SIZE = 500
 
 
 class _Found(NamedTuple):
@@ -59,7 +59,9 @@ def stored_results(database: Database, query: str, only: Collection[str] = (), l
         **lists,
         "counts": {source.name: len(each.entries) for source, each in found.items()},
         "at_least": [source.name for source, each in found.items() if not each.are_all],
-        "sites": [site for site, _ in Counter(copy.site for entry in entries for copy in entry).most_common(_SITES)],
+        "sites": [
+            site for site, _ in Counter(copy.site for entry in entries for copy in entry).most_common(_MAX_SITE_FILTERS)
+        ],
         "page": page,
         "next_page": page + 1 if any(len(each.entries) > end for each in found.values()) else None,
     }
@@ -72,7 +74,7 @@ def no_results(query: str) -> Data:
 
 
 def sources_for(database: Database, query: str, only: Collection[str] = ()) -> list[StoredSource]:
-    """Those of the crawl that the term names, or else of the crawls whose text matches it, or else of all crawls."""
+    """Return the sources to ask: of the crawl that the term names, else of those whose text matches, else of all."""
     topics = {topic.keyword: topic.id for topic in all_topics(database)}
     if not only and (keyword := closest_keyword(query, topics)):
         return sources_of(database, [topics[keyword]])
@@ -90,7 +92,7 @@ def _find(
     wanted: int,
     without: Collection[str] = (),
 ) -> _Found:
-    """More than are wanted, unless that is all. `without` has the keys or URLs of pages shown elsewhere."""
+    """Find more than `wanted` entries, or all there are. `without` has the keys or URLs of pages shown elsewhere."""
     conditions: list[ColumnElement[bool]] = [pages.c.listed if source is pages else records.c.withdrawn_at.is_(None)]
     conditions += [source.c.site.in_(only) if only else is_not_rejected(source)]
     search, asked = TextSearch(database, source, query), 2 * wanted + 10
@@ -106,7 +108,7 @@ def _find(
 
 
 def _distinct(matches: list[Match], without: Collection[str]) -> list[Match]:
-    """Each topic's crawl that has met a page or a record has a row for it."""
+    """Drop the matches in `without`, and repeats: a page or a record has a row for each topic that met it."""
     distinct: dict[str, Match] = {}
     for match in matches:
         distinct.setdefault(match.key, match)
@@ -114,13 +116,13 @@ def _distinct(matches: list[Match], without: Collection[str]) -> list[Match]:
 
 
 def _topics_in(found: Collection[_Found]) -> set[int]:
-    return {copy.topic for each in found for entry in each.entries[:_TOPIC_MATCHES] for copy in entry}
+    return {copy.topic for each in found for entry in each.entries[:_MAX_TOPIC_MATCHES] for copy in entry}
 
 
 def _texts(connection: Connection, matches: list[Match]) -> dict[Match, str]:
     texts: dict[int, str] = {}
-    for start in range(0, len(matches), _BATCH):
-        numbers = [match.number for match in matches[start : start + _BATCH]]
+    for start in range(0, len(matches), _BATCH_SIZE):
+        numbers = [match.number for match in matches[start : start + _BATCH_SIZE]]
         found = select(records.c.number, func.substr(records.c.text, 1, 2000)).where(records.c.number.in_(numbers))
         texts |= {row[0]: row[1] for row in connection.execute(found)}
     return {match: texts.get(match.number, "") for match in matches}
@@ -131,7 +133,7 @@ def _described(
 ) -> list[Data]:
     if not entries:
         return []
-    found = select(source.c.number, func.substr(source.c.text, 1, _TEXT_LENGTH).label("text"))
+    found = select(source.c.number, func.substr(source.c.text, 1, _MAX_TEXT_LENGTH).label("text"))
     found = found.add_columns(records.c.data) if source is records else found
     numbers = [entry[0].number for entry in entries]
     rows = {row.number: row for row in connection.execute(found.where(source.c.number.in_(numbers)))}
