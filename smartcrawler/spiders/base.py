@@ -37,7 +37,7 @@ class Plan(NamedTuple):
 
 
 class PullSpider(Spider):
-    """Building one only checks its arguments. The database is opened when the crawl starts."""
+    """The base of all spiders. Building one only checks its arguments; the database opens when the crawl starts."""
 
     role: ClassVar[runs.Role]
     arguments_model: ClassVar[type[Arguments]] = Arguments
@@ -73,7 +73,7 @@ class PullSpider(Spider):
         return spider
 
     def take_keys(self, settings: Settings) -> None:
-        """A key in a seed is a credential for this run, and so is stored nowhere."""
+        """Turn the API keys in seeds into credentials for this run only, so that they are stored nowhere."""
         keys = self.arguments.keys_in_seeds()
         on_file = Config.read(settings).credentials if keys else {}
         for site in keys.keys() - on_file.keys():
@@ -82,7 +82,7 @@ class PullSpider(Spider):
         settings.set("SMARTCRAWLER_SEED_KEYS", keys, "cmdline")
 
     def kinds_made(self) -> list[Kind]:
-        """The kinds of row that it can give."""
+        """Return the kinds of row that the spider can yield."""
         return ["site", "page", "form", "document"] if self.arguments.file_types else ["site", "page", "form"]
 
     def prepare_topic(self, database: Database, topic: Topic) -> None:

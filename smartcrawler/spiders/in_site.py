@@ -34,7 +34,7 @@ class InSiteSpider(PullSpider):
         return Plan([Explore(context, frontier, starts.located_sites)])
 
     async def begin_run(self, database: Database, run: runs.Run) -> runs.Run:
-        """Without seeds it joins the last locator's journal, and takes that one's budget unless it has its own."""
+        """Record the run. Without seeds, it joins the last locator's journal and, by default, takes that budget."""
         if self.arguments.seeds:
             return await super().begin_run(database, run)
         deadline = time.monotonic() + (_LOCATOR_EXPECTED_SECONDS if database.is_shared else 0)

@@ -40,7 +40,7 @@ class SurfaceSpider(PullSpider):
         return runs.begin(database, run, resume, shares_budget=self._is_worker(database))
 
     def _is_worker(self, database: Database) -> bool:
-        """Workers share the harvest of all stored forms. A run that asks for less works alone."""
+        """Whether this run shares the harvest of all stored forms with other workers. A narrower run works alone."""
         given = self.arguments
         return database.is_shared and not (
             given.seeds or given.sites or given.fill or given.scope == "queries" or given.via == "html"
