@@ -7,11 +7,11 @@ from typing import Any
 Path = tuple[str, ...]
 MARKED_COPIES = frozenset(("_formatted", "_highlightResult", "_snippetResult", "_matchesPosition"))
 """Where Meilisearch and Algolia repeat a hit's fields, with the query's words marked. They get no columns."""
-_MEMBERS = 1000  # an object with more is an index, whose keys would make endless columns, so it stays in one cell
+_MAX_MEMBERS = 1000  # an object with more is an index, whose keys would make endless columns, so it stays in one cell
 
 
 def spread(data: Mapping[str, Any]) -> dict[str, Any]:
-    """The values by the names of their columns. A list of objects gives a list in each column.
+    """Flatten `data` into values by column name. A list of objects gives a list in each column.
 
     >>> spread({"place": {"lat": 51.2}, "files": [{"name": "a", "size": 9}, {"name": "b"}]})
     {'place.lat': 51.2, 'files.name': ['a', 'b'], 'files.size': [9, None]}
@@ -23,7 +23,7 @@ def spread(data: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def prefixed(data: Mapping[str, Any]) -> dict[str, Any]:
-    """The columns in a file. The prefix keeps them apart from the feed's own, and a name from being a formula."""
+    """Flatten `data` under the prefix "data.", so that no name clashes with the feed's or reads as a formula."""
     return {f"data.{name}": value for name, value in spread(data).items()}
 
 
@@ -32,14 +32,15 @@ def cells_in(data: Mapping[str, Any], above: Path = ()) -> Iterator[tuple[Path, 
     for name, value in data.items():
         if name not in MARKED_COPIES:
             members = _by_name(value) if isinstance(value, list) else value
-            if isinstance(members, dict) and 0 < len(members) <= _MEMBERS:
+            if isinstance(members, dict) and 0 < len(members) <= _MAX_MEMBERS:
                 yield from cells_in(members, (*above, name))
             else:
                 yield (*above, name), value
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
-    """
+    """Return the wanted name, with a number added if it is taken.
+
     >>> free_name("Year", {"Title"}), free_name("Year", {"Year"})
     ('Year', 'Year (2)')
     """
@@ -49,7 +50,7 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 
 
 def _by_name(members: list[Any]) -> dict[str, Any] | None:
-    """A list of objects as an object of lists, which keep in line with each other."""
+    """Turn a list of objects into an object of aligned lists. Return None for any other list."""
     if not all(member is None or isinstance(member, dict) for member in members):
         return None
     names = dict.fromkeys(name for member in members for name in member or ())
