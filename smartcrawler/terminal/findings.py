@@ -1,4 +1,4 @@
-"""The databases and the site searches that have been found, for reading."""
+"""Prints the databases and site searches that a crawl found, and words what it concluded of the other sites."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -7,9 +7,9 @@ from smartcrawler.ranking.site import Site
 from smartcrawler.store.views.report import Data
 from smartcrawler.terminal.screen import Screen
 
-_SITE_SEARCHES = 3  # that a summary lists
+_MAX_SUMMARY_SITE_SEARCHES = 3
 
-_NAMED = 3
+_MAX_NAMED_SITES = 3
 
 
 def split_by_role(report: Data) -> tuple[list[Data], list[Data]]:
@@ -19,12 +19,12 @@ def split_by_role(report: Data) -> tuple[list[Data], list[Data]]:
 
 
 def show_searchable(screen: Screen, report: Data, limit: int | None = None, new: Collection[str] = ()) -> None:
-    """With a limit it is a summary, which has the new sites first and one search for each."""
+    """Print the tables of searchable sites. A `limit` makes a summary, with new sites first and one form for each."""
     databases, site_searches = split_by_role(report)
     others = [] if limit else report["other_searchable_sites"]
     tables = (
         ("Databases", sorted(databases, key=lambda site: site["site"] not in new), limit),
-        ("Sites that search only their own pages", site_searches, limit and _SITE_SEARCHES),
+        ("Sites that search only their own pages", site_searches, limit and _MAX_SUMMARY_SITE_SEARCHES),
         ("Searchable, but not on the topic", others, limit),
     )
     for title, sites, most in tables:
@@ -56,7 +56,7 @@ def _row(site: Data, form: Data, *, is_new: bool) -> tuple[str, str, str, str]:
 
 
 def _size(form: Data) -> tuple[int, str]:
-    """The most that is known of its size, as a number and in words."""
+    """Return the best known size of a form's database, as a number and in words."""
     records, total = form["records"] or 0, form["estimated_total"]
     if total:
         return total, f"{total:,}" if total == records else f"about {total:,}"
@@ -86,5 +86,5 @@ def formless(sites: Sequence[Site]) -> Iterator[str]:
 
 def _naming(verdict: str, sites: list[Site]) -> Iterator[str]:
     if sites:
-        more = f" and {len(sites) - _NAMED:,} more" if len(sites) > _NAMED else ""
-        yield f"{verdict}: {', '.join(site.name for site in sites[:_NAMED])}{more}."
+        more = f" and {len(sites) - _MAX_NAMED_SITES:,} more" if len(sites) > _MAX_NAMED_SITES else ""
+        yield f"{verdict}: {', '.join(site.name for site in sites[:_MAX_NAMED_SITES])}{more}."

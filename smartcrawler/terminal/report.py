@@ -11,10 +11,10 @@ from smartcrawler.store.views.report import Data
 from smartcrawler.terminal.findings import news, show_searchable, split_by_role
 from smartcrawler.terminal.screen import Screen
 
-_SUMMARY_ROWS = 15
-_RUNS = 20
-_SOUGHT = {"surface": "no record", "refresh": "no page"}
-_STOPS = {
+_MAX_SUMMARY_ROWS = 15
+_MAX_RUNS = 20
+_NOTHING_FOUND_BY_ROLE = {"surface": "no record", "refresh": "no page"}
+_STOP_EXPLANATIONS = {
     "finished": "nothing was left to do.",
     "max_requests": "the budget was spent. To go on, run it again with -a resume=true.",
     "nothing_read": "nothing could be read.",
@@ -42,7 +42,7 @@ def show_report(screen: Screen, report: Data) -> None:
     counts = [(p["links_total"], p["links_distinct"], p["links_repeated"], p["url"]) for p in report["centre_pages"]]
     screen.table("Links on centre pages", ["Total", "Distinct", "Repeated", "Page"], counts)
     runs = [(r["started_at"][:16].replace("T", " "), r["spider"], r["requests"], _outcome(r)) for r in report["runs"]]
-    screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_RUNS])
+    screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_MAX_RUNS])
 
 
 def show_topics(screen: Screen, topics: list[Data]) -> None:
@@ -55,17 +55,17 @@ def show_topics(screen: Screen, topics: list[Data]) -> None:
 def show_summary(
     screen: Screen, report: Data, run: Run, why_nothing: list[str], problems: list[str], before: set[str] | None
 ) -> None:
-    """`before` has the sites that were listed with a database when the run began, unless it is the first."""
+    """Print a run's summary. `before` has the sites that had a database when it began, or None for a first run."""
     sources = [_as_of(run, source) for source in report["sources"] if source["run"] == run.id]
     if run.role == "surface":
-        _show_sources(screen, sources, _SUMMARY_ROWS)
+        _show_sources(screen, sources, _MAX_SUMMARY_ROWS)
         if run.arguments["seeds"]:
-            _show_unread_sites(screen, report, _SUMMARY_ROWS)
+            _show_unread_sites(screen, report, _MAX_SUMMARY_ROWS)
     else:
         new = set() if before is None else {site["site"] for site in split_by_role(report)[0]} - before
-        _show_findings(screen, report | {"sources": sources}, _SUMMARY_ROWS, new)
+        _show_findings(screen, report | {"sources": sources}, _MAX_SUMMARY_ROWS, new)
     for heading, lines in (
-        ("Why this run found " + _SOUGHT.get(run.role, "no deep site"), why_nothing),
+        ("Why this run found " + _NOTHING_FOUND_BY_ROLE.get(run.role, "no deep site"), why_nothing),
         ("Problems", problems),
     ):
         if lines:
@@ -76,14 +76,14 @@ def show_summary(
     screen.line(f"Stored for {report['keyword']}: {_totals(report)}", style="bold")
     if before is not None and run.role != "surface":
         screen.line(news(report, before))
-    why = _STOPS.get(run.outcome or "", f"of {run.outcome}.")
+    why = _STOP_EXPLANATIONS.get(run.outcome or "", f"of {run.outcome}.")
     if run.role == "surface":
         why = why.replace(" with -a resume=true", "")
     screen.line(f"Stopped after {counted(run.requests, 'request')} because {why}")
 
 
 def _as_of(run: Run, source: Data) -> Data:
-    """A run that asked a question is told how that went, and not how the whole harvest stands."""
+    """Return a source as this run saw it: if the run asked a question, with that outcome and not the harvest's."""
     question = source["question"]
     is_own = question and question["run"] == run.id
     own = {"estimated_total": None, "stop_detail": explain_harvest(question or {}, 0, ())}
@@ -107,7 +107,7 @@ def _show_unread_sites(screen: Screen, report: Data, limit: int | None) -> None:
 
 
 def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> None:
-    """The forms of one database stand together, under the one that has its records."""
+    """Print each database's harvest. Its other forms are listed under the one that has its records."""
     ids = {source["id"] for source in sources}
     databases = [source for source in sources if source["same_as"] not in ids]
     if databases:

@@ -12,7 +12,7 @@ _ROLES = {"database": "a database", "site_search": "only a site search", None: "
 
 
 def ask_about(screen: Screen, doubtful: list[dict[str, Any]]) -> Iterator[Vetting]:
-    """Each answer as it is given, until the user quits or the input ends."""
+    """Ask about each site and yield the answers as they come, until the user quits or the input ends."""
     for number, site in enumerate(doubtful, 1):
         screen.heading(f"{number} of {len(doubtful)}: {site['title'] or site['site']}")
         screen.line(f"  {site['url']}")
