@@ -1,4 +1,4 @@
-"""Judges of whether a site is on the topic."""
+"""Judges of whether a site is on the topic: their interface, the default one, and the logistic function."""
 
 import json
 import math
@@ -16,13 +16,13 @@ _SLOPE = 20  # log odds for each unit of a page's score or closeness
 _ENOUGH_TEXTS = 25  # from so many texts on, a page needs _SURE_SCORE to pass on its score alone
 _SURE_SCORE = 0.7  # a page that is plainly about the keyword
 _SURE_CLOSENESS = 0.3  # from which meaning is enough, while there are too few texts for a good vocabulary
-_MENTIONS_ALONE = 0.45  # the most that mentions can give while there is no vocabulary: just short of relevant
-_FEWEST_RELEVANT_PAGES = 3  # before the share of a site's relevant pages counts
+_MAX_CHANCE_BY_MENTIONS = 0.45  # the most that mentions can give while there is no vocabulary: just short of relevant
+_MIN_RELEVANT_PAGES = 3  # before the share of a site's relevant pages counts
 _RELEVANT_PAGES_SHARE = 0.6  # the share that makes a site relevant, whatever its entry page says
 
 
 def logistic(logit: float) -> float:
-    """The probability for these log odds. It cannot overflow."""
+    """Convert log odds to a probability, without overflow."""
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
@@ -31,15 +31,15 @@ class SiteSample(NamedTuple):
 
     name: str
     text: Text
-    """Its entry page, or its first pages if that one says too little."""
+    """The site's entry page, or its first pages if that one says too little."""
     pages: int
     relevant_pages: int
     citers: Mapping[str, float] = {}
-    """The sites that link to it, each with its mentions of the keyword."""
+    """The sites that link to this one, each with its mentions of the keyword."""
 
 
 class Judge(Protocol):
-    """Is asked about a site after each of its pages, and about all sites at each re-ranking, so it must be quick."""
+    """Rates a site's relevance. It must be quick: it runs after each page, and for all sites at each re-ranking."""
 
     def relevance(self, site: SiteSample, vocabulary: Vocabulary) -> float:
         """The probability that the site is on the topic. From 0.5 on, it counts as relevant."""
@@ -73,11 +73,11 @@ def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:
 def _by_features(site: SiteSample, vocabulary: Vocabulary) -> float:
     weights = _weights()["words" if site.text.closeness is None else "words and meaning"]
     chance = logistic(sum([weights[name] * value for name, value in features(site, vocabulary).items()]))
-    return chance if vocabulary.is_trained else max(chance, _MENTIONS_ALONE * site.text.mentions)
+    return chance if vocabulary.is_trained else max(chance, _MAX_CHANCE_BY_MENTIONS * site.text.mentions)
 
 
 def _by_pages(site: SiteSample) -> float:
-    if site.relevant_pages < _FEWEST_RELEVANT_PAGES:
+    if site.relevant_pages < _MIN_RELEVANT_PAGES:
         return 0.0
     return min(site.relevant_pages / site.pages / _RELEVANT_PAGES_SHARE / 2, 1)
 

@@ -56,7 +56,7 @@ class Keyword:
         return self.excluded_term(self.text, self.text)
 
     def phrases_in(self, text: str, language: str = "") -> tuple[str, ...]:
-        """The terms of several words that the text has as such."""
+        """Return the terms of several words that occur in the text as phrases."""
         return tuple(term.text for term in self.terms if len(term.words) > 1 and term.is_whole_in(text, language))
 
     def snippet(self, text: str) -> str:

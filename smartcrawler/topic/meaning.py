@@ -30,7 +30,7 @@ class Embedding(NamedTuple):
 class TopicEmbedding(NamedTuple):
     embedding: Embedding
     baseline: float
-    """Its usual cosine with a text on anything else, which differs much between models."""
+    """The topic's usual cosine with an unrelated text, which differs much between models."""
 
 
 class Meaning:
@@ -42,14 +42,15 @@ class Meaning:
         self._vector = _moved(topic.embedding.unit(), judged)
 
     def closeness(self, embedding: Embedding | None) -> float | None:
-        """From about 0, for a text on anything else, to 1. None if there is no embedding that can be compared."""
+        """Return a text's closeness to the topic, from about 0 to 1, or None without a comparable embedding."""
         if embedding is None or embedding.model != self.topic.embedding.model:
             return None
         return (_dot(embedding.unit(), self._vector) - self.topic.baseline) / (1 - self.topic.baseline)
 
 
 def cosine(one: Embedding, other: Embedding) -> float:
-    """
+    """Return the cosine similarity of two embeddings.
+
     >>> round(cosine(Embedding.of("m", [0.6, 0.8]), Embedding.of("m", [2.0, 0.0])), 2)
     0.6
     """

@@ -14,13 +14,13 @@ _WORD_REST = re.compile(rf"(?:(?![{UNSPACED}_])[{LETTER}])*")
 _K1 = 2.0  # how slowly further mentions stop counting
 _B = 0.75  # how much a text's length counts against it
 _TYPICAL_WORDS = 200  # the length that counts neither for nor against a text
-_SHORTEST_NORM = 0.6  # keeps one mention in a very short text from scoring high
+_MIN_LENGTH_NORM = 0.6  # keeps one mention in a very short text from scoring high
 _TITLE_SHARE = 0.3  # of the score, for a mention in the title
-_CONTEXT = 12  # characters on each side that tell one mention from a repeat
-_NEAR = 10  # characters that may lie between two words of a phrase, in any order
-_SCATTERED = 0.5  # the share of its score that is left to a text in which they are never near each other
+_CONTEXT_CHARACTERS = 12  # on each side, which tell one mention from a repeat
+_MAX_GAP_CHARACTERS = 10  # between two words of a phrase, in any order
+_SCATTERED_SHARE = 0.5  # the share of its score that a text keeps if those words are never near each other
 
-# A page is counted and then scored, for each term.
+# Cached, since a page is counted and then scored, for each term.
 _folded = lru_cache(maxsize=1)(fold)
 _plain = lru_cache(maxsize=2)(lambda text: unaccented(_folded(text)))
 
@@ -40,7 +40,7 @@ class Phrase:
         self.stems = frozenset(stems(text))
 
     def spans(self, text: str) -> list[Span]:
-        """Where it stands as whole words, in any case. The places are those in the folded text."""
+        """Return where the phrase occurs as whole words, in any case. The spans index the folded text."""
         folded = _folded(text)
         return [match.span() for match in self._pattern.finditer(folded) if _stands_alone(folded, *match.span())]
 
@@ -51,7 +51,7 @@ class Phrase:
         """Relevance from 0 to 1. A mention counts only in new surroundings, so repeating it gains nothing."""
         title, text = unaccented(fold(title)), _plain(text)
         length = len(text) / 2 if self._is_unspaced else text.count(" ") + 1
-        damping = _K1 * max(_SHORTEST_NORM, 1 - _B + _B * length / _TYPICAL_WORDS)
+        damping = _K1 * max(_MIN_LENGTH_NORM, 1 - _B + _B * length / _TYPICAL_WORDS)
         in_title, in_text = ([_places(word, part, language) for word in self.words] for part in (title, text))
         shares = []
         for word, title_places, places in zip(self.words, in_title, in_text, strict=True):
@@ -60,10 +60,10 @@ class Phrase:
         # Mostly the geometric mean, so that every word of a phrase has to be there.
         score = 0.8 * float(prod(shares) ** (1 / len(shares))) + 0.2 * sum(shares) / len(shares)
         is_scattered = len(self.words) > 1 and not (_are_near(in_title) or _are_near(in_text))
-        return round(_SCATTERED * score if is_scattered else score, 4)
+        return round(_SCATTERED_SHARE * score if is_scattered else score, 4)
 
     def is_whole_in(self, text: str, language: str = "") -> bool:
-        """Whether its words stand near each other, in any of their forms.
+        """Whether the phrase's words stand near each other in the text, in any of their forms.
 
         >>> [Phrase("birds of prey").is_whole_in(text) for text in ("A bird of prey.", "The bird dives at its prey.")]
         [True, False]
@@ -79,7 +79,7 @@ def _are_near(places_of_words: list[list[Span]]) -> bool:
         stretch = stretch | {word} if start <= reach else {word}
         if len(stretch) == len(places_of_words):
             return True
-        reach = end + _NEAR
+        reach = end + _MAX_GAP_CHARACTERS
     return False
 
 
@@ -113,7 +113,10 @@ def _places(word: str, text: str, language: str) -> list[Span]:
 
 
 def _distinct_mentions(word: str, text: str, places: list[Span], language: str) -> int:
-    """In how many different surroundings the word stands."""
+    """Count the different surroundings in which the word stands."""
     word, _, prefix, _ = _forms_of(word, language)
-    around = (f"{text[max(0, start - _CONTEXT) : start]} {text[end : end + _CONTEXT]}" for start, end in places)
+    around = (
+        f"{text[max(0, start - _CONTEXT_CHARACTERS) : start]} {text[end : end + _CONTEXT_CHARACTERS]}"
+        for start, end in places
+    )
     return len({frozenset([p for p in parts.split() if p not in word and prefix not in p]) for parts in around})

@@ -17,11 +17,11 @@ from smartcrawler.topic.phrase import Phrase
 _WORDS_PER_TEXT = 80  # a page's commonest words that stand for it
 ENOUGH_WORDS = 15  # to judge a site by
 _OPENING_WORDS = 20  # its first words, which are kept too
-_PROSE_LINE = 40  # characters, from which a line is prose and not a menu's entry
-_ENOUGH_PROSE = 200  # characters, from which the rest of the page is left out
-_SHARED_PREFIX = 5  # letters that two stems need in common to be relatives
+_MIN_PROSE_LINE_LENGTH = 40  # characters, from which a line is prose and not a menu's entry
+_MIN_PROSE_LENGTH = 200  # characters, from which the rest of the page is left out
+_MIN_SHARED_PREFIX = 5  # letters that two stems need in common to be relatives
 _OPENING_WEIGHT = 0.3  # the share of a text's mentions that comes from having the keyword among its first words
-_SCATTERED = 0.55  # the share of its mentions that is left to a text with the words of a phrase, but not the phrase
+_SCATTERED_SHARE = 0.55  # the share of its mentions that a text keeps if it has a phrase's words, but apart
 
 
 class Sample(NamedTuple):
@@ -29,11 +29,11 @@ class Sample(NamedTuple):
 
     words: Mapping[str, int]
     score: float = 0.0
-    """The keyword's score for it."""
+    """The keyword's score for the text."""
     phrases: tuple[str, ...] = ()
-    """The topic's terms of several words that it has as such."""
+    """The topic's terms of several words that occur in the text as phrases."""
     excluded: str = ""
-    """The term that marks it as off the topic."""
+    """The term that marks the text as off the topic."""
     embedding: Embedding | None = None
 
     @classmethod
@@ -47,20 +47,20 @@ class Text:
     """A sample as the vocabulary weighs it."""
 
     weights: dict[str, float]
-    """By stem."""
+    """Each stem's weight: 1 plus the log of its count."""
     mentions: float = 0.0
-    """From 0 to 1, how much it uses the keyword and its relatives."""
+    """How much the text uses the keyword and its relatives, from 0 to 1."""
     score: float = 0.0
     excluded: str = ""
     embedding: Embedding | None = None
     closeness: float | None = None
-    """Of its meaning to the topic's, if a model has read both."""
+    """How close the text's meaning is to the topic's, if a model has read both."""
     is_listed: bool = False
     """Whether a list of links on the topic names its site."""
     verdict: bool | None = None
     """Whether the user has accepted or rejected its site."""
     own_share: float = 0.0
-    """What it adds to its own similarity by being part of the centroid."""
+    """What the text adds to its own similarity by being part of the centroid."""
 
     @classmethod
     def of(cls, sample: Sample, keyword: Keyword) -> "Text":
@@ -84,17 +84,17 @@ class Verdict(NamedTuple):
 
 def prose_of(page: Page) -> str:
     """The page's title and its prose, or all its text if it has little."""
-    prose = " ".join(line for line in page.lines[:2000] if len(line) >= _PROSE_LINE)
-    return f"{page.title}. {(prose if len(prose) >= _ENOUGH_PROSE else page.text)[:20_000]}"
+    prose = " ".join(line for line in page.lines[:2000] if len(line) >= _MIN_PROSE_LINE_LENGTH)
+    return f"{page.title}. {(prose if len(prose) >= _MIN_PROSE_LENGTH else page.text)[:20_000]}"
 
 
 def is_enough(text: str) -> bool:
-    """Whether a site can be judged by it."""
+    """Whether a text has enough content words to judge a site by."""
     return len(content_words(text[:2000])) >= ENOUGH_WORDS
 
 
 def commonest_words(text: str) -> dict[str, int]:
-    """Its commonest content words and its first ones, in order of appearance."""
+    """Count a text's commonest content words and its first ones, in order of appearance."""
     counts = Counter(content_words(text))
     kept = {*islice(counts, _OPENING_WORDS), *dict(counts.most_common(_WORDS_PER_TEXT))}
     return {word: count for word, count in counts.items() if word in kept}
@@ -108,14 +108,14 @@ def _mentions(term: Phrase, counts: Counter[str], sample: Sample) -> float:
         by_opening = _OPENING_WEIGHT if any(other in opening for other in relatives) else 0.0
         shares.append((1 - _OPENING_WEIGHT) * uses / (uses + 1) + by_opening)
     is_scattered = len(term.words) > 1 and term.text not in sample.phrases
-    return min(shares, default=0.0) * (_SCATTERED if is_scattered else 1)
+    return min(shares, default=0.0) * (_SCATTERED_SHARE if is_scattered else 1)
 
 
 def _are_related(term: str, wanted: str) -> bool:
-    """Stems that a stemmer keeps apart. A short one is too often the start of another word.
+    """Whether two stems are equal, or relatives that a stemmer keeps apart. Short ones too often start other words.
 
     >>> _are_related("chemic", "chemistri"), _are_related("polic", "polici"), _are_related("plant", "plantat")
     (True, False, False)
     """
-    shared = max(_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
-    return term == wanted or (min(len(term), len(wanted)) > _SHARED_PREFIX and term[:shared] == wanted[:shared])
+    shared = max(_MIN_SHARED_PREFIX, min(len(term), len(wanted)) - 1)
+    return term == wanted or (min(len(term), len(wanted)) > _MIN_SHARED_PREFIX and term[:shared] == wanted[:shared])

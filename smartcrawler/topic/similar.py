@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from smartcrawler.pages.words import fold, is_unspaced, stem, unaccented, without_stop_words
 
-_SHORTEST_RESPELLED = 3  # a suggestion may be bolder than a match
-_SHORTEST_MISSPELT = 4
+_MIN_RESPELLED_LENGTH = 3  # a suggestion may be bolder than a match
+_MIN_MISSPELT_LENGTH = 4
 # A changed letter often makes another short word, as 'bard' is; a longer one is likelier a slip.
-_SHORTEST_WITH_WRONG_LETTER = 6
+_MIN_WRONG_LETTER_LENGTH = 6
 
 
 def closest_keyword(term: str, keywords: Iterable[str]) -> str | None:
@@ -21,7 +21,7 @@ def closest_keyword(term: str, keywords: Iterable[str]) -> str | None:
 
 
 def respelled(term: str, keywords: Iterable[str]) -> str | None:
-    """The term with any word that is one slip from a keyword's put right, if it has such a word.
+    """Correct each word of the term that is one edit from a keyword's word. Return None if there is none.
 
     >>> [respelled(term, ["Bird", "music"]) for term in ("birf", "brd song", "brids", "birds", "board")]
     ['bird', 'bird song', 'bird', None, None]
@@ -29,7 +29,7 @@ def respelled(term: str, keywords: Iterable[str]) -> str | None:
     known = {stem(word): word for keyword in keywords for word in without_stop_words(keyword)}
 
     def meant(word: str) -> str:
-        if len(word) < _SHORTEST_RESPELLED or stem(word := fold(word)) in known:
+        if len(word) < _MIN_RESPELLED_LENGTH or stem(word := fold(word)) in known:
             return word
         near = (right for root, right in known.items() if _is_one_edit(word, right) or _is_one_edit(stem(word), root))
         return next(near, word)
@@ -70,10 +70,10 @@ def _match(word: str, other: str) -> float:
 
 def _is_slip(shorter: str, longer: str) -> bool:
     """Whether two letters are swapped, one is doubled or, in a long word, one is wrong or missing."""
-    if len(shorter) < _SHORTEST_MISSPELT or len(longer) - len(shorter) > 1 or shorter[0] != longer[0]:
+    if len(shorter) < _MIN_MISSPELT_LENGTH or len(longer) - len(shorter) > 1 or shorter[0] != longer[0]:
         return False
     at = next((n for n, letter in enumerate(shorter) if letter != longer[n]), len(shorter))
-    is_long = len(longer) >= _SHORTEST_WITH_WRONG_LETTER
+    is_long = len(longer) >= _MIN_WRONG_LETTER_LENGTH
     if len(shorter) < len(longer):
         return shorter[at:] == longer[at + 1 :] and (is_long or longer[at] == longer[at - 1])
     is_swap = shorter[at : at + 2] == longer[at : at + 2][::-1] and shorter[at + 2 :] == longer[at + 2 :]

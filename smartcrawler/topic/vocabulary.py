@@ -11,13 +11,13 @@ from smartcrawler.topic.sample import Text
 
 # Set by hand against the harvest benchmark.
 _EXEMPLAR_MENTIONS = 0.4  # above which a text is an exemplar
-_FEWEST_EXEMPLARS = 3  # before a centroid is built
+_MIN_EXEMPLARS = 3  # before a centroid is built
 _GOOD_EXEMPLAR_QUANTILE = 0.7  # the exemplar whose similarity counts as 1
-_HIGHEST_SIMILARITY = 1.5
-_SIGN_WEIGHT = 0.4  # in a text's label, of each of its mentions, its score and being listed
-_REMOTE = 0.15  # the closeness of meaning up to which it adds nothing to a label
+_MAX_SIMILARITY = 1.5
+_EVIDENCE_WEIGHT = 0.4  # in a text's label, of each of its mentions, its score and being listed
+_MIN_CLOSENESS = 0.15  # closeness of meaning up to this adds nothing to a label
 _CLOSENESS_WEIGHT = 4.0
-_HIGHEST_NEUTRAL = 0.25  # a text with a label above this always pulls the centroid towards itself
+_MAX_NEUTRAL_LABEL = 0.25  # a text with a label above this always pulls the centroid towards itself
 _ACCEPTED_LABEL = 2.0
 _REJECTED_LABEL = -1.0
 _EXCLUDED_LABEL = -0.3
@@ -39,12 +39,12 @@ class Vocabulary:
         self._spelling: dict[str, str] = {}
         self._rarity: dict[str, float] = {}
         self._centroid: dict[str, float] = {}
-        self._exemplars_needed = _FEWEST_EXEMPLARS
+        self._exemplars_needed = _MIN_EXEMPLARS
         self._is_settled = False
 
     @property
     def texts(self) -> int:
-        """How many sites' texts it has learned from."""
+        """How many sites' texts the vocabulary has learned from."""
         return len(self._texts)
 
     @property
@@ -75,7 +75,7 @@ class Vocabulary:
 
     def similarity(self, text: Text) -> float:
         """How like the topic a text is, from 0 up, where 1 is a good exemplar."""
-        return min(max(_dot(self._unit(text), self._centroid) - text.own_share, 0.0), _HIGHEST_SIMILARITY)
+        return min(max(_dot(self._unit(text), self._centroid) - text.own_share, 0.0), _MAX_SIMILARITY)
 
     def best_words(self, count: int) -> list[str]:
         """The words most typical of the topic, best first, without the keyword's own."""
@@ -97,12 +97,12 @@ class Vocabulary:
         for term, (word, weight, rarity) in learned["terms"].items():
             self._spelling[term], self._centroid[term], self._rarity[term] = word, weight, rarity
         self._rarity[""] = learned["rarest"]
-        self._exemplars_needed = min(max(_FEWEST_EXEMPLARS, learned["texts"] // 20), 30)
+        self._exemplars_needed = min(max(_MIN_EXEMPLARS, learned["texts"] // 20), 30)
 
     def _train(self, texts: list[Text]) -> None:
         units, labels = [self._unit(text) for text in texts], [_label(text) for text in texts]
         # When nearly every text is on the topic, the mean would make half of them push away.
-        neutral = min(max(sum(labels) / len(labels), 0.0), _HIGHEST_NEUTRAL)
+        neutral = min(max(sum(labels) / len(labels), 0.0), _MAX_NEUTRAL_LABEL)
         pulls = [label - neutral for label in labels]
         centroid: dict[str, float] = {}
         for pull, unit in zip(pulls, units, strict=True):
@@ -135,8 +135,8 @@ def _label(text: Text) -> float:
         return _ACCEPTED_LABEL if text.verdict else _REJECTED_LABEL
     if text.excluded:
         return _EXCLUDED_LABEL
-    by_meaning = _CLOSENESS_WEIGHT * max((text.closeness or 0.0) - _REMOTE, 0.0)
-    return _SIGN_WEIGHT * (text.mentions + text.score + text.is_listed) + by_meaning
+    by_meaning = _CLOSENESS_WEIGHT * max((text.closeness or 0.0) - _MIN_CLOSENESS, 0.0)
+    return _EVIDENCE_WEIGHT * (text.mentions + text.score + text.is_listed) + by_meaning
 
 
 def _is_exemplar(text: Text) -> bool:
