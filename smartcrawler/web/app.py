@@ -20,7 +20,7 @@ from smartcrawler.web.record_views import RecordViews
 from smartcrawler.web.rendering import Pages, asset
 from smartcrawler.web.search_views import SearchViews
 
-_STATUSES = {BadInputError: 400, NotFoundError: 404, BusyError: 409}
+_STATUS_BY_ERROR = {BadInputError: 400, NotFoundError: 404, BusyError: 409}
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
@@ -77,4 +77,6 @@ def _static(request: Request) -> Response:
 def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503), as_sentence(str(error))
+    return next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503), as_sentence(
+        str(error)
+    )

@@ -28,7 +28,7 @@ _OWN_PAGE = re.compile(r"/(?:crawl|sites?|records)\?[!-~]*")
 
 
 def controlling(action: Action) -> Callable[[Request], Awaitable[Response]]:
-    """The endpoint for a form that only the holder of the token may send."""
+    """Wrap an action as the endpoint of a form that only the holder of the token may send."""
 
     async def endpoint(request: Request) -> Response:
         if not request.state.may_control:
@@ -43,7 +43,7 @@ class ControlViews:
         self._library, self._pages = library, pages
 
     def home(self, request: Request) -> Response:
-        """With a keyword, its form is filled in with what is stored."""
+        """Show the home page. With a keyword, the crawl form is filled in with what is stored for it."""
         typed = {"keyword": text_in(request, "keyword")}
         with suppress(NotFoundError, BadInputError):
             stored = self._library.last_arguments(typed["keyword"])
@@ -97,7 +97,7 @@ class ControlViews:
 
 
 def _text(form: FormData, name: str) -> str:
-    """Lines stay, since they may separate seeds or queries."""
+    """Return a form field's cleaned text. Line breaks stay, since they may separate seeds or queries."""
     return "\n".join(filter(None, map(clean, str(form.get(name, "")).splitlines())))
 
 
@@ -106,7 +106,7 @@ def _as_typed(name: str, value: Any) -> str:
 
 
 def _explained(error: SmartCrawlerError) -> str:
-    """In the form's own words."""
+    """Word an error for the crawl form, with the form's labels in place of argument names."""
     if isinstance(error, AlreadyRunningError):
         return "A crawl for this topic is running. Open it below, and stop it if you want to change it."
     return as_sentence(re.sub(r"^bad argument (\w+)", lambda name: TOPIC_LABELS.get(name[1], name[1]), str(error)))

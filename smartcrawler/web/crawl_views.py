@@ -12,13 +12,13 @@ from smartcrawler.web.rendering import Pages
 from smartcrawler.web.tables import Row, Table
 from smartcrawler.web.wording import completeness
 
-_BY_NAME: dict[str, Callable[[Row], Any]] = {
+_COMMON_SORT_KEYS: dict[str, Callable[[Row], Any]] = {
     "title": lambda row: (row["title"] or row["site"]).casefold(),
     "role": lambda row: row["role"] or "~",
     "score": lambda row: row["score"] or 0,
     "verdict": lambda row: row["verdict"] or "~",
 }
-_REJECTED = {"rejected": ("Rejected by you", lambda row: row["verdict"] == "rejected")}
+_REJECTED_VIEW = {"rejected": ("Rejected by you", lambda row: row["verdict"] == "rejected")}
 
 _DATABASES = Table(
     {
@@ -28,9 +28,9 @@ _DATABASES = Table(
         "off": ("Judged off the topic", lambda row: not row["relevant"] and not row["verdict"]),
         "unvetted": ("Without a verdict", lambda row: not row["verdict"]),
         "collected": ("With records", lambda row: bool(row["records"]) and row["verdict"] != "rejected"),
-        **_REJECTED,
+        **_REJECTED_VIEW,
     },
-    _BY_NAME
+    _COMMON_SORT_KEYS
     | {
         "size": lambda row: max(row[name] or 0 for name in ("records", "estimated_total", "size")),
         "route": lambda row: row["protocol"],
@@ -43,15 +43,15 @@ _SITES = Table(
         "deep": ("Deep sites", lambda row: row["relevant"] and row["searchable"]),
         "unread": ("Closed or not reached", lambda row: row["status"] in ("blocked", "failed")),
         "queued": ("Not visited", lambda row: not row["visits"]),
-        **_REJECTED,
+        **_REJECTED_VIEW,
     },
-    _BY_NAME
+    _COMMON_SORT_KEYS
     | {"pages": lambda row: row["pages"], "found": lambda row: row["found_by"], "status": lambda row: row["status"]},
 )
 
 
 class CrawlViews:
-    """These block on the database, so Starlette runs them in threads."""
+    """The views of a topic and its sites. They block on the database, so Starlette runs them in threads."""
 
     def __init__(self, library: ServedLibrary, pages: Pages) -> None:
         self._library, self._pages = library, pages

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from smartcrawler.pages.urls import host_of
 
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -20,7 +20,7 @@ _HEADERS = {
 
 
 def is_from_another_site(headers: Headers) -> bool:
-    """Browsers say where a request comes from. A program that says nothing is no web page."""
+    """Whether a browser says that another site sent the request. A client that says nothing is no web page."""
     if "sec-fetch-site" in headers:
         return headers["sec-fetch-site"] not in ("same-origin", "none")
     return "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host")
@@ -29,13 +29,13 @@ def is_from_another_site(headers: Headers) -> bool:
 class Guard:
     def __init__(self, app: ASGIApp, names: Iterable[str], token: str, port: int) -> None:
         self._app, self._token = app, token
-        self._cookie = f"smartcrawler-{port}"  # a browser keeps no ports apart
+        self._cookie = f"smartcrawler-{port}"  # browsers share cookies between ports
         self._names = {"localhost", *(name.lower() for name in names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
         app, request = self._app, Request(scope)
@@ -64,7 +64,7 @@ class Guard:
         return response
 
     def _is_own_name(self, host: str) -> bool:
-        """DNS rebinding needs a name, so an address is always safe."""
+        """Whether the server answers to this host. An IP address is always safe, as DNS rebinding needs a name."""
         try:
             return ip_address(host) is not None
         except ValueError:

@@ -9,16 +9,16 @@ from starlette.requests import Request
 from smartcrawler.options.inputs import as_address
 from smartcrawler.pages.text import clean
 
-_LONGEST_TEXT = 300
-_LONGEST_BODY = 2**18
+_MAX_TEXT_LENGTH = 300
+_MAX_BODY_BYTES = 2**18
 
 
 def text_in(request: Request, name: str) -> str:
-    return clean(request.query_params.get(name, ""))[:_LONGEST_TEXT]
+    return clean(request.query_params.get(name, ""))[:_MAX_TEXT_LENGTH]
 
 
 def name_in(request: Request, name: str) -> str:
-    """A keyword or an id."""
+    """Return a required parameter, such as a keyword or an id, or answer 404."""
     if not (text := text_in(request, name)):
         raise HTTPException(404, f"The address has no {name}.")
     return text
@@ -32,7 +32,7 @@ def number_in(request: Request, name: str, default: int, most: int = 1_000_000) 
 
 
 def sites_in(request: Request, status: int = 404) -> list[str]:
-    """As they are stored, however they are spelt."""
+    """Return the `site` parameters as sites are stored, however they are spelt."""
     try:
         return [as_address(site).site for site in map(clean, request.query_params.getlist("site")) if site]
     except ValueError as error:
@@ -40,9 +40,9 @@ def sites_in(request: Request, status: int = 404) -> list[str]:
 
 
 async def form_in(request: Request) -> FormData:
-    """Starlette's own reader needs a further package, for uploads that the page does not have."""
+    """Read a URL-encoded form. Starlette's reader needs a further package, for uploads that the page does not have."""
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > _LONGEST_BODY:
+        if len(body := body + chunk) > _MAX_BODY_BYTES:
             raise HTTPException(413, "The form is too large.")
     return FormData([*parse_qsl(body.decode(errors="replace"), keep_blank_values=True)])

@@ -22,7 +22,7 @@ _MEDIA_TYPES = {
     "json": "application/json",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-_NAME_LENGTH = 80
+_MAX_FILE_NAME_LENGTH = 80
 
 
 class RecordViews:
@@ -85,13 +85,14 @@ class RecordViews:
 
 
 def _without_links(fields: list[str]) -> list[str]:
-    """A linked value has its URL beside it, which the page makes a link again."""
+    """Drop each field "X URL" that stands beside a field "X", as the page shows the two as one link."""
     return [name for name in fields if not (name.endswith(" URL") and name.removesuffix(" URL") in fields)]
 
 
 def _file_name(title: str) -> str:
-    """
+    """Turn a title into a safe name for a download.
+
     >>> _file_name("../Birds: skins | eggs")
     'Birds skins eggs'
     """
-    return " ".join(re.split(r'[\s\\/:*?"<>|]+', title)).strip(" .")[:_NAME_LENGTH].strip() or "records"
+    return " ".join(re.split(r'[\s\\/:*?"<>|]+', title)).strip(" .")[:_MAX_FILE_NAME_LENGTH].strip() or "records"

@@ -23,7 +23,7 @@ from smartcrawler.pages.words import content_words, stem
 from smartcrawler.web import wording
 
 _WORD = re.compile(r"(\w+)")
-_DEEPEST_BRANCH = 12
+_MAX_TREE_DEPTH = 12
 
 
 def asset(name: str) -> str:
@@ -50,7 +50,7 @@ class Pages:
         )
 
     def render(self, request: Request, name: str, data: dict[str, Any]) -> str:
-        """A template also has `may_control`, and `here()` for its own address with other parameters."""
+        """Render a template. It also gets `may_control`, and `here()` for its own URL with other parameters."""
         kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "done"}
         here = partial(path, request.url.path, **kept)
         own = {"may_control": request.state.may_control, "here": here, "given": defaultdict(str, request.query_params)}
@@ -61,7 +61,8 @@ class Pages:
 
 
 def href(url: Any) -> str:
-    """
+    """Return an http(s) URL as it is, and '#' for anything else.
+
     >>> href("javascript:alert(1)"), href("https://example.org/")
     ('#', 'https://example.org/')
     """
@@ -89,18 +90,18 @@ def marked(text: str, query: str) -> Markup:
 
 
 def as_tree(pages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each page under the earlier one through which it was found."""
+    """Nest each page under the earlier one through which it was found."""
     depths: dict[str, int] = {}
     children: defaultdict[str | None, list[dict[str, Any]]] = defaultdict(list)
     for page in pages:
-        parent = page["via"] if depths.get(page["via"], _DEEPEST_BRANCH) < _DEEPEST_BRANCH else None
+        parent = page["via"] if depths.get(page["via"], _MAX_TREE_DEPTH) < _MAX_TREE_DEPTH else None
         depths[page["url"]] = depths.get(parent or "", 0) + 1
         children[parent].append(page | {"children": children[page["url"]]})
     return children[None]
 
 
 def as_text(value: Any) -> str:
-    """A field's value, which may be a list or any other JSON.
+    """Format a field's value, which may be a list or any other JSON, as text.
 
     >>> as_text(["Kent", 7]), as_text({"a": None})
     ('Kent; 7', '{"a": null}')
@@ -111,7 +112,8 @@ def as_text(value: Any) -> str:
 
 
 def minute(stamp: str) -> str:
-    """
+    """Format a timestamp to the minute.
+
     >>> minute("2026-05-01T09:30:12+00:00")
     '2026-05-01 09:30 UTC'
     """

@@ -17,10 +17,10 @@ from smartcrawler.web.guard import is_from_another_site
 from smartcrawler.web.parameters import number_in, sites_in, text_in
 from smartcrawler.web.rendering import Pages
 
-_BRIEF_WAIT = 0.8
-_MOST_RESULTS = 100
-_LIVE_RESULTS = 30
-_LATER = "<!-- later -->"
+_BRIEF_WAIT_SECONDS = 0.8
+_MAX_RESULTS = 100
+_DEFAULT_LIVE_RESULTS = 30
+_STREAM_MARKER = "<!-- later -->"
 
 
 class _Search(NamedTuple):
@@ -35,15 +35,15 @@ class SearchViews:
         self._writer = ThreadPoolExecutor(1)  # its own thread, since a crawl can keep it waiting
 
     async def page(self, request: Request) -> Response:
-        """The stored results are sent at once. The providers' follow, or the page's script fetches them."""
+        """Stream the result page: stored results at once, then the providers', unless its script must fetch those."""
         search = _search_in(request)
         found = await self._stored(request, search)
-        start, _, end = self._render(request, "results.html", found, search).partition(_LATER)
+        start, _, end = self._render(request, "results.html", found, search).partition(_STREAM_MARKER)
 
         async def parts() -> AsyncIterator[str]:
             yield start
             if found["page"] == 1:
-                web = await self._engines.results(*search, _BRIEF_WAIT)
+                web = await self._engines.results(*search, _BRIEF_WAIT_SECONDS)
                 yield self._render(request, "web.html", web | {"is_final": False}, search)
             yield end
 
@@ -55,9 +55,9 @@ class SearchViews:
         return HTMLResponse(self._render(request, "web.html", web | {"is_final": True}, search))
 
     async def live_page(self, request: Request) -> Response:
-        """Each state of the merged list is sent as it comes, and the style sheet shows only the last."""
-        search = _search_in(request, _LIVE_RESULTS)
-        start, _, end = self._render(request, "live.html", {}, search).partition(_LATER)
+        """Stream each state of the merged live results as it comes. The style sheet shows only the last."""
+        search = _search_in(request, _DEFAULT_LIVE_RESULTS)
+        start, _, end = self._render(request, "live.html", {}, search).partition(_STREAM_MARKER)
         states = await self._ask_sources(search)
 
         async def parts() -> AsyncIterator[str]:
@@ -71,13 +71,15 @@ class SearchViews:
     async def as_json(self, request: Request) -> Response:
         search = _search_in(request)
         found = await self._stored(request, search)
-        return JSONResponse(found | await self._engines.results(*search, _BRIEF_WAIT) if found["page"] == 1 else found)
+        return JSONResponse(
+            found | await self._engines.results(*search, _BRIEF_WAIT_SECONDS) if found["page"] == 1 else found
+        )
 
     async def web_as_json(self, request: Request) -> Response:
         return JSONResponse(await self._engines.results(*_search_in(request)))
 
     async def live_as_json(self, request: Request) -> Response:
-        states = await self._ask_sources(_search_in(request, _LIVE_RESULTS))
+        states = await self._ask_sources(_search_in(request, _DEFAULT_LIVE_RESULTS))
         return JSONResponse([state async for state in states][-1])
 
     async def _stored(self, request: Request, search: _Search) -> Data:
@@ -104,4 +106,4 @@ class SearchViews:
 def _search_in(request: Request, usual_limit: int = 10) -> _Search:
     if not (query := text_in(request, "q")):
         raise HTTPException(400, "Give a query as q.")
-    return _Search(query, sites_in(request, 400), number_in(request, "limit", usual_limit, _MOST_RESULTS))
+    return _Search(query, sites_in(request, 400), number_in(request, "limit", usual_limit, _MAX_RESULTS))

@@ -28,19 +28,19 @@ from smartcrawler.web.guard import Guard
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Scrapy handles them, and cancels serve()."""
+        """Leave signals to Scrapy, which cancels serve()."""
         yield
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
-    """The socket, and the page's URL."""
+    """Open the listening socket, and return it with the page's URL."""
     is_ipv6 = ":" in host
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise SmartCrawlerError(f"cannot listen on {host} port {port}: {cause}; see --port and --host") from None
-    # asyncio does that only for sockets of its own making. Without it, each reply waits 40 ms for an acknowledgment.
+    # asyncio sets TCP_NODELAY only on its own sockets. Without it, each reply waits 40 ms for an acknowledgment.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener, f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
 
@@ -50,7 +50,7 @@ def new_token() -> str:
 
 
 def open_in_browser(url: str) -> None:
-    """Only if a person is there. Without a screen, a browser for text would take over the terminal."""
+    """Open a URL if $BROWSER is set or a person is at a screen. A text browser would take over the terminal."""
     has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if os.environ.get("BROWSER") or (sys.stdout.isatty() and has_screen):
         Thread(target=webbrowser.open, args=[url], daemon=True).start()

@@ -67,7 +67,7 @@ def in_words(code: str | None, kind: str) -> str:
 
 
 def run_label(run: Data) -> str:
-    """A run that has had nothing left to do may still have read nothing, which its detail then says."""
+    """Return a run's state in a word or two. One that finished with trouble, such as reading nothing, has "ended"."""
     if run["state"] != "finished":
         return str(run["state"])
     return "budget spent" if run["outcome"] == "max_requests" else "ended" if run["has_trouble"] else "finished"
@@ -79,7 +79,7 @@ def may_resume(run: Data) -> bool:
 
 
 def completeness(database: Data) -> str:
-    """Whether all of a database's records are in."""
+    """Say in a few words whether all of a database's records are in."""
     if database["is_being_harvested"]:
         return "collecting"
     if not database["stop_reason"]:
@@ -92,7 +92,7 @@ def completeness(database: Data) -> str:
 
 
 def harvest_sentence(database: Data) -> str:
-    """Its stop_detail, with the next step on the page instead of on the command line."""
+    """Return a database's stop_detail, with the next step as it is taken on the page, not on the command line."""
     reason, said = database["stop_reason"], database["stop_detail"]
     if reason in _NEXT_STEPS:
         said = said.replace(SOURCE_STOPS[reason], f"{stop_fact(reason)}; {_NEXT_STEPS[reason]}")
