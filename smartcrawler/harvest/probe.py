@@ -30,12 +30,12 @@ from smartcrawler.pages.words import content_words
 QUERIES = 2
 
 # All guessed.
-_MOST = 0.8  # of a list's links, which are of one kind if they lead to records
-_SAME_MENU = 0.7  # the share of their links that two groups have in common if they are one menu
-_FIELDS = 2  # labelled ones, from which a row is a record
-_FIELDS_OF_LINKED = 3  # the same, for a row that the site also links to
-_LINKED_ALIKE = 3  # links on the form's page, from which their kind of URL is that of the site's ordinary pages
-_LABEL_LENGTH = 40  # characters: the most of a link that is asked for
+_MIN_SAME_KIND_SHARE = 0.8  # of a list's links that must be of one kind, if they lead to records
+_MENU_OVERLAP = 0.7  # the share of their links that two groups have in common if they are one menu
+_MIN_FIELDS = 2  # labelled fields, from which a row is a record
+_MIN_FIELDS_IF_LINKED = 3  # the same, for a row that the site also links to
+_MIN_LINKS_ALIKE = 3  # links on the form's page, from which their kind of URL is that of the site's ordinary pages
+_MAX_LABEL_LENGTH = 40  # of a link's label that is sent as a query
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Answered(NamedTuple):
 
 
 class Probe:
-    """A box in doubt is first asked for one of the site's own pages, and a likely database for a word of the topic."""
+    """Sends a form its trial queries: first a page's label if it is in doubt, or a topic word if a likely database."""
 
     def __init__(
         self, form: Form, page: Page, words: Sequence[str], linked: Container[str], *, is_likely: bool
@@ -104,7 +104,7 @@ class Probe:
             self.trial.reason = f"a trial query brought no answer ({problem})"
 
     def _go_on(self, *, has_listed: bool) -> None:
-        """The empty query tells a database's size. It is also among the first that a harvest sends."""
+        """Choose the next query, or end. A database gets the empty one, which tells its size and serves a harvest."""
         if self.trial.role:
             following = "" if self.trial.role == "database" else None
         elif has_listed and self._own_page and self._own_page.anchor not in self._asked:
@@ -122,12 +122,12 @@ class Probe:
         own = [row for row in rows if row.address and row.address.key in self._linked]
         fields = sorted(map(_count_fields, rows))[len(rows) // 2] if rows else 0
         listed = counted(found.total.number if found.total else len(rows), "record")
-        if fields >= _FIELDS_OF_LINKED and not self._has_menu_page(own):
+        if fields >= _MIN_FIELDS_IF_LINKED and not self._has_menu_page(own):
             self.trial = Trial("database", f"{asked} lists {listed} with fields")
         elif 2 * len(own) > len(rows) or self._has_menu_page(own) or (page and not rows and self._lists_own(page)):
             self.trial = Trial("site_search", f"{asked} lists the site's own pages")
-        elif rows and (fields >= _FIELDS or self._are_records(found)):
-            reason = f"{asked} lists {listed} that no link led to{', with fields' if fields >= _FIELDS else ''}"
+        elif rows and (fields >= _MIN_FIELDS or self._are_records(found)):
+            reason = f"{asked} lists {listed} that no link led to{', with fields' if fields >= _MIN_FIELDS else ''}"
             self.trial = Trial("database", reason)
         elif rows:
             self.trial.reason = f"{asked} lists what may be records or the site's own pages"
@@ -139,7 +139,7 @@ class Probe:
         return any(row.address and row.address.key in ordinary for row in own)
 
     def _are_records(self, found: ResultPage) -> bool:
-        """Records have URLs of one kind, or none. A site's pages lie anywhere, or beside those that it links to."""
+        """Whether the rows are records, whose URLs are of one kind or absent, and unlike the site's linked pages."""
         rows = found.results
         if not found.total and self._query and share_with(self._query, [row.text for row in rows]) < 0.5:
             return False
@@ -147,9 +147,9 @@ class Probe:
         if not kinds:
             return True
         linked = Counter(kind for link in set(self._page.links) for kind in _kinds_of(link))
-        usual = [kind for kind, count in kinds.items() if count >= _MOST * len(rows)]
+        usual = [kind for kind, count in kinds.items() if count >= _MIN_SAME_KIND_SHARE * len(rows)]
         is_one_of_few = len(rows) == 1 and not self._is_likely and len(self._asked) < QUERIES
-        return bool(usual) and not is_one_of_few and all(linked[kind] < _LINKED_ALIKE for kind in usual)
+        return bool(usual) and not is_one_of_few and all(linked[kind] < _MIN_LINKS_ALIKE for kind in usual)
 
     def _lists_own(self, page: Page) -> bool:
         """Whether a reply without rows links to known pages, apart from the menus that the form's page has too."""
@@ -169,7 +169,7 @@ def _groups_beyond(page: Page, other: Page) -> list[list[Anchor]]:
     beyond = []
     for place, anchors in groups:
         targets = {anchor.target for anchor in anchors}
-        if menu := next((menu for menu in menus if len(menu & targets) >= _SAME_MENU * len(menu | targets)), None):
+        if menu := next((menu for menu in menus if len(menu & targets) >= _MENU_OVERLAP * len(menu | targets)), None):
             menus.remove(menu)
         elif not is_in_frame(place):
             beyond.append(anchors)
@@ -183,7 +183,7 @@ def _page_to_ask_for(page: Page) -> Link | None:
         link
         for link in page.links
         if link.kind in ("menu", "body") and link.address.site == own.site and link.address.path not in ("/", own.path)
-        if content_words(link.anchor) and len(link.anchor) <= _LABEL_LENGTH
+        if content_words(link.anchor) and len(link.anchor) <= _MAX_LABEL_LENGTH
     )
     best = sorted(links, key=lambda link: (link.kind != "menu", -len(link.anchor)))
     return next((link for link in best if not reason_to_skip(link)), None)
@@ -195,7 +195,7 @@ def _commonest_words(page: Page) -> list[str]:
 
 
 def _count_fields(row: Result) -> int:
-    """A post has an author, a date and tags too."""
+    """Count a row's fields, except URLs and those that blog posts also have, such as an author, a date and tags."""
     return sum(name.lower() not in UNLABELLED_FIELDS and not name.upper().endswith("URL") for name in row.data)
 
 

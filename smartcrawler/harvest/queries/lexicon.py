@@ -8,10 +8,10 @@ from itertools import islice
 from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, words
 
 # Set by hand against the surfacing benchmark.
-_WORDS_PER_RECORD = 150  # from its start
+_MAX_WORDS_PER_RECORD = 150  # from its start
 _STALE_SHARE = 0.01  # of the records, after whose change the bands are sorted again
-_DOUBT = 6.0  # added to a word's count, so that a rare word's luck counts for little
-_SAMPLE = 5000  # records among which a second word is sought
+_COUNT_SMOOTHING = 6.0  # added to a word's count, so that a rare word's luck counts for little
+_SAMPLE_RECORDS = 5000  # among which a second word is sought
 
 
 class Lexicon:
@@ -38,7 +38,7 @@ class Lexicon:
         return len(self._records)
 
     def add(self, key: str, text: str) -> None:
-        found = dict.fromkeys(words(text[:3000])[:_WORDS_PER_RECORD])
+        found = dict.fromkeys(words(text[:3000])[:_MAX_WORDS_PER_RECORD])
         usable = tuple([sys.intern(word) for word in found if word.isalpha() and (len(word) > 2 or is_unspaced(word))])
         self._records.add(key)
         self._changes += 1
@@ -59,13 +59,13 @@ class Lexicon:
         return any(word in self._counts for word in words(query))
 
     def count(self, query: str) -> int:
-        """The records that show a word. For several words it is not known, and 0."""
+        """Count the records that have a word. For several words the count is not known, and is 0."""
         return self._counts[fold(query)]
 
     def companions(self, query: str) -> list[str]:
         """The words that divide the records with the query's words most evenly, among those listed only once."""
         wanted = set(words(query))
-        having = [usable for usable in islice(self._listed_once.values(), _SAMPLE) if wanted.issubset(usable)]
+        having = [usable for usable in islice(self._listed_once.values(), _SAMPLE_RECORDS) if wanted.issubset(usable)]
         counts = Counter(word for usable in having for word in usable if word not in wanted)
         ranked = sorted(counts, key=lambda word: abs(counts[word] - len(having) / 3))
         return [word for word in ranked if word not in STOP_WORDS]
@@ -87,5 +87,5 @@ class Lexicon:
     def _sort(self) -> None:
         self._changes, self._bands = 0, {}
         rare, counts = self._rare_counts, self._counts
-        for word in sorted(counts, key=lambda word: rare[word] / (counts[word] + _DOUBT)):
+        for word in sorted(counts, key=lambda word: rare[word] / (counts[word] + _COUNT_SMOOTHING)):
             self._bands.setdefault(counts[word].bit_length() - 1, []).append(word)

@@ -20,11 +20,11 @@ _TOKEN = re.compile(r"(?=[\w-]*\d)[\w%-]{10,}")
 _OF_THE_REQUEST = re.compile(r"request|trace|nonce|token|cursor|session", re.I)
 _POSITION = re.compile(r"#|№|(?:no|nr|row|pos)\.?", re.I)
 _ABSENT = object()
-_FEW_RECORDS = 3  # from which a difference in every record of a reply is the source's, and not the records'
-_MOMENT_LENGTH = 80  # characters, beyond which a value says more than a time
+_MIN_RECORDS = 3  # from which a difference in every record of a reply is the source's, and not the records'
+_MAX_TIME_LENGTH = 80  # characters, beyond which a value says more than a time
 _LATE_SECONDS = 120  # for a reply to be made and read, and for clocks to differ
-_TIME_WORDS = 24  # the most in which two texts can differ by their times alone
-_CONTEXT = 3  # words on each side of a difference, which may hold the rest of a date
+_MAX_TIME_WORDS = 24  # the most in which two texts can differ by their times alone
+_CONTEXT_WORDS = 3  # on each side of a difference, as they may hold the rest of a date
 
 
 class Content(NamedTuple):
@@ -32,7 +32,7 @@ class Content(NamedTuple):
 
     title: str
     text: str
-    """Empty where it may depend on the query."""
+    """The record's text. Empty where it may depend on the query."""
     data: Fields
     query: str
     at: float
@@ -49,8 +49,8 @@ class Changes:
 
     @property
     def lost_columns(self) -> list[str]:
-        """Those that stored records had, and that no record has any more."""
-        return [name for name, count in self._lost.items() if name not in self._present and count >= _FEW_RECORDS]
+        """The columns that stored records had, and that no record has any more."""
+        return [name for name, count in self._lost.items() if name not in self._present and count >= _MIN_RECORDS]
 
     def see(self, data: Fields) -> None:
         """Take note of a record that has been listed, changed or not."""
@@ -61,7 +61,7 @@ class Changes:
         differences = [dict(_differences(old, new)) for old, new in pairs]
         for old, new in pairs:
             self._lost.update(old.data.keys() - new.data.keys())
-        if are_all and len(pairs) >= _FEW_RECORDS:
+        if are_all and len(pairs) >= _MIN_RECORDS:
             common = set.intersection(*map(set, differences))
             self._ignored |= {name for name in common if _is_no_news(name, differences)}
         return [self._has_changed(*pair, each) for pair, each in zip(pairs, differences, strict=True)]
@@ -107,8 +107,8 @@ def _values(value: Any) -> Iterator[str]:
 
 
 def _is_among(value: str, kept: set[str]) -> bool:
-    """A long text may have been cut."""
-    return value in kept or (len(value) > _MOMENT_LENGTH and any(text.startswith(value) for text in kept))
+    """Whether a value is among the kept ones. A long one may have been cut, so it need only start one."""
+    return value in kept or (len(value) > _MAX_TIME_LENGTH and any(text.startswith(value) for text in kept))
 
 
 def _differences(old: Content, new: Content) -> Iterator[tuple[str, tuple[Any, Any]]]:
@@ -120,7 +120,7 @@ def _differences(old: Content, new: Content) -> Iterator[tuple[str, tuple[Any, A
 
 
 def _are_one_url(*values: Any) -> bool:
-    """Whether they are URLs that differ only in a session's id or the like."""
+    """Whether the values are URLs that differ only in a session's id or the like."""
     found = [resolve(value, "about:blank") if isinstance(value, str) and "?" in value else None for value in values]
     return all(found) and len({address.key for address in found if address}) == 1
 
@@ -140,7 +140,7 @@ def _is_no_news(name: str, differences: list[dict[str, tuple[Any, Any]]]) -> boo
 
 def _is_one_moment(values: Sequence[Any]) -> bool:
     """Whether all are time stamps of one minute, as the records' own times are not."""
-    stamps = [_STAMP.search(str(value)) if len(str(value)) <= _MOMENT_LENGTH else None for value in values]
+    stamps = [_STAMP.search(str(value)) if len(str(value)) <= _MAX_TIME_LENGTH else None for value in values]
     return all(stamps) and len({stamp.string[: stamp.end()] for stamp in stamps if stamp}) == 1
 
 
@@ -153,7 +153,7 @@ def _is_id(name: str) -> bool:
 
 
 def _is_score(name: str, old: Content, new: Content) -> bool:
-    """A field such as 'score' is the record's own only in a list of everything."""
+    """Whether a column is a search engine's score. A plain 'score' is the record's own in a list of everything."""
     outer = name.partition(".")[0]
     return bool(SEARCH_SCORE.fullmatch(outer) and (outer.startswith("_") or old.query or new.query))
 
@@ -165,20 +165,20 @@ def _texts_differ(old: Content, new: Content, explained: set[str]) -> bool:
     counts.subtract(after)
     if new.data and not any(counts.values()):
         return False  # its columns have moved
-    if sum(abs(n) for word, n in counts.items() if n and not explained.issuperset(words(word))) > _TIME_WORDS:
+    if sum(abs(n) for word, n in counts.items() if n and not explained.issuperset(words(word))) > _MAX_TIME_WORDS:
         return True  # which spares the slow comparison
     for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         if kind != "equal" and not explained >= set(words(" ".join(before[start:end] + after[new_start:new_end]))):
             around = (
-                (before[max(start - _CONTEXT, 0) : end + _CONTEXT], old.at),
-                (after[max(new_start - _CONTEXT, 0) : new_end + _CONTEXT], new.at),
+                (before[max(start - _CONTEXT_WORDS, 0) : end + _CONTEXT_WORDS], old.at),
+                (after[max(new_start - _CONTEXT_WORDS, 0) : new_end + _CONTEXT_WORDS], new.at),
             )
-            if not all(_tells_time(" ".join(said), at, 2 * _MOMENT_LENGTH) for said, at in around):
+            if not all(_tells_time(" ".join(said), at, 2 * _MAX_TIME_LENGTH) for said, at in around):
                 return True
     return False
 
 
-def _tells_time(text: str, at: float, longest: int = _MOMENT_LENGTH) -> bool:
+def _tells_time(text: str, at: float, longest: int = _MAX_TIME_LENGTH) -> bool:
     """Whether a short text gives this moment or its day, in any time zone and language.
 
     >>> noon = datetime(2024, 5, 17, 12, 0, tzinfo=UTC).timestamp()

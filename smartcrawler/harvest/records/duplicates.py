@@ -1,4 +1,4 @@
-"""Knowing a record again when it comes by another route, under another id."""
+"""Recognises a record that comes again by another route, under another id."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,12 +11,12 @@ from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.words import words
 
 # All guessed.
-_AGREEMENT = 0.5  # the share of the shorter one's words that two records of one title must have in common
+_MIN_AGREEMENT = 0.5  # the share of the shorter one's words that two records of one title must have in common
 _AGREEMENT_DESPITE_CODES = 0.8  # the same, if both have numbers and none of those is shared
-_NAMESAKES = 2000  # of one title, which are compared
-_EARLY_RECORDS = 500  # that are kept of a site's forms before an endpoint is known
-_BITS = 1024
-_TEXT = 2000  # characters
+_MAX_SAME_TITLE = 2000  # records of one title, which are compared
+_MAX_EARLY_RECORDS = 500  # that are kept of a site's forms before an endpoint is known
+_BLOOM_BITS = 1024
+_MAX_TEXT_LENGTH = 2000
 
 
 class Route(NamedTuple):
@@ -30,13 +30,13 @@ class _Entry:
     route: Route
     words: int
     codes: int
-    """Both are Bloom filters."""
+    """`words` and `codes` are Bloom filters."""
 
     def agreement(self, other: "_Entry") -> float:
         fewer = min(self.words.bit_count(), other.words.bit_count())
-        shared = (self.words & other.words).bit_count() / fewer if fewer else _AGREEMENT
+        shared = (self.words & other.words).bit_count() / fewer if fewer else _MIN_AGREEMENT
         codes_differ = self.codes and other.codes and not self.codes & other.codes
-        return shared if shared >= (_AGREEMENT_DESPITE_CODES if codes_differ else _AGREEMENT) else 0.0
+        return shared if shared >= (_AGREEMENT_DESPITE_CODES if codes_differ else _MIN_AGREEMENT) else 0.0
 
 
 class DuplicateMatcher:
@@ -50,9 +50,9 @@ class DuplicateMatcher:
         self._by_url: dict[int, _Entry] = {}
         self._by_title: defaultdict[int, list[_Entry]] = defaultdict(list)
         self._ids: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        """For each source, the id that stands for each of its own."""
+        """For each source, the shared id that stands for each of its own."""
         self._own_ids: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        """The reverse."""
+        """For each source, its own id for each shared id."""
 
     def remember(self, route: Route, record_id: str, own_id: str, result: Result) -> None:
         """Take in a record that a route has given."""
@@ -68,7 +68,7 @@ class DuplicateMatcher:
     def id_for(self, route: Route, own_id: str, result: Result) -> str:
         """The id under which another route has given this record, or else its own."""
         known = self._ids[route.source]
-        if own_id in known or not (self.has_endpoint or len(known) < _EARLY_RECORDS):
+        if own_id in known or not (self.has_endpoint or len(known) < _MAX_EARLY_RECORDS):
             return known.get(own_id, own_id)
         entry = _entry(own_id, route, result)
         duplicate = self._duplicate_of(entry, result)
@@ -95,7 +95,7 @@ class DuplicateMatcher:
     def _add(self, entry: _Entry, result: Result) -> None:
         if result.address and result.is_named_by_address:
             self._by_url.setdefault(hash(result.address.key), entry)
-        if result.title and len(namesakes := self._by_title[_title_key(result)]) < _NAMESAKES:
+        if result.title and len(namesakes := self._by_title[_title_key(result)]) < _MAX_SAME_TITLE:
             namesakes.append(entry)
 
 
@@ -104,8 +104,8 @@ def _title_key(result: Result) -> int:
 
 
 def _entry(record_id: str, route: Route, result: Result) -> _Entry:
-    """Fields are better than the text, which has their labels too."""
-    said = set(words((text_in(result.data) or result.text)[:_TEXT])).difference(words(result.title))
+    """Build a record's entry from its fields, or else from its text, which is worse as it has their labels too."""
+    said = set(words((text_in(result.data) or result.text)[:_MAX_TEXT_LENGTH])).difference(words(result.title))
     codes = (word for word in said if len(word) > 2 and word[-1].isdigit() and not _is_year(word))
     return _Entry(record_id, route, _bloom(said), _bloom(codes))
 
@@ -115,4 +115,4 @@ def _is_year(word: str) -> bool:
 
 
 def _bloom(members: Iterable[str]) -> int:
-    return sum(1 << bit for bit in {crc32(member.encode()) % _BITS for member in members})
+    return sum(1 << bit for bit in {crc32(member.encode()) % _BLOOM_BITS for member in members})

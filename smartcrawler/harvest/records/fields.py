@@ -10,7 +10,7 @@ from smartcrawler.table.columns import MARKED_COPIES, free_name
 Fields = dict[str, Any]
 Pair = tuple[str, Any]
 TIDIED = " text"
-"""What is added to a field's name for its tidied value."""
+"""The suffix that is added to a field's name for its tidied value."""
 IDENTIFIER = re.compile(r"_?(?:id|uuid|pid|object_?id|record_?id)", re.I)
 """The names of the field by which a source knows a record."""
 SEARCH_SCORE = re.compile(r"_?(?:score|rank(?:ing\w*)?|relevance|highlight\w*|sort)|_index|_type|_version_?", re.I)
@@ -74,7 +74,7 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def plain(value: object) -> str:
-    """A text on one line and without markup. Anything else gives the empty string."""
+    """Return a text on one line and without markup. Anything else gives the empty string."""
     if not isinstance(value, str):
         return ""
     return " ".join(lines_in_markup(value)) if has_markup(value) else clean(value)

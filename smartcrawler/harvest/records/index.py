@@ -3,23 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable
 
-# Both guessed.
-_SHARED_RECORDS = 3  # the fewest by which two sources are one database
-_SHARED_SHARE = 0.5  # of the records of either
+_MIN_SHARED_RECORDS = 3  # by which two sources are one database; guessed
+_MIN_SHARED_SHARE = 0.5  # of the records of either; guessed
 
 
 class RecordIndex:
     """One source's view of the records that the run knows. The sources of one database count them together."""
 
     def __init__(self, key: str = "", owners: dict[str, "RecordIndex"] | None = None) -> None:
-        """`owners` has the first source of each record. The holdings of a run share it."""
+        """`owners` has the first source of each record. All indexes of a run share it."""
         self.key = key
         self.lead = self
         """The source under which the database's records are stored and reported."""
         self.members = [self]
-        """If it is the lead, all the sources of its database."""
+        """All the sources of the database, if this one is the lead."""
         self.own = 0
-        """How many records it was the first to give."""
+        """How many records this source was the first to give."""
         self._owners = {} if owners is None else owners
         self._listed = 0
         self._borrowed: Counter[RecordIndex] = Counter()
@@ -29,12 +28,12 @@ class RecordIndex:
 
     @property
     def size(self) -> int:
-        """The records of its database."""
+        """The number of records in this source's database."""
         return sum(member.own for member in self.lead.members)
 
     @property
     def borrowed(self) -> int:
-        """The records that it has listed, but that belong to other databases."""
+        """The number of records that this source has listed, but that belong to other databases."""
         return sum(count for other, count in self._borrowed.items() if other.lead is not self.lead)
 
     def add(self, record_id: str) -> None:
@@ -53,7 +52,7 @@ class RecordIndex:
                 self._borrowed[owner] += 1
         for other in {owner.lead for owner in self._borrowed} - {self.lead}:
             shared = sum(count for owner, count in self._borrowed.items() if owner.lead is other)
-            if shared >= max(_SHARED_RECORDS, _SHARED_SHARE * min(self._listed, other.size)):
+            if shared >= max(_MIN_SHARED_RECORDS, _MIN_SHARED_SHARE * min(self._listed, other.size)):
                 smaller, larger = sorted((self.lead, other), key=lambda lead: lead.size)
                 smaller.join(larger)
 

@@ -19,9 +19,9 @@ _KEY_NAME = re.compile(
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])[\w./:-]{2,40}")
 _TITLE = ""  # the name under which the title counts as a column
 # All guessed.
-_OTHER_COLUMNS = 2  # that may be the key, from the left, besides those that are named or spelt like one
-_FEWEST_RECORDS = 3  # that show a column to be unique, or a source to have renumbered its records
-_NAMESAKES = 20  # the most stored records with which one result is compared
+_MAX_OTHER_KEYS = 2  # that may be the key, from the left, besides those that are named or spelt like one
+_MIN_RECORDS = 3  # that show a column to be unique, or a source to have renumbered its records
+_MAX_CANDIDATES = 20  # the most stored records with which one result is compared
 
 
 class _Match(IntEnum):
@@ -41,7 +41,7 @@ class Stored(NamedTuple):
     data: dict[str, object]
     source: str
     is_harvested: bool
-    """False if only a question has given it. The few answers to one do not show a column to be unique."""
+    """False if only a question gave the record. A question's few answers do not show a column to be unique."""
 
 
 class Archive(Protocol):
@@ -74,11 +74,11 @@ class MovedIds:
         self._ids: dict[str, str] = {}
         """The stored id for each own id that differs from it."""
         self._own_ids: dict[str, str] = {}
-        """The reverse."""
+        """The own id for each such stored id."""
         self._is_renumbered = False
 
     def known_as(self, own_id: str) -> str | None:
-        """None if that id now belongs to another record."""
+        """Return the stored id for a source's own id, or None if that id now belongs to another record."""
         return self._ids.get(own_id, None if own_id in self._own_ids else own_id)
 
     def own_id(self, record_id: str) -> str:
@@ -94,7 +94,7 @@ class MovedIds:
         return {self._ids.get(own, own): result for own, result in named.items()} if self._ids else named
 
     def _is_unplaced(self, own: str, result: Result) -> bool:
-        """A row's own id is its content, which the record that is stored under that id may no longer have."""
+        """Whether a result's stored id is yet to be found. A row's id is its content, which may have changed."""
         if own in self._ids:
             return False
         if own in self._own_ids or (_is_nameless(result) and self._archive.is_renamed(own)):
@@ -110,7 +110,7 @@ class MovedIds:
             if (match := self._match(result, stored, index)) is not None
         ]
         moved = {own for match, own, other in matches if match <= _Match.LIKELY and own != other}
-        self._is_renumbered |= len(moved) >= max(_FEWEST_RECORDS, page_size / 2)
+        self._is_renumbered |= len(moved) >= max(_MIN_RECORDS, page_size / 2)
         for match, own, other in sorted(matches, key=lambda each: (each[0], each[1] != each[2])):
             is_free = own in unplaced and other not in taken and other not in self._own_ids
             if is_free and (match <= _Match.SURE or self._is_renumbered):
@@ -171,12 +171,12 @@ class _Index:
                     first = {name: value for name, value in columns.items() if name in present}
                     self._by_column = {name: {} for name in _possible_keys(first)}
                 self._add(stored.id, columns)
-        unique = [name for name, ids in self._by_column.items() if len(ids) >= _FEWEST_RECORDS]
+        unique = [name for name, ids in self._by_column.items() if len(ids) >= _MIN_RECORDS]
         plain_keys = [name for name in unique if _looks_like_key(name, first[name])]
         self.keys = plain_keys or unique[:1]
         """The columns that name a record."""
         self.has_plain_key = any(first[name] not in ("0", "1") for name in plain_keys)
-        """Whether one is named or spelt like a key, and does not just number the rows."""
+        """Whether a key column is named or spelt like a key, and does not just number the rows."""
         self._by_column = {name: self._by_column[name] for name in unique}
 
     def candidates(self, result: Result) -> list[str]:
@@ -184,7 +184,7 @@ class _Index:
         found = [self._by_url.get(hash(result.address.url))] if result.address else []
         found += [ids.get(hash(columns.get(name))) for name, ids in self._by_column.items()]
         if _is_nameless(result) and (alike := self._by_row.get(self._row(columns))):
-            found += islice(alike, _NAMESAKES)
+            found += islice(alike, _MAX_CANDIDATES)
             alike.rotate(-1)  # so that each of many equal rows finds one of its own
         return list(dict.fromkeys(filter(None, found)))
 
@@ -198,7 +198,7 @@ class _Index:
 
 
 def _match_of_row(result: Result, stored: Stored, index: _Index) -> _Match | None:
-    """A row without a link is the stored one if it has only gained columns, or if it has that one's key."""
+    """Match a row without a link: it is the stored one if it has only gained columns, or has that one's key."""
     agreement = _agreement(result, stored)
     if all(agreement) and set(words(stored.text)) <= set(words(result.text)):
         return _Match.SAME
@@ -209,7 +209,7 @@ def _match_of_row(result: Result, stored: Stored, index: _Index) -> _Match | Non
 
 
 def _match_of_named(result: Result, stored: Stored) -> _Match | None:
-    """A title alone may be that of next year's report, so then the URL has to keep the stored one's numbers."""
+    """Match a result with an id or URL. A title alone may be next year's report, so the URL must keep its numbers."""
     agreement = _agreement(result, stored)
     if len(agreement) < 2 and not (result.address and _numbers_in(stored.url) <= _numbers_in(result.address.url)):
         return None
@@ -249,8 +249,8 @@ def _looks_like_key(name: str, value: str) -> bool:
 
 
 def _possible_keys(columns: dict[str, str]) -> list[str]:
-    """An amount or a date may be unique by chance, so any other column has to hold words, or come first."""
+    """Return the columns that may be keys. Amounts and dates are unique by chance, so they count only if first."""
     keys = [name for name, value in columns.items() if _looks_like_key(name, value)]
     first = next(iter(columns), None)
     others = [name for name, value in columns.items() if name == first or any(map(str.isalpha, value))]
-    return keys + [name for name in others if name not in keys][:_OTHER_COLUMNS]
+    return keys + [name for name in others if name not in keys][:_MAX_OTHER_KEYS]

@@ -9,32 +9,33 @@ from smartcrawler.harvest.platforms.json.hits import main_part, objects_in
 Counts = dict[str, int]
 
 _FACETS = re.compile(r"facet|aggregat|aggs", re.I)
-_VALUES = ("key", "value", "name", "label", "term", "displayValue")
-_COUNTS = ("count", "doc_count", "hits", "n")
-_FIELDS = ("field_name", "field", "name")
-_HOLDERS = ("buckets", "counts", "values", "items", "terms", "results", "data")
-_DEPTH = 6
+_VALUE_KEYS = ("key", "value", "name", "label", "term", "displayValue")
+_COUNT_KEYS = ("count", "doc_count", "hits", "n")
+_FIELD_KEYS = ("field_name", "field", "name")
+_HOLDER_KEYS = ("buckets", "counts", "values", "items", "terms", "results", "data")
+_MAX_DEPTH = 6
 
 
 def facets_in(answer: Any) -> dict[str, Counts]:
-    """
+    """Return a reply's facets, as the count of each value by field.
+
     >>> facets_in({"aggregations": {"kind": {"buckets": [{"key": "owl", "doc_count": 3}]}}})
     {'kind': {'owl': 3}}
     >>> facets_in({"facet_counts": {"facet_fields": {"kind": ["owl", 3, "gull", 2]}}})
     {'kind': {'owl': 3, 'gull': 2}}
     """
-    return dict(_facets(main_part(answer), "", _DEPTH, is_inside=False))
+    return dict(_facets(main_part(answer), "", _MAX_DEPTH, is_inside=False))
 
 
 def _facets(value: Any, name: str, depth: int, *, is_inside: bool) -> Iterator[tuple[str, Counts]]:
     if is_inside and not _FACETS.search(name) and (counts := _counts(value)):
         yield name, counts
     elif isinstance(value, dict) and depth:
-        name = next((value[key] for key in _FIELDS if is_inside and isinstance(value.get(key), str)), name)
+        name = next((value[key] for key in _FIELD_KEYS if is_inside and isinstance(value.get(key), str)), name)
         for key, inner in value.items():
             if not re.search("stats|ranges", key, re.I):
                 inside = is_inside or bool(_FACETS.search(key))
-                yield from _facets(inner, name if key in _HOLDERS else key, depth - 1, is_inside=inside)
+                yield from _facets(inner, name if key in _HOLDER_KEYS else key, depth - 1, is_inside=inside)
     elif is_inside and depth:
         for member in objects_in(value):
             yield from _facets(member, name, depth - 1, is_inside=True)
@@ -44,7 +45,7 @@ def _counts(value: Any) -> Counts:
     if isinstance(value, dict):
         pairs = list(value.items())
     elif members := objects_in(value):
-        pairs = [(_first(member, _VALUES), _first(member, _COUNTS)) for member in members]
+        pairs = [(_first(member, _VALUE_KEYS), _first(member, _COUNT_KEYS)) for member in members]
     else:
         pairs = list(zip(value[::2], value[1::2], strict=False)) if isinstance(value, list) else []
     are_counts = all(type(text) in (str, int) and type(count) is int for text, count in pairs)

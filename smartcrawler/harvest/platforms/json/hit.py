@@ -1,4 +1,4 @@
-"""One hit of a JSON reply: its fields, link and identifier."""
+"""Reads one hit of a JSON reply: its fields, link and identifier, and which field is its title."""
 
 import html
 import re
@@ -31,8 +31,8 @@ _NAMES = (  # the surest first
 )
 # Members that hold their parent's value, as in JSON-LD, SPARQL's results and WordPress, or one language of it.
 _HOLDER = re.compile(r"@?value|rendered|text|(?!id$)[a-z]{2}(?:-[A-Z]{2})?")
-_FEW_HITS = 3  # from which a value that never changes tells no records apart
-_LEARNED_HITS = 100  # after which the order of the fields stays as it is
+_MIN_HITS_FOR_CONSTANT = 3  # hits from which a value that never changes counts as a constant
+_MAX_LEARNED_HITS = 100  # after which the order of the fields stays as it is
 
 # Where Elasticsearch, GraphQL, GeoJSON, JSON:API, ArcGIS, Typesense and others put a hit's own fields.
 _ENVELOPES = ("_source", "node", "properties", "attributes", "document", "fields")
@@ -53,8 +53,8 @@ class TitleFields:
         self._ranked: list[Path] = []
 
     def learn(self, hits: Iterable[Fields], query: str = "") -> None:
-        """A value that holds the query may be the same in all hits of that list, and so is no evidence."""
-        if self._hits >= _LEARNED_HITS:
+        """Rank the fields anew with these hits. Values that hold the query are ignored, as all hits may share them."""
+        if self._hits >= _MAX_LEARNED_HITS:
             return
         for hit in hits:
             self._hits += 1
@@ -82,7 +82,7 @@ class TitleFields:
 
     def _is_constant(self, path: Path) -> bool:
         values = self._values.get(path, [])
-        return len(values) >= _FEW_HITS and values.count(values[0]) == len(values)
+        return len(values) >= _MIN_HITS_FOR_CONSTANT and values.count(values[0]) == len(values)
 
     def _merit(self, path: Path) -> tuple[Any, ...]:
         values = self._values.get(path, [])
@@ -92,7 +92,7 @@ class TitleFields:
 
 @lru_cache(maxsize=4096)
 def _rank(path: Path) -> tuple[bool, int, int] | None:
-    """None unless the field is named like a title. A name inside another object may well be that object's."""
+    """Rank a field's name as a title's, or return None. A nested name ranks lower: it may be another object's."""
     while len(path) > 1 and _HOLDER.fullmatch(path[-1]):
         path = path[:-1]
     said = spelled_out(path[-1])
@@ -115,19 +115,19 @@ def _text_at(value: Any, path: Path) -> str:
 
 
 def _is_title_like(text: str) -> bool:
-    """Words, and not a code or a link."""
+    """Whether a text is words, and not a code or a link."""
     return len(text) > 2 and "://" not in text and 2 * sum(map(str.isalpha, text)) > len(text) + 2 * text.count("-")
 
 
-def names_a_title(fields: Fields) -> bool:
+def _names_a_title(fields: Fields) -> bool:
     """Whether one of the object's own members is named like a title and has a text."""
     return any(_rank((name,)) is not None and next(strings_in(value), "") for name, value in fields.items())
 
 
 def fields_of(hit: Fields) -> Fields:
-    """All that the hit holds. The fields in an envelope are lifted out of it."""
+    """Return all of a hit's fields, with those in an envelope lifted out of it."""
     envelope = next((name for name in _ENVELOPES if isinstance(hit.get(name), dict) and len(hit[name]) > 1), None)
-    if envelope is None or names_a_title(hit):
+    if envelope is None or _names_a_title(hit):
         return hit
     fields = dict(hit[envelope])
     for name, value in hit.items():
@@ -147,7 +147,7 @@ def result_of(fields: Fields, base: str, titles: TitleFields) -> Result:
 
 
 def _is_of_search(name: str, value: object) -> bool:
-    """A taxon's rank is a word and a match's score a whole number, but a search engine's score is neither."""
+    """Whether the search engine added a field. A word or a whole number, like a taxon's rank, is the record's own."""
     is_plain = type(value) in (str, int) and not name.startswith(("_", "highlight"))
     return name in MARKED_COPIES or (not is_plain and _may_be_score(name))
 
@@ -163,11 +163,11 @@ def _is_identifier(name: str) -> bool:
 
 
 def _with_inner_fields(hit: Fields) -> Fields:
-    """A hit without a title may have its link and its identifier one level down, under any name."""
+    """Add the fields one level down to a hit without a title, whose link and identifier may be there."""
     inner = [value for value in hit.values() if isinstance(value, dict) and len(value) > 1]
-    if not inner or names_a_title(hit):
+    if not inner or _names_a_title(hit):
         return hit
-    fields = max(inner, key=lambda each: (names_a_title(each), len(each)))
+    fields = max(inner, key=lambda each: (_names_a_title(each), len(each)))
     return fields | {name: value for name, value in hit.items() if name not in fields}
 
 
@@ -181,9 +181,9 @@ def _links_in(hit: Fields) -> Iterator[str]:
             own = (link for link in links if isinstance(link, dict) and link.get("rel") in ("self", "alternate"))
             named += [("url", link.get("href")) for link in sorted(own, key=lambda x: "html" not in str(x.get("type")))]
     texts = [(key, value) for key, value in named if isinstance(value, str) and ("/" in value or "?" in value)]
-    yield from (url for key, url in texts if _LINK.fullmatch(_said(key)))
+    yield from (url for key, url in texts if _LINK.fullmatch(_spelled_out(key)))
     yield from (value for _, value in texts if _PAGE_PATH.fullmatch(value))
     yield from (html.unescape(anchor[1]) for _, value in texts if (anchor := _HREF.search(value)))
 
 
-_said = lru_cache(maxsize=2048)(spelled_out)  # every hit has the same names
+_spelled_out = lru_cache(maxsize=2048)(spelled_out)  # every hit has the same names

@@ -29,21 +29,21 @@ _TOTAL = re.compile(
 _NO_TOTAL = re.compile(r"p[aá]g|seite|time|formatted|exact")
 _GUARD = re.compile(rb"\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")  # against being run as a script
 _SURROGATES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\w))", re.I)
-_DEPTH = 5
+_MAX_DEPTH = 5
 _SAMPLE = 50  # hits, by which a list's text is judged
-_MEMBERS = 2000  # that are looked at around the hits
-_TEXT_CREDIT = 300  # characters: the most of a hit that counts towards its list's score
+_MAX_MEMBERS = 2000  # that are looked at around the hits
+_MAX_CHARS = 300  # the most of a hit that counts towards its list's score
 
 
 class Member(NamedTuple):
     path: str
-    """The words of the keys that lead to it."""
+    """The words of the keys that lead to the value."""
     key: str
     value: Any
 
 
 def parse_json(body: bytes) -> Any:
-    r"""None unless it is a JSON object or array. Illegal characters, such as half of an emoji, are replaced.
+    r"""Parse a JSON object or array, or return None. Illegal characters, such as half of an emoji, are replaced.
 
     >>> parse_json(rb'["\ud83e\udd89 \ud83e"]')
     ['🦉 �']
@@ -59,9 +59,9 @@ def parse_json(body: bytes) -> Any:
 
 
 def main_part(reply: Any) -> Any:
-    """Of the answers to several searches in one reply, the one with the most hits."""
+    """Return the reply, or if it answers several searches, the answer with the most hits."""
     for parts in reply.values() if isinstance(reply, dict) else [reply]:
-        if isinstance(parts, list) and parts and all(map(_is_an_answer, parts[:_DEPTH])):
+        if isinstance(parts, list) and parts and all(map(_is_an_answer, parts[:_MAX_DEPTH])):
             return max(parts, key=lambda part: len(_list_in(members_of(part)) or ()))
     return reply
 
@@ -70,13 +70,13 @@ def members_of(reply: Any) -> list[Member]:
     """The values outside facets and lists of hits, outer ones first."""
     found: list[Member] = []
     waiting = deque([(Member("", "", main_part(reply)), 0)])
-    while waiting and len(found) < _MEMBERS:
+    while waiting and len(found) < _MAX_MEMBERS:
         member, depth = waiting.popleft()
         found.append(member)
         # A list of one may wrap the whole reply, or what it says of the next page.
         is_wrapper = isinstance(member.value, list) and len(member.value) == 1 and _ABOUT_THE_LIST.search(member.path)
         value = member.value[0] if is_wrapper else member.value
-        for key, inner in value.items() if isinstance(value, dict) and depth < _DEPTH else ():
+        for key, inner in value.items() if isinstance(value, dict) and depth < _MAX_DEPTH else ():
             said = spelled_out(key)
             if key == "columns" or not (_BESIDE_HITS.search(said) and isinstance(inner, dict | list)):
                 waiting.append((Member(f"{member.path} {said}".strip(), key, inner), depth + 1))
@@ -86,7 +86,7 @@ def members_of(reply: Any) -> list[Member]:
 def hits_in(
     members: list[Member], url: str, columns: Sequence[str] = (), titles: TitleFields | None = None, query: str = ""
 ) -> list[Result]:
-    """`columns` names the values of hits that are rows, unless the reply does. `titles` learns from page to page."""
+    """Return a reply's hits. `columns` names the cells of rows if the reply does not. `titles` learns across pages."""
     own = next((m.value for m in members if m.key == "columns" and isinstance(m.value, list)), None)
     names = own if own and all(isinstance(name, str) for name in own) else columns
     hits, titles = list(map(fields_of, _list_in(members, names) or ())), titles or TitleFields()
@@ -100,7 +100,7 @@ def hits_in(
 
 
 def total_in(members: list[Member], hits: int) -> Total | None:
-    """A bare 'count' that equals the number of hits may count only those of this page."""
+    """Return the total that a reply states. A bare 'count' equal to the number of hits may count only this page."""
     numbers = [(member, number) for member in members if (number := whole_number(member.value)) is not None]
     is_open_ended = any(
         member.value == "gte" or (member.key.endswith("Exact") and not member.value) for member in members
@@ -133,7 +133,7 @@ def whole_number(value: Any) -> int | None:
 
 
 def _number(text: str) -> float | str:
-    """One that is too large for a float stays text, as NaN does, since JSON cannot be written with either."""
+    """Parse a float. One that is too large stays text, as NaN does, since JSON cannot be written with either."""
     return number if math.isfinite(number := float(text)) else text
 
 
@@ -146,7 +146,7 @@ def _is_an_answer(part: Any) -> bool:
 
 
 def _list_in(members: list[Member], columns: Sequence[str] = ()) -> list[Fields] | None:
-    """The list that has the most text, the more so under a usual name. Even an empty one may be it."""
+    """Return the list of hits: the one with the most text, among those with a usual name if any. It may be empty."""
     named_rows = (member._replace(value=_as_objects(member, columns)) for member in members)
     lists = [member for member in named_rows if isinstance(member.value, list) and _holds_records(member)]
     named = [member for member in lists if _HITS.search(spelled_out(member.key)) or not member.key]
@@ -155,11 +155,11 @@ def _list_in(members: list[Member], columns: Sequence[str] = ()) -> list[Fields]
 
 
 def _credit(hits: list[Fields]) -> float:
-    return len(hits) * sum(min(len(str(hit)), _TEXT_CREDIT) for hit in hits[:_SAMPLE]) / len(hits[:_SAMPLE] or "1")
+    return len(hits) * sum(min(len(str(hit)), _MAX_CHARS) for hit in hits[:_SAMPLE]) / len(hits[:_SAMPLE] or "1")
 
 
 def _as_objects(member: Member, columns: Sequence[str]) -> Any:
-    """Hits may also be a table's rows, or stand under their ids."""
+    """Convert hits that are a table's rows, or that stand under their ids, to a list of objects."""
     hits = member.value
     if isinstance(hits, list) and hits and columns and all(isinstance(row, list) for row in hits):
         names: dict[str, None] = {}
