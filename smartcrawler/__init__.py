@@ -13,7 +13,7 @@ __version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
-    """The API is imported when it is first used, since every module of the package loads this one."""
+    """Import the API on first use, not at start-up, since every module of the package loads this one."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module("smartcrawler.api"), name)

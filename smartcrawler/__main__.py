@@ -12,7 +12,7 @@ def main() -> None:
     if arguments in (["--version"], ["version"]):
         print(f"SmartCrawler {__version__}")
         return
-    # After the package of commands, which makes imports quicker.
+    # The command modules load after their package, which tunes the garbage collector for quicker imports.
     from scrapy.cmdline import execute
     from scrapy.utils.misc import walk_modules_iter
 

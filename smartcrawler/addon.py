@@ -15,8 +15,8 @@ from smartcrawler.errors import BadInputError
 from smartcrawler.exporters import FEED_KINDS
 from smartcrawler.items import ITEM_CLASSES
 
-_TABLES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
-_NEEDED = (
+_COMPONENT_SETTINGS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
+_REQUIRED_COMPONENTS = (
     *components.ITEM_PIPELINES,
     "smartcrawler.middlewares.robots.RobotsMiddleware",
     "smartcrawler.middlewares.connectivity.ConnectivityMiddleware",
@@ -28,10 +28,10 @@ _NEEDED = (
 
 
 class Addon:
-    """A user's entries are added to ours, and a subclass of one of ours takes its place."""
+    """Adds SmartCrawler's components to a user's settings. A subclass of one of ours takes its place."""
 
     def __init__(self, context: CrawlContext | None) -> None:
-        """There is no context unless the spider is one of ours."""
+        """`context` is None unless the spider is one of ours."""
         self._context = context
 
     @classmethod
@@ -39,7 +39,7 @@ class Addon:
         return cls(context_of(crawler))
 
     def update_settings(self, settings: BaseSettings) -> None:
-        for name in _TABLES:
+        for name in _COMPONENT_SETTINGS:
             _add_components(settings, name, is_crawl=self._context is not None)
         if settings.getbool("HTTPCACHE_ENABLED"):
             _place_http_cache(settings)
@@ -56,13 +56,13 @@ def _add_components(settings: BaseSettings, name: str, *, is_crawl: bool) -> Non
         is_on = any(_is_a(kind, ours) and at is not None for kind, at in given.items())
         if ours not in given and (priority is None or not is_on):
             table[path] = priority
-        elif is_crawl and path in _NEEDED and not is_on:
+        elif is_crawl and path in _REQUIRED_COMPONENTS and not is_on:
             raise BadInputError(f"bad setting {name}: it must keep {path}, or a subclass, as a crawl needs it")
     _replace(settings, name, table)
 
 
 def _place_http_cache(settings: BaseSettings) -> None:
-    """Scrapy keeps its cache beside scrapy.cfg, and has none where there is no such file."""
+    """Put the HTTP cache in ./.scrapy if there is no scrapy.cfg, beside which Scrapy would keep it."""
     try:
         data_path(settings["HTTPCACHE_DIR"])
     except NotConfigured:
@@ -98,5 +98,5 @@ def _is_a(component: Any, kind: type) -> bool:
 
 
 def _replace(settings: BaseSettings, name: str, value: Any) -> None:
-    """Set a value that is derived from the present one, whoever gave that."""
+    """Replace a setting's value at its present priority, so that the change holds whoever set it."""
     settings.set(name, value, settings.getpriority(name) or 0)

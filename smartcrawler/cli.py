@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""The base class of the commands, and their shared options and output helpers."""
 
 import argparse
 import gc
@@ -23,7 +23,7 @@ from smartcrawler.options.validation import check_scrapy_settings
 from smartcrawler.terminal.logs import set_up_logs
 from smartcrawler.terminal.screen import Screen, printable
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_GC_THRESHOLD_OBJECTS = 20_000
 
 Value = TypeVar("Value")
 
@@ -34,7 +34,7 @@ def program() -> str:
 
 
 class OwnCommand(ScrapyCommand):
-    """Tells a failure in one line and exits with its status."""
+    """A command that prints a failure in one line and exits with that failure's status."""
 
     requires_crawler_process = False
     settings: Settings
@@ -51,7 +51,7 @@ class OwnCommand(ScrapyCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(_GC_THRESHOLD_OBJECTS)
         try:
             if unknown := [arg for arg in args if arg.startswith("-") and arg != "--" and "--" not in args]:
                 raise BadInputError(f"unknown option {unknown[0]}; see {program()} {self._name} -h")
@@ -62,7 +62,7 @@ class OwnCommand(ScrapyCommand):
             print(f"error: {printable(f'{error}{advice}')}", file=sys.stderr)
             self.exitcode = error.exit_status
         except BrokenPipeError:
-            # The reader has had enough, as `head` does. Python would complain again when it exits.
+            # The reader has closed the pipe, as `head` does. Python would complain again when it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     @property
@@ -73,7 +73,7 @@ class OwnCommand(ScrapyCommand):
         return Library(settings=changed_settings(self.settings))
 
     def write(self, given: str, export: Callable[..., int], *, tells_in_json: bool) -> None:
-        """Export to what -O has named, and say so."""
+        """Export to the target that -O names, and print the number of rows if that target is a file."""
         target, colon, named = given.rpartition(":")
         if not (colon and named in self.settings.getwithbase("FEED_EXPORTERS")):
             target, named = given, ""
@@ -115,7 +115,7 @@ def positive(text: str) -> int:
 
 
 def option_type(read: Callable[[str], Value]) -> Callable[[str], Value]:
-    """The function, with its ValueError shown as it is worded."""
+    """Wrap a parser as an argparse type that shows the parser's own ValueError message."""
 
     def checked(text: str) -> Value:
         try:

@@ -1,4 +1,4 @@
-"""SmartCrawler's Scrapy components and their priorities. None switches one of Scrapy's own off."""
+"""SmartCrawler's Scrapy components and their priorities. A priority of `None` disables a built-in component."""
 
 DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
@@ -8,7 +8,7 @@ DOWNLOADER_MIDDLEWARES = {
     "smartcrawler.middlewares.by_hand.ByHandMiddleware": 80,
     "smartcrawler.middlewares.url_length.UrlLengthMiddleware": 90,
     "smartcrawler.middlewares.robots.RobotsMiddleware": 100,
-    "smartcrawler.middlewares.connectivity.ConnectivityMiddleware": 540,  # it sees what the retries have given up
+    "smartcrawler.middlewares.connectivity.ConnectivityMiddleware": 540,  # sees a failure after its retries
     "smartcrawler.middlewares.redirect.RedirectMiddleware": 600,
     "smartcrawler.middlewares.cookies.CookiesMiddleware": 700,
     "smartcrawler.middlewares.guard.AddressGuardMiddleware": 760,
@@ -21,7 +21,7 @@ DOWNLOADER_MIDDLEWARES = {
 }
 SPIDER_MIDDLEWARES = {
     "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,  # the spiders read every status
-    # These would drop requests without a word. The frontier and a downloader middleware keep their limits.
+    # These two would drop requests silently. The frontier and a downloader middleware enforce their limits.
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
     "smartcrawler.middlewares.rows.RowCountMiddleware": -1000,

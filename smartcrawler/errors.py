@@ -20,7 +20,7 @@ class NotFoundError(SmartCrawlerError, LookupError):
 
 
 class NotCrawledError(NotFoundError):
-    """What is missing would come from a crawl of this keyword."""
+    """Something is missing that a crawl of `keyword` would provide."""
 
     def __init__(self, message: str, keyword: str = "bird") -> None:
         super().__init__(message)
@@ -32,7 +32,7 @@ class BusyError(SmartCrawlerError):
 
 
 class AlreadyRunningError(BusyError):
-    """The same spider is at work on the same topic."""
+    """The same spider is already running on the same topic."""
 
 
 class StoreError(SmartCrawlerError):
@@ -44,7 +44,7 @@ class StoreUnavailableError(StoreError):
 
 
 class StrictError(SmartCrawlerError):
-    """A crawl has run, but with problems that its user wants to be woken for."""
+    """A crawl has run, but with problems that --strict treats as a failure."""
 
     exit_status = 3
 

@@ -15,25 +15,29 @@ FEED_KINDS = "FEED_ROW_KINDS"
 """The internal setting that names the kinds of row that a crawl can give."""
 
 _FIELD_NAMES = {item: columns_of([kind]) for kind, item in ITEM_CLASSES.items()}
-_NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
 def as_cell(value: Any) -> Any:
-    """A value as CSV holds it. An apostrophe keeps a spreadsheet from running text as a formula.
+    """Convert a value to a CSV cell. An apostrophe keeps a spreadsheet from running text as a formula.
 
     >>> as_cell("=1+1"), as_cell("-58.5"), as_cell("-1-1"), as_cell({"a": None})
     ("'=1+1", '-58.5', "'-1-1", '{"a": null}')
     """
     if isinstance(value, (dict, list)):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS) and not _NEGATIVE.fullmatch(value):
+    if (
+        isinstance(value, str)
+        and value.lstrip(" \n").startswith(_FORMULA_STARTS)
+        and not _NEGATIVE_NUMBER.fullmatch(value)
+    ):
         return f"'{value}"
     return value
 
 
 class CsvRowExporter(CsvItemExporter):
-    """Scrapy's exporter takes its columns from the first row, which would lose the other kinds' fields."""
+    """Writes CSV with the columns of every kind of row. Scrapy's exporter would take only the first row's."""
 
     def __init__(self, file: BytesIO, *, include_headers_line: bool = True, **options: Any) -> None:
         super().__init__(file, include_headers_line=False, **options)

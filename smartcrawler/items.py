@@ -1,4 +1,4 @@
-"""The rows of a feed, and what a page carries through the pipelines."""
+"""The items that are a feed's rows, their timestamps, and the `Reading` that a page carries through the pipelines."""
 
 from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, field, fields
@@ -22,21 +22,21 @@ class Reading:
     via: str | None = None
     is_entry: bool = False
     judges_site: bool = False
-    """Whether its site may be judged by this page, so that its words are needed."""
+    """Whether the site may be judged by this page, so that the page's words are needed."""
     needs_embedding: bool = False
     is_centre_only: bool = False
-    """Whether only its links are of use, as with an article on Wikipedia."""
+    """Whether only the page's links are of use, as with an article on Wikipedia."""
     links: list[Link] = field(default_factory=list)
     forms: list[Form] = field(default_factory=list)
     is_new: bool = True
-    """Whether it says something that its site's earlier pages did not."""
+    """Whether the page says something that its site's earlier pages did not."""
     score: float = 0.0
     terms: dict[str, int] = field(default_factory=dict)
     phrases: tuple[str, ...] = ()
     excluded: str = ""
     embedding: Embedding | None = None
     stored_as: str | None = None
-    """Its key, once it has been stored."""
+    """The page's key, once the page has been stored."""
 
     def __deepcopy__(self, memo: object) -> "Reading":
         return self
@@ -84,7 +84,7 @@ class PageItem(Row):
     rendered: bool = False
     fetched_at: str = ""
     reading: InitVar[Reading | None] = None
-    """It is no field, so feeds leave it out. A copy of the item has the same one."""
+    """The pipelines' working data. It is not a field, so feeds leave it out. Copies of the item share it."""
 
     def __post_init__(self, reading: Reading | None) -> None:
         vars(self)["reading"] = reading
@@ -146,7 +146,7 @@ ITEM_CLASSES: dict[Kind, type[Row]] = {
 
 
 TIMES = ("fetched_at", "first_seen", "last_seen", "changed_at", "withdrawn_at")
-"""The fields that the database has as seconds."""
+"""The timestamp fields, which the database stores as seconds since the epoch."""
 
 
 def columns_of(kinds: Iterable[Kind]) -> list[str]:
@@ -154,15 +154,17 @@ def columns_of(kinds: Iterable[Kind]) -> list[str]:
 
 
 def timestamp(seconds: float) -> str:
-    """
+    """Format seconds since the epoch as an ISO 8601 time in UTC, to the second.
+
     >>> timestamp(86_400.5)
     '1970-01-02T00:00:00+00:00'
     """
-    return _spelled(int(seconds))
+    return _format_second(int(seconds))
 
 
 def exact_timestamp(seconds: float | None) -> str | None:
-    """
+    """Format seconds since the epoch as an ISO 8601 time in UTC, to the millisecond. None and 0 give None.
+
     >>> exact_timestamp(86_400.5)
     '1970-01-02T00:00:00.500+00:00'
     """
@@ -170,7 +172,7 @@ def exact_timestamp(seconds: float | None) -> str | None:
 
 
 @lru_cache(maxsize=4)  # the records of one reply share their second
-def _spelled(second: int) -> str:
+def _format_second(second: int) -> str:
     return datetime.fromtimestamp(second, UTC).isoformat()
 
 

@@ -1,12 +1,13 @@
-"""Helpers for the sentences that the user reads."""
+"""Wording for the user: counts with their nouns, sentences, and a summary of the obstacles that a crawl met."""
 
 from collections import Counter
 
-_TOLD = 8
+_MAX_OBSTACLE_LINES = 8
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    """
+    """Format a number with its noun in the singular or the plural.
+
     >>> counted(1, "site"), counted(1200, "query", "queries")
     ('1 site', '1,200 queries')
     """
@@ -14,7 +15,8 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def as_sentence(text: str) -> str:
-    """
+    """Capitalise a text, and end it with a full stop unless it has one or is a question.
+
     >>> as_sentence("there is no job 7"), as_sentence("")
     ('There is no job 7.', '')
     """
@@ -40,8 +42,8 @@ class Obstacles:
         self._first.setdefault(what, where)
 
     def lines(self) -> list[str]:
-        """The commonest kinds, a sentence each."""
+        """Return a sentence for each of the commonest kinds."""
         return [
             f"{what} ({f'{count:,} times, first ' if count > 1 else ''}{self._first[what]})."
-            for what, count in self._counts.most_common(_TOLD)
+            for what, count in self._counts.most_common(_MAX_OBSTACLE_LINES)
         ]

@@ -9,7 +9,7 @@ SPIDER_MODULES = ["smartcrawler.spiders"]
 COMMANDS_MODULE = "smartcrawler.commands"
 ADDONS = {"smartcrawler.addon.Addon": 0}
 
-# A common test for phones matches any agent that begins with "Smar" or "Craw".
+# The agent begins with "Robot", as a common test for phones matches any that begins with "Smar" or "Craw".
 USER_AGENT = f"Robot SmartCrawler/{__version__} (finds search forms; obeys robots.txt)"
 ROBOTSTXT_OBEY = True
 ROBOTSTXT_USER_AGENT = "SmartCrawler"
@@ -35,8 +35,8 @@ REACTOR_THREADPOOL_MAXSIZE = 24
 
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-METAREFRESH_ENABLED = False  # a refresh is a link to the frontier, so the page it stands on is kept
-SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"  # the frontier has chosen already
+METAREFRESH_ENABLED = False  # the frontier follows a refresh as a link, so the page that has it is kept
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"  # the frontier has already ordered the requests
 CONCURRENT_ITEMS = 1
 WARN_ON_GENERATOR_RETURN_VALUE = False
 

@@ -1,7 +1,7 @@
-"""Signals of the project's own, by which a crawl and Scrapy's components meet."""
+"""SmartCrawler's own signals, which connect a crawl with Scrapy's components."""
 
 crawl_started = object()
-"""The run has been recorded. Its arguments are the crawl's `context` and `tally`, which gives its counts."""
+"""Sent once the run is recorded, with the crawl's `context` and `tally`, a function that returns its counts."""
 
 feed_ending = object()
-"""The pipelines are about to close, so this is the last moment to send them rows."""
+"""Sent just before the pipelines close, which is the last moment to send them rows."""

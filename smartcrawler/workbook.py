@@ -19,16 +19,16 @@ from smartcrawler.table.columns import prefixed
 
 logger = logging.getLogger(__name__)
 
-_ROWS = 1_048_575  # under the header; Excel's limits, as are the next three
-_COLUMNS = 16_384
-_CELL_LENGTH = 32_767
-_NAME_LENGTH = 31
-_WIDTHS = (10, 50)  # of a column, in characters
-_CUT = "… [cut here; JSON and CSV have all of it]"
-# The format spells such characters as _x000B_, and so it must escape text that looks like that.
+_MAX_ROWS = 1_048_575  # under the header; Excel's limits, as are the next three
+_MAX_COLUMNS = 16_384
+_MAX_CELL_LENGTH = 32_767
+_MAX_NAME_LENGTH = 31
+_WIDTH_RANGE = (10, 50)  # of a column, in characters
+_CUT_NOTICE = "… [cut here; JSON and CSV have all of it]"
+# The format escapes these characters as _x000B_, so text that looks like an escape must be escaped too.
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _NOT_IN_A_NAME = re.compile(r"[\\/*?:\[\]'\x00-\x1f]+")
-# With more digits a spreadsheet would round it, or show it with an exponent.
+# A spreadsheet would round a number with more digits, or show it with an exponent.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,15}))?")
 _CODE = re.compile(r"\d+(?:\.\d*0)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")  # as German and other languages write them
@@ -39,9 +39,9 @@ _FIRST_COLUMNS = ("title", "url")
 class _Sheet:
     name: str
     rows: list[int] = field(default_factory=list)
-    """Where each stands in the spool."""
+    """Each row's offset in the spool file."""
     widths: dict[str, int] = field(default_factory=dict)
-    """Of each column's longest value."""
+    """The length of each column's longest value."""
     with_text: set[str] = field(default_factory=set)
     """The columns with a value that is no number."""
     with_decimals: set[str] = field(default_factory=set)
@@ -49,16 +49,16 @@ class _Sheet:
 
 
 class XlsxExporter(BaseItemExporter):
-    """Columns are known only after the last row, so the rows wait in a temporary file."""
+    """Writes an .xlsx workbook. Rows wait in a temporary file, as the columns are known only after the last row."""
 
     def __init__(self, file: IO[bytes], *, names: Mapping[str, str] | None = None, **options: Any) -> None:
-        """`names` has those of the databases' sheets, by the ids of their forms. Others are named for their site."""
+        """`names` maps a form's id to the name of its database's sheet. Other databases are named for their site."""
         super().__init__(dont_fail=True, **options)
         self._file, self._names = file, names or {}
         self._spool = TemporaryFile()  # noqa: SIM115 - it lasts until finish_exporting()
         self._sheets: dict[tuple[bool, str], _Sheet] = {}
         self._cut: Counter[str] = Counter()
-        """For each column, the texts that no cell can hold."""
+        """For each column, how many texts were cut to fit a cell."""
 
     def export_item(self, item: Any) -> None:
         given = ItemAdapter(item)
@@ -89,15 +89,15 @@ class XlsxExporter(BaseItemExporter):
         with self._spool:
             sheets = [self._sheets[key] for key in sorted(self._sheets, key=lambda key: key[0])]
             for sheet in sheets or [_Sheet("empty")]:
-                for start in range(0, max(len(sheet.rows), 1), _ROWS):
-                    self._write(book.create_sheet(_free_name(sheet.name, taken)), sheet, start)
+                for start in range(0, max(len(sheet.rows), 1), _MAX_ROWS):
+                    self._write(book.create_sheet(_unique_sheet_name(sheet.name, taken)), sheet, start)
         book.save(self._file)
         if self._cut:
             logger.warning(
                 "Cut %s in %s at Excel's limit of %s characters a cell. A .jsonl or .csv file holds them whole",
                 counted(self._cut.total(), "text"),
                 ", ".join(self._cut),
-                f"{_CELL_LENGTH:,}",
+                f"{_MAX_CELL_LENGTH:,}",
             )
 
     def _write(self, worksheet: Any, sheet: _Sheet, start: int) -> None:
@@ -105,18 +105,18 @@ class XlsxExporter(BaseItemExporter):
         from openpyxl.utils import get_column_letter
 
         columns = sorted(sheet.widths, key=lambda name: (name not in _FIRST_COLUMNS, not name.startswith("data.")))
-        if surplus := columns[_COLUMNS:]:
+        if surplus := columns[_MAX_COLUMNS:]:
             logger.warning("Left out %s past Excel's limit. A .jsonl file holds them", counted(len(surplus), "column"))
-            del columns[_COLUMNS:]
+            del columns[_MAX_COLUMNS:]
         for number, name in enumerate(columns, 1):
-            width = min(max(sheet.widths[name] + 2, _WIDTHS[0]), _WIDTHS[1])
+            width = min(max(sheet.widths[name] + 2, _WIDTH_RANGE[0]), _WIDTH_RANGE[1])
             worksheet.column_dimensions[get_column_letter(number)].width = width
         worksheet.freeze_panes = "A2"
         header = [_cell(worksheet, name) for name in columns]
         for cell in header:
             cell.font = Font(bold=True)
         worksheet.append(header)
-        for row in self._rows(sheet.rows[start : start + _ROWS]):
+        for row in self._rows(sheet.rows[start : start + _MAX_ROWS]):
             worksheet.append([_value(worksheet, row.get(name), name, sheet) for name in columns])
         worksheet.close()
 
@@ -127,7 +127,7 @@ class XlsxExporter(BaseItemExporter):
 
 
 def _flattened(value: Any) -> Any:
-    """A repeated field reads best as its values in a row."""
+    """Reduce a value to what a cell holds: a flat list is joined with "; ", and anything nested becomes JSON."""
     if isinstance(value, list) and not any(isinstance(member, dict | list) for member in value):
         return "; ".join("" if member is None else str(member) for member in value)
     if value is None or isinstance(value, str | bool | float) or (isinstance(value, int) and abs(value) < 10**11):
@@ -136,7 +136,7 @@ def _flattened(value: Any) -> Any:
 
 
 def _value(worksheet: Any, value: Any, column: str, sheet: _Sheet) -> Any:
-    """A field's text is a number if it is written as one. Among texts, "12" and "1.10" may be codes."""
+    """Return a value's cell: a number if a field's text is written as one. Among texts, "12" and "1.10" stay codes."""
     if not isinstance(value, str):
         return value
     number = _NUMBER.fullmatch(value) if column.startswith("data.") and len(value) <= 16 else None
@@ -150,7 +150,7 @@ def _value(worksheet: Any, value: Any, column: str, sheet: _Sheet) -> Any:
 
 
 def _cell(worksheet: Any, text: str) -> Any:
-    """Text, even if it starts like a formula."""
+    """Return a text cell, even if the text starts like a formula."""
     from openpyxl.cell import WriteOnlyCell
 
     cell = WriteOnlyCell(worksheet, _escaped(text))
@@ -163,30 +163,34 @@ def _escaped(text: str) -> str:
 
 
 def _shortened(text: str) -> str | None:
-    """As much of a text as a cell holds, or None if it holds all."""
-    if 7 * len(text) <= _CELL_LENGTH or _length(text) <= _CELL_LENGTH:  # no character takes more than seven
+    """Cut a text to what a cell holds, or return None if it fits whole."""
+    if 7 * len(text) <= _MAX_CELL_LENGTH or _length(text) <= _MAX_CELL_LENGTH:  # no character takes more than seven
         return None
-    ends = range(min(len(text), _CELL_LENGTH))
-    return text[: bisect_right(ends, _CELL_LENGTH, key=lambda end: _length(text[:end] + _CUT)) - 1] + _CUT
+    ends = range(min(len(text), _MAX_CELL_LENGTH))
+    return (
+        text[: bisect_right(ends, _MAX_CELL_LENGTH, key=lambda end: _length(text[:end] + _CUT_NOTICE)) - 1]
+        + _CUT_NOTICE
+    )
 
 
 def _length(text: str) -> int:
-    """Excel counts in units of UTF-16."""
+    """Return a text's escaped length in UTF-16 code units, as Excel counts it."""
     return len(_escaped(text).encode("utf-16-le")) // 2
 
 
-def _free_name(wanted: str, taken: set[str]) -> str:
-    """
+def _unique_sheet_name(wanted: str, taken: set[str]) -> str:
+    """Return a valid sheet name that is not in `taken`, and add it there.
+
     >>> taken = set()
-    >>> [_free_name(name, taken) for name in ("127.0.0.1:80", "Birds", "birds")]
+    >>> [_unique_sheet_name(name, taken) for name in ("127.0.0.1:80", "Birds", "birds")]
     ['127.0.0.1 80', 'Birds', 'birds (2)']
-    >>> len(_free_name("🦉" * 20, taken))
+    >>> len(_unique_sheet_name("🦉" * 20, taken))
     15
     """
     bare = " ".join(_NOT_IN_A_NAME.sub(" ", wanted).split()) or "records"
     endings = (f" ({number})" if number > 1 else "" for number in count(1))
     units = bare.encode("utf-16-le", "ignore")  # in which Excel counts
-    names = (units[: 2 * (_NAME_LENGTH - len(end))].decode("utf-16-le", "ignore").rstrip() + end for end in endings)
+    names = (units[: 2 * (_MAX_NAME_LENGTH - len(end))].decode("utf-16-le", "ignore").rstrip() + end for end in endings)
     name = next(name for name in names if name.lower() not in taken)
     taken.add(name.lower())
     return name
