@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from hypothesis import HealthCheck, settings
 
-from smartcrawler.browser.handler import browser_on_path
+from smartcrawler.browser.program import browser_on_path
 from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
 from smartcrawler.errors import SmartCrawlerError
 from tests.support import postgres

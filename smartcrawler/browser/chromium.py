@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
-from smartcrawler.browser.handler import NO_NETWORK, NoBrowserError, browser_on_path
+from smartcrawler.browser.program import NO_NETWORK, NoBrowserError, browser_on_path
 from smartcrawler.options.config import Config
 
 

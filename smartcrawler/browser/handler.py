@@ -2,13 +2,13 @@
 
 import asyncio
 import sys
-from shutil import which
 from typing import TYPE_CHECKING
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from smartcrawler.browser.program import NO_NETWORK, NoBrowserError, browser_on_path
 from smartcrawler.downloader.credentials import Signer
 from smartcrawler.downloader.http import HttpHandler
 from smartcrawler.options.config import Config
@@ -17,33 +17,9 @@ from smartcrawler.pages.urls import locate
 if TYPE_CHECKING:
     from smartcrawler.browser.chromium import ChromiumHandler
 
+__all__ = ["HOW_TO_INSTALL", "NO_NETWORK", "DownloadHandler", "browser_on_path"]
+
 HOW_TO_INSTALL = "run 'playwright install chromium', or set SMARTCRAWLER_BROWSER to a Chromium or Chrome"
-
-_PROGRAMS = (
-    # The headless shell, which is what Playwright installs, opens no window and so starts much faster.
-    "chromium-headless-shell",
-    "chrome-headless-shell",
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "chrome",
-    "microsoft-edge",
-)
-# What a page may load is fetched by Scrapy and handed in.
-NO_NETWORK = [
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-    "--no-proxy-server",
-    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-]
-
-
-class NoBrowserError(Exception):
-    pass
-
-
-def browser_on_path() -> str | None:
-    return next(filter(None, map(which, _PROGRAMS)), None)
 
 
 class DownloadHandler(HttpHandler):

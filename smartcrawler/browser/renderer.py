@@ -15,7 +15,8 @@ from scrapy.http.request import NO_CALLBACK
 from selectolax.lexbor import LexborNode
 
 from smartcrawler import limits
-from smartcrawler.browser.handler import HOW_TO_INSTALL, NoBrowserError
+from smartcrawler.browser.handler import HOW_TO_INSTALL
+from smartcrawler.browser.program import NoBrowserError
 from smartcrawler.browser.traffic import Cache, Traffic
 from smartcrawler.forms.rendering import Click, Rendering
 from smartcrawler.forms.scripted import has_scripted_search

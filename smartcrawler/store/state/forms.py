@@ -8,8 +8,8 @@ from sqlalchemy import delete, select
 from smartcrawler.compat import zstd
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
 from smartcrawler.store.db.schema import digest, forms, probes, sites
-from smartcrawler.store.views.rows import form_of, is_on_topic, site_of_form
 
 _FRESH_SECONDS = 86_400  # for which a reply stands in for a request; guessed
 

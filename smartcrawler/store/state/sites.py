@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, select
 
 from smartcrawler.pages.urls import Address
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import best_role, is_on_topic, is_relevant, is_searchable
 from smartcrawler.store.db.schema import sites, trusted_sites
-from smartcrawler.store.views.rows import best_role, is_on_topic, is_relevant, is_searchable
 
 Start = tuple[str, str, str | None]
 """A site's entry URL, how the site was found, and the page that linked to it."""

@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, func, select
 
 from smartcrawler.harvest.source import Progress, Record, SavedSource
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import is_on_topic, site_of_form
 from smartcrawler.store.db.schema import forms, members, queries, records, runs, sites
 from smartcrawler.store.state.runs import Run
-from smartcrawler.store.views.rows import is_on_topic, site_of_form
 
 
 class OpenSource(NamedTuple):

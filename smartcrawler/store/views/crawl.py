@@ -4,12 +4,13 @@ from sqlalchemy import select
 
 from smartcrawler.items import exact_timestamp
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import best_role, is_relevant, is_searchable
 from smartcrawler.store.db.schema import harvests, sites
 from smartcrawler.store.state.runs import runs_of
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.outcomes import run_state
 from smartcrawler.store.views.report import Data
-from smartcrawler.store.views.rows import best_role, best_sites_first, is_relevant, is_searchable, page_count
+from smartcrawler.store.views.rows import best_sites_first, page_count
 
 SITE_COLUMNS = [
     *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "status", "stop_rule", "detail")),

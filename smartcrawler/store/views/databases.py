@@ -6,11 +6,12 @@ from sqlalchemy import case, func, select
 
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import is_on_topic, site_of_form
 from smartcrawler.store.db.schema import forms, records, sites
 from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
-from smartcrawler.store.views.rows import form_values, is_live_record, is_on_topic, shown_progress, site_of_form
+from smartcrawler.store.views.rows import form_values, is_live_record, shown_progress
 
 COLUMNS = (
     "title site search_url protocol role relevant score verdict note records estimated_total stop_reason stop_detail"

@@ -10,17 +10,14 @@ from sqlalchemy import Connection, Select, func, select
 from smartcrawler.items import timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import best_role, is_on_topic, is_relevant, is_searchable
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
 from smartcrawler.store.state.runs import live_runs, runs_of
 from smartcrawler.store.state.topics import Topic, all_topics, description_of
 from smartcrawler.store.views.outcomes import explain_harvest
 from smartcrawler.store.views.rows import (
-    best_role,
     form_values,
     is_live_record,
-    is_on_topic,
-    is_relevant,
-    is_searchable,
     page_count,
     record_count,
     retired_count,

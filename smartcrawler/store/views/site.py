@@ -7,13 +7,14 @@ from sqlalchemy import Connection, case, select
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import best_role
 from smartcrawler.store.db.schema import digest, documents, pages, sites
 from smartcrawler.store.state.journal import answers_naming
 from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.crawl import SITE_COLUMNS
 from smartcrawler.store.views.report import Data, searchable_forms
-from smartcrawler.store.views.rows import best_role, last_seen, page_count
+from smartcrawler.store.views.rows import last_seen, page_count
 
 _MAPPED_PAGES = 1000
 _CHAIN = 20  # the most links that are traced back

@@ -1,0 +1,29 @@
+"""Values that no column holds, but that follow from the columns. Crawls and views both use them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import exists, func, select
+
+from smartcrawler.forms.model import Form
+from smartcrawler.store.db.schema import forms, sites
+
+site_of_form = (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site)
+"""The condition that joins a form to its site."""
+is_relevant = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant)
+"""Whether a site is relevant: by the user's verdict if there is one, or else by the judge."""
+is_on_topic = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant | (sites.c.found_by == "seed"))
+"""Whether a site is relevant, or is a seed on which the user has given no verdict."""
+is_searchable = exists().where(site_of_form, forms.c.searchable, forms.c.live)
+"""Whether a site has a live searchable form."""
+best_role = select(func.min(forms.c.role)).where(site_of_form, forms.c.searchable, forms.c.live).scalar_subquery()
+"""The best role among a site's forms. 'database' sorts before 'site_search'."""
+
+
+def form_of(row: Mapping[Any, Any]) -> Form:
+    """Build the Form for a row of the forms table, with the role that its site and its probe have shown."""
+    form = Form.from_dict(row["definition"])
+    if row["evidence"]:
+        agrees = form.role == row["role"] and not row["is_proven"]
+        form.role, form.reason = row["role"], "; ".join(filter(None, [form.reason if agrees else "", row["evidence"]]))
+    return form
