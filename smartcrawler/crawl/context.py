@@ -62,8 +62,8 @@ class CrawlContext:
         self.seen = SeenPages()
         self.encoder: Encoder | None = None
         self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
-        self.errors = RunErrors(crawler)
-        self.waiter = DatabaseWaiter(crawler)
+        self.errors = RunErrors(lambda key: crawler.stats.inc_value(key))  # the crawler has no stats yet
+        self.waiter = DatabaseWaiter(lambda: crawler.crawling)
         self.renderer = Renderer(crawler, self.errors.obstacles)
         self.wake = asyncio.Event()
         """Setting it makes the loop look for work at once."""

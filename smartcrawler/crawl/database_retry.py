@@ -5,8 +5,6 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from scrapy.crawler import Crawler
-
 from smartcrawler import limits
 from smartcrawler.errors import StoreUnavailableError
 
@@ -16,10 +14,10 @@ _RECONNECT_SECONDS = 1.0
 
 
 class DatabaseWaiter:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, is_crawling: Callable[[], bool]) -> None:
         self.is_waiting = False
         """While it is, no request leaves."""
-        self._crawler = crawler
+        self._is_crawling = is_crawling
 
     async def retry(self, use_database: Callable[[], Awaitable[None]]) -> None:
         """Call it again and again until the server is back, or has been away for too long."""
@@ -31,7 +29,7 @@ class DatabaseWaiter:
                 if deadline is None:
                     logger.warning("Waiting up to %d seconds: %s", limits.DATABASE_AWAY_SECONDS, error)
                     deadline, self.is_waiting = time.monotonic() + limits.DATABASE_AWAY_SECONDS, True
-                if time.monotonic() > deadline or not self._crawler.crawling:
+                if time.monotonic() > deadline or not self._is_crawling():
                     raise
                 await asyncio.sleep(_RECONNECT_SECONDS)
             else:

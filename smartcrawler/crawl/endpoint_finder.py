@@ -3,28 +3,44 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from scrapy import Request
 from scrapy.http import Response
 
 from smartcrawler import limits
-from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.responses import reply_of
+from smartcrawler.crawl.slots import Slots
 from smartcrawler.crawl.task import Choice, Work
 from smartcrawler.forms.endpoints import GUESSES, endpoint_links, may_name_endpoints
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.harvest.platforms.protocols.detection import describe
 from smartcrawler.items import Row
+from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.urls import locate
+from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.pages import links_on_site
+from smartcrawler.store.state.topics import Topic
 
 _BEFORE_EXPLORING = 1e9  # the priority of a link to an endpoint
 _BEFORE_SOURCES = -0.5  # and of a page that may name one
 # The most for a site. Guessed.
 _LIMITS = {"guess": GUESSES, "body": 2, "menu": 2, "endpoint": 4 * limits.ENDPOINTS, "opensearch": 3}
+
+
+class FinderContext(Protocol):
+    """The few values of a CrawlContext that an EndpointFinder uses."""
+
+    topic: Topic
+    slots: Slots
+    seen: SeenPages
+
+    @property
+    def database(self) -> Database: ...
+
+    def is_skipped(self, site: str) -> bool: ...
 
 
 class Lead(NamedTuple):
@@ -37,7 +53,7 @@ class Lead(NamedTuple):
 class EndpointFinder:
     """Follows the links that pages have to endpoints. On a site without any, it reads the About page too."""
 
-    def __init__(self, context: CrawlContext, on_form: Callable[[Form], object], *, keeps_to_forms: bool) -> None:
+    def __init__(self, context: FinderContext, on_form: Callable[[Form], object], *, keeps_to_forms: bool) -> None:
         self.context, self._on_form, self._keeps_to_forms = context, on_form, keeps_to_forms
         self._with_endpoint: set[str] = set()
         self._leads: list[Lead] = []
@@ -123,11 +139,11 @@ def _order(lead: Lead) -> tuple[bool, bool, bool]:
 
 
 class _Visit(Work):
-    def __init__(self, scout: EndpointFinder, lead: Lead) -> None:
+    def __init__(self, finder: EndpointFinder, lead: Lead) -> None:
         address = lead.link.address
         meta = {"verbatim_url": True, "html_only": _kind(lead) == "page"}
-        super().__init__(Request(address.url, meta=meta), scout.context.slots.of(address.site))
-        self._scout, self._lead = scout, lead
+        super().__init__(Request(address.url, meta=meta), finder.context.slots.of(address.site))
+        self._finder, self._lead = finder, lead
         self._forms: list[Form] = []
         self._links: list[Link] = []
 
@@ -143,13 +159,13 @@ class _Visit(Work):
         yield
 
     def finish(self) -> None:
-        self._scout.end(self._lead, self._forms, self._links)
+        self._finder.end(self._lead, self._forms, self._links)
 
     def fail(self, error: BaseException) -> None:
         self.finish()
 
     def put_back(self) -> None:
-        self._scout.put_back(self._lead)
+        self._finder.put_back(self._lead)
 
     def abandon(self, error: BaseException) -> None:
-        self._scout.end(self._lead, [], [])
+        self._finder.end(self._lead, [], [])

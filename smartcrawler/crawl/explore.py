@@ -112,7 +112,7 @@ class Explore(Task):
         return True
 
     def fetched(self, fetched: Fetched) -> None:
-        candidate, result, reading, forms = fetched
+        candidate, result, reading, forms, _ = fetched
         if result.failure == "failed" and result.url in self._schemeless:
             self._schemeless.remove(result.url)
             self.context.errors.forget_unreached(result.url)

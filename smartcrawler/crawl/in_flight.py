@@ -9,10 +9,13 @@ from typing import Any
 from scrapy import Request, signals
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
+from scrapy.signalmanager import SignalManager
 from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
-from smartcrawler.crawl.context import CrawlContext
+from smartcrawler.crawl.feed import Feed
+from smartcrawler.crawl.run_errors import RunErrors
+from smartcrawler.crawl.slots import Slots
 from smartcrawler.crawl.task import Work
 from smartcrawler.errors import Stop, StoreError, StoreUnavailableError
 from smartcrawler.items import Row
@@ -34,10 +37,12 @@ class _Flight:
 class InFlight:
     """Ends each piece of work exactly once, whichever way Scrapy reports what became of it."""
 
-    def __init__(self, context: CrawlContext, on_end: Callable[[], None]) -> None:
-        self._context, self._on_end = context, on_end
+    def __init__(
+        self, signal_manager: SignalManager, slots: Slots, feed: Feed, errors: RunErrors, on_end: Callable[[], None]
+    ) -> None:
+        self._slots, self._feed, self._errors, self._on_end = slots, feed, errors, on_end
         self._flights: dict[RowCounter, _Flight] = {}
-        connect = context.crawler.signals.connect
+        connect = signal_manager.connect
         connect(self._callback_failed, signals.spider_error)
         connect(self._row_scraped, signals.item_scraped)
         connect(self._row_dropped, signals.item_dropped)
@@ -53,7 +58,7 @@ class InFlight:
         """The work's request, ready for the engine."""
         rows, request = RowCounter(self._rows_left), work.request
         self._flights[rows] = _Flight(work)
-        self._context.slots.acquire(work.slot)
+        self._slots.acquire(work.slot)
         request.meta["rows"], request.dont_filter = rows, True
         request.callback, request.errback = self._parse, self._download_failed
         return request
@@ -87,13 +92,13 @@ class InFlight:
 
     def _callback_failed(self, failure: Failure, response: object) -> None:
         if response is None:  # in a spider middleware's process_start()
-            self._context.errors.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
+            self._errors.failure = Stop("crashed", f"the crawl crashed: {failure.value!r}")
         elif rows := self._rows_of(response):
             self._flights[rows].error = failure.value
             rows.close()
 
     def _row_scraped(self, item: Any, response: object) -> None:
-        self._context.feed.count(item)
+        self._feed.count(item)
         if rows := self._rows_of(response):
             rows.remove()
 
@@ -108,7 +113,7 @@ class InFlight:
         if rows and self._flights[rows].work.is_spoilt_by(item):
             self._flights[rows].error = failure.value
         else:
-            self._context.errors.note_fault(failure.value, item.url if isinstance(item, Row) else "a pipeline")
+            self._errors.note_fault(failure.value, item.url if isinstance(item, Row) else "a pipeline")
         if rows:
             rows.remove()
 
@@ -126,9 +131,9 @@ class InFlight:
 
     def _note_own(self, error: BaseException, work: Work) -> None:
         if not isinstance(error, StoreError):
-            self._context.errors.note_fault(error, work.request.url)
+            self._errors.note_fault(error, work.request.url)
         elif not isinstance(error, StoreUnavailableError):
-            self._context.errors.failure = error
+            self._errors.failure = error
 
     def _end(self, rows: RowCounter, ending: Callable[[Work], None]) -> None:
         if rows not in self._flights:  # a spider middleware has copied its request
@@ -141,5 +146,5 @@ class InFlight:
                 logger.exception("Error while taking in %s", work.request.url)
             self._note_own(error, work)
         finally:
-            self._context.slots.release(work.slot)
+            self._slots.release(work.slot)
             self._on_end()

@@ -29,7 +29,9 @@ class PullLoop:
         """`window` is how many requests may be chosen without waiting for a reply, while replies come quickly."""
         self.end_reason: EndReason | None = None
         self._context, self._tasks, self._coordinator, self._window = context, tasks, coordinator, window
-        self._in_flight = InFlight(context, self._work_ended)
+        self._in_flight = InFlight(
+            context.crawler.signals, context.slots, context.feed, context.errors, self._work_ended
+        )
         self._saver = Saver(context, tasks, coordinator)
         self._last_rows: asyncio.Task[None] | None = None
         context.crawler.signals.connect(self._end_feed, feed_ending)

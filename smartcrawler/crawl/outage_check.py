@@ -1,10 +1,11 @@
 """Keeps a site's outage notice, in whatever language, from replacing the pages that are stored."""
 
 import time
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 
 from scrapy import Request
-from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.crawl.responses import page_in
@@ -30,11 +31,16 @@ from smartcrawler.store.db.schema import digest
 from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.pages import live_page_keys, stored_version
 
+
+class Emptied(Problem):
+    """A stored page answers, but has lost its content. What stands in its place may be a passing notice."""
+
+
 NEEDS_BROWSER = Problem("skipped", "it needs a browser")
 
 _OUTAGE = Problem("failed", NOTICES["outage"])
 _LOGIN = Problem("refused", "it asks for a login")
-_EMPTIED = Problem("missing", EMPTIED)
+_EMPTIED = Emptied("missing", EMPTIED)
 
 
 class OutageCheck:
@@ -45,8 +51,8 @@ class OutageCheck:
     stand. A login form never replaces a page.
     """
 
-    def __init__(self, crawler: Crawler, database: Database, topic: int) -> None:
-        self._crawler, self._database, self._topic = crawler, database, topic
+    def __init__(self, download: Callable[[Request], Awaitable[Response]], database: Database, topic: int) -> None:
+        self._download, self._database, self._topic = download, database, topic
         self._notices: set[tuple[str, frozenset[str]]] = set()
 
     @cached_property
@@ -90,7 +96,7 @@ class OutageCheck:
         """Whether the site fails at this other URL too. None if that shows nothing either way."""
         request = Request(url.partition("#")[0], NO_CALLBACK, meta={"verbatim_url": True, "html_only": True})
         try:
-            response = await self._crawler.engine.download_async(request)
+            response = await self._download(request)
         except Exception as error:
             if is_own_fault(error):
                 raise

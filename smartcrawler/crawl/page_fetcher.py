@@ -11,7 +11,7 @@ from scrapy.http import Response
 from smartcrawler import limits
 from smartcrawler.browser.policy import RenderPolicy
 from smartcrawler.crawl.context import CrawlContext
-from smartcrawler.crawl.outage_check import NEEDS_BROWSER, OutageCheck
+from smartcrawler.crawl.outage_check import NEEDS_BROWSER, Emptied, OutageCheck
 from smartcrawler.crawl.responses import header, is_undecodable, problem_of, reply_of, was_redirected
 from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form
@@ -44,6 +44,8 @@ class Fetched(NamedTuple):
     """None unless a page went into the pipelines."""
     forms: Mapping[str, Form]
     """Those that it showed or declared, by the ids under which they are stored."""
+    is_emptied: bool = False
+    """Whether the page counts as missing only because it has lost its content."""
 
 
 class PageTask(Protocol):
@@ -69,7 +71,7 @@ class PageFetcher:
 
     def __init__(self, context: CrawlContext, task: PageTask) -> None:
         self.context, self.task = context, task
-        self._outages = OutageCheck(context.crawler, context.database, context.topic.id)
+        self._outages = OutageCheck(context.crawler.engine.download_async, context.database, context.topic.id)
         self._render_policy = RenderPolicy(context.arguments.render)
         self._retried: set[Candidate] = set()
 
@@ -134,7 +136,7 @@ class _PageFetch(Work):
         self._result = FetchResult.of(candidate)
         self._reading: Reading | None = None
         self._declared: list[Form] = []
-        self._is_garbled = False
+        self._is_garbled = self._is_emptied = False
 
     async def parse(self, response: Response) -> AsyncIterator[Row]:
         candidate, result = self._candidate, self._result
@@ -155,6 +157,7 @@ class _PageFetch(Work):
             result.failure, result.detail = _NOT_A_PAGE
         elif isinstance(read := await self._fetcher.read(candidate, reply.page, reply.body), Problem):
             result.failure, result.detail = read
+            self._is_emptied = isinstance(read, Emptied)
         else:
             self._reading = read
             for row in (*self._documents(read.page), self._page_item(read)):
@@ -176,7 +179,7 @@ class _PageFetch(Work):
         self._note_outcome()
         stored = {self._context.store_form(form): form for form in forms}
         result.forms = [self._sighting(key, form) for key, form in stored.items() if form.searchable]
-        self._fetcher.task.fetched(Fetched(self._candidate, result, reading, stored))
+        self._fetcher.task.fetched(Fetched(self._candidate, result, reading, stored, self._is_emptied))
 
     def fail(self, error: BaseException) -> None:
         if is_undecodable(error) and self._fetcher.grants_retry(self._candidate):

@@ -2,16 +2,17 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 
-from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.page_fetcher import Fetched
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Reading
-from smartcrawler.pages.notices import EMPTIED, LONGEST_NOTICE
+from smartcrawler.pages.notices import LONGEST_NOTICE
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.schema import digest
-from smartcrawler.store.state.forms import StoredForm, stored_forms
+from smartcrawler.store.state.forms import StoredForm
 from smartcrawler.store.state.pages import StoredPage
+from smartcrawler.store.state.recorder import Recorder
 
 # A page is dead once so many runs in a row have missed it. Guessed.
 _MISSES_ON_A_LIVE_SITE = 2  # while the rest of its site answers
@@ -21,11 +22,12 @@ _MISSES = 3  # in any case
 class PageLedger:
     """Records each revisit's outcome, and counts them."""
 
-    def __init__(self, context: CrawlContext) -> None:
+    def __init__(self, recorder: Recorder, forms: Iterable[StoredForm], store_form: Callable[[Form], str]) -> None:
+        """`forms` are the topic's stored forms. `store_form` stores one that has moved to another page."""
         self.counts = Counter(dict.fromkeys(("unchanged", "changed", "new", "dead", "missing"), 0))
-        self._context, self._recorder = context, context.recorder
+        self._recorder, self._store_form = recorder, store_form
         self._forms_on: defaultdict[str, list[StoredForm]] = defaultdict(list)
-        for entry in stored_forms(context.database, context.topic.id):
+        for entry in forms:
             if entry.is_live:
                 self._forms_on[digest(locate(entry.form.url).key)].append(entry)
         self._seen_forms: dict[str, Form] = {}
@@ -42,14 +44,14 @@ class PageLedger:
 
     def note(self, fetched: Fetched, page: StoredPage | None) -> None:
         """`page` is what was stored for the candidate, if anything was."""
-        candidate, result, reading, forms = fetched
+        candidate, result, reading, forms, is_emptied = fetched
         self._seen_forms |= forms
         site, has_moved = candidate.address.site, reading and reading.page.address.key != candidate.address.key
         if page is None:
             if reading and reading.stored_as:
                 self.counts["new"] += 1
         elif has_moved or (result.failure == "missing" and result.status in (200, 404, 410)):
-            is_notice = result.detail == EMPTIED and time.time() - page.fetched_at < LONGEST_NOTICE
+            is_notice = is_emptied and time.time() - page.fetched_at < LONGEST_NOTICE
             self._note_miss(site, page, may_die=not is_notice)
         elif reading or result.status == 304:
             self._note_check(page, reading)
@@ -97,4 +99,4 @@ class PageLedger:
             if kept is None or not (entry.form.id in kept or is_declared):
                 self._recorder.drop_form(entry.key)
                 if (copy := self._seen_forms.get(entry.key)) and copy.url != entry.form.url:
-                    self._context.store_form(copy)
+                    self._store_form(copy)

@@ -17,6 +17,7 @@ from smartcrawler.ranking.events import Candidate, FetchResult
 from smartcrawler.ranking.revisits import NEW_LINK_CHANCE, RevisitOrder, importance
 from smartcrawler.ranking.site import CHALLENGES_IN_A_ROW
 from smartcrawler.store.db.schema import digest
+from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.pages import StoredPage, linked_keys, pages_of_chain, stored_pages
 
 # A dead page may come back, so it is asked for until both of these have passed. Guessed.
@@ -32,7 +33,9 @@ class Revisit(Task):
     def __init__(self, context: CrawlContext, *, is_all_to_do: bool) -> None:
         self._context, self._is_all_to_do = context, is_all_to_do
         self._fetcher = PageFetcher(context, self)
-        self._ledger = PageLedger(context)
+        self._ledger = PageLedger(
+            context.recorder, stored_forms(context.database, context.topic.id), context.store_form
+        )
         self._order = RevisitOrder()
         self._gains: dict[Candidate, float] = {}
         self._stored: dict[Candidate, StoredPage] = {}
@@ -88,7 +91,7 @@ class Revisit(Task):
         return reading.page.rendered or not (page and page.rendered and has_scripts(reading.page))
 
     def fetched(self, fetched: Fetched) -> None:
-        candidate, result, reading, _ = fetched
+        candidate, result, reading, *_ = fetched
         self._context.recorder.unsaved += 1
         if reading and not reading.is_centre_only:
             self._follow_new_links(candidate, result, self._old_links.pop(candidate, set()))

@@ -1,8 +1,7 @@
 """What goes wrong in a run: obstacles at the sites, the crawler's own faults, and a failure that ends it."""
 
 import logging
-
-from scrapy.crawler import Crawler
+from collections.abc import Callable
 
 from smartcrawler.errors import SmartCrawlerError, Stop
 from smartcrawler.messages import Obstacles
@@ -14,7 +13,8 @@ _UNREACHED_TOLD = 8
 
 
 class RunErrors:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, count: Callable[[str], None]) -> None:
+        """`count` adds one to the stat with the given key."""
         self.obstacles = Obstacles()
         self.faults = Obstacles()
         """The crawler's own exceptions, which are never held against a site."""
@@ -26,7 +26,7 @@ class RunErrors:
         """Why each of these URLs gave nothing."""
         self.failure: SmartCrawlerError | None = None
         """Setting it ends the crawl."""
-        self._crawler = crawler
+        self._count = count
         self._has_contact = False
         self._unreached: dict[str, str] = {}
 
@@ -42,13 +42,13 @@ class RunErrors:
         return [*self.unasked.values(), *self.cuts.lines(), *self.faults.lines()]
 
     def note_fault(self, error: BaseException, where: str) -> None:
-        self._crawler.stats.inc_value("faults")
+        self._count("faults")
         self.faults.note(describe_fault(error), where)
 
     def note_limit(self, limit: str, url: str, *, costs_values: bool = False) -> None:
         """One that may cost a record some of its values is told in the summary too."""
         name = limit.replace("_", " ")
-        self._crawler.stats.inc_value(f"limits/{limit}")
+        self._count(f"limits/{limit}")
         logger.log(logging.WARNING if costs_values else logging.INFO, "Limit reached (%s): %s", name, url)
         if costs_values:
             self.cuts.note(f"A page passed the limit on {name}, so records or values may be missing", url)
