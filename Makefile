@@ -1,11 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo quick test lint
 
 # Where nobody is there to press Ctrl-C, it ends with a line to paste instead of the page.
 demo: .venv/installed
 	@$(BIN)/scrapy demo $$(test -t 0 && echo --serve)
+
+# The tests that start no process.
+quick: .venv/installed-dev
+	$(BIN)/pytest -n auto -m "not e2e"
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto

@@ -1,7 +1,10 @@
 import os
+import subprocess
+import sys
 from contextlib import closing
 from importlib.util import find_spec
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from smartcrawler.browser.program import browser_on_path
 from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
 from smartcrawler.errors import SmartCrawlerError
+from smartcrawler.store.db.database import Database
 from tests.support import postgres
 from tests.support.keeping import Shelf
 from tests.support.project import Project
@@ -20,7 +24,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A test that uses one of these, directly or through another fixture, is marked e2e.
+E2E_FIXTURES = {"project", "chromium", "postgres_server", "wheel_folder", "encoder"}
+
 _database_numbers = count()
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects by the marks
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if E2E_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.e2e)
+
+
+@pytest.fixture(autouse=True)
+def only_e2e_tests_start_python(request, monkeypatch):
+    """Fails a test that starts Python or one of its scripts without the mark, which would slow `make quick`."""
+    start = subprocess.Popen.__init__
+
+    def checked(process, args, *more, **options):
+        if isinstance(args, (list, tuple)) and Path(args[0]).parent == Path(sys.executable).parent:
+            pytest.fail("this test starts a process, so it needs the fixture `project` or the mark e2e")
+        start(process, args, *more, **options)
+
+    if not request.node.get_closest_marker("e2e"):
+        monkeypatch.setattr(subprocess.Popen, "__init__", checked)
 
 
 def skip_without(what):
@@ -91,6 +119,24 @@ def postgres_url(postgres_server):
     with psycopg.connect(postgres_server + "postgres", autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return postgres_server + name
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.e2e)])
+def each_database_url(request, tmp_path):
+    """The URL of an empty database of each kind, for a test that uses it in its own process."""
+    return f"sqlite:///{tmp_path}/crawl.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def each_database(each_database_url):
+    with closing(Database.open(each_database_url)) as database:
+        yield database
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database.open(f"sqlite:///{tmp_path}/crawl.db")) as database:
+        yield database
 
 
 @pytest.fixture

@@ -4,17 +4,9 @@ import pytest
 from sqlalchemy import update
 
 from smartcrawler.store.db import schema
-from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 
 NO_SEEDS = {"seeds": []}
-
-
-@pytest.fixture
-def database(project):
-    database = Database.open(project.database_url)
-    yield database
-    database.close()
 
 
 @pytest.fixture

@@ -18,10 +18,8 @@ from tests.support.sites import word
 
 
 @pytest.fixture
-def database(on_each_database, project):
-    database = Database.open(project.database_url)
-    yield database
-    database.close()
+def database(each_database):
+    return each_database
 
 
 def store_pages(database, texts, **values):
@@ -83,9 +81,9 @@ def test_the_top_ten_has_near_duplicates_once_and_writes_can_repeat(database):
     assert top_ten(database, topic.id, "count")[0]["similarity_count"] == 13
 
 
-def test_a_locked_database_is_named_as_the_cause(database, project, monkeypatch):
+def test_a_locked_database_is_named_as_the_cause(database, each_database_url, monkeypatch):
     monkeypatch.setattr("smartcrawler.store.db.database._LOCK_SECONDS", 1)
-    other = Database.open(project.database_url)
+    other = Database.open(each_database_url)
 
     with database.writing(), pytest.raises(StoreError, match=r"cannot write the database .*lock"):
         open_topic(other, "bird")
