@@ -21,7 +21,6 @@ _RECONNECT_SECONDS = 2.0
 
 # With autocommit a frozen worker holds no row lock. After a failure, each try makes a new attempt to connect.
 _POOL: dict[str, Any] = {"timeout": 10, "reconnect_timeout": 2, "kwargs": {"autocommit": True}}
-_STORED_AS = ("site", "slot", "worth", "floor")  # a lease's fields, as unfinished crawls have them in their jobs
 
 
 class Lease(NamedTuple):
@@ -79,10 +78,9 @@ class Jobs:
         deferrer = self._app.configure_task(
             "turn", allow_unknown=True, queue=self._queue, priority=priority, lock=lock, queueing_lock=once
         )
-        stored: dict[str, Any] = dict(zip(_STORED_AS, lease, strict=True))
         async with self._explained():
             with suppress(exceptions.AlreadyEnqueued):
-                await deferrer.defer_async(**stored)
+                await deferrer.defer_async(**lease._asdict())
 
     async def take(self) -> Lease | None:
         async with self._explained():
@@ -141,4 +139,4 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _lease_of(job: Job) -> Lease:
-    return Lease._make(job.task_kwargs[name] for name in _STORED_AS)
+    return Lease._make(job.task_kwargs[name] for name in Lease._fields)

@@ -32,7 +32,6 @@ from smartcrawler.pages.urls import keys_in
 
 _LONGEST_KEYWORD = 200
 _NOT_OF_THE_CRAWL = ("keyword", "max_requests", "kinds", "resume", "probe", "like", "also", "exclude", "about")
-_ADDED = ("fill", "sites", "via")  # which a crawl of the first release lacks, so they count only where they are given
 _DESCRIPTION = ("also", "exclude", "about")
 _LONGEST_ABOUT = 2000
 _MOST_TERMS = 50
@@ -91,7 +90,6 @@ class Arguments(BaseModel, frozen=True):
     def signature(self) -> dict[str, Any]:
         """What makes two runs the same crawl. Its budget and its feed may differ."""
         given = self.model_dump(exclude={*_NOT_OF_THE_CRAWL, "seeds", "file_types"})
-        given = {n: v for n, v in given.items() if n not in _ADDED or v != type(self).model_fields[n].default}
         lists = {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
         return (
             given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}

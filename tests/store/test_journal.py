@@ -1,6 +1,6 @@
 import asyncio
 import json
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import pytest
 
@@ -9,7 +9,6 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate, locate_with_route
 from smartcrawler.providers.base import Answer, Hit, Query
 from smartcrawler.ranking.events import FetchResult, ProbeResult, Sighting
-from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.journal import decode_event, encode_event, read_entries
 from smartcrawler.store.state.recorder import Recorder
@@ -18,11 +17,10 @@ from tests.support.reading import read
 
 URL = "http://a.org/"
 LINKS = [Link(locate("http://b.org/x"), "B", "see B", "menu"), Link(locate_with_route("http://a.org/#/birds"))]
-FIRST_FETCH = FetchResult(URL, URL, "entry", 1, "http://c.org/", True, None, "", 200, "A", 0.5, "f", False, {"a": 2})
-FIRST_FETCH.links, FIRST_FETCH.forms = LINKS, [Sighting("database", "database")]
 EMBEDDING = Embedding.of("model", [0.5, -1.0])
-FETCH = replace(
-    FIRST_FETCH,
+FETCH = FetchResult(
+    *(URL, URL, "entry", 1, "http://c.org/", True, None, "", 200, "A", 0.5, "f", False, {"a": 2}),
+    links=LINKS,
     phrases=("a b",),
     excluded="c",
     embedding=EMBEDDING,
@@ -42,25 +40,19 @@ def test_an_event_comes_back_whole(event):
     assert decode_event(stored(event)) == event
 
 
-@pytest.mark.parametrize(("event", "of_its_time"), [(FIRST_FETCH, {"roles": ["database"]}), (ANSWER, {})])
-def test_an_event_of_the_first_release_is_read(event, of_its_time):
-    added = ("type", "version", "forms", "phrases", "excluded", "embedding")
-    old = {name: value for name, value in stored(event).items() if name not in added}
-
-    assert decode_event(old | of_its_time) == event
-
-
 def test_every_field_of_a_fetch_result_is_stored():
     assert {field.name for field in fields(FetchResult)} <= stored(FETCH).keys()
 
 
-@pytest.mark.parametrize("change", [{"version": 3}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}])
+@pytest.mark.parametrize(
+    "change", [{"version": 1}, {"version": 3}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}]
+)
 def test_an_unknown_or_broken_event_is_none(change):
     assert decode_event(stored(FETCH) | change) is None
 
 
-def test_a_run_reads_what_the_others_of_its_journal_have_added(on_each_database, project):
-    database = Database.open(project.database_url)
+def test_a_run_reads_what_the_others_of_its_journal_have_added(each_database):
+    database = each_database
 
     def recorder(journal=None):
         return Recorder(database, runs.begin(database, runs.Run(1, "s", "explore", {}, 9), "false", journal=journal))
@@ -76,5 +68,5 @@ def test_a_run_reads_what_the_others_of_its_journal_have_added(on_each_database,
 
     assert list(read_entries(database, reader.run, {})) == [(1, 1, ANSWER), (1, 2, FETCH)]
     assert list(read_entries(database, reader.run, {1: 1})) == [(1, 2, FETCH)]
-    assert not any("b.org/x" in str(step) for step in project.sql("SELECT step FROM steps"))
-    database.close()
+    with database.reading() as connection:
+        assert not any("b.org/x" in str(step) for step in connection.exec_driver_sql("SELECT step FROM steps"))

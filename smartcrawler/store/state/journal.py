@@ -1,7 +1,7 @@
 """A crawl's events as they are stored, from which its frontier can be built again.
 
-Each is a JSON object with a type and a version. To change what is stored, raise the version and add a reader:
-the readers of earlier versions stay for good.
+Each is a JSON object with a type and a version. To change what is stored, raise the version, and convert the stored
+events in a migration.
 """
 
 import json
@@ -23,8 +23,10 @@ from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 Stored = dict[str, Any]
 
 _BATCH = 500
-_FETCH_FIELDS = "url final_url kind depth via centre failure detail status title score fingerprint is_new terms".split()
-_ADDED_IN_VERSION_2 = ("forms", "phrases", "excluded", "embedding")
+_FETCH_FIELDS = (
+    "url final_url kind depth via centre failure detail status title score fingerprint is_new terms"
+    " forms phrases excluded embedding"
+).split()
 
 
 class Entry(NamedTuple):
@@ -55,7 +57,7 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
     return {
         "type": "fetch",
         "version": 2,
-        **{name: getattr(event, name) for name in (*_FETCH_FIELDS, *_ADDED_IN_VERSION_2)},
+        **{name: getattr(event, name) for name in _FETCH_FIELDS},
         **links,
     }
 
@@ -63,9 +65,7 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
 def decode_event(stored: Stored) -> Event | None:
     """None if it is broken, or of a type or version that this release does not know."""
     try:
-        # Events of database format 0001 have neither, and are otherwise version 1.
-        kind = stored.get("type") or ("answer" if "query" in stored else "fetch")
-        return _READERS[kind, stored.get("version", 1)](stored)
+        return _READERS[stored["type"], stored["version"]](stored)
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
 
@@ -114,28 +114,19 @@ def _add_links_of_pages(connection: Connection, topic: int, events: list[Stored]
 
 
 def _read_answer(stored: Stored) -> Answer:
-    """A hit of version 1 has no endpoints."""
-    hits = [Hit(url, title, snippet, *map(tuple, rest)) for url, title, snippet, *rest in stored["hits"]]
+    hits = [Hit(url, title, snippet, tuple(endpoints)) for url, title, snippet, endpoints in stored["hits"]]
     return Answer(Query(*stored["query"]), hits, stored["next"])
 
 
 def _read_fetch(stored: Stored) -> FetchResult:
-    given = {name: stored[name] for name in _FETCH_FIELDS if name in stored}
-    given |= {"phrases": tuple(stored.get("phrases", ())), "excluded": stored.get("excluded", "")}
-    given["embedding"] = Embedding(*stored["embedding"]) if stored.get("embedding") else None
-    forms = [Sighting(*form) for form in stored["forms"]]
-    return FetchResult(**given, forms=forms, links=decode_links(stored.get("links") or ()))
-
-
-def _read_first_fetch(stored: Stored) -> FetchResult:
-    """Version 1 has only the roles of a page's forms."""
-    return _read_fetch(stored | {"forms": [(role, role) for role in stored.get("roles", ())]})
+    given = {name: stored[name] for name in _FETCH_FIELDS}
+    given["forms"], given["phrases"] = [Sighting(*form) for form in stored["forms"]], tuple(stored["phrases"])
+    given["embedding"] = Embedding(*stored["embedding"]) if stored["embedding"] else None
+    return FetchResult(**given, links=decode_links(stored.get("links") or ()))
 
 
 _READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {
-    ("answer", 1): _read_answer,
     ("answer", 2): _read_answer,
-    ("fetch", 1): _read_first_fetch,
     ("fetch", 2): _read_fetch,
     ("probe", 1): lambda stored: ProbeResult(**stored["result"]),
     ("topic", 1): lambda stored: TopicEmbedding(Embedding(*stored["embedding"]), stored["baseline"]),

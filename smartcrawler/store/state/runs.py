@@ -50,7 +50,7 @@ class Run:
     is_stopping: bool = False
     """Whether it has been asked to stop."""
     call: dict[str, Any] | None = None
-    """The arguments by which it can be started again, and whether they are the user's. None before format 0007."""
+    """The arguments by which it can be started again, and whether they are the user's."""
 
     @property
     def is_resumed(self) -> bool:

@@ -8,15 +8,13 @@ from sqlalchemy import Connection, delete, select, update
 
 from smartcrawler.errors import BadInputError
 from smartcrawler.options.inputs import Vetting
-from smartcrawler.pages.words import terms
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.schema import pages, sites
+from smartcrawler.store.db.schema import sites
 from smartcrawler.store.state.sites import unread_seed
 from smartcrawler.topic.meaning import Embedding
 from smartcrawler.topic.sample import Text, Verdict
 
 _NO_CRAWL = 0  # the journal of a site that only the user has named
-_WORDS_OF_A_PAGE = 80
 _TICK = 0.001  # seconds, to which a report gives a time
 
 
@@ -39,7 +37,7 @@ def verdicts_of(database: Database, topic: int) -> dict[str, Verdict]:
     verdicts = {}
     with database.reading() as connection:
         for site, verdict, sample in connection.execute(found.where(sites.c.verdict.is_not(None))).all():
-            sample = sample or _sample_from_page(connection, topic, site)
+            sample = sample or {"weights": {}}  # no page of the site has been read
             embedding = Embedding(*sample["embedding"]) if sample.get("embedding") else None
             verdicts[site] = Verdict(verdict == "accepted", sample["weights"], embedding)
     return dict(sorted(verdicts.items()))
@@ -77,10 +75,3 @@ def _store(connection: Connection, topic: int, vettings: list[Vetting]) -> dict[
         connection.execute(update(sites).where(*is_it).values(**new, vetted_at=time.time()))
     told = {"was": old["verdict"], "changed": new != old, "known": is_known, "is_outdated": is_outdated}
     return {"site": address.site, **new, **told}
-
-
-def _sample_from_page(connection: Connection, topic: int, site: str) -> dict[str, Any]:
-    """Database formats before 0005 kept no sample, so the site's first page stands in."""
-    first = select(pages.c.title + " " + pages.c.text).where(pages.c.topic == topic, pages.c.site == site)
-    text = connection.scalar(first.order_by(pages.c.number).limit(1)) or ""
-    return {"weights": {term: 1.0 for term, _ in terms(text).most_common(_WORDS_OF_A_PAGE)}}
