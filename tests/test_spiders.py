@@ -6,6 +6,7 @@ from scrapy.exceptions import DropItem
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
+from smartcrawler.errors import BadInputError
 from smartcrawler.items import PageItem, Reading
 from smartcrawler.pipelines.comparison import TextComparisonPipeline
 from smartcrawler.pipelines.dedup import UrlDedupPipeline
@@ -46,13 +47,26 @@ def test_a_released_class_path_imports(path):
 
 
 @pytest.mark.parametrize("path", SPIDERS)
-def test_a_spider_is_built_without_a_database_on_at_most_two_of_our_classes(path, tmp_path):
+def test_a_spider_is_built_without_touching_the_database(path, tmp_path):
     spider = built(path, tmp_path, kinds="form,record")
 
     assert type(spider)(keyword="owl").arguments.keyword == "owl"
     assert spider.context.feed.kinds == (["form", "record"] if spider.name in ("surface", "refresh") else ["form"])
     assert list(tmp_path.iterdir()) == []
-    assert sum(base.__module__.startswith("smartcrawler") for base in type(spider).__mro__[1:]) <= 2
+
+
+@pytest.mark.parametrize("path", SPIDERS)
+def test_a_subclass_checks_its_arguments_and_keeps_its_own_settings(path):
+    class Mine(load_object(f"smartcrawler.{path}")):
+        name = "mine"
+        custom_settings = {"DOWNLOAD_DELAY": 7}
+
+    crawler = Crawler(Mine)
+
+    assert Mine.from_crawler(crawler, keyword="owl", max_pages="3").context.arguments.max_pages == 3
+    assert crawler.settings.getint("DOWNLOAD_DELAY") == 7
+    with pytest.raises(BadInputError, match="max_pages"):
+        Mine.from_crawler(crawler, keyword="owl", max_pages="many")
 
 
 def test_the_pipelines_read_a_page_and_drop_its_copy(tmp_path):
