@@ -30,16 +30,16 @@ from smartcrawler.store.db.schema import pages, probes, records, snapshots
 from smartcrawler.store.state.topics import all_topics
 from smartcrawler.store.views.top_ten import save_top_ten
 
-_EMPTIED: dict[Table, dict[str, Any]] = {
+_RETIRED_VALUES: dict[Table, dict[str, Any]] = {
     pages: {"state": "retired", "listed": False, "text": ""},
     records: {"is_whole": True, "retired": True, "text": "", "data": {}},
 }
-_BATCH = 500
-_SHRINKING_ROUNDS = 8
+_ROWS_PER_UPDATE = 500
+_MAX_SHRINKING_ROUNDS = 8
 # The bytes freed for a byte of content, with its index. The first guess is high, since a round cannot be undone.
-_FIRST_RATE = 12.0
-_LOWEST_RATE = 1.0
-_AIM = 0.99  # of the size limit, so that the last round is not a few bytes short
+_FIRST_FREED_PER_BYTE = 12.0
+_MIN_FREED_PER_BYTE = 1.0
+_TARGET_SHARE = 0.99  # of the size limit, so that the last round is not a few bytes short
 
 
 class _Candidate(NamedTuple):
@@ -50,15 +50,17 @@ class _Candidate(NamedTuple):
 
 @dataclass
 class Retirement:
+    """Drops the content of pages and records: by age, by relevance, or until the database fits a size."""
+
     database: Database
     topic: int | None = None
     older_than: float | None = None
-    """Seconds."""
+    """The age in seconds from which content is dropped."""
     irrelevant: bool = False
     max_size: int | None = None
 
     def run(self, *, dry_run: bool) -> dict[str, Any]:
-        """A dry run does the same to a scratch copy, since only compacting shows what an index gives back."""
+        """Retire, and return counts and sizes. A dry run uses a scratch copy, as only compacting shows the gain."""
         before = self.database.size()
         if not (next(self._candidates(by_rule=True), None) or before > (self.max_size or before)):
             retired, after = list[_Candidate](), before
@@ -69,29 +71,29 @@ class Retirement:
             retired, after = self._retire_all()
             for topic in all_topics(self.database):
                 save_top_ten(self.database, topic.id)
-        counts = {table.name: sum(candidate.table is table for candidate in retired) for table in _EMPTIED}
+        counts = {table.name: sum(candidate.table is table for candidate in retired) for table in _RETIRED_VALUES}
         return {**counts, "bytes_before": before, "bytes_after": after, "dry_run": dry_run}
 
     def _retire_all(self) -> tuple[list[_Candidate], int]:
-        """Retire by the rules, then close in on the size limit from above. Gives what went, and the size after."""
+        """Retire by the rules, then close in on the size limit from above. Return what went, and the size after."""
         with self.database.writing() as connection:  # they hold words of the pages, and only save time
             for table in (snapshots, probes):
                 connection.execute(delete(table).where(table.c.topic == self.topic if self.topic else true()))
         retired = list(self._candidates(by_rule=True))
-        size, rate = self._retire(retired), _FIRST_RATE
-        for _ in range(_SHRINKING_ROUNDS):
+        size, rate = self._retire(retired), _FIRST_FREED_PER_BYTE
+        for _ in range(_MAX_SHRINKING_ROUNDS):
             if self.max_size is None or size <= self.max_size:
                 break
-            if not (more := self._least_valuable((size - _AIM * self.max_size) / rate)):
+            if not (more := self._least_valuable((size - _TARGET_SHARE * self.max_size) / rate)):
                 break
             earlier, size = size, self._retire(more)
-            rate = max((earlier - size) / max(sum(candidate.size for candidate in more), 1), _LOWEST_RATE)
+            rate = max((earlier - size) / max(sum(candidate.size for candidate in more), 1), _MIN_FREED_PER_BYTE)
             retired += more
         return retired, size
 
     def _candidates(self, *, by_rule: bool) -> Iterator[_Candidate]:
-        """What has content, the least valuable first. Records come last, and never for their relevance."""
-        for table in _EMPTIED:
+        """Yield the rows with content, the least valuable first. Records come last, and never for their relevance."""
+        for table in _RETIRED_VALUES:
             is_page = table is pages
             size = self._bytes_of(table.c.text) + (0 if is_page else self._bytes_of(records.c.data))
             found = select(table.c.number, size).where(pages.c.state == "live" if is_page else records.c.text != "")
@@ -118,10 +120,10 @@ class Retirement:
         return chosen
 
     def _retire(self, chosen: list[_Candidate]) -> int:
-        """Gives the database's size afterwards."""
-        for table, values in _EMPTIED.items():
+        """Drop the content of the chosen rows, and return the database's size afterwards."""
+        for table, values in _RETIRED_VALUES.items():
             numbers = (candidate.number for candidate in chosen if candidate.table is table)
-            while batch := list(islice(numbers, _BATCH)):
+            while batch := list(islice(numbers, _ROWS_PER_UPDATE)):
                 with self.database.writing() as connection:
                     connection.execute(update(table).where(table.c.number.in_(batch)).values(values))
         self.database.compact()

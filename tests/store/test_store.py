@@ -82,7 +82,7 @@ def test_the_top_ten_has_near_duplicates_once_and_writes_can_repeat(database):
 
 
 def test_a_locked_database_is_named_as_the_cause(database, each_database_url, monkeypatch):
-    monkeypatch.setattr("smartcrawler.store.db.database._LOCK_SECONDS", 1)
+    monkeypatch.setattr("smartcrawler.store.db.database._LOCK_TIMEOUT_SECONDS", 1)
     other = Database.open(each_database_url)
 
     with database.writing(), pytest.raises(StoreError, match=r"cannot write the database .*lock"):

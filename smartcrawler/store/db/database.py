@@ -19,16 +19,16 @@ from smartcrawler.store.db import versions
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
 
-_LOCK_SECONDS = 30
+_LOCK_TIMEOUT_SECONDS = 30
 # PostgreSQL's classes of error for a lost connection, a shutdown or start-up, too many clients, and a lock timeout.
-_PASSING_STATES = ("08", "57P", "53300", "25P03", "55P03")
+_TRANSIENT_SQLSTATES = ("08", "57P", "53300", "25P03", "55P03")
 
 FROZEN_SECONDS = 10
 """A transaction whose client has been silent for so long is ended."""
 
-_SPACE = 0x5C4A
+_ADVISORY_LOCK_SPACE = 0x5C4A
 _LOCK_NOT_AVAILABLE = "55P03"
-_WAIT_SECONDS = 2
+_LOCK_ATTEMPT_SECONDS = 2
 # The server's own timeout misses a client that froze in the middle of a batch of statements.
 _END_FROZEN_HOLDER = text("""
     SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
@@ -39,15 +39,21 @@ _END_FROZEN_HOLDER = text("""
 
 
 class Database:
+    """An SQLite file or a PostgreSQL database, whose failures are raised as StoreError."""
+
     def __init__(self, url: str, **engine_options: Any) -> None:
         parsed = make_url(url)
         self.is_shared = parsed.get_backend_name() != "sqlite"
-        """Whether several machines can use it."""
+        """Whether several machines can use the database, as with PostgreSQL."""
         self.path = None if self.is_shared else Path(parsed.database or "").expanduser()
-        options: dict[str, Any] = {"timeout": _LOCK_SECONDS, "isolation_level": None}
+        options: dict[str, Any] = {"timeout": _LOCK_TIMEOUT_SECONDS, "isolation_level": None}
         if self.is_shared:
             parsed = parsed.set(drivername="postgresql+psycopg")
-            options = {"connect_timeout": 10, "tcp_user_timeout": 1000 * _LOCK_SECONDS, "client_encoding": "utf8"}
+            options = {
+                "connect_timeout": 10,
+                "tcp_user_timeout": 1000 * _LOCK_TIMEOUT_SECONDS,
+                "client_encoding": "utf8",
+            }
         self.name = str(self.path or parsed.set(drivername="postgresql", query={}))
         try:
             self.engine = create_engine(
@@ -66,7 +72,7 @@ class Database:
 
     @classmethod
     def open(cls, url: str) -> Self:
-        """The database, created or migrated if need be. One from a newer release is refused untouched."""
+        """Open the database, and create or migrate it if need be. One from a newer release is refused untouched."""
         database = cls(url)
         with database.reading() as connection:
             is_current = versions.is_current(connection, database.name)
@@ -80,7 +86,7 @@ class Database:
 
     @property
     def is_replaced(self) -> bool:
-        """Whether its file has been deleted or replaced since it was opened."""
+        """Whether the SQLite file has been deleted or replaced since it was opened."""
         return self.path is not None and not (self.path.exists() and self.path.stat().st_ino == self._file_id)
 
     def close(self) -> None:
@@ -93,10 +99,10 @@ class Database:
 
     @contextmanager
     def writing(self, topic: int = 0) -> Iterator[Connection]:
-        """A transaction. A topic has one at a time, so workers cannot deadlock."""
+        """Run a transaction. A topic has one at a time, so workers cannot deadlock."""
         with self._explained("write"), self.engine.connect() as connection:
             if self.path is None:
-                lock_topic(connection, topic, _LOCK_SECONDS)
+                lock_topic(connection, topic, _LOCK_TIMEOUT_SECONDS)
             elif self.path.stat().st_ino != self._file_id:
                 raise OSError("the file has been replaced")
             else:
@@ -105,7 +111,7 @@ class Database:
             connection.commit()
 
     def insert(self, table: Table) -> "postgresql.Insert | sqlite.Insert":
-        """An INSERT that can say what to do on a conflict."""
+        """Return an INSERT that can say what to do on a conflict."""
         if not self.is_shared:
             return sqlite.insert(table)
         from sqlalchemy.dialects import postgresql  # slow to import
@@ -116,7 +122,7 @@ class Database:
         return self.insert(table).on_conflict_do_nothing()
 
     def size(self) -> int:
-        """The bytes in use."""
+        """Return the bytes in use."""
         with self.reading() as connection:
             if self.is_shared:
                 return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)
@@ -138,7 +144,7 @@ class Database:
 
     def _use_write_ahead_log(self) -> None:
         # SQLite does not wait for its lock here, so two crawls that start together have to take turns.
-        deadline = time.monotonic() + _LOCK_SECONDS
+        deadline = time.monotonic() + _LOCK_TIMEOUT_SECONDS
         while True:
             try:
                 with self.reading() as connection:
@@ -166,7 +172,11 @@ def may_pass(error: BaseException | None) -> bool:
 
     if not isinstance(error, psycopg.Error):
         return False
-    return error.sqlstate.startswith(_PASSING_STATES) if error.sqlstate else isinstance(error, psycopg.OperationalError)
+    return (
+        error.sqlstate.startswith(_TRANSIENT_SQLSTATES)
+        if error.sqlstate
+        else isinstance(error, psycopg.OperationalError)
+    )
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
@@ -177,17 +187,21 @@ def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 
 def lock_topic(connection: Connection, topic: int, seconds: int) -> None:
-    """Begin a transaction that holds the lock. Raises the server's error if that takes over so many seconds."""
+    """Begin a transaction that holds the topic's lock. Raise the server's error after waiting so many seconds."""
     deadline = time.monotonic() + seconds
     while True:
         try:
-            _set_timeouts(connection, min(_WAIT_SECONDS, seconds))
-            connection.execute(select(func.pg_advisory_xact_lock(_SPACE, topic), _set("lock_timeout", seconds)))
+            _set_timeouts(connection, min(_LOCK_ATTEMPT_SECONDS, seconds))
+            connection.execute(
+                select(func.pg_advisory_xact_lock(_ADVISORY_LOCK_SPACE, topic), _set("lock_timeout", seconds))
+            )
         except DBAPIError as error:
             if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE or time.monotonic() > deadline:
                 raise
             connection.rollback()
-            connection.execute(_END_FROZEN_HOLDER, {"space": _SPACE, "topic": topic, "frozen": FROZEN_SECONDS})
+            connection.execute(
+                _END_FROZEN_HOLDER, {"space": _ADVISORY_LOCK_SPACE, "topic": topic, "frozen": FROZEN_SECONDS}
+            )
         else:
             return
 

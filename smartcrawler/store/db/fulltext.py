@@ -23,10 +23,10 @@ from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, unaccented
 from smartcrawler.store.db.database import Database
 
 BLOCK = 1000
-"""Ranking every match of a common word would be slow, so they are ranked in blocks of so many, the newest first."""
+"""How many matches are ranked together, the newest first. Ranking all matches of a common word would be slow."""
 
-_WORDS = 12
-_SHOWN = ("number", "topic", "key", "site", "url", "title")
+_MAX_QUERY_WORDS = 12
+_MATCH_COLUMNS = ("number", "topic", "key", "site", "url", "title")
 
 Part = Literal["title", "anywhere"]
 _Rows = Select[*tuple[Any, ...]]
@@ -44,16 +44,18 @@ class Match(NamedTuple):
 class Matches(NamedTuple):
     best: list[Match]
     ranked: int
-    """How many of them are in their final order. The others serve for counting."""
+    """How many of the matches are in their final order. The others serve only for counting."""
     are_all: bool
 
 
 class TextSearch:
-    """The pages or records that have every word of a query."""
+    """A search for the pages or records that have every word of a query."""
 
     def __init__(self, database: Database, source: Table, query: str) -> None:
         self._source, self._query = source, query
-        self._typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))][:_WORDS]
+        self._typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))][
+            :_MAX_QUERY_WORDS
+        ]
         self._words = [word for word in self._typed if word.lower() not in STOP_WORDS] or self._typed
         kind = _Substrings if is_unspaced(query) else _Tsvector if database.is_shared else _Fts5
         self._index: _Index = kind(source)
@@ -65,7 +67,7 @@ class TextSearch:
         return self._source.c.number.in_(found.correlate(None))
 
     def matches(self, connection: Connection, conditions: Sequence[ColumnElement[bool]], wanted: int) -> Matches:
-        """Exact titles, then other titles, then the rest. All of them, or of a common word at least those wanted."""
+        """Return exact titles, then other titles, then the rest. For a common word it may stop after `wanted`."""
         found: dict[int, Match] = {}
         ranked = 0
         for part in ("title", "anywhere") if self._words else ():
@@ -117,15 +119,15 @@ class TextSearch:
 class _Index(ABC):
     def __init__(self, source: Table) -> None:
         self._source = source
-        self._rows: _Rows = select(*(source.c[name] for name in _SHOWN))
+        self._rows: _Rows = select(*(source.c[name] for name in _MATCH_COLUMNS))
         self.number: ColumnElement[int] = source.c.number
 
     @abstractmethod
     def select(self, part: Part, words: list[str]) -> _Rows:
-        """The fields of a Match, for each row that has the words in that part."""
+        """Select the fields of a Match for each row that has the words in that part."""
 
     def starting_with(self, words: list[str]) -> _Rows:
-        """At least the rows whose titles do."""
+        """Select the rows whose titles start with the words. The result may have further rows."""
         return self.select("title", words)
 
     def rank(self, words: list[str]) -> ColumnElement[float]:
@@ -133,7 +135,7 @@ class _Index(ABC):
 
 
 class _Substrings(_Index):
-    """Neither database's index can split a script that is written without spaces, so the text is scanned."""
+    """Scans the text, for a script that is written without spaces, which neither database's index can split."""
 
     def select(self, part: Part, words: list[str]) -> _Rows:
         text = self._source.c.title if part == "title" else self._source.c.title + " " + self._source.c.text
@@ -168,7 +170,7 @@ class _Tsvector(_Index):
 
 
 def _tsquery(words: list[str]) -> ColumnElement[Any]:
-    """A typed word such as 'heron/egret' is a phrase."""
+    """Build a query for all the words. A typed word such as 'heron/egret' is a phrase."""
     phrases: list[ColumnElement[Any]] = [
         func.phraseto_tsquery(literal_column("'porter'"), func.plain_words(word)) for word in words
     ]

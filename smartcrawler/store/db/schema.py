@@ -28,7 +28,7 @@ _Json = JSON(none_as_null=True)
 
 
 def digest(key: str) -> str:
-    """A URL's key as it is stored: short, since PostgreSQL cannot index long text."""
+    """Return the short form in which a URL's key is stored, since PostgreSQL cannot index long text."""
     return hashlib.blake2b(key.encode(), digest_size=12).hexdigest()
 
 
@@ -143,8 +143,8 @@ pages = Table(
 
 top_pages = Table("top_pages", metadata, *_key(topic=Integer, rank=Integer), *_required(Text, "key"))
 
-# A form's 'role' outranks its definition's. It rests on the 'evidence' of its site or, if it 'is_proven', of a probe,
-# whose longest list had 'size' results.
+# role: overrides the role in the definition. evidence: why the form has that role.
+# is_proven: whether a probe gave the evidence, and not the form's site. size: the results in the probe's longest list.
 forms = Table(
     "forms",
     metadata,
@@ -186,8 +186,8 @@ queries = Table(
     Column("harvest", Integer, nullable=False, server_default="0"),
 )
 
-# A record 'is_whole' if its own page has nothing to add, and 'is_processed' if the pipelines have stored it.
-# Its 'form' is its database's lead. Its 'source' gave it, and calls it 'own_key' if another route named it first.
+# is_whole: whether the record's own page has nothing to add. is_processed: whether the pipelines have stored it.
+# form: the lead of its database. source: the form that returned it. own_key: its id there, if that differs from key.
 records = Table(
     "records",
     metadata,
@@ -209,7 +209,7 @@ records = Table(
     Index("records_in_order", "topic", "number"),
 )
 
-# Only a search that 'is_owners' may be sent to a site.
+# is_owners: whether the owner made the search. Only such a search may be sent to a site.
 searches = Table(
     "searches",
     metadata,
@@ -231,5 +231,5 @@ def is_not_rejected(table: Table) -> ColumnElement[bool]:
 
 
 def key_columns(table: Table) -> list[str]:
-    """The columns that tell one row from another."""
+    """Return the names of the columns that tell one row from another."""
     return ["topic", "key"] if table in (pages, records) else [column.name for column in table.primary_key]

@@ -15,12 +15,13 @@ _MIGRATIONS = files("smartcrawler.store") / "migrations"
 
 
 def known_versions() -> list[str]:
-    """Oldest first. A migration's file is named after its revision."""
+    """Return the revisions, oldest first. A migration's file is named after its revision."""
     names = (entry.name for entry in (_MIGRATIONS / "versions").iterdir())
     return sorted(name.partition("_")[0] for name in names if name.endswith(".py"))
 
 
 def is_current(connection: Connection, name: str) -> bool:
+    """Whether the database has the latest format. Raises StoreError if a newer release has written it."""
     if not inspect(connection).has_table(VERSION_TABLE):
         return False
     version = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()

@@ -30,7 +30,7 @@ _BY_TOPIC = {name for name, table in schema.metadata.tables.items() if "topic" i
 
 
 class Writer:
-    """Every write can be repeated without harm. A batch is committed whole or not at all."""
+    """Queues writes and commits them in batches, each whole or not at all. Any write can be repeated without harm."""
 
     def __init__(self, database: Database, topic: int) -> None:
         self.database = database
@@ -48,7 +48,7 @@ class Writer:
         self._queue("put", table, values)
 
     def offer(self, table: Table, **values: Any) -> None:
-        """Put a site's row that rests on too little to overturn an earlier crawl's judgment."""
+        """Insert or update a site's row, but keep an earlier crawl's judgment, since this one has read too little."""
         self._queue("offer", table, values)
 
     def change(self, table: Table, **values: Any) -> None:
@@ -118,7 +118,7 @@ class Writer:
         )
 
     def _as_one_statement(self, insert: Insert, table: Table) -> Executable:
-        """RETURNING makes SQLAlchemy send many rows in one statement, for each of which FTS5 writes a segment."""
+        """Add RETURNING, which makes SQLAlchemy send many rows in one statement. FTS5 writes a segment for each one."""
         is_large = table in (schema.pages, schema.records, schema.members) and not self.database.is_shared
         has_returning = self.database.engine.dialect.insert_returning  # since SQLite 3.35
         return insert.returning(table.c.key) if is_large and has_returning else insert
@@ -129,10 +129,11 @@ def _is_judged(site: Any) -> ColumnElement[bool]:
 
 
 def _is_no_loss(table: Table, new: Any) -> ColumnElement[bool] | None:
+    """Return the condition under which a new row may update the stored one, or None if it always may."""
     old = table.c
     if table is schema.sites:
         # A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known.
         is_back = _is_judged(new) & ((old.status == "failed") | (old.status == "blocked"))
         return or_(new.visits >= old.visits, (new.journal != old.journal) & ((new.status != "queued") | is_back))
-    # Nor may a row in a list replace what the record's own page said.
+    # A row in a list must not replace what the record's own page said.
     return or_(new.is_whole, ~old.is_whole) if table is schema.records else None

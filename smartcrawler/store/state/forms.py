@@ -11,7 +11,7 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
 from smartcrawler.store.db.schema import digest, forms, probes, sites
 
-_FRESH_SECONDS = 86_400  # for which a reply stands in for a request; guessed
+_MAX_REPLY_AGE_SECONDS = 86_400  # an older reply no longer stands in for its request; guessed
 
 
 class StoredForm(NamedTuple):
@@ -25,7 +25,7 @@ class StoredForm(NamedTuple):
 
 
 def stored_forms(database: Database, topic: int, only: list[str] | None = None) -> list[StoredForm]:
-    """The topic's forms, optionally only those of some sites. Databases come first."""
+    """Return the topic's forms, optionally only those of some sites. Databases come first."""
     found = select(forms, is_on_topic.label("is_on_topic")).outerjoin(sites, site_of_form)
     if only:
         found = found.where(forms.c.site.in_(only))
@@ -51,13 +51,13 @@ def key_of(request: Submission) -> str:
 
 
 def page_of(form: str) -> str:
-    """The name under which a form's own page is kept, for a probe that a run has not come to."""
+    """Return the name under which a form's own page is stored, for a probe that a run has not come to."""
     return f"page of {form}"
 
 
 def fresh_replies(database: Database, topic: int, form: str) -> dict[str, StoredReply]:
-    """By the keys of their requests."""
-    is_fresh = probes.c.fetched_at > time.time() - _FRESH_SECONDS
+    """Return a form's recent replies to trial queries, by the keys of their requests."""
+    is_fresh = probes.c.fetched_at > time.time() - _MAX_REPLY_AGE_SECONDS
     found = select(probes).where(probes.c.topic == topic, probes.c.form == form, is_fresh).order_by(probes.c.query)
     with database.reading() as connection:
         rows = connection.execute(found).all()
@@ -65,6 +65,6 @@ def fresh_replies(database: Database, topic: int, form: str) -> dict[str, Stored
 
 
 def drop_stale_replies(database: Database, topic: int) -> None:
-    is_stale = probes.c.fetched_at <= time.time() - _FRESH_SECONDS
+    is_stale = probes.c.fetched_at <= time.time() - _MAX_REPLY_AGE_SECONDS
     with database.writing(topic) as connection:
         connection.execute(delete(probes).where(probes.c.topic == topic, is_stale))

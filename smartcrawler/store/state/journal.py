@@ -22,7 +22,7 @@ from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 
 Stored = dict[str, Any]
 
-_BATCH = 500
+_EVENTS_PER_READ = 500
 _FETCH_FIELDS = (
     "url final_url kind depth via centre failure detail status title score fingerprint is_new terms"
     " forms phrases excluded embedding"
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     run: int
     number: int
     event: Event | None
-    """None if it cannot be read."""
+    """The event, or None if it cannot be read."""
 
 
 def encode_links(links: Iterable[Link]) -> list[tuple[str, str, str, str]]:
@@ -46,7 +46,7 @@ def decode_links(stored: Iterable[Any]) -> list[Link]:
 
 
 def encode_event(event: Event, page_key: str | None = None) -> Stored:
-    """The links of a stored page are not written twice: `page_key` stands for them."""
+    """Return an event as JSON data. `page_key` stands for the links of a stored page, which are not written twice."""
     if isinstance(event, Answer):
         return {"type": "answer", "version": 2, "query": event.query, "hits": event.hits, "next": event.next_cursor}
     if isinstance(event, ProbeResult):
@@ -63,7 +63,7 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
 
 
 def decode_event(stored: Stored) -> Event | None:
-    """None if it is broken, or of a type or version that this release does not know."""
+    """Return the stored event, or None if it is broken or has an unknown type or version."""
     try:
         return _READERS[stored["type"], stored["version"]](stored)
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -71,14 +71,16 @@ def decode_event(stored: Stored) -> Event | None:
 
 
 def read_entries(database: Database, run: Run, after: Mapping[int, int]) -> Iterator[Entry]:
-    """What the other runs of this run's journal have written, in order. `after` has the last number read of each."""
+    """Yield the events of the journal's other runs, in order. `after` has the last number read of each run."""
     others = select(runs.c.id).where(runs.c.journal == run.journal, runs.c.id != run.id)
     with database.reading() as connection:
         unread = [(steps.c.run == n) & (steps.c.number > after.get(n, 0)) for n in connection.scalars(others)]
         if not unread:
             return
         found = select(steps.c.run, steps.c.number, cast(steps.c.step, Text)).where(or_(*unread))
-        rows = connection.execute(found.order_by(steps.c.at, steps.c.number), execution_options={"yield_per": _BATCH})
+        rows = connection.execute(
+            found.order_by(steps.c.at, steps.c.number), execution_options={"yield_per": _EVENTS_PER_READ}
+        )
         for batch in rows.partitions():
             events = [_as_object(text) for _, _, text in batch]
             _add_links_of_pages(connection, run.topic, events)
@@ -87,7 +89,7 @@ def read_entries(database: Database, run: Run, after: Mapping[int, int]) -> Iter
 
 
 def answers_naming(connection: Connection, topic: int, text: str) -> Iterator[Answer]:
-    """The providers' answers to a topic's runs in which this text occurs, in order."""
+    """Return the providers' answers to a topic's runs in which this text occurs, in order."""
     stored = cast(steps.c.step, Text)
     found = select(stored).where(steps.c.run.in_(select(runs.c.id).where(runs.c.topic == topic)))
     found = found.where(stored.contains('"hits":'), stored.contains(text, autoescape=True))

@@ -32,13 +32,16 @@ _MAPPINGS = (dict, Counter)
 
 
 def encode_graph(root: object, classes: Iterable[type], given: Sequence[object] = ()) -> dict[str, Any]:
-    """The objects in `given` are not written, as the reader has them too. An unlisted class is a TypeError."""
+    """Return the graph under `root` as JSON data. An object of an unlisted class raises TypeError.
+
+    The objects in `given` are not written, as the reader has them too.
+    """
     with _no_collection():
         return _Encoder(classes, given).graph(root)
 
 
 def decode_graph(graph: dict[str, Any], classes: Iterable[type], given: Sequence[object] = ()) -> Any:
-    """Raises LookupError, TypeError, ValueError or AttributeError if the graph does not fit the classes."""
+    """Rebuild a graph. Raises LookupError, TypeError, ValueError or AttributeError if it does not fit the classes."""
     with _no_collection():
         return _Decoder(classes, given).root(graph)
 

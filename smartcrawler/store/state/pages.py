@@ -14,7 +14,7 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import digest, forms, members, pages
 from smartcrawler.store.state.journal import decode_links
 
-_PAGES = 100
+_MAX_PAGES_READ_FOR_LINKS = 100
 
 
 def live_page_keys(database: Database, topic: int) -> set[str]:
@@ -28,7 +28,7 @@ class StoredVersion(NamedTuple):
     misses: int
     fetched_at: float
     other_url: str | None
-    """Another stored page of its site, which says something else."""
+    """The URL of another stored page of the site, whose text differs."""
 
 
 def stored_version(database: Database, topic: int, address: Address) -> StoredVersion | None:
@@ -52,7 +52,7 @@ class RetiredPages:
             )
 
     def result_for(self, candidate: Candidate) -> FetchResult | None:
-        """What fetching the candidate brought when it was stored, or None if its page is not retired."""
+        """Rebuild the result of a retired page from what is stored. Return None if the page is not retired."""
         if not self._keys or (key := digest(candidate.address.key)) not in self._keys:
             return None
         roles = select(forms.c.key, forms.c.role).where(
@@ -69,14 +69,14 @@ class RetiredPages:
 
 
 def links_on_site(database: Database, topic: int, site: str) -> list[tuple[str, list[Link]]]:
-    """The URL and the links of each of the site's first stored pages."""
+    """Return the URL and the links of each of the site's first stored pages."""
     found = select(pages.c.url, pages.c.links).where(
         pages.c.topic == topic, pages.c.site == site, pages.c.state != "dead"
     )
     with database.reading() as connection:
         return [
             (url, decode_links(links))
-            for url, links in connection.execute(found.order_by(pages.c.number).limit(_PAGES))
+            for url, links in connection.execute(found.order_by(pages.c.number).limit(_MAX_PAGES_READ_FOR_LINKS))
         ]
 
 

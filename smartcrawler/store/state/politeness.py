@@ -9,12 +9,14 @@ from smartcrawler.store.db.schema import paces, robots
 
 
 class SharedPace:
+    """Spaces the requests to each domain across all jobs of a database."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._is_tidy = False
 
     def take_turn(self, slot: str, interval: float, longest: float) -> float:
-        """The seconds until the domain's next free turn. It is taken, unless that is later than `longest`."""
+        """Return the seconds until the domain's next free turn, and take that turn unless they exceed `longest`."""
         with self._database.writing() as connection:
             now = self._now(connection)
             if not self._is_tidy:
@@ -31,7 +33,7 @@ class SharedPace:
             self._put(connection, slot, now + max(seconds, self._wait(connection, slot, now)))
 
     def _now(self, connection: Connection) -> float:
-        """The server's clock, if there is one, since its clients' may differ."""
+        """Return the time by the database server's clock if there is one, since its clients' clocks may differ."""
         if self._database.is_shared:
             return float(connection.execute(select(func.extract("epoch", func.clock_timestamp()))).scalar_one())
         return time.time()
@@ -46,7 +48,7 @@ class SharedPace:
 
 
 def robots_files(database: Database, journal: int, only: list[str] | None = None) -> list[tuple[str, str, float]]:
-    """Each file's origin, text and time of fetching, oldest first, and optionally only for some sites."""
+    """Return each robots.txt's origin, text and time of fetching, oldest first, optionally for some sites only."""
     found = select(robots.c.origin, robots.c.rules, robots.c.fetched_at).where(robots.c.journal == journal)
     if only:
         found = found.where(robots.c.site.in_(only))

@@ -39,7 +39,7 @@ class Provenance(NamedTuple):
     is_whole: bool
     harvest: int | None
     is_for_feed: bool
-    """It is not stored. A refresh stores a record that is only restated, but does not report it."""
+    """Whether the record joins the feed; this is no column. A refresh stores a restated record without reporting it."""
 
 
 class Recorder:
@@ -49,15 +49,15 @@ class Recorder:
         self.run = run
         self._writer = Writer(database, run.topic)
         self.unsaved = 0
-        """The replies whose outcome a crash would lose."""
+        """How many replies a crash would lose."""
         self.events = 0
-        """How many this run has added to the journal."""
+        """How many events this run has added to the journal."""
         self._last_event_at = 0.0
         self._discovered: set[str] = set()
         self._forms: set[str] = set()
         self._known_forms = KnownForms()
         self.proven_roles: dict[str, Role | None] = {}
-        """Those that probes have settled, by the ids of their forms."""
+        """The roles that probes have settled, by the ids of their forms."""
         self._evidence: dict[str, tuple[Role, str]] = {}
 
     def load_forms(self, only: list[str] | None = None) -> None:
@@ -170,7 +170,7 @@ class Recorder:
         self._writer.change(schema.pages, key=key, state="dead", listed=False, text="", snippet="")
 
     def form(self, form: Form, allowed: bool | None) -> str:
-        """Store the form, unless it is a copy of one that this run has stored, and give its id."""
+        """Store a form, unless it is a copy of one that this run has stored, and return its id."""
         key = self._known_forms.id_of(form)
         if key not in self._forms:
             self._forms.add(key)
@@ -208,7 +208,7 @@ class Recorder:
         return key
 
     def record(self, item: RecordItem, provenance: Provenance, *, is_processed: bool) -> None:
-        """The answer to a question leaves a record in the harvest that it is in."""
+        """Store a record. One that answers a question keeps the harvest that it belongs to."""
         state = provenance._asdict()
         if state.pop("is_for_feed"):
             self.include("record", item.id)
@@ -251,7 +251,7 @@ class Recorder:
 
 
 def _values_of(item: Row, table: Table) -> dict[str, Any]:
-    """The row's fields that the table has, copied and checked. A bad value must fail its row, not a whole batch."""
+    """Copy and check the item's fields that the table has, so that a bad value fails its row and not a whole batch."""
     kinds = _column_types(table)
     values = {name: value for name, value in vars(item).items() if name in kinds}
     for name, value in values.items():

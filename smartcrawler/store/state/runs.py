@@ -16,9 +16,9 @@ Role = Literal["locate", "explore", "surface", "refresh"]
 Resume = Literal["auto", "true", "false"]
 
 _LOADED_AT = time.time()
-_SILENCE_SECONDS = 20  # without a save, after which a run counts as dead
-_FUTILE = ("unreachable", "nothing_read", "nothing_to_do", "bad_input")
-_COMPLETE = ("finished", "max_requests", "handed_over", *_FUTILE)
+_MAX_SILENCE_SECONDS = 20  # without a save, after which a run counts as dead
+_FUTILE_OUTCOMES = ("unreachable", "nothing_read", "nothing_to_do", "bad_input")
+_FINAL_OUTCOMES = ("finished", "max_requests", "handed_over", *_FUTILE_OUTCOMES)
 
 
 @dataclass
@@ -33,14 +33,14 @@ class Run:
     job: str | None = None
     id: int = 0
     chain: int = 0
-    """The first of the runs that it resumes, or itself. They share a feed."""
+    """The id of the first run that this one resumes, or its own. A chain's runs share a feed."""
     journal: int = 0
-    """The first of the runs with which it shares a frontier, or itself."""
+    """The id of the first run with which this one shares a frontier, or its own."""
     budget: int = 0
-    """What it may spend: max_requests, or what an interrupted run left of that."""
+    """The requests that the run may make: max_requests, or what an interrupted run left of that."""
     requests: int = 0
     pool: int | None = None
-    """What is left of a budget that it shares with workers."""
+    """The requests that are left of a budget which the run shares with workers."""
     outcome: str | None = None
     detail: str = ""
     started_at: float = 0.0
@@ -48,9 +48,9 @@ class Run:
     host: str = ""
     pid: int = 0
     is_stopping: bool = False
-    """Whether it has been asked to stop."""
+    """Whether the run has been asked to stop."""
     call: dict[str, Any] | None = None
-    """The arguments by which it can be started again, and whether they are the user's."""
+    """The arguments by which the run can be started again, and whether they are the user's."""
 
     @property
     def is_resumed(self) -> bool:
@@ -58,7 +58,7 @@ class Run:
 
     @property
     def is_alive(self) -> bool:
-        if self.outcome or time.time() - self.seen_at > _SILENCE_SECONDS:
+        if self.outcome or time.time() - self.seen_at > _MAX_SILENCE_SECONDS:
             return False
         if self.host != socket.gethostname():
             return True
@@ -71,7 +71,7 @@ class Run:
 
 
 def runs_of(database: Database, topic: int) -> list[Run]:
-    """Newest first."""
+    """Return the topic's runs, newest first."""
     with database.reading() as connection:
         return _runs(connection, runs.c.topic == topic)
 
@@ -87,7 +87,7 @@ def find_run(database: Database, number: int) -> Run | None:
 
 
 def ask_to_stop(database: Database, run: Run) -> None:
-    """Its process sees that within a second."""
+    """Mark a run as stopping. Its process sees that within a second."""
     with database.writing(run.topic) as connection:
         connection.execute(update(runs).where(runs.c.id == run.id, runs.c.outcome.is_(None)).values(is_stopping=True))
 
@@ -100,8 +100,8 @@ def is_one_stopping(database: Database, run: Run) -> bool:
 
 
 def latest_journal(database: Database, topic: int) -> int | None:
-    """The journal of the last crawl that located sites, or else of the last that explored seeds."""
-    begun = [run for run in runs_of(database, topic) if run.outcome not in _FUTILE]
+    """Return the journal of the last crawl that located sites, or else of the last that explored seeds."""
+    begun = [run for run in runs_of(database, topic) if run.outcome not in _FUTILE_OUTCOMES]
     located = [run for run in begun if run.role == "locate"]
     seeded = [run for run in begun if run.role == "explore" and run.arguments["seeds"]]
     return next((run.journal for run in (*located, *seeded)), None)
@@ -131,13 +131,13 @@ def begin(
 def _resumes(last: Run, resume: Resume) -> bool:
     if last.is_alive or resume == "false":
         return False
-    return last.outcome not in (_FUTILE if resume == "true" else _COMPLETE)
+    return last.outcome not in (_FUTILE_OUTCOMES if resume == "true" else _FINAL_OUTCOMES)
 
 
 def _continue(run: Run, last: Run) -> None:
     """Join the last run's chain. After an interruption, only the rest of an unchanged budget is left."""
     run.chain, run.journal = last.chain, last.journal
-    if last.outcome not in _COMPLETE and last.max_requests == run.max_requests:
+    if last.outcome not in _FINAL_OUTCOMES and last.max_requests == run.max_requests:
         run.budget = max(last.budget - last.requests, 0) if last.pool is None else last.pool
 
 
@@ -151,20 +151,20 @@ def _open_or_join_pool(run: Run, earlier: list[Run]) -> None:
 
 
 def shared_budget(database: Database, topic: int, journal: int | None) -> int | None:
-    """The size of the journal's latest pool, if it has one."""
+    """Return the size of the journal's latest pool, if it has one."""
     return next(
         (run.budget for run in runs_of(database, topic) if run.journal == journal and run.pool is not None), None
     )
 
 
 def peers(database: Database, run: Run) -> list[Run]:
-    """The other runs of its journal that have not ended, though they may have died."""
+    """Return the journal's other runs that have not ended, though they may have died."""
     with database.reading() as connection:
         return _runs(connection, runs.c.journal == run.journal, runs.c.id != run.id, runs.c.outcome.is_(None))
 
 
 def draw_from_pool(database: Database, run: Run, wanted: int) -> tuple[int, int | None]:
-    """Take requests from the shared budget, or give some back. Tells how many, and what is left if there is one."""
+    """Take requests from the shared budget, or give some back. Return how many, and what is left of the pool."""
     newest = select(runs.c.id, runs.c.pool).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
     with database.writing(run.topic) if wanted else database.reading() as connection:
         owner = connection.execute(newest.order_by(runs.c.id.desc()).limit(1)).first()

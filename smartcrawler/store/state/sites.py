@@ -24,14 +24,14 @@ def accepted_sites(database: Database, topic: int) -> list[Start]:
 
 
 def unread_seed(address: Address, journal: int) -> dict[str, Any]:
-    """The row of a site that the user has named, and of which no page has been read."""
+    """Return the row for a site that the user has named, and of which no page has been read."""
     named = {"site": address.site, "url": address.url, "found_by": "seed", "first_seen": time.time()}
     unread = {"status": "queued", "title": "", "detail": "", "score": 0.0, "relevant": False, "visits": 0}
     return named | unread | {"journal": journal}
 
 
 def database_sites(database: Database, topic: int) -> set[str]:
-    """The sites on the topic that have a database."""
+    """Return the sites on the topic that have a database."""
     found = select(sites.c.site).where(sites.c.topic == topic, is_on_topic, best_role == "database")
     with database.reading() as connection:
         return set(connection.scalars(found))

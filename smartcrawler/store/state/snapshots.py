@@ -37,24 +37,24 @@ from smartcrawler.topic.meaning import Embedding, Meaning, TopicEmbedding
 from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
 
-_PARTS = (
+_SNAPSHOT_CLASSES = (
     *(Locator, QueryPlanner, Query, Articles, SiteRanker, Learner, Vocabulary, Text, SiteQueue, Site, Evidence),
     *(Explorer, LinkRanker, Exploration, LinkTree, Candidate, Link, Address, IdleParameters, SeenPages),
     *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding),
 )
-_PACKAGES = ("pages", "providers", "ranking", "topic")  # those that define the parts
+_SNAPSHOT_PACKAGES = ("pages", "providers", "ranking", "topic")  # which define those classes
 
 
 class Snapshot(NamedTuple):
     frontier: dict[str, Any]
-    """Its state()."""
+    """The result of Frontier.state()."""
     seen: SeenPages
     applied: dict[int, int]
     """The number of the last event that it includes, for each run."""
 
 
 def signature_of(frontier: Frontier) -> str:
-    """A digest of all that a frontier's state depends on, besides its events."""
+    """Return a digest of all that a frontier's state depends on, besides its events."""
     keyword, bounds, options, judge = frontier.settings
     topic = [keyword.text, asdict(keyword.description)]
     parts = [_code_digest(), topic, asdict(bounds), asdict(options), type(judge).__qualname__]
@@ -62,21 +62,21 @@ def signature_of(frontier: Frontier) -> str:
 
 
 def encode_snapshot(snapshot: Snapshot, frontier: Frontier) -> bytes:
-    graph = encode_graph(snapshot, (Snapshot, *_PARTS), frontier.settings)
+    graph = encode_graph(snapshot, (Snapshot, *_SNAPSHOT_CLASSES), frontier.settings)
     return zstd.compress(json.dumps(graph, separators=(",", ":"), check_circular=False).encode(), 1)
 
 
 def decode_snapshot(content: bytes, frontier: Frontier) -> Snapshot | None:
-    """None if it is damaged."""
+    """Return the stored snapshot, or None if it is damaged."""
     try:
-        snapshot = decode_graph(json.loads(zstd.decompress(content)), (Snapshot, *_PARTS), frontier.settings)
+        snapshot = decode_graph(json.loads(zstd.decompress(content)), (Snapshot, *_SNAPSHOT_CLASSES), frontier.settings)
     except (zstd.ZstdError, LookupError, TypeError, ValueError, AttributeError):
         return None
     return snapshot if isinstance(snapshot, Snapshot) else None
 
 
 def load_snapshot(database: Database, chain: int, frontier: Frontier) -> Snapshot | None:
-    """The chain's snapshot, if it has one that fits this frontier."""
+    """Return the chain's snapshot, if it has one that fits this frontier."""
     fits = (snapshots.c.chain == chain, snapshots.c.signature == signature_of(frontier))
     with database.reading() as connection:
         content = connection.scalar(select(snapshots.c.state).where(*fits))
@@ -85,9 +85,9 @@ def load_snapshot(database: Database, chain: int, frontier: Frontier) -> Snapsho
 
 @cache
 def _code_digest() -> str:
-    """A snapshot holds its parts' private attributes, so any change to their source makes it stale."""
+    """Return a digest of the classes' source. A snapshot holds private attributes, so any edit makes it stale."""
     digest = hashlib.blake2b()
-    for package in _PACKAGES:
+    for package in _SNAPSHOT_PACKAGES:
         for file in sorted((files("smartcrawler") / package).iterdir(), key=lambda file: file.name):
             if file.name.endswith((".py", ".json")):
                 digest.update(file.read_bytes())

@@ -14,7 +14,7 @@ from smartcrawler.store.db.schema import searches, topics
 from smartcrawler.topic.keyword import Description
 from smartcrawler.topic.similar import closest_keyword
 
-_SEARCHES = 200
+_MAX_PAST_SEARCHES = 200
 
 
 class Topic(NamedTuple):
@@ -34,7 +34,7 @@ def find_topic(database: Database, keyword: str) -> Topic | None:
 
 
 def open_topic(database: Database, keyword: str) -> Topic:
-    """The keyword's topic, spelt as it was first given."""
+    """Return the keyword's topic, spelt as it was first given, and create it if it is new."""
     with database.writing() as connection:
         connection.execute(database.insert_new(topics).values(name=_name(keyword), keyword=keyword))
         found = select(topics.c.id, topics.c.keyword).where(topics.c.name == _name(keyword))
@@ -53,7 +53,7 @@ def store_description(database: Database, topic: int, description: Description) 
 
 
 def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:
-    """What the last crawl of this keyword, or of a similar one, learned."""
+    """Return the models that the last crawl of this keyword, or of a similar one, learned."""
     with database.reading() as connection:
         taught = connection.scalars(select(topics.c.keyword).where(topics.c.learned.is_not(None)))
         closest = closest_keyword(keyword, taught.all())
@@ -66,11 +66,11 @@ def _name(keyword: str) -> str:
 
 
 def past_searches(database: Database, topic: Topic) -> list[str]:
-    """Latest first, without those that name another crawled keyword."""
+    """Return the owner's searches, latest first, without those that name another crawled keyword."""
     keywords = [known.keyword for known in all_topics(database)]
     with database.reading() as connection:
         own = select(searches.c.text).where(searches.c.is_owners)
-        texts = connection.scalars(own.order_by(searches.c.at.desc()).limit(_SEARCHES)).all()
+        texts = connection.scalars(own.order_by(searches.c.at.desc()).limit(_MAX_PAST_SEARCHES)).all()
     return [text for text in texts if closest_keyword(text, keywords) in (None, topic.keyword)]
 
 

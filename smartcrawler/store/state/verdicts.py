@@ -15,11 +15,11 @@ from smartcrawler.topic.meaning import Embedding
 from smartcrawler.topic.sample import Text, Verdict
 
 _NO_CRAWL = 0  # the journal of a site that only the user has named
-_TICK = 0.001  # seconds, to which a report gives a time
+_TIME_RESOLUTION_SECONDS = 0.001  # of the times in a report
 
 
 def store_vettings(database: Database, topic: int, vettings: Iterable[Vetting]) -> list[dict[str, Any]]:
-    """Store all or none. Gives each site's old and new verdict, its note, and whether a crawl has met it.
+    """Store all vettings or none. Return each site's old and new verdict, its note, and whether a crawl has met it.
 
     A site that has been vetted since the user looked stays as it is, and `is_outdated` says so.
     """
@@ -64,7 +64,9 @@ def _store(connection: Connection, topic: int, vettings: list[Vetting]) -> dict[
     }
     is_known = stored is not None and stored.journal != _NO_CRAWL
     vetted_at = (stored and stored.vetted_at) or 0.0
-    is_outdated = new != old and any(each.as_of is not None and each.as_of + _TICK < vetted_at for each in vettings)
+    is_outdated = new != old and any(
+        each.as_of is not None and each.as_of + _TIME_RESOLUTION_SECONDS < vetted_at for each in vettings
+    )
     new = old if is_outdated else new
     if not (is_known or any(new.values())):
         connection.execute(delete(sites).where(*is_it))

@@ -21,7 +21,7 @@ SITE_COLUMNS = [
 
 
 def run_states(database: Database, topic: Topic) -> list[Data]:
-    """Newest first. `earlier` is what the runs that one resumes have spent of its budget."""
+    """Return the state of each run, newest first. `earlier` is what the runs that it resumes have spent."""
     return [
         run_state(run, has_ended=not run.is_alive)
         | {"has_trouble": bool(run.detail), "earlier": max(run.max_requests - run.budget, 0)}
@@ -30,7 +30,7 @@ def run_states(database: Database, topic: Topic) -> list[Data]:
 
 
 def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
-    """Requests spent on exploring against today's deep sites, over all runs.
+    """Return the count of today's deep sites against the requests spent on exploring, over all runs.
 
     A site that no run has noted as deep, such as one that the user has accepted, counts at the end.
     """
@@ -50,7 +50,7 @@ def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
 
 
 def site_rows(database: Database, topic: Topic) -> list[Data]:
-    """All that have been named, the deep sites first."""
+    """Return a row for every site that has been named, the deep sites first."""
     found = select(*SITE_COLUMNS, is_searchable.label("searchable"), page_count.label("pages"), sites.c.visits)
     with database.reading() as connection:
         rows = connection.execute(found.where(sites.c.topic == topic.id).order_by(*best_sites_first))

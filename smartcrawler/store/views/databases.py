@@ -30,13 +30,13 @@ _COUNTS = {
 
 
 def database_rows(database: Database, topic: Topic) -> list[dict[str, Any]]:
-    """The public columns of those that the user has not rejected."""
+    """Return the public columns of each database whose site the user has not rejected."""
     rows = database_details(database, topic)
     return [{name: row[name] for name in COLUMNS} for row in rows if row["verdict"] != "rejected"]
 
 
 def database_details(database: Database, topic: Topic, site: str | None = None) -> list[dict[str, Any]]:
-    """Those on the topic first, then databases before site searches, then the largest."""
+    """Return a row for each database: those on the topic first, then databases before site searches, then by size."""
     of_site = [sites.c[name] for name in ("title", "score", "verdict", "note", "reasons", "vetted_at")]
     wanted = [forms.c.topic == topic.id, forms.c.searchable, forms.c.live, *([forms.c.site == site] if site else [])]
     found = select(forms, *of_site, is_on_topic.label("relevant")).outerjoin(sites, site_of_form).where(*wanted)
@@ -52,7 +52,7 @@ def database_details(database: Database, topic: Topic, site: str | None = None) 
 
 
 def database_of(database: Database, topic: Topic, form: str) -> dict[str, Any] | None:
-    """The id, site and title of the database that a form belongs to."""
+    """Return the id, site and title of the database that a form belongs to."""
     found = select(forms.c.site, forms.c.progress, sites.c.title).outerjoin(sites, site_of_form)
     with database.reading() as connection:
         row = connection.execute(found.where(forms.c.topic == topic.id, forms.c.key == form)).first()

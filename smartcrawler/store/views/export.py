@@ -31,6 +31,8 @@ def write_databases(database: Database, topic: Topic, encoding: str, exporter_cl
 
 @dataclass
 class Export:
+    """Writes a selection of a topic's stored rows as a feed."""
+
     database: Database
     topic: Topic
     kinds: Collection[Kind] = ()

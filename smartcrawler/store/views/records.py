@@ -15,7 +15,7 @@ from smartcrawler.table.columns import cells_in, spread
 
 Data = dict[str, Any]
 
-_SAMPLE = 200  # records whose fields give the table its columns, so that these stay the same from page to page
+_RECORDS_SAMPLED_FOR_COLUMNS = 200  # so that the table's columns stay the same from page to page
 
 
 class RecordPage(NamedTuple):
@@ -35,12 +35,12 @@ class Order(NamedTuple):
 def record_page(
     database: Database, topic: Topic, only: Selection, words: str, order: Order, offset: int, limit: int
 ) -> RecordPage:
-    """Withdrawn records are left out."""
+    """Return one page of the selected records that have these words. Withdrawn records are left out."""
     selected = [records.c.topic == topic.id, is_live_record, *only.conditions(records, topic)]
     wanted = [*selected, TextSearch(database, records, words).condition()] if words else selected
     with database.reading() as connection:
         sample = connection.scalars(
-            select(records.c.data).where(*selected).order_by(records.c.number).limit(_SAMPLE)
+            select(records.c.data).where(*selected).order_by(records.c.number).limit(_RECORDS_SAMPLED_FOR_COLUMNS)
         ).all()
         total = connection.scalar(select(func.count()).select_from(records).where(*wanted)) or 0
         # Only the numbers are sorted, as whole rows might not fit in memory.
@@ -65,7 +65,7 @@ def _rows(connection: Connection, topic: Topic, numbers: Sequence[int]) -> list[
 
 
 def _sort_keys(order: Order, sample: Sequence[Data], *, on_postgresql: bool) -> list[ColumnElement[Any]]:
-    """Empty cells come last. Whole numbers are stored as text, which sorts rightly among those of one length."""
+    """Return the keys for an order, with empty cells last. Whole numbers are text, so they sort by length first."""
     name = order.column.removeprefix("data.")
     keys: list[ColumnElement[Any]] = []
     if order.column == "title":

@@ -48,6 +48,7 @@ _QUESTION = ("run", "records", "stop_reason", "detail", "queries", "same_as", "s
 
 
 def report(database: Database, topic: Topic, by: Order = "score") -> Data:
+    """Return all that the report command prints for a topic."""
     with database.reading() as connection:
         searchable = list(searchable_forms(connection, topic, live_runs(database, topic.id)))
         found = _searchable_sites(connection, topic, searchable)
@@ -81,7 +82,7 @@ def topic_totals(database: Database, topic: Topic) -> dict[str, int]:
 
 
 def _searchable_sites(connection: Connection, topic: Topic, searchable: list[Data]) -> list[Data]:
-    """Each with its searchable forms. Databases come first."""
+    """Return the sites that have searchable forms, each with those forms. Sites with a database come first."""
     forms_of = defaultdict(list)
     for form in searchable:
         forms_of[form["site"]].append(form)
@@ -114,7 +115,7 @@ def _unread_seeds(connection: Connection, topic: Topic) -> list[Data]:
 def searchable_forms(
     connection: Connection, topic: Topic, running: set[int], site: str | None = None
 ) -> Iterator[Data]:
-    """Databases first."""
+    """Yield the live searchable forms with their progress, databases first."""
     found = select(forms, record_count.label("records"), retired_count.label("retired"))
     found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
     found = found.where(forms.c.site == site if site else is_not_rejected(forms))
@@ -127,7 +128,7 @@ def searchable_forms(
 
 
 def _barriers(connection: Connection, topic: Topic) -> list[Data]:
-    """The sites that asked for a step which only a person may take."""
+    """Return the sites that asked for a step which only a person may take."""
     found = select(sites.c.site, sites.c.url, sites.c.barrier)
     found = found.where(sites.c.topic == topic.id, sites.c.barrier.is_not(None), is_not_rejected(sites))
     return _rows(connection, found.order_by(sites.c.score.desc(), sites.c.site))

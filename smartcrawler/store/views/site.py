@@ -16,9 +16,9 @@ from smartcrawler.store.views.crawl import SITE_COLUMNS
 from smartcrawler.store.views.report import Data, searchable_forms
 from smartcrawler.store.views.rows import last_seen, page_count
 
-_MAPPED_PAGES = 1000
-_CHAIN = 20  # the most links that are traced back
-_PAGE = [pages.c[name] for name in ("url", "title", "score", "via", "links_total", "links_distinct")]
+_MAX_PAGES_SHOWN = 1000
+_MAX_LINKS_TRACED = 20
+_PAGE_COLUMNS = [pages.c[name] for name in ("url", "title", "score", "via", "links_total", "links_distinct")]
 
 _CHANCE_OF_A_DATABASE = 0.15  # on a site that has shown none; guessed
 
@@ -26,7 +26,7 @@ _CHANCE_OF_A_DATABASE = 0.15  # on a site that has shown none; guessed
 def site_details(database: Database, topic: Topic, name: str) -> Data | None:
     more = (sites.c.via, sites.c.reasons, sites.c.barrier, page_count.label("page_count"), last_seen.label("last_seen"))
     found = select(*SITE_COLUMNS, *more).where(sites.c.topic == topic.id, sites.c.site == name)
-    mapped = select(*_PAGE).where(pages.c.topic == topic.id, pages.c.site == name, pages.c.state != "dead")
+    mapped = select(*_PAGE_COLUMNS).where(pages.c.topic == topic.id, pages.c.site == name, pages.c.state != "dead")
     listed = select(documents.c.url, documents.c.file_type, documents.c.title)
     listed = listed.where(documents.c.topic == topic.id, documents.c.site == name).order_by(documents.c.url)
     running = live_runs(database, topic.id)
@@ -46,15 +46,15 @@ def site_details(database: Database, topic: Topic, name: str) -> Data | None:
             "found_with": None if site["found_by"] == "seed" else _query_for(connection, topic, chain[0]["url"]),
             "documents": list(map(dict, connection.execute(listed).mappings())),
             "pages": list(
-                map(dict, connection.execute(mapped.order_by(pages.c.number).limit(_MAPPED_PAGES)).mappings())
+                map(dict, connection.execute(mapped.order_by(pages.c.number).limit(_MAX_PAGES_SHOWN)).mappings())
             ),
         }
 
 
 def _chain(connection: Connection, topic: Topic, url: str | None, fallback: str | None) -> list[Data]:
-    """The pages that led to this one, from the first."""
+    """Return the pages that led to this URL, from the first one on."""
     chain: dict[str, str] = {}
-    while url and url not in chain and len(chain) < _CHAIN:
+    while url and url not in chain and len(chain) < _MAX_LINKS_TRACED:
         found = select(pages.c.title, pages.c.via)
         page = connection.execute(
             found.where(pages.c.topic == topic.id, pages.c.key == digest(locate(url).key))
@@ -65,7 +65,7 @@ def _chain(connection: Connection, topic: Topic, url: str | None, fallback: str 
 
 
 def _query_for(connection: Connection, topic: Topic, url: str) -> Data | None:
-    """The first query to which a provider has named this page, or else its site, since a hit may redirect."""
+    """Return the first query for which a provider named this page, or else its site, since a hit may redirect."""
     address, for_site = locate(url), None
     for answer in answers_naming(connection, topic.id, address.site):
         hits = [locate(hit.url) for hit in answer.hits]
@@ -78,7 +78,7 @@ def _query_for(connection: Connection, topic: Topic, url: str) -> Data | None:
 
 
 def doubtful_sites(database: Database, topic: int, limit: int) -> list[dict[str, Any]]:
-    """Those whose scores are nearest to a half, and sooner if they have a database."""
+    """Return the unvetted sites whose scores are nearest to a half, preferring those that have a database."""
     worth = sites.c.score * (1 - sites.c.score) * case((best_role == "database", 1.0), else_=_CHANCE_OF_A_DATABASE)
     shown = (sites.c[name] for name in ("site", "url", "title", "score", "relevant", "reasons", "note"))
     found = select(*shown, best_role.label("role")).where(sites.c.topic == topic, sites.c.verdict.is_(None))

@@ -11,27 +11,27 @@ from smartcrawler.store.db.schema import is_not_rejected, pages, top_pages
 
 Order = Literal["score", "count"]
 
-_SIZE = 10
-_CANDIDATES = 500  # the best pages, among which that many distinct ones are sought
-_SHOWN = [pages.c[name] for name in ("url", "site", "title", "snippet", "score", "similarity_count")]
+_MAX_PAGES = 10
+_MAX_CANDIDATES = 500  # the best pages, among which the distinct ones are sought
+_PAGE_COLUMNS = [pages.c[name] for name in ("url", "site", "title", "snippet", "score", "similarity_count")]
 
 
 def rank_pages(
     connection: Connection, topic: int, by: Order = "score", sites: Collection[str] = ()
 ) -> list[dict[str, Any]]:
-    """The best pages that mention the keyword. Of near-duplicates, only the first is kept."""
+    """Return the best pages that mention the keyword. Of near-duplicates, only the first is kept."""
     order = [pages.c.score.desc(), pages.c.similarity_count.desc()][:: 1 if by == "score" else -1]
-    found = select(pages.c.key, *_SHOWN).where(pages.c.topic == topic, pages.c.listed, pages.c.score > 0)
+    found = select(pages.c.key, *_PAGE_COLUMNS).where(pages.c.topic == topic, pages.c.listed, pages.c.score > 0)
     found = found.where(pages.c.site.in_(sites) if sites else is_not_rejected(pages))
     best: list[dict[str, Any]] = []
     seen: list[frozenset[int]] = []
-    for row in connection.execute(found.order_by(*order, pages.c.url).limit(_CANDIDATES)).mappings().all():
+    for row in connection.execute(found.order_by(*order, pages.c.url).limit(_MAX_CANDIDATES)).mappings().all():
         text = connection.scalar(select(pages.c.text).where(pages.c.topic == topic, pages.c.key == row["key"]))
         mark = shingles(text or "")
         if not any(are_near(mark, other) for other in seen):
             seen.append(mark)
             best.append(dict(row))
-            if len(best) == _SIZE:
+            if len(best) == _MAX_PAGES:
                 break
     return best
 
@@ -46,10 +46,10 @@ def save_top_ten(database: Database, topic: int) -> None:
 
 
 def top_ten(database: Database, topic: int, by: Order = "score", sites: Collection[str] = ()) -> list[dict[str, Any]]:
-    """The stored top ten, or a fresh one for another order, some sites or a crawl that has not saved its own yet."""
+    """Return the stored top ten, or rank anew for another order, for some sites, or if none is stored yet."""
     joined = top_pages.join(pages, (pages.c.topic == top_pages.c.topic) & (pages.c.key == top_pages.c.key))
-    stored = select(*_SHOWN).select_from(joined).where(top_pages.c.topic == topic, pages.c.listed)
+    stored = select(*_PAGE_COLUMNS).select_from(joined).where(top_pages.c.topic == topic, pages.c.listed)
     with database.reading() as connection:
         rows = connection.execute(stored.order_by(top_pages.c.rank)).mappings().all()
         found = rows if rows and by == "score" and not sites else rank_pages(connection, topic, by, sites)
-    return [{column.name: page[column.name] for column in _SHOWN} for page in found]
+    return [{column.name: page[column.name] for column in _PAGE_COLUMNS} for page in found]
