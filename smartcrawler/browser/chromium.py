@@ -12,6 +12,8 @@ from smartcrawler.options.config import Config
 
 
 class ChromiumHandler(ScrapyPlaywrightDownloadHandler):
+    """scrapy-playwright's download handler, which is started only when the first page needs it."""
+
     @classmethod
     async def start(cls, crawler: Crawler) -> Self:
         handler = cls(crawler)
@@ -20,12 +22,14 @@ class ChromiumHandler(ScrapyPlaywrightDownloadHandler):
         config.launch_options = {"handle_sigint": False, **given, "args": [*given.get("args", ()), *NO_NETWORK]}
         if program := Config.read(crawler.settings).browser:
             config.launch_options["executable_path"] = program
-        # It would do this when the engine starts, which is long past.
+        # scrapy-playwright launches at the signal engine_started, which was sent long ago.
         await handler._launch()
         return handler
 
 
 class ChromiumProvider(PlaywrightBrowserProvider):
+    """Launches Playwright's own Chromium, or else one on PATH. Raises NoBrowserError if none starts."""
+
     async def launch_browser(self) -> Any:
         options = self.config.launch_options
         has_its_own = self.browser_type is not None and Path(self.browser_type.executable_path).exists()

@@ -23,6 +23,8 @@ HOW_TO_INSTALL = "run 'playwright install chromium', or set SMARTCRAWLER_BROWSER
 
 
 class DownloadHandler(HttpHandler):
+    """Downloads by HTTP with the site's credential, and hands the requests for a browser to Chromium."""
+
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         credentials = Config.read(crawler.settings).credentials

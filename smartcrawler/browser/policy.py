@@ -5,12 +5,12 @@ from collections import Counter
 from smartcrawler.forms.scripted import has_scripts, is_shell, needs_rendering
 from smartcrawler.pages.page import Page
 
-_FRUITLESS_TRIES = 2
-_MORE_TEXT = 100
+_MAX_FRUITLESS_RENDERS = 2
+_MIN_GAINED_CHARACTERS = 100
 
 
 class RenderPolicy:
-    """In 'auto', it remembers for each site what rendering showed."""
+    """Decides whether a page is rendered. In the mode 'auto', it goes by what rendering has shown on the site."""
 
     def __init__(self, mode: str) -> None:
         self._mode = mode
@@ -24,17 +24,17 @@ class RenderPolicy:
             return self._mode == "always"
         if site in self._applications:
             return has_scripts(page)
-        if self._fruitless[site] >= _FRUITLESS_TRIES:
+        if self._fruitless[site] >= _MAX_FRUITLESS_RENDERS:
             return False
         return needs_rendering(page) if self.probes(site) else has_scripts(page) and is_shell(page)
 
     def probes(self, site: str) -> bool:
         """Whether a search box that only a script can submit is still looked for."""
-        return self._probed[site] < _FRUITLESS_TRIES
+        return self._probed[site] < _MAX_FRUITLESS_RENDERS
 
     def learn(self, source: Page, rendered: Page | None, *, found_search: bool) -> None:
         site = source.address.site
-        self._probed[site] += _FRUITLESS_TRIES if found_search else not is_shell(source)
+        self._probed[site] += _MAX_FRUITLESS_RENDERS if found_search else not is_shell(source)
         if rendered and is_shell(source) and _says_more(rendered, source):
             self._applications.add(site)
         elif not found_search:
@@ -42,4 +42,4 @@ class RenderPolicy:
 
 
 def _says_more(rendered: Page, source: Page) -> bool:
-    return len(rendered.links) > len(source.links) or len(rendered.text) > len(source.text) + _MORE_TEXT
+    return len(rendered.links) > len(source.links) or len(rendered.text) > len(source.text) + _MIN_GAINED_CHARACTERS

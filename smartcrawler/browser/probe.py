@@ -18,11 +18,11 @@ from smartcrawler.pages.words import content_words
 
 PROBE_WORD = "smartcrawlerprobe"
 
-_FACET_VALUES = 30  # of each facet, which are sought on the page
+_MAX_VALUES_PER_FACET = 30  # only the commonest are sought on the page
 
 
 async def find_search(tab: Tab, page: Page, traffic: Traffic) -> list[Form]:
-    """The page's search, and the list that it shows."""
+    """Return the forms for a rendered page's search, and for the list that the page shows."""
     loaded, forms = learning.lists_among(traffic.exchanges, page), list[Form]()
     with suppress(BrowserError, ValueError):
         if box := await search_box(tab, traffic):
@@ -37,7 +37,10 @@ async def find_search(tab: Tab, page: Page, traffic: Traffic) -> list[Form]:
 
 
 async def _behind_box(tab: Tab, page: Page, traffic: Traffic, box: Locator, loaded: list[Listed]) -> list[Form]:
-    """What a page asks while it is about to be left is a list of suggestions, and not the search."""
+    """Type a word into the search box, and return the forms for what the page then asks.
+
+    A request that the page makes while it is being left is for suggestions, and is not the search.
+    """
     before, text = len(traffic.exchanges), await visible_text(tab)
     await type_in(tab, traffic, box, PROBE_WORD)
     typed, left_for = traffic.exchanges[before:], [url for url in traffic.navigations if PROBE_WORD in url]
@@ -55,7 +58,7 @@ async def _behind_box(tab: Tab, page: Page, traffic: Traffic, box: Locator, load
 
 
 async def _index_searched(tab: Tab, page: Page, traffic: Traffic, box: Locator) -> Form | None:
-    """A list that the page has loaded, if typing a title from it brings that title up."""
+    """Return the form for a list that the page has loaded, if typing one of its titles brings that title up."""
     for listed in learning.lists_among(traffic.exchanges, page)[:2]:
         hit = next((hit for hit in reversed(listed.hits) if content_words(hit.title)), None)
         if hit and (form := learning.list_api(page, listed)):
@@ -66,7 +69,7 @@ async def _index_searched(tab: Tab, page: Page, traffic: Traffic, box: Locator) 
 
 
 async def _answers_by_itself(tab: Tab, page: Page, traffic: Traffic, box: Locator, text: str) -> bool:
-    """Whether the page shows something for a query without asking for it. One that tried to ask may have failed."""
+    """Whether the page answers a query without any request. A page whose request was refused does not count."""
     if traffic.refused:
         return False
     if await visible_text(tab) == text and (word := next(iter(content_words(page.headline)), None)):
@@ -91,7 +94,9 @@ async def _with_facets(tab: Tab, traffic: Traffic, box: Locator | None, form: Fo
     values = {
         value: name
         for name in facets
-        for value in sorted(listed.facets[name], key=listed.facets[name].__getitem__, reverse=True)[:_FACET_VALUES]
+        for value in sorted(listed.facets[name], key=listed.facets[name].__getitem__, reverse=True)[
+            :_MAX_VALUES_PER_FACET
+        ]
         if len(value) > 2 and value not in asked
     }
     value, clicks = await click_text(tab, traffic, list(values))

@@ -2,7 +2,7 @@
 
 from shutil import which
 
-_PROGRAMS = (
+_PROGRAM_NAMES = (
     # The headless shell, which is what Playwright installs, opens no window and so starts much faster.
     "chromium-headless-shell",
     "chrome-headless-shell",
@@ -13,7 +13,7 @@ _PROGRAMS = (
     "chrome",
     "microsoft-edge",
 )
-# What a page may load is fetched by Scrapy and handed in.
+# Chromium gets no network, since Scrapy fetches what a page may load and hands it in.
 NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
@@ -22,8 +22,8 @@ NO_NETWORK = [
 
 
 class NoBrowserError(Exception):
-    pass
+    """No browser is installed, or it does not start."""
 
 
 def browser_on_path() -> str | None:
-    return next(filter(None, map(which, _PROGRAMS)), None)
+    return next(filter(None, map(which, _PROGRAM_NAMES)), None)

@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_TABS = 4
-_FOR_THE_BROWSER = ("set-cookie", "content-security-policy")
+_MAX_OPEN_TABS = 4
+_HEADERS_FOR_THE_BROWSER = ("set-cookie", "content-security-policy")
 
 _T = TypeVar("_T")
 
@@ -48,7 +48,7 @@ class Renderer:
         """Why there is no browser, once that is known."""
         self._crawler = crawler
         self._cache = Cache()
-        self._tabs = asyncio.Semaphore(_TABS)
+        self._tabs = asyncio.Semaphore(_MAX_OPEN_TABS)
         self._numbers = count()
 
     @property
@@ -58,12 +58,12 @@ class Renderer:
     async def render(
         self, page: Page, body: bytes, *, probe: bool = False, as_list: bool = False, typed: str | None = None
     ) -> Rendering | None:
-        """See Browser."""
+        """Run a page's scripts and return the result, or None if that fails. Browser explains the options."""
         read = partial(self._read, source=page, probe=probe, as_list=as_list, typed=typed)
         return await self._in_tab(page, body, read, is_probing=probe)
 
     async def click(self, page: Page, body: bytes, control: LexborNode) -> list[Click]:
-        """The requests that a click on one of the page's controls makes. None of them is sent."""
+        """Click one of the page's controls, and return the requests that it makes. None of them is sent."""
         return await self._in_tab(page, body, partial(self._click, source=page, control=control)) or []
 
     async def _in_tab(
@@ -73,7 +73,9 @@ class Renderer:
             if not (self.is_available and self._crawler.engine.running):
                 return None
             headers = {"Content-Type": f"text/html; charset={page.encoding}"}
-            repeated = {name: page.headers.get(name, "").encode("latin-1").splitlines() for name in _FOR_THE_BROWSER}
+            repeated = {
+                name: page.headers.get(name, "").encode("latin-1").splitlines() for name in _HEADERS_FOR_THE_BROWSER
+            }
             document = Response(page.address.url, headers={**headers, **repeated}, body=body)
             traffic = Traffic(
                 self._crawler, document, self._cache, self.allowance, self._obstacles, is_probing=is_probing

@@ -18,14 +18,14 @@ from smartcrawler.forms.scripted import OPENERS, opens_search
 from smartcrawler.forms.wording import SEARCH_WORDS
 from smartcrawler.pages.page import Page
 
-# In seconds, all guessed.
-_POLL = 0.1
-_QUIET = 0.5  # without a change, after which a page has settled
-_QUIET_LIST = 0.8  # and a result list has
-_RESTLESS = 5.0  # without progress, after which a page that keeps changing is read anyway
+# These times are guessed.
+_POLL_SECONDS = 0.1
+_QUIET_SECONDS = 0.5  # without a change, after which a page has settled
+_QUIET_LIST_SECONDS = 0.8  # the same for a result list
+_MAX_RESTLESS_SECONDS = 5.0  # without progress, after which a page that keeps changing is read anyway
 _BOXES = "input:is(:not([type]),[type=text i],[type=search i]):visible"
-_FINDS = re.compile(rf"{SEARCH_WORDS.pattern}|filter", re.I)
-_CLEARS = re.compile(r"clear|reset|close|cancel|esc|[×✕]", re.I)
+_SEARCH_BOX_WORDS = re.compile(rf"{SEARCH_WORDS.pattern}|filter", re.I)
+_CLEAR_BUTTON_WORDS = re.compile(r"clear|reset|close|cancel|esc|[×✕]", re.I)
 _ABOUT_BOX = "box => box.outerHTML + [...box.labels].map(label => label.innerText)"
 _ABOUT_OPENERS = """openers => [...document.querySelectorAll(openers)].slice(0, 300).map(node => {
     const names = ['aria-label', 'title', 'class', 'id'].map(name => node.getAttribute(name) ?? '');
@@ -61,7 +61,10 @@ async def read_page(tab: Tab, source: Page, traffic: Traffic, *, as_list: bool) 
 
 
 async def click(tab: Tab, traffic: Traffic, control: LexborNode) -> list[Click]:
-    """Scripts may have moved the control, so it is sought by its tag and text, and then by its attributes."""
+    """Click a control, and return the requests that it makes.
+
+    Scripts may have moved the control, so it is sought by its tag and text, and then by its attributes.
+    """
     traffic.clicks = []
     wanted = {"tag": control.tag, "text": "".join(control.text().split()), "attributes": control.attributes}
     with suppress(BrowserError):
@@ -71,7 +74,7 @@ async def click(tab: Tab, traffic: Traffic, control: LexborNode) -> list[Click]:
 
 
 async def click_text(tab: Tab, traffic: Traffic, texts: list[str]) -> tuple[str, list[Click]]:
-    """Click the first of these texts that a control shows, with or without a count. Gives it, and what was asked."""
+    """Click the first of these texts that a control shows, with or without a count. Return it and the requests."""
     traffic.clicks = []
     clicked = await tab.evaluate(_CLICK_TEXT, list(filter(is_harmless_button, texts)))
     await _settle(tab, traffic)
@@ -83,7 +86,7 @@ async def visible_text(tab: Tab) -> str:
 
 
 async def search_box(tab: Tab, traffic: Traffic) -> Locator | None:
-    """The search box, which may first have to be opened."""
+    """Find the page's search box, and open it first if it is hidden."""
     if box := await _first_box(tab):
         return box
     openers = [number for number, says in enumerate(await tab.evaluate(_ABOUT_OPENERS, OPENERS)) if opens_search(*says)]
@@ -105,24 +108,24 @@ async def type_in(tab: Tab, traffic: Traffic, box: Locator, text: str) -> None:
     label = await button.evaluate("node => node.innerText || node.value") if await button.count() else None
     shown = await visible_text(tab)
     await box.press("Enter", timeout=2000, no_wait_after=True)
-    await _settle(tab, traffic, quiet=_QUIET_LIST)
+    await _settle(tab, traffic, quiet=_QUIET_LIST_SECONDS)
     is_unmoved = before == (len(traffic.exchanges), len(traffic.navigations), tab.url)
-    is_a_submit = label is not None and is_harmless_button(label) and not _CLEARS.search(label)
+    is_a_submit = label is not None and is_harmless_button(label) and not _CLEAR_BUTTON_WORDS.search(label)
     if is_unmoved and is_a_submit and shown == await visible_text(tab) and await button.is_visible():
         await button.click(timeout=2000, no_wait_after=True)
         await _settle(tab, traffic)
 
 
-async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False, quiet: float = _QUIET) -> None:
-    """Wait until nothing loads and the page keeps its size. One that changes for ever is taken as it is."""
-    size, quiet = -1, _QUIET_LIST if as_list else quiet
+async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False, quiet: float = _QUIET_SECONDS) -> None:
+    """Wait until nothing loads and the page keeps its size. A page that keeps changing is taken as it is."""
+    size, quiet = -1, _QUIET_LIST_SECONDS if as_list else quiet
     started = changed = progressed = time.monotonic()
     while (
         (now := time.monotonic()) - changed < quiet
-        and now - progressed < _RESTLESS
+        and now - progressed < _MAX_RESTLESS_SECONDS
         and now - started < limits.RENDER_SECONDS
     ):
-        await asyncio.sleep(_POLL)
+        await asyncio.sleep(_POLL_SECONDS)
         before, size = size, await asyncio.wait_for(tab.evaluate(_SIZE, as_list), limits.STUCK_SECONDS)
         if traffic.pending or size != before or size < 0:
             changed = time.monotonic()
@@ -132,6 +135,6 @@ async def _settle(tab: Tab, traffic: Traffic, *, as_list: bool = False, quiet: f
 
 async def _first_box(tab: Tab) -> Locator | None:
     for box in (await tab.locator(_BOXES).all())[:20]:
-        if _FINDS.search(await box.evaluate(_ABOUT_BOX)) and await box.is_editable():
+        if _SEARCH_BOX_WORDS.search(await box.evaluate(_ABOUT_BOX)) and await box.is_editable():
             return box
     return None

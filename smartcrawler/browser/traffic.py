@@ -31,16 +31,16 @@ logger = logging.getLogger(__name__)
 _DATA_TYPES = ("xhr", "fetch")
 _TRACKERS = {"google-analytics.com", "googletagmanager.com", "googlesyndication.com", "doubleclick.net", "facebook.net"}
 _OWN_HEADERS = {"accept-encoding", "cookie", "host", "user-agent", "content-length"}
-_FOR_THE_PAGE = re.compile(r"content-(?:type|range|security-policy)|set-cookie|link|x-(?!frame|content).*")
-_CACHE_BYTES = 32 * 2**20
+_HEADERS_FOR_THE_PAGE = re.compile(r"content-(?:type|range|security-policy)|set-cookie|link|x-(?!frame|content).*")
+_MAX_CACHE_BYTES = 32 * 2**20
 _BRIEF_PAGE = "most => document.all.length <= most ? document.documentElement.outerHTML : ''"
-_BRIEF_ELEMENTS = 300  # up to which a page may be a barrier; guessed
-_LOOK_SECONDS = 1.0  # for the page to show its markup; guessed
+_MAX_BARRIER_ELEMENTS = 300  # a larger page is not taken for a barrier; guessed
+_MARKUP_TIMEOUT_SECONDS = 1.0  # for the page to show its markup; guessed
 _UTF_8 = {"content-type": "text/html; charset=utf-8"}
 
 
 class Cache:
-    """The most recently used replies."""
+    """Keeps the most recently used replies, up to a total size."""
 
     def __init__(self) -> None:
         self._replies: dict[str, Response] = {}
@@ -55,7 +55,7 @@ class Cache:
         if url not in self._replies:
             self._replies[url] = reply
             self._bytes += len(reply.body)
-        while self._bytes > _CACHE_BYTES:
+        while self._bytes > _MAX_CACHE_BYTES:
             self._bytes -= len(self._replies.pop(next(iter(self._replies))).body)
 
 
@@ -72,16 +72,16 @@ class Traffic:
         *,
         is_probing: bool,
     ) -> None:
-        """A probe takes no data from the cache, since that may hold a token which has expired."""
+        """With `is_probing`, no data comes from the cache, since a cached reply may hold an expired token."""
         self.pending = 0
         self.navigations: list[str] = []
-        """Where the page tried to go. It is kept where it is."""
+        """The URLs to which the page tried to go. The tab never follows them."""
         self.exchanges: list[Exchange] = []
         """The requests for data that have been answered."""
         self.refused = 0
-        """How many have not been sent."""
+        """How many of the page's requests have not been sent."""
         self.clicks: list[Click] | None = None
-        """Once it is a list, the page's navigations and requests for data go into it, and are not sent."""
+        """If this is a list, it collects the page's navigations and requests for data, which are then not sent."""
         self.was_cut_short = False
         self.barrier: Barrier | None = None
         """What the page has asked of a person. From then on, none of its requests is sent."""
@@ -183,21 +183,21 @@ def _own_headers(request: "BrowserRequest") -> dict[str, str]:
 
 
 def _headers_for_page(reply: Response) -> dict[str, str]:
-    """A script may read a total from a header or a token from a cookie, and is held to its site's policy."""
+    """Return the headers that the page may see: totals, cookies with tokens, and its site's security policy."""
     given = ((name.decode("latin-1").lower(), values) for name, values in reply.headers.items())
     kept = {
         name: (b"\n" if name == "set-cookie" else b", ").join(values).decode("latin-1")
         for name, values in given
-        if values and _FOR_THE_PAGE.fullmatch(name)
+        if values and _HEADERS_FOR_THE_PAGE.fullmatch(name)
     }
     return kept | {"access-control-expose-headers": ", ".join(kept)}
 
 
 async def _barrier_shown(frame: "Frame") -> Barrier | None:
-    """A script may put up its challenge or its terms first, and then send the answer."""
+    """Return the barrier that a frame shows now. A script may put up a challenge or terms, and then answer them."""
     try:
         # A page that waits for a synchronous request cannot be read.
-        html = await asyncio.wait_for(frame.evaluate(_BRIEF_PAGE, _BRIEF_ELEMENTS), _LOOK_SECONDS)
+        html = await asyncio.wait_for(frame.evaluate(_BRIEF_PAGE, _MAX_BARRIER_ELEMENTS), _MARKUP_TIMEOUT_SECONDS)
     except TimeoutError:
         return None
     address = resolve(frame.url, "about:blank")

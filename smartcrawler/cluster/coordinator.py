@@ -9,11 +9,11 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import EndReason
 
 # The pause between two syncs doubles while nothing happens. All guessed.
-_QUICK_SECONDS = 0.1  # after anything has happened
-_WATCHFUL_SECONDS = 0.5  # the longest while it holds leases or, as the locator, has any out
-_IDLE_SECONDS = 4.0  # the longest otherwise; an offer wakes a worker sooner
+_MIN_PAUSE_SECONDS = 0.1  # after anything has happened
+_MAX_BUSY_PAUSE_SECONDS = 0.5  # while a worker holds leases, or the locator has any out
+_MAX_IDLE_PAUSE_SECONDS = 4.0  # otherwise; an offer wakes a worker sooner
 
-_LEASES_PER_REQUEST = 1.5  # for each that may be in flight, so that it stays busy while it hands sites over
+_LEASES_PER_REQUEST = 1.5  # per concurrent request, so that a worker stays busy while it hands sites over
 
 
 class SharedTask(Protocol):
@@ -38,12 +38,12 @@ def new_member(context: CrawlContext, *, is_worker: bool) -> Member:
 class Cluster:
     """A worker's coordinator. The crawl ends when no process has work left, or the shared budget is spent."""
 
-    save_seconds = _QUICK_SECONDS
+    save_seconds = _MIN_PAUSE_SECONDS
 
     def __init__(self, context: CrawlContext, task: SharedTask) -> None:
         self._context, self._task, self._member = context, task, task.member
         self._has_joined = False
-        self._pause, self._synced_at = _QUICK_SECONDS, 0.0
+        self._pause, self._synced_at = _MIN_PAUSE_SECONDS, 0.0
         self._spent_at_sync = 0
 
     async def join(self) -> None:
@@ -66,8 +66,8 @@ class Cluster:
                 if slots.is_idle(lease.slot) and slots.is_open(lease.site) and self._task.is_done_with(lease):
                     member.end_lease(lease.site)
             self._task.offer_leases()
-        longest = _WATCHFUL_SECONDS if self._is_watchful() else _IDLE_SECONDS
-        self._pause, self._synced_at = min(max(2 * self._pause, _QUICK_SECONDS), longest), time.monotonic()
+        longest = _MAX_BUSY_PAUSE_SECONDS if self._is_watchful() else _MAX_IDLE_PAUSE_SECONDS
+        self._pause, self._synced_at = min(max(2 * self._pause, _MIN_PAUSE_SECONDS), longest), time.monotonic()
 
     def allows_request(self) -> bool:
         return True

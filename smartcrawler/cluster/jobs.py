@@ -35,7 +35,10 @@ class Lease(NamedTuple):
 
 
 class Jobs:
-    """A job only grants a lease. What is left to do follows from the database, so a lost job loses nothing."""
+    """The queue of leases, with one job for each.
+
+    A job only grants a lease. What is left to do follows from the database, so a lost job loses nothing.
+    """
 
     def __init__(self, database: Database, queue: str) -> None:
         self._database, self._queue = database, queue
@@ -102,7 +105,7 @@ class Jobs:
         return site in self._taken
 
     async def survey(self, *, frees_stalled: bool) -> tuple[list[Lease], int]:
-        """Show that this worker lives, free the sites of dead ones, and give all leases and how many of them wait."""
+        """Send a heartbeat, free the sites of dead workers, and return all leases and how many of them wait."""
         async with self._explained():
             await self._manager.update_heartbeat(self._worker)
             if frees_stalled:

@@ -17,15 +17,18 @@ if TYPE_CHECKING:
     from smartcrawler.cluster.jobs import Jobs
 
 # All guessed.
-_PORTION = 24  # requests that are drawn from the shared budget at a time
-_BACKLOG_PER_WORKER = 4  # leases that may wait
+_REQUESTS_PER_DRAW = 24  # from the shared budget
+_MAX_WAITING_LEASES_PER_WORKER = 4
 _WORKERS_EXPECTED_SECONDS = 20  # for which a locator waits for its first worker
-_FRUITLESS_OFFERS = 3  # of a site in one state, in case no worker finds anything to do there
+_MAX_FRUITLESS_OFFERS = 3  # of a site in one state, in case no worker finds anything to do there
 _HELD_UP_SECONDS = 8  # within or between syncs; whatever held this process up has held the others up too
 
 
 class Member:
-    """Leases are offered by whoever leads: the locator while it runs, and otherwise every worker."""
+    """One process's leases and its share of the budget.
+
+    The leader offers the leases. That is the locator while it runs, and otherwise every worker.
+    """
 
     def __init__(self, database: Database, run: runs.Run, budget: BudgetMiddleware, capacity: int) -> None:
         """`capacity` is how many leases this process holds at a time. A locator holds none."""
@@ -52,7 +55,7 @@ class Member:
     @property
     def wants_offers(self) -> bool:
         leads = not (self.capacity and self.has_locator)
-        return leads and self._waiting + len(self._offered) < _BACKLOG_PER_WORKER * max(self._workers, 1)
+        return leads and self._waiting + len(self._offered) < _MAX_WAITING_LEASES_PER_WORKER * max(self._workers, 1)
 
     @property
     def is_busy(self) -> bool:
@@ -66,7 +69,7 @@ class Member:
 
     def is_free(self, slot: str, site: str, state: float) -> bool:
         """Whether the site may be offered. `state` is any number that changes as work on the site gets done."""
-        return slot not in self._taken_slots and self._offers.get((site, state), 0) < _FRUITLESS_OFFERS
+        return slot not in self._taken_slots and self._offers.get((site, state), 0) < _MAX_FRUITLESS_OFFERS
 
     def offer(self, lease: Lease, state: float) -> None:
         self._offers[lease.site, state] += 1
@@ -74,7 +77,7 @@ class Member:
         self._offered.append(lease)
 
     def end_lease(self, site: str) -> None:
-        """Its job is finished at the next sync, once what was found under it has been saved."""
+        """Give up a lease. Its job is finished at the next sync, once what was found under it has been saved."""
         del self.held[site]
         self._ended.append(site)
 
@@ -88,7 +91,7 @@ class Member:
             self._listener = asyncio.create_task(self._jobs.listen(self._note_offer))
 
     async def sync(self, catch_up: Callable[[list[Lease]], Awaitable[None]]) -> None:
-        """Call this after saving. `catch_up` reads what others have saved, before the new leases begin."""
+        """Finish, offer and take leases, after a save. `catch_up` reads the others' saves before new leases begin."""
         self._is_notified = False
         while self._ended:
             await self._jobs.finish(self._ended[-1])
@@ -126,7 +129,7 @@ class Member:
         self._is_notified = True
 
     def _check_for_hold_up(self) -> None:
-        """After an outage of the database all heartbeats are old, so the others get time to show that they live."""
+        """Give the other processes time to show that they live if this one was held up, as by a database outage."""
         now = time.monotonic()
         if now - self._checked_at > _HELD_UP_SECONDS:
             self._trusts_until = now + STALLED_SECONDS
@@ -143,14 +146,14 @@ class Member:
         if self._workers:
             self._workers_seen_at = time.monotonic()
         self.expects_workers = time.monotonic() - self._workers_seen_at < _WORKERS_EXPECTED_SECONDS
-        wanted = min(_PORTION - self._budget.left, self._own_limit - self._budget.limit)
+        wanted = min(_REQUESTS_PER_DRAW - self._budget.left, self._own_limit - self._budget.limit)
         granted, self._pool = runs.draw_from_pool(self._database, self._run, max(wanted, 0))
         self._budget.limit = self._own_limit if self._pool is None else self._budget.limit + granted
         self._check_for_hold_up()  # drawing may have waited for the lock
         return peers
 
     async def _take(self, leases: int, waiting: int) -> None:
-        """What is fetched is kept until it has begun, which may take another sync if this one fails."""
+        """Fetch this worker's fair share of leases. Each is kept until it begins, even if this sync fails."""
         fair_share = min(self.capacity, math.ceil(leases / max(self._workers, 1)))
         while len(self._fetched) < min(waiting, fair_share - len(self.held)) and (lease := await self._jobs.take()):
             self._fetched.append(lease)

@@ -29,11 +29,11 @@ class _SiteOffers:
         self._slots, self._frontier, self._member = context.slots, frontier, member
 
     def best(self, within: float | None = None) -> tuple[float, Candidate] | None:
-        """The best candidate of the sites that are open, and whose domains no worker has."""
+        """Return the best candidate of the sites that are open, and whose domains no worker has."""
         return self._frontier.best_candidate(partial(self._is_free, within=within))
 
     def offer(self, priority: float, candidate: Candidate) -> None:
-        """The lease ends when the site's priority falls to half of its own or of the best other site's."""
+        """Offer a lease, which ends when the site's priority falls to half of its own or of the best other site's."""
         site = self._frontier.sites[candidate.address.site]
         rival = self._frontier.best_candidate(lambda other: other is not site and self._is_free(other))
         min_priority = min(priority, rival[0]) / 2 if rival else 0.0
@@ -45,6 +45,8 @@ class _SiteOffers:
 
 
 class ExploreAsWorker(Explore):
+    """Explores the sites on which this process holds leases."""
+
     def __init__(self, context: CrawlContext, journalled: JournalledFrontier) -> None:
         super().__init__(context, journalled, starts.located_sites)
         self.member = new_member(context, is_worker=True)
@@ -70,7 +72,7 @@ class ExploreAsWorker(Explore):
             self._requests_before_lease[lease.site] = site.requests if site else 0
 
     def _best_under(self, lease: Lease) -> tuple[float, Candidate] | None:
-        """A lease is good for one request, however low this worker rates it."""
+        """Return the leased site's best candidate. A lease is good for one request, however low its priority here."""
         site = self.frontier.sites.get(lease.site)
         best = self.frontier.best_in(site) if site else None
         is_first = site is not None and site.requests == self._requests_before_lease[lease.site]
@@ -91,7 +93,7 @@ class ExploreAsLocator(Explore):
         return self.choice_of(*best) if best[1].kind == "entry" else Choice(best[0], partial(self._hand_over, *best))
 
     def offer_leases(self) -> None:
-        """Its offers are made as the loop comes to them. This only keeps links out while no worker is expected."""
+        """Keep links out of the frontier while no worker is expected. The offers themselves come from best()."""
         if self.frontier.follows_links != self.member.expects_workers:
             self.frontier.follows_links = self.member.expects_workers
             self.frontier.rerank()
@@ -110,13 +112,15 @@ class ExploreAsLocator(Explore):
 
 
 class SurfaceAsWorker(Surface):
+    """Harvests the sources of the sites on which this process holds leases."""
+
     def __init__(self, context: CrawlContext, arguments: SurfaceArguments) -> None:
         super().__init__(context, arguments)
         self.member = new_member(context, is_worker=True)
         self._open: list[Lease] = []
 
     def begin_with(self, forms: list[Form]) -> None:
-        """A form's harvest begins with the lease on its site."""
+        """Do nothing: a form's harvest begins when the lease on its site is taken."""
 
     def offer_leases(self) -> None:
         for lease in self._open:
@@ -141,5 +145,5 @@ class SurfaceAsWorker(Surface):
                 self.add(entry.form)
 
     def has_found(self) -> bool:
-        """The other workers may have."""
+        """Return True, since the other workers may have found records."""
         return True

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 class AskProviders(Task):
-    """Sends the frontier's best query, and hands it the hits."""
+    """The task that sends the frontier's best query to a provider, and gives the hits to the frontier."""
 
     def __init__(self, context: CrawlContext, journalled: JournalledFrontier, client: ProviderClient) -> None:
         self.client = client
@@ -43,7 +43,7 @@ class AskProviders(Task):
         self._journalled.apply(answer, stored_as=stored_as)
 
     def ask_later(self, query: Query) -> None:
-        """Offer a query again that brought no answer, unless it has failed too often."""
+        """Queue an unanswered query again, unless it has failed too often."""
         name, gate = query.provider, self.client.gates[query.provider]
         if gate.problem:
             self._context.crawler.stats.inc_value(f"providers/{name}/failed")
@@ -52,7 +52,7 @@ class AskProviders(Task):
             self._frontier.put_back(query)
 
     def close(self, reason: str) -> None:
-        """Keep what has been learned for later crawls. An interrupted one will learn it again when it resumes."""
+        """Store the learned models for later crawls. An interrupted crawl learns them again when it resumes."""
         if reason in ("finished", "max_requests") and self._frontier.has_deep_site:
             self._context.recorder.learned(self._frontier.export())
 

@@ -36,13 +36,16 @@ from smartcrawler.topic.sample import Verdict
 
 
 class CrawlContext:
-    """Building it does no I/O. What needs the run or the engine is there from open() on."""
+    """The settings, database and services that one run's tasks and pipelines share.
+
+    Building it does no I/O. The attributes that need the run or the engine exist from open() on.
+    """
 
     topic: Topic
     run: Run
     verdicts: dict[str, Verdict]
     databases_before: set[str] | None
-    """The relevant sites that had a database when the run began. None if it is the topic's first."""
+    """The relevant sites that had a database when the run began. None in the topic's first run."""
     recorder: Recorder
     budget: BudgetMiddleware
     robots: RobotsMiddleware
@@ -66,13 +69,14 @@ class CrawlContext:
         self.waiter = DatabaseWaiter(lambda: crawler.crawling)
         self.renderer = Renderer(crawler, self.errors.obstacles)
         self.wake = asyncio.Event()
-        """Setting it makes the loop look for work at once."""
+        """Setting this event makes the loop look for work at once."""
 
     @cached_property
     def database(self) -> Database:
         return Database.open(self.config.database_url)
 
     def open(self, topic: Topic, run: Run) -> None:
+        """Attach the context to its run, and to the middlewares of the running engine."""
         self.topic, self.run = topic, run
         self.keyword = Keyword(topic.keyword, description_of(self.database, topic.id))  # as it was first spelt
         self.verdicts = verdicts_of(self.database, topic.id)
@@ -94,7 +98,7 @@ class CrawlContext:
     def load_sites(self, only: list[str] | None = None) -> None:
         """Read what is stored about all sites, or some: whether they are seeds, their robots.txt and their forms."""
         self._earlier_seeds = set(seed_sites(self.database, self.topic.id))
-        # Nor may a client choose which pages of the user's private site are fetched.
+        # Seeds from a web or MCP client are untrusted, even on a site that the user trusts.
         doubted = set() if self.arguments.caller.is_user else self.arguments.named_sites
         self.guard.trusted.update(sites_trusted(self.database, self.topic.id) - doubted)
         for origin, text, fetched_at in robots_files(self.database, self.run.journal, only):
@@ -110,12 +114,12 @@ class CrawlContext:
         return site not in self.own_seeds and self.config.skips(site, is_seed=was_named)
 
     def store_form(self, form: Form) -> str:
-        """Returns its id, which for a copy of a known form is that one's."""
+        """Store a form and return its id. A copy of a known form gets that form's id."""
         url = form.submit("query").url if form.searchable else form.action
         return self.recorder.form(form, self.robots.allows(url))
 
 
 def context_of(crawler: Crawler) -> CrawlContext | None:
-    """None if the crawler's spider is not one of ours."""
+    """Return the context of the crawler's spider, or None if the spider is not one of ours."""
     context = getattr(crawler.spider, "context", None)
     return context if isinstance(context, CrawlContext) else None

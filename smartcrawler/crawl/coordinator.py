@@ -1,4 +1,4 @@
-"""How a crawl keeps in step with other processes. On one machine there are none."""
+"""The interface by which a crawl keeps in step with other processes, and its version for a single process."""
 
 import asyncio
 from contextlib import suppress
@@ -8,21 +8,23 @@ EndReason = Literal["finished", "max_requests", "waiting", "handed_over"]
 
 
 class Coordinator(Protocol):
+    """Decides when a process saves, may send a request and ends, given the other processes of its crawl."""
+
     save_seconds: float
-    """How often it is asked whether a save is due."""
+    """The interval at which the saver calls is_save_due()."""
 
     async def join(self) -> None:
-        """Called once the tasks are prepared."""
+        """Join the other processes. The loop calls this once the tasks are prepared."""
 
     def is_save_due(self) -> bool: ...
 
     async def sync(self) -> None:
-        """Called after each save."""
+        """Exchange state with the other processes. The saver calls this after each save."""
 
     def allows_request(self) -> bool: ...
 
     def end_reason(self, alone: EndReason | None) -> EndReason | None:
-        """Why the crawl ends, if it does. `alone` is the answer for a process that works by itself."""
+        """Return why the crawl ends, or None. `alone` is the answer for a process that works by itself."""
 
     async def leave(self) -> None: ...
 

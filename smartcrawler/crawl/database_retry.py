@@ -14,13 +14,15 @@ _RECONNECT_SECONDS = 1.0
 
 
 class DatabaseWaiter:
+    """Retries a use of the database while its server is unavailable."""
+
     def __init__(self, is_crawling: Callable[[], bool]) -> None:
         self.is_waiting = False
-        """While it is, no request leaves."""
+        """Whether the server is away. The loop sends no request meanwhile."""
         self._is_crawling = is_crawling
 
     async def retry(self, use_database: Callable[[], Awaitable[None]]) -> None:
-        """Call it again and again until the server is back, or has been away for too long."""
+        """Call `use_database` until it succeeds. Raise its error at the time limit, or if the crawl is stopping."""
         deadline = None
         while True:
             try:

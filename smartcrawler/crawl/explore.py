@@ -28,16 +28,16 @@ from smartcrawler.topic.judges import Judge, VocabularyJudge
 
 logger = logging.getLogger(__name__)
 
-_MAX_SITEMAPS = 3  # of those that a robots.txt names
+_MAX_SITEMAPS_PER_SITE = 3  # of those that a robots.txt names
 
 Start = Callable[[CrawlContext, JournalledFrontier], Awaitable[None]]
-"""Gives the frontier its first sites, and restores it. See starts.py."""
+"""A function that gives the frontier its first sites and restores it. See starts.py."""
 
 
 def new_frontier(
     context: CrawlContext, providers: Sequence[Provider] = (), judge: Judge | None = None
 ) -> JournalledFrontier:
-    """An empty frontier within the run's bounds, which plans queries for these providers."""
+    """Build an empty frontier within the run's bounds, which plans queries for these providers."""
     arguments, config = context.arguments, context.config
     probes = isinstance(arguments, ExploreArguments) and arguments.probe
     bounds = Bounds(arguments.max_pages, context.max_depth, arguments.file_types, context.run.role != "surface", probes)
@@ -76,7 +76,7 @@ class Explore(Task):
             self.frontier.rerank()
 
     def _fetch(self, candidate: Candidate) -> Work | None:
-        """A retired page is not fetched again: its stored links stand in for it."""
+        """Take a candidate and return its work. A retired page needs none: its stored links stand in for it."""
         self.frontier.take(candidate)
         if candidate.kind == "probe":
             return self._prober.start(candidate)
@@ -108,7 +108,9 @@ class Explore(Task):
         if is_entry and not reading.is_centre_only and (rules := self.context.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
             own_first = sorted(declared, key=lambda found: found.site != address.site)
-            reading.links += filter(None, (sitemap_link(address, found) for found in own_first[:_MAX_SITEMAPS]))
+            reading.links += filter(
+                None, (sitemap_link(address, found) for found in own_first[:_MAX_SITEMAPS_PER_SITE])
+            )
         return True
 
     def fetched(self, fetched: Fetched) -> None:

@@ -14,18 +14,21 @@ from smartcrawler.store.views.rows import has_other_records, stored_rows
 
 
 class Feed:
-    """Pages, documents and records go out as they are found. Sites, forms and earlier runs' rows go at the end."""
+    """Tracks the rows that a crawl's feed has had, and supplies the rest at the end.
+
+    Pages, documents and records go out as they are found. Sites, forms and earlier runs' rows go out last.
+    """
 
     def __init__(self, kinds: Sequence[Kind], limit: int = 0) -> None:
         self.kinds = kinds
         self.limit = limit
         """CLOSESPIDER_ITEMCOUNT, or 0."""
         self.has_findings = False
-        """Whether it has had any row but those of sites and forms, which even a crawl that read nothing has."""
+        """Whether the feed has any row besides sites and forms, which even a crawl that read nothing has."""
         self.is_ending = False
         """Whether the rows in the pipelines come from the database, and so need no more work."""
         self.as_stored: Row | None = None
-        """At the end, a copy of the row in the pipelines, if they have had it before it was stored."""
+        """A copy of the last row that is now in the pipelines, if it passed them once before it was stored."""
         self.unstored: dict[str, tuple[RecordItem, Provenance]] = {}
         """The records that have left their source and have yet to reach the persistence pipeline, by id."""
         self._sent: defaultdict[Kind, set[str]] = defaultdict(set)
@@ -41,7 +44,7 @@ class Feed:
             self.has_findings |= getattr(item, "kind", None) not in ("site", "form")
 
     def last_rows(self, database: Database, topic: Topic, chain: int, *, with_withdrawn: bool) -> Iterator[Row]:
-        """The chain's stored rows that have not been sent, as far as the limit leaves room."""
+        """Yield the chain's stored rows that have not been sent, as far as the limit leaves room."""
         self.is_ending = True
         unsent = has_other_records(database, chain, self._sent["record"]) if "record" in self.kinds else False
         kinds = [kind for kind in self.kinds if kind != "record" or unsent]

@@ -9,7 +9,7 @@ from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.site import Site
 from smartcrawler.terminal.findings import formless
 
-_PAGES_AFTER_A_SEARCH_BOX = 10  # that are still read in search of a database's form; guessed
+_MAX_PAGES_WITH_SITE_SEARCH = 10  # after so many, a site that has only a site search is left; guessed
 
 
 class FindForms(Explore):
@@ -51,11 +51,11 @@ class FindForms(Explore):
         return f"no seed could be read ({told})."
 
     def why_nothing(self) -> list[str]:
-        """A source says for itself why it stopped, and it makes no difference what a seed is about."""
+        """Name the seeds' sites that showed no form. A source explains its own stop, and relevance plays no part."""
         return list(formless([site for site in self.sites() if site.name not in self._surface.roles]))
 
     def _may_hide_a_form(self, site: Site) -> bool:
-        """A seed's site is explored until it has shown a database."""
+        """Whether a seed's site is still worth exploring, which it is until it has shown a database."""
         roles = {site.role, *self._surface.roles.get(site.name, ())} - {None}
-        is_settled = "database" in roles or (bool(roles) and site.pages >= _PAGES_AFTER_A_SEARCH_BOX)
+        is_settled = "database" in roles or (bool(roles) and site.pages >= _MAX_PAGES_WITH_SITE_SEARCH)
         return site.thorough and (bool(site.entries) or not is_settled)

@@ -31,7 +31,7 @@ class _Flight:
     sent_at: float = field(default_factory=time.monotonic)
     is_parsed: bool = False
     error: BaseException | None = None
-    """The exception of the crawler's own that has spoilt it."""
+    """The crawler's own exception that has spoilt the work, if there was one."""
 
 
 class InFlight:
@@ -52,10 +52,11 @@ class InFlight:
         return len(self._flights)
 
     def sent_since(self, moment: float) -> int:
+        """Count the requests in flight that were sent after this time on the monotonic clock."""
         return sum(flight.sent_at > moment for flight in self._flights.values())
 
     def send(self, work: Work) -> Request:
-        """The work's request, ready for the engine."""
+        """Take the work's slot, and return its request with the callbacks that will end the work."""
         rows, request = RowCounter(self._rows_left), work.request
         self._flights[rows] = _Flight(work)
         self._slots.acquire(work.slot)
@@ -122,7 +123,7 @@ class InFlight:
         return rows if rows in self._flights else None
 
     def _spoil(self, work: Work, error: BaseException) -> None:
-        """If the database was the cause, the work is done again."""
+        """End work that an exception has spoilt. It is put back if the database was the cause, and else abandoned."""
         self._note_own(error, work)
         if isinstance(error, StoreError):
             work.put_back()

@@ -19,24 +19,26 @@ from smartcrawler.store.state.topics import learned_for
 
 logger = logging.getLogger(__name__)
 
-_REPLAYED_AT_ONCE = 500  # before the event loop gets its turn
+_EVENTS_PER_REPLAY_BATCH = 500  # before the event loop gets its turn
 # Set by hand against the resume benchmark.
-_EVENTS_FOR_LAST_SNAPSHOT = 500  # new events, from which a run ends with a snapshot
-_EVENTS_BETWEEN_SNAPSHOTS = 1200  # the fewest, while it runs
-_GROWTH_BETWEEN_SNAPSHOTS = 0.08  # and their least share of all events, which keeps the cost in proportion
-_LONGEST_SNAPSHOT_SECONDS = 5  # it holds up downloads and heartbeats, so after a longer one only the last is taken
+_MIN_EVENTS_FOR_LAST_SNAPSHOT = 500  # a run with fewer new events ends without a snapshot
+_MIN_EVENTS_BETWEEN_SNAPSHOTS = 1200  # while the run goes on
+_MIN_GROWTH_BETWEEN_SNAPSHOTS = 0.08  # as a share of all events, which keeps the cost in proportion
+_MAX_SNAPSHOT_SECONDS = 5  # a snapshot holds up downloads and heartbeats, so after a slower one only the last is taken
 
 
 class JournalledFrontier:
+    """Applies events to a frontier and stores them, so that a later run or a worker can rebuild the frontier."""
+
     def __init__(self, context: CrawlContext, frontier: Frontier, *, takes_snapshots: bool = True) -> None:
         self.frontier = frontier
         self.replayed_from_peers = 0
-        """The events that other running processes have added."""
+        """How many events other running processes have added."""
         self._context, self._takes_snapshots = context, takes_snapshots
         self._applied: dict[int, int] = {}
         """The number of the last event that has been replayed, for each other run."""
         self._seen = SeenPages()
-        """The journalled pages. The context's also has those that are still in the pipelines."""
+        """The journalled pages. The context's set also has the pages that are still in the pipelines."""
         self._events_at_snapshot = 0
         self._snapshot_seconds = 0.0
         self._is_restored = False
@@ -50,7 +52,7 @@ class JournalledFrontier:
             self._load(snapshot)
         for count, entry in enumerate(read_entries(context.database, run, self._applied)):
             self._replay(entry)
-            if count % _REPLAYED_AT_ONCE == 0:
+            if count % _EVENTS_PER_REPLAY_BATCH == 0:
                 await asyncio.sleep(0)
         self._is_restored = True
         await self._embed_topic()
@@ -83,7 +85,7 @@ class JournalledFrontier:
             self._take_snapshot()
 
     async def _embed_topic(self) -> None:
-        """It is an event, so that a replay needs no model."""
+        """Embed the topic and journal the result as an event, so that a replay needs no model."""
         if encoder := self._context.encoder:
             topic = await asyncio.to_thread(encoder.embed_topic, self._context.keyword)
             meaning = self.frontier.locator.assessor.meaning
@@ -99,9 +101,9 @@ class JournalledFrontier:
         events = self._count_events()
         new = events - self._events_at_snapshot
         if is_last:
-            return new >= _EVENTS_FOR_LAST_SNAPSHOT
-        may_take = self._is_restored and self._snapshot_seconds < _LONGEST_SNAPSHOT_SECONDS
-        return may_take and new >= max(_EVENTS_BETWEEN_SNAPSHOTS, _GROWTH_BETWEEN_SNAPSHOTS * events)
+            return new >= _MIN_EVENTS_FOR_LAST_SNAPSHOT
+        may_take = self._is_restored and self._snapshot_seconds < _MAX_SNAPSHOT_SECONDS
+        return may_take and new >= max(_MIN_EVENTS_BETWEEN_SNAPSHOTS, _MIN_GROWTH_BETWEEN_SNAPSHOTS * events)
 
     def _take_snapshot(self) -> None:
         recorder, began = self._context.recorder, time.process_time()
@@ -137,7 +139,7 @@ class JournalledFrontier:
             self._apply_stored(partial(self._apply, entry.event))
 
     def _apply_stored(self, apply: Callable[[], None]) -> None:
-        """Nothing that is stored can block a resume: what cannot be applied is skipped and counted."""
+        """Apply something stored, and skip and count it if that fails, so that nothing can block a resume."""
         try:
             apply()
         except Exception:

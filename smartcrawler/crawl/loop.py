@@ -10,14 +10,14 @@ from smartcrawler import limits
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import Coordinator, EndReason, wait_for
 from smartcrawler.crawl.in_flight import InFlight
-from smartcrawler.crawl.saver import BATCH, Saver
+from smartcrawler.crawl.saver import REPLIES_PER_SAVE, Saver
 from smartcrawler.crawl.slots import POLL_SECONDS
 from smartcrawler.crawl.task import Choice, SourceOutcome, Task, Work
 from smartcrawler.downloader.scrapy_internals import send_to_pipelines
 from smartcrawler.errors import Stop, StoreError
 from smartcrawler.signals import crawl_started, feed_ending
 
-_QUICK_SECONDS = 0.2  # a request that is older no longer counts against the window; guessed
+_WINDOW_SECONDS = 0.2  # a request that is older no longer counts against the window; guessed
 
 
 class PullLoop:
@@ -38,7 +38,7 @@ class PullLoop:
         context.crawler.signals.connect(self._close, signals.spider_closed)
 
     async def requests(self) -> AsyncIterator[Request]:
-        """Gives requests until the crawl has an end reason or has failed."""
+        """Yield requests until the crawl has an end reason or has failed."""
         context = self._context
         context.crawler.signals.send_catch_log(crawl_started, context=context, tally=self.tally)
         context.load_sites()
@@ -63,7 +63,7 @@ class PullLoop:
         return [source for task in self._tasks for source in task.sources()]
 
     def why_nothing(self) -> list[str]:
-        """Why the run has found nothing, in sentences. Empty if it has found something."""
+        """Return sentences on why the run has found nothing, or none if it has found something."""
         if any(task.has_found() for task in self._tasks):
             return []
         return [
@@ -77,12 +77,12 @@ class PullLoop:
         context, flying = self._context, len(self._in_flight)
         if context.budget.left <= 0 or context.waiter.is_waiting or not self._coordinator.allows_request():
             return False
-        if flying >= context.concurrency or flying + context.recorder.unsaved >= context.concurrency + BATCH:
+        if flying >= context.concurrency or flying + context.recorder.unsaved >= context.concurrency + REPLIES_PER_SAVE:
             return False
-        return not self._window or self._in_flight.sent_since(time.monotonic() - _QUICK_SECONDS) < self._window
+        return not self._window or self._in_flight.sent_since(time.monotonic() - _WINDOW_SECONDS) < self._window
 
     def _best(self, within: float | None = None) -> Choice | None:
-        """Of equal choices, the earlier task's wins."""
+        """Return the choice with the highest priority. Of equal choices, the earlier task's wins."""
         choices = (task.best(within) for task in self._tasks)
         return max(filter(None, choices), key=lambda choice: choice.priority, default=None)
 
@@ -105,7 +105,7 @@ class PullLoop:
         return self._best(within) is not None
 
     def _reason_to_end(self) -> EndReason | None:
-        """Asked whenever nothing is in flight."""
+        """Return why the crawl ends, or None if it goes on. The loop asks whenever nothing is in flight."""
         errors = self._context.errors
         reason = self._coordinator.end_reason(self._reason_to_end_alone())
         if reason not in (None, "max_requests"):

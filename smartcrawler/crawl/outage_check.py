@@ -44,10 +44,11 @@ _EMPTIED = Emptied("missing", EMPTIED)
 
 
 class OutageCheck:
-    """When a stored page comes back brief and much changed, or as another text, it asks for another one.
+    """Decides whether a fetched page may replace its stored version.
 
-    If that one says the same, both are a notice. Otherwise a page that has lost its search, or has next to nothing
-    left, counts as missing, until a later refresh finds it so again. A page with a search waits as long as a notice may
+    When a page comes back brief and much changed, or as another text, the check fetches a second page of the site. If
+    both say the same, they are an outage notice. Otherwise a page that has lost its search, or has next to nothing
+    left, counts as missing until a later refresh finds it so again. A page with a search waits as long as a notice may
     stand. A login form never replaces a page.
     """
 
@@ -60,7 +61,7 @@ class OutageCheck:
         return live_page_keys(self._database, self._topic)
 
     async def objection(self, asked: Address, page: Page) -> Problem | None:
-        """Why the page must not replace what is stored, for its own address or the one asked for, if it must not."""
+        """Return why the page must not replace the one stored for its own or the asked address, or None if it may."""
         known = next((address for address in (page.address, asked) if digest(address.key) in self._stored_keys), None)
         if self._notices and (page.address.site, wording(page)) in self._notices:
             return _OUTAGE
@@ -83,8 +84,8 @@ class OutageCheck:
             return _OUTAGE
         has_shrunk = is_bare(page) and 2 * len(page.text) <= len(stored.text)
         is_overdue = time.time() - stored.fetched_at > LONGEST_NOTICE
-        has_lasted = is_down is False and stored.misses > 0 and (is_overdue or not has_lost_search)
-        is_doubtful = (has_lost_search or has_shrunk) and not has_lasted
+        is_confirmed = is_down is False and stored.misses > 0 and (is_overdue or not has_lost_search)
+        is_doubtful = (has_lost_search or has_shrunk) and not is_confirmed
         return _EMPTIED if is_doubtful or not (page.text or page.links) else None
 
     def _has_lost_search(self, address: Address, page: Page) -> bool:
@@ -93,7 +94,7 @@ class OutageCheck:
         return bool(own) and own.isdisjoint(form.id for form in detect_forms(page))
 
     async def _is_down(self, url: str, page: Page) -> bool | None:
-        """Whether the site fails at this other URL too. None if that shows nothing either way."""
+        """Fetch another URL of the site, and return whether it fails too. Return None if the reply proves nothing."""
         request = Request(url.partition("#")[0], NO_CALLBACK, meta={"verbatim_url": True, "html_only": True})
         try:
             response = await self._download(request)

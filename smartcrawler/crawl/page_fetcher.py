@@ -43,7 +43,7 @@ class Fetched(NamedTuple):
     reading: Reading | None
     """None unless a page went into the pipelines."""
     forms: Mapping[str, Form]
-    """Those that it showed or declared, by the ids under which they are stored."""
+    """The forms that the page showed or declared, by the ids under which they are stored."""
     is_emptied: bool = False
     """Whether the page counts as missing only because it has lost its content."""
 
@@ -60,10 +60,10 @@ class PageTask(Protocol):
     def fetched(self, fetched: Fetched) -> None: ...
 
     def put_back(self, candidate: Candidate) -> None:
-        """Offer it again."""
+        """Queue the candidate again."""
 
     def drop(self, candidate: Candidate) -> None:
-        """Give it up without a trace, so that a resumed crawl tries it again."""
+        """Give the candidate up without recording anything, so that a resumed crawl tries it again."""
 
 
 class PageFetcher:
@@ -87,14 +87,14 @@ class PageFetcher:
         return _PageFetch(self, candidate, Request(url, headers=headers, meta=meta))
 
     def grants_retry(self, candidate: Candidate) -> bool:
-        """Scrapy retries what fails on the way, but not what arrives broken. That gets one more request."""
+        """Grant a reply that arrived broken one more request. Scrapy retries only what fails on the way."""
         if candidate in self._retried or not self.context.crawler.settings.getbool("RETRY_ENABLED"):
             return False
         self._retried.add(candidate)
         return True
 
     async def read(self, candidate: Candidate, page: Page, body: bytes) -> Reading | Problem:
-        """The page as the pipelines should have it, or why it is not to be stored."""
+        """Return the page as the pipelines should have it, or the reason not to store it."""
         if candidate.kind == "entry" and is_parked(page):
             return Problem("parked", PARKED)
         rendering = await self._render(page, body) or Rendering(page)
@@ -125,7 +125,7 @@ class PageFetcher:
 
 
 def _may_be_endpoint(candidate: Candidate) -> bool:
-    """A seed is urgent."""
+    """Return True for links to endpoints and for seeds, which may be API URLs."""
     return candidate.kind in TO_ENDPOINTS or candidate.is_urgent
 
 
@@ -209,7 +209,7 @@ class _PageFetch(Work):
         return Sighting(key, proven, form.database_odds, form.target, form.in_frame, can_be_probed=True)
 
     def _description_in(self, reply: Reply) -> Description | None:
-        """An endpoint may answer a request that it does not understand with any status."""
+        """Describe the endpoint that sent the reply, if one did. It may answer an unknown request with any status."""
         candidate = self._candidate
         if candidate.kind == "sitemap" or reply.announces_challenge:
             return None
@@ -234,7 +234,7 @@ class _PageFetch(Work):
         return any(seed.address.key == self._candidate.address.key for seed in self._context.arguments.seeds)
 
     def _is_worth_telling(self) -> bool:
-        """A guessed URL may well fail, and the summary has a table of its own for seeds."""
+        """Whether a failure is listed as an obstacle. Guessed URLs may well fail, and seeds have their own table."""
         candidate, result = self._candidate, self._result
         if candidate.kind == "entry":
             return candidate.address.site not in self._context.own_seeds

@@ -15,12 +15,12 @@ from smartcrawler.store.state.pages import StoredPage
 from smartcrawler.store.state.recorder import Recorder
 
 # A page is dead once so many runs in a row have missed it. Guessed.
-_MISSES_ON_A_LIVE_SITE = 2  # while the rest of its site answers
-_MISSES = 3  # in any case
+_MAX_MISSES_ON_A_LIVE_SITE = 2  # while the rest of its site answers
+_MAX_MISSES = 3  # in any case
 
 
 class PageLedger:
-    """Records each revisit's outcome, and counts them."""
+    """Records the outcome of each revisit for the page and its forms, and counts the outcomes."""
 
     def __init__(self, recorder: Recorder, forms: Iterable[StoredForm], store_form: Callable[[Form], str]) -> None:
         """`forms` are the topic's stored forms. `store_form` stores one that has moved to another page."""
@@ -43,7 +43,7 @@ class PageLedger:
         return any(entry.form.searchable for entry in self._forms_on.get(page.key, ()))
 
     def note(self, fetched: Fetched, page: StoredPage | None) -> None:
-        """`page` is what was stored for the candidate, if anything was."""
+        """Record one fetch. `page` is what was stored for its candidate, if anything was."""
         candidate, result, reading, forms, is_emptied = fetched
         self._seen_forms |= forms
         site, has_moved = candidate.address.site, reading and reading.page.address.key != candidate.address.key
@@ -66,11 +66,11 @@ class PageLedger:
         self._include(page)
         if page.state == "dead":
             return
-        if may_die and misses >= (_MISSES_ON_A_LIVE_SITE if site in self._live_sites else _MISSES):
+        if may_die and misses >= (_MAX_MISSES_ON_A_LIVE_SITE if site in self._live_sites else _MAX_MISSES):
             self._mark_dead(page)
             return
         self.counts["missing"] += 1
-        if may_die and misses >= _MISSES_ON_A_LIVE_SITE:
+        if may_die and misses >= _MAX_MISSES_ON_A_LIVE_SITE:
             self._doubtful[site].append(page)
 
     def _note_check(self, page: StoredPage, reading: Reading | None) -> None:
@@ -93,7 +93,7 @@ class PageLedger:
         self._drop_forms(page, kept=None)
 
     def _drop_forms(self, page: StoredPage, kept: set[str] | None) -> None:
-        """Drop the forms that have left the page. One lives on if this run has seen it on another."""
+        """Drop the forms that have left the page. A form lives on if this run has seen it on another page."""
         for entry in self._forms_on.get(page.key, ()):
             is_declared = entry.form.pattern is not None or entry.form.is_endpoint
             if kept is None or not (entry.form.id in kept or is_declared):

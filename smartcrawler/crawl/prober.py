@@ -20,9 +20,9 @@ from smartcrawler.ranking.events import Candidate, ProbeResult
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.store.state.forms import fresh_replies, page_of, stored_forms
 
-# A page that has been let go is fetched again.
-_KEPT_PAGES = 300
-_KEPT_LENGTH = 300_000  # characters of markup
+# A page that is not kept is fetched again for its probe.
+_MAX_KEPT_PAGES = 300
+_MAX_KEPT_CHARACTERS = 300_000  # characters of markup
 _UTF_8 = {"content-type": "text/html; charset=utf-8"}
 
 
@@ -37,6 +37,8 @@ class _Subject:
 
 
 class Prober:
+    """Runs the probes that the frontier chooses, and reports each one's result as an event."""
+
     def __init__(self, context: CrawlContext, frontier: Frontier, apply: Callable[[ProbeResult], None]) -> None:
         self.context, self.frontier, self._apply = context, frontier, apply
         self._subjects: dict[str, _Subject] = {}
@@ -45,13 +47,13 @@ class Prober:
         """Keep a form that has just been seen, with its page and its fresh tokens, if it awaits a probe."""
         site = self.frontier.sites.get(locate(form.url).site)
         if site and site.exploration and key in site.exploration.probes and key not in self._subjects:
-            is_small = page and len(page.source) <= _KEPT_LENGTH
+            is_small = page and len(page.source) <= _MAX_KEPT_CHARACTERS
             self._subjects[key] = _Subject(form, page.source if page and is_small else None)
-            if len(self._subjects) > _KEPT_PAGES:
+            if len(self._subjects) > _MAX_KEPT_PAGES:
                 del self._subjects[next(key for key, each in self._subjects.items() if not each.requests)]
 
     def start(self, candidate: Candidate) -> Work | None:
-        """The next request of a taken probe. None if it ends without one."""
+        """Return the work for a taken probe's next request, or None if the probe ends without one."""
         subject = self._subjects.get(candidate.form) or self._stored(candidate)
         if subject is None or self.context.is_skipped(locate(subject.form.action).site):
             self.end(candidate, Trial())
@@ -83,7 +85,7 @@ class Prober:
         self.context.wake.set()
 
     def store_waiting(self) -> None:
-        """Spare a resumed crawl the pages of the probes that are still due. A POST's tokens would not keep."""
+        """Store the pages of the waiting GET probes for a resumed crawl. A POST form's tokens would expire."""
         for key, subject in self._subjects.items():
             site, url = self.frontier.sites[locate(subject.form.url).site], subject.form.url
             if subject.markup and subject.form.method == "GET" and self.frontier.explorer.best_probe(site):
@@ -91,7 +93,7 @@ class Prober:
                 self.context.recorder.probe_reply(page_of(key), Answered("", Submission("GET", url), reply))
 
     def _stored(self, candidate: Candidate) -> _Subject | None:
-        """A form that an earlier run or another worker has seen."""
+        """Load a form that an earlier run or another worker has seen, with its page if that was kept."""
         database, topic = self.context.database, self.context.topic.id
         for entry in stored_forms(database, topic, [candidate.address.site]):
             if entry.key == candidate.form and entry.is_live:

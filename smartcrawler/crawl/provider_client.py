@@ -23,19 +23,19 @@ from smartcrawler.providers.gate import Gate
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT = 15  # seconds for a call
-_DOWNLOAD_TIMEOUT = 120  # and for a provider's whole file
+_CALL_TIMEOUT_SECONDS = 15
+_FILE_TIMEOUT_SECONDS = 120  # for a provider that is searched in one downloaded file
 
 
 def _api_request(provider: Provider, query: Query, timeout: float) -> Request:
-    """An API call is no crawl: it skips robots.txt and follows no redirect, so a key cannot leak."""
+    """Build the request for an API call. It skips robots.txt, and follows no redirect so that no key can leak."""
     headers: dict[str, str | bytes] = dict(provider.headers)
     if (parts := urlsplit(provider.url)).username:
         headers["Authorization"] = basic_auth_header(unquote(parts.username or ""), unquote(parts.password or ""))
     switches = ("is_api_call", "dont_obey_robotstxt", "dont_redirect", "dont_retry", "dont_merge_cookies")
     meta: dict[str, Any] = {"download_timeout": timeout, **dict.fromkeys(switches, True)}
     if provider.is_download:
-        meta |= {"download_timeout": _DOWNLOAD_TIMEOUT, "keep_if": provider.is_whole}
+        meta |= {"download_timeout": _FILE_TIMEOUT_SECONDS, "keep_if": provider.is_whole}
         meta["dont_redirect"] = "Authorization" in headers
     return Request(locate(provider.url_for(query)).url, NO_CALLBACK, headers=headers, meta=meta)
 
@@ -43,7 +43,7 @@ def _api_request(provider: Provider, query: Query, timeout: float) -> Request:
 class ProviderClient:
     """Keeps each provider's pace and cap, and gives up a query or a provider that keeps failing."""
 
-    def __init__(self, config: Config, timeout: float = _TIMEOUT, *, may_drop: bool = True) -> None:
+    def __init__(self, config: Config, timeout: float = _CALL_TIMEOUT_SECONDS, *, may_drop: bool = True) -> None:
         self._timeout = timeout
         self.gates = {
             each.name: Gate(each, config.provider_calls, may_drop=may_drop) for each in config.build_providers()
@@ -63,7 +63,7 @@ class ProviderClient:
         return _api_request(gate.provider, query, self._timeout)
 
     async def ask(self, crawler: Crawler, query: Query) -> Answer | None:
-        """Make the call at once. None if it brings no answer; the gate then knows the problem."""
+        """Make a call at once. Return None if it brings no answer; the provider's gate then has the problem."""
         try:
             return await self.answer(query, await crawler.engine.download_async(self.request(query)))
         except Exception as error:
@@ -73,7 +73,7 @@ class ProviderClient:
             return None
 
     async def answer(self, query: Query, response: Response) -> Answer | None:
-        """None if the reply is no answer; the gate then knows the problem."""
+        """Read a provider's reply. Return None if it is no answer; the provider's gate then has the problem."""
         gate = self.gates[query.provider]
         read, reply = gate.provider.read, (query, response.status, response.body)
         try:
@@ -85,7 +85,7 @@ class ProviderClient:
         return answer
 
     def failed(self, query: Query, error: BaseException) -> None:
-        """Take in that a call raised an exception."""
+        """Record that a call raised an exception."""
         if isinstance(error, NotNow):
             self.gates[query.provider].cancel()
             return
@@ -93,7 +93,7 @@ class ProviderClient:
         self._note_failure(query, (ProviderError if may_be_the_query else NoReplyError)(explain(error)))
 
     def fruitless(self) -> Iterator[str]:
-        """A sentence for each provider that was asked and named no page."""
+        """Yield a sentence for each provider that was asked and named no page."""
         for name, gate in self.gates.items():
             if gate.problem and not gate.hits:
                 yield f"The provider {name} failed: {gate.problem}."

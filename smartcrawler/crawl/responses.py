@@ -29,14 +29,14 @@ def was_redirected(response: Response) -> bool:
 
 
 def reply_of(response: Response, address: Address | None) -> Reply:
-    """An HTML body is read as the page at `address`. Without one it is left unread."""
+    """Convert a response. An HTML body is parsed as the page at `address`, if that is given."""
     page = page_in(response, address) if address else None
     headers = page.headers if page else _headers_of(response)
     return Reply(response.url, response.status, response.body, page, announces_challenge(response.headers), headers)
 
 
 def page_in(response: Response, address: Address) -> Page | None:
-    """None unless the response is HTML."""
+    """Parse a response as a page, or return None if it is not HTML."""
     if "download_stopped" in response.flags or not is_html(response.body, header(response, "content-type")):
         return None
     return Page(address, response.body, _headers_of(response))
@@ -68,6 +68,6 @@ def as_request(asked: SourceRequest) -> Request:
 
 
 def as_reply(asked: SourceRequest, response: Response) -> Reply:
-    """A page keeps the address that was asked for, with its fragment, unless it is a list that was redirected."""
+    """Convert a source's response. Its page keeps the asked address with its fragment, unless a list was redirected."""
     has_moved = (was_redirected(response) or "cached" in response.flags) and not asked.is_record_page
     return reply_of(response, locate_with_route(response.url if has_moved else asked.submission.url))

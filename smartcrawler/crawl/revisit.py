@@ -21,8 +21,8 @@ from smartcrawler.store.state.forms import stored_forms
 from smartcrawler.store.state.pages import StoredPage, linked_keys, pages_of_chain, stored_pages
 
 # A dead page may come back, so it is asked for until both of these have passed. Guessed.
-_LAST_MISS = 6  # runs that have missed it
-_RETURN_SECONDS = 30 * 86_400  # since it was last read
+_MIN_MISSES_TO_FORGET = 6  # runs that have missed it
+_MIN_SECONDS_TO_FORGET = 30 * 86_400  # since it was last read
 
 _FOLLOWED_KINDS = ("body", "menu", "frame", "refresh")
 
@@ -104,7 +104,7 @@ class Revisit(Task):
         self._order.add(candidate, self._gains[candidate])
 
     def drop(self, candidate: Candidate) -> None:
-        """The order has forgotten it already."""
+        """Do nothing: the candidate left the queue when it was taken."""
 
     # The order.
 
@@ -131,7 +131,7 @@ class Revisit(Task):
             self._order.drop(site)
 
     def _follow_new_links(self, source: Candidate, result: FetchResult, old_links: set[str]) -> None:
-        """A link on a page that is new itself is expected to gain half of what that page did."""
+        """Queue the links that a page has gained. A new page's links are expected to gain half of what it did."""
         site = source.address.site
         weight = importance(result.score, has_form=False) if old_links else self._gains[source] / 2
         for link in result.links if source.depth < self._context.max_depth else ():
@@ -147,5 +147,5 @@ class Revisit(Task):
 
 
 def _is_worth_a_visit(page: StoredPage) -> bool:
-    may_return = page.misses < _LAST_MISS or time.time() - page.fetched_at < _RETURN_SECONDS
+    may_return = page.misses < _MIN_MISSES_TO_FORGET or time.time() - page.fetched_at < _MIN_SECONDS_TO_FORGET
     return page.state == "live" or (page.state == "dead" and may_return)

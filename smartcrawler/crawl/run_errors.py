@@ -9,23 +9,25 @@ from smartcrawler.middlewares.refusals import describe_fault
 
 logger = logging.getLogger(__name__)
 
-_UNREACHED_TOLD = 8
+_MAX_UNREACHED_NAMED = 8
 
 
 class RunErrors:
+    """Collects a run's errors for its summary, and holds the failure that ends it."""
+
     def __init__(self, count: Callable[[str], None]) -> None:
         """`count` adds one to the stat with the given key."""
         self.obstacles = Obstacles()
         self.faults = Obstacles()
         """The crawler's own exceptions, which are never held against a site."""
         self.cuts = Obstacles()
-        """The limits that pages with records have met."""
+        """The size limits that may have cost a page some of its records or values."""
         self.unasked: dict[str, str] = {}
         """A sentence for each source that could not be asked, by the id of its form."""
         self.unread_seeds: dict[str, str] = {}
-        """Why each of these URLs gave nothing."""
+        """The reason why a seed gave nothing, by its URL."""
         self.failure: SmartCrawlerError | None = None
-        """Setting it ends the crawl."""
+        """The error that ends the crawl. The loop stops once it is set."""
         self._count = count
         self._has_contact = False
         self._unreached: dict[str, str] = {}
@@ -38,7 +40,7 @@ class RunErrors:
         return self.failure.reason if isinstance(self.failure, Stop) else "store_failed"
 
     def lines(self) -> list[str]:
-        """What the user is told even of a run that has found something."""
+        """Return the sentences that the user is told even if the run has found something."""
         return [*self.unasked.values(), *self.cuts.lines(), *self.faults.lines()]
 
     def note_fault(self, error: BaseException, where: str) -> None:
@@ -46,7 +48,7 @@ class RunErrors:
         self.faults.note(describe_fault(error), where)
 
     def note_limit(self, limit: str, url: str, *, costs_values: bool = False) -> None:
-        """One that may cost a record some of its values is told in the summary too."""
+        """Count and log a limit that was reached. If it may cost a record values, the summary tells it too."""
         name = limit.replace("_", " ")
         self._count(f"limits/{limit}")
         logger.log(logging.WARNING if costs_values else logging.INFO, "Limit reached (%s): %s", name, url)
@@ -54,7 +56,7 @@ class RunErrors:
             self.cuts.note(f"A page passed the limit on {name}, so records or values may be missing", url)
 
     def note_contact(self) -> None:
-        """A site or a provider has answered."""
+        """Record that a site or a provider has answered."""
         self._has_contact = True
 
     def note_unreached(self, name: str, problem: str) -> None:
@@ -77,6 +79,6 @@ class RunErrors:
         if faults := self.faults.lines():
             raise Stop("crashed", f"nothing was read. {faults[0]}")
         if self._unreached:
-            tried = "; ".join(f"{name}: {why}" for name, why in list(self._unreached.items())[:_UNREACHED_TOLD])
+            tried = "; ".join(f"{name}: {why}" for name, why in list(self._unreached.items())[:_MAX_UNREACHED_NAMED])
             advice = "Try again later, check the network and the proxy with the doctor command, or give other seeds."
             raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")

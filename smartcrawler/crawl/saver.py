@@ -10,8 +10,8 @@ from smartcrawler.errors import StoreError
 from smartcrawler.middlewares.warc import WarcMiddleware
 from smartcrawler.store.views.top_ten import save_top_ten
 
-BATCH = 12
-"""Replies that are saved together. With those in flight, they are what a crash repeats."""
+REPLIES_PER_SAVE = 12
+"""How many replies are committed together. A crash repeats these and the requests in flight."""
 
 
 class Saver:
@@ -25,11 +25,11 @@ class Saver:
         self._saving = asyncio.create_task(self._keep_saving())
 
     def note_reply(self) -> None:
-        if self._context.recorder.unsaved >= BATCH:
+        if self._context.recorder.unsaved >= REPLIES_PER_SAVE:
             self._save_now.set()
 
     async def stop(self) -> None:
-        """Save all that the tasks have found, and then what follows from it."""
+        """Save all that the tasks have found, and then the aggregates, such as the top ten."""
         if self.is_stopped:
             return
         self.is_stopped = True
@@ -49,7 +49,7 @@ class Saver:
         context.wake.set()
 
     async def use_database(self, action: Callable[[], Awaitable[None]]) -> None:
-        """Do it unless the database has failed already. Its failure becomes the crawl's."""
+        """Run the action unless the database has failed already. A failure of the action ends the crawl."""
         errors = self._context.errors
         if isinstance(errors.failure, StoreError):
             return

@@ -9,7 +9,10 @@ POLL_SECONDS = 0.05
 
 
 class Slots:
-    """A slot is a domain, as in Scrapy's downloader. Its work counts until its rows have left the pipelines."""
+    """Counts the work in flight for each slot, which is a domain as in Scrapy's downloader.
+
+    A piece of work holds its slot until its rows have left the pipelines.
+    """
 
     def __init__(self, pacing: PacingMiddleware) -> None:
         self._pacing = pacing
@@ -33,7 +36,7 @@ class Slots:
         return self._busy.get(slot, 0) < pacing.concurrency(slot) and pacing.wait(slot) <= (within or POLL_SECONDS)
 
     def pause(self, site: str) -> float:
-        """The seconds until the site's domain may be asked again."""
+        """Return the seconds until the site's domain may be asked again."""
         return self._pacing.wait(self.of(site))
 
     def hold_back(self, site: str, seconds: float) -> None:

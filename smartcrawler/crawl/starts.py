@@ -12,7 +12,7 @@ from smartcrawler.store.state.sites import Start, accepted_sites, deep_sites
 
 
 async def seed_sites(context: CrawlContext, journalled: JournalledFrontier) -> None:
-    """The seeds' sites, relevant or not. A seed that is a template for surfacing needs no visit."""
+    """Start from the seeds' sites, relevant or not. A seed that is a template for surfacing needs no visit."""
     journalled.frontier.admits = lambda site: site.thorough
     for seed in context.arguments.seeds:
         if not (seed.template and context.run.role == "surface"):
@@ -21,7 +21,7 @@ async def seed_sites(context: CrawlContext, journalled: JournalledFrontier) -> N
 
 
 async def located_sites(context: CrawlContext, journalled: JournalledFrontier) -> None:
-    """The sites in another crawl's journal. On a shared database, also those that it goes on to find."""
+    """Start from the sites in another crawl's journal, and on a shared database from those that it finds later."""
     frontier = journalled.frontier
     if context.run.journal == context.run.chain:
         advice = "give seeds, or run site_locator first"
@@ -35,7 +35,7 @@ async def located_sites(context: CrawlContext, journalled: JournalledFrontier) -
 
 
 async def any_site(context: CrawlContext, journalled: JournalledFrontier) -> None:
-    """Whatever the providers name, beginning with the seeds, the accepted sites and earlier crawls' deep sites."""
+    """Start from the seeds, the accepted sites and earlier crawls' deep sites, and admit any that a provider names."""
     frontier = journalled.frontier
     for seed in context.arguments.seeds:
         frontier.add_start(seed.address)

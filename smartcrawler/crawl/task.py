@@ -21,26 +21,26 @@ class Work(ABC):
 
     @abstractmethod
     def parse(self, response: Response) -> AsyncIterator[Row]:
-        """Read the reply, and give the rows for the pipelines."""
+        """Read the reply, and yield the rows for the pipelines."""
 
     @abstractmethod
     def finish(self) -> None:
-        """The reply has been parsed, and all its rows have left the pipelines."""
+        """End the work after its reply has been parsed and all its rows have left the pipelines."""
 
     @abstractmethod
     def fail(self, error: BaseException) -> None:
-        """The request brought no reply."""
+        """End the work because its request brought no reply."""
 
     @abstractmethod
     def put_back(self) -> None:
-        """The request could not be made yet, and is to be offered again."""
+        """Queue the work again, because its request could not be made yet."""
 
     @abstractmethod
     def abandon(self, error: BaseException) -> None:
-        """The crawler's own exception has spoilt it. That is not held against the site."""
+        """Give the work up after an exception of the crawler's own, which is not held against the site."""
 
     def row_dropped(self, row: Any) -> None:
-        """A pipeline has dropped one of its rows."""
+        """Note that a pipeline has dropped one of the work's rows."""
 
     def is_spoilt_by(self, row: Any) -> bool:
         """Whether a pipeline's exception on this row means that the work is abandoned."""
@@ -48,10 +48,12 @@ class Work(ABC):
 
 
 class Choice(NamedTuple):
+    """A task's offer of work, which stays in the task's queue until the loop starts it."""
+
     priority: float
-    """Compared with those of the spider's other tasks. The frontier's are above 0."""
+    """The loop starts the highest of all tasks' priorities. The frontier's are above 0."""
     start: Callable[[], Work | None]
-    """Takes it from its queue. Gives None if no request comes of it after all."""
+    """Takes the work from its queue and returns it, or None if it needs no request after all."""
 
 
 class SourceOutcome(NamedTuple):
@@ -64,7 +66,7 @@ class SourceOutcome(NamedTuple):
     """How many records are new, changed, withdrawn and so on."""
     stored_before: int
     lost_fields: list[str]
-    """Those that its stored records had, and that it no longer sends."""
+    """The fields that the stored records had, and that the source no longer sends."""
 
 
 class Task(ABC):
@@ -75,7 +77,7 @@ class Task(ABC):
 
     @abstractmethod
     def best(self, within: float | None = None) -> Choice | None:
-        """Its best work that can leave now, or within so many seconds."""
+        """Return the task's best work that can leave now, or within so many seconds."""
 
     def reconsider(self) -> None:
         """Look for work once more, since the crawl ends if no task has any."""
@@ -87,14 +89,14 @@ class Task(ABC):
         """Store what depends on all that has been stored. It runs in a thread, after the last save."""
 
     def close(self, reason: str) -> None:
-        """The crawl has ended for this reason. What is recorded now is still saved."""
+        """Note why the crawl has ended. What the task records now is still saved."""
 
     def tally(self) -> dict[str, int]:
-        """The counts that show its progress."""
+        """Return the counts that show the task's progress."""
         return {}
 
     def sources(self) -> list[SourceOutcome]:
-        """How each database that it harvests stands."""
+        """Return the outcome so far for each database that the task harvests."""
         return []
 
     def has_found(self) -> bool:
@@ -102,9 +104,9 @@ class Task(ABC):
         return False
 
     def why_unread(self) -> str | None:
-        """Why it could read none of what the run is for, if that is so. The run has then failed."""
+        """Return why the task could read none of what the run is for, or None. A reason makes the run fail."""
         return None
 
     def why_nothing(self) -> list[str]:
-        """Its part in the account of a run that has found nothing, in sentences."""
+        """Return the task's sentences for the summary of a run that has found nothing."""
         return []

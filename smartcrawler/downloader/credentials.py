@@ -22,7 +22,10 @@ _AFTER_VALUE = rb"""(?=$|[&"'<>/?#;]|%2[6Ff]|\\["/u])"""
 
 
 class Signer:
-    """For one site. A secret that the site echoes is masked, and unmasked again in requests to that site."""
+    """Adds one site's credential to its requests, and masks the secrets that the site echoes.
+
+    A masked secret is restored in later requests to that site.
+    """
 
     def __init__(self, credential: Credential) -> None:
         self._credential = credential
@@ -30,7 +33,7 @@ class Signer:
         self._note_secrets()
 
     def signed(self, request: Request) -> Request:
-        """A site that has been asked by HTTPS gets no credential in the clear, wherever it redirects."""
+        """Return the request with the credential. Once a site has been asked by HTTPS, plain HTTP gets none."""
         credential = self._credential
         credential.needs_https |= request.url.startswith("https:")
         if credential.needs_https and not request.url.startswith("https:"):
@@ -50,7 +53,7 @@ class Signer:
         return request.replace(url=url, headers=headers, body=body, meta=request.meta | {"verbatim_url": True})
 
     def cleaned(self, response: Response, request: Request) -> Response:
-        """The reply as if it had come for the unsigned request."""
+        """Return the reply without any secret, as if it had come for the unsigned request."""
         headers, body = response.headers.copy(), response.body
         headers.setlist("Set-Cookie", [line for line in headers.getlist("Set-Cookie") if not self._renews(line)])
         if (headers.get("Content-Encoding") or b"").lower() in (b"gzip", b"x-gzip"):
@@ -64,7 +67,7 @@ class Signer:
         return response.replace(url=request.url, headers=headers, body=body)
 
     def _renews(self, set_cookie: bytes) -> bool:
-        """Take a new value for one of the user's cookies, which is as secret as the old one."""
+        """Adopt a new value for one of the user's cookies, and return whether the header had one. It is secret too."""
         name, _, value = set_cookie.decode("latin-1").partition(";")[0].strip().partition("=")
         if name not in self._credential.cookies:
             return False
@@ -73,7 +76,7 @@ class Signer:
         return True
 
     def _note_secrets(self) -> None:
-        """A renewed cookie's old value stays hidden."""
+        """Add a mask for each current secret. The mask for a renewed cookie's old value stays."""
         for secret, name in self._credential.secrets.items():
             self._masks[re.compile(_any_spelling(secret))] = _mask_for(name)
         for secret, name in self._credential.plain_secrets.items():
@@ -101,7 +104,7 @@ def _mask_for(name: str) -> bytes:
 
 
 def _any_spelling(secret: str) -> bytes:
-    """A site may escape any of its signs, for a URL, a URL in a URL, markup or JSON."""
+    """Return a pattern for a secret with any of its signs escaped for a URL, a nested URL, markup or JSON."""
     return b"".join(map(_spellings_of, secret))
 
 

@@ -39,6 +39,8 @@ class StaleConnectionError(DownloadFailedError):
 
 
 class _Parser(http11._LenientHTTPClientParser):
+    """A response parser that accepts long and misnamed headers, and sees every way of announcing a close."""
+
     MAX_LENGTH = limits.HEADER_BYTES
 
     def headerReceived(self, name: bytes, value: bytes) -> None:
@@ -54,6 +56,8 @@ class _Parser(http11._LenientHTTPClientParser):
 
 
 class _Protocol(http11._LenientHTTP11ClientProtocol):
+    """A connection that uses _Parser, and raises StaleConnectionError if it is reused and gives no reply."""
+
     _is_used = False
 
     def request(self, request: Any) -> Any:
@@ -81,9 +85,9 @@ class HandshakeError(exceptions.DownloadFailedError):
 
 
 class HttpHandler(HTTP11DownloadHandler):
-    """Raises only NETWORK_ERRORS, so that any other exception of a request is known to be the crawler's own.
+    """A download handler that raises only NETWORK_ERRORS, so any other exception is known to be the crawler's own.
 
-    A request whose meta says 'new_connection' takes none from the pool.
+    A request whose meta has 'new_connection' takes no connection from the pool.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -115,6 +119,7 @@ class HttpHandler(HTTP11DownloadHandler):
 
 
 def _typed(error: Exception, chain: Chain | None) -> Exception:
+    """Return the member of NETWORK_ERRORS that stands for an exception of Twisted's or OpenSSL's."""
     causes = [reason.value for reason in getattr(error.__cause__ or error, "reasons", ())] or [error]
     for cause in causes:
         if isinstance(cause, (VerificationError, UnreadableNamesError)):

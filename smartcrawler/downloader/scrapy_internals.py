@@ -16,7 +16,7 @@ async def send_to_pipelines(crawler: Crawler, item: Any) -> None:
 
 
 def delay_ends_at(crawler: Crawler, slot: str) -> float:
-    """When DOWNLOAD_DELAY or AutoThrottle lets the slot's next request leave, on the monotonic clock."""
+    """Return the monotonic time at which DOWNLOAD_DELAY or AutoThrottle lets the slot's next request leave."""
     downloads = crawler.engine.downloader.slots.get(slot)
     return downloads.lastseen + downloads.delay if downloads else 0.0
 

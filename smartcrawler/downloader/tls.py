@@ -44,7 +44,7 @@ class Chain:
         return None
 
     def extend(self, published: bytes) -> bool:
-        """Add a published certificate, and tell whether the chain now leads to a root. Only then is it trusted."""
+        """Add a published certificate, and return whether the chain now leads to a root. Only then is it trusted."""
         self._others += _certificates_in(published)
         try:
             self._trusted += self._verified()[1:-1]
@@ -86,7 +86,7 @@ class TlsPolicy:
         self._handshakes[endpoint] = connection
 
     def finish(self, endpoint: tuple[str, int]) -> Chain | None:
-        """Forget the last handshake with this server, and give the certificates that it sent."""
+        """Forget the last handshake with this server, and return the certificates that the server sent."""
         connection = self._handshakes.pop(endpoint, None)
         sent = connection and connection.get_peer_cert_chain()
         return Chain(connection, sent, self._intermediates) if connection and sent else None
@@ -114,7 +114,7 @@ def _issuer_url(certificate: crypto.X509) -> str | None:
 
 
 def _certificates_in(published: bytes) -> list[crypto.X509]:
-    """Authorities publish DER or PKCS #7, as the RFC asks, or PEM."""
+    """Parse published certificates. Authorities use DER or PKCS #7, as the RFC asks, or PEM."""
     readers = (
         lambda content: [x509.load_der_x509_certificate(content)],
         pkcs7.load_der_pkcs7_certificates,

@@ -30,25 +30,27 @@ from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import keys_in
 
-_LONGEST_KEYWORD = 200
-_NOT_OF_THE_CRAWL = ("keyword", "max_requests", "kinds", "resume", "probe", "like", "also", "exclude", "about")
-_DESCRIPTION = ("also", "exclude", "about")
-_LONGEST_ABOUT = 2000
-_MOST_TERMS = 50
-_SWITCH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
+_MAX_KEYWORD_CHARACTERS = 200
+_NOT_IN_SIGNATURE = ("keyword", "max_requests", "kinds", "resume", "probe", "like", "also", "exclude", "about")
+_DESCRIPTION_FIELDS = ("also", "exclude", "about")
+_MAX_ABOUT_CHARACTERS = 2000
+_MAX_TERMS = 50
+_SWITCH_SYNONYMS = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
 
 Budget = Annotated[PositiveInt, Field(lt=2**63)]  # as much as a database's column holds
 Lowered = BeforeValidator(lambda value: str(value).strip().lower())
 AutoOrSwitch = Annotated[
-    Literal["auto", "true", "false"], BeforeValidator(lambda word: _SWITCH.get(word, word)), Lowered
+    Literal["auto", "true", "false"], BeforeValidator(lambda word: _SWITCH_SYNONYMS.get(word, word)), Lowered
 ]
 
 
 class Arguments(BaseModel, frozen=True):
+    """The validated arguments that every spider takes."""
+
     keyword: str
     also: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    about: Annotated[str, AfterValidator(clean), Field(max_length=_LONGEST_ABOUT)] = ""
+    about: Annotated[str, AfterValidator(clean), Field(max_length=_MAX_ABOUT_CHARACTERS)] = ""
     max_requests: Budget = 2000
     render: Annotated[Literal["auto", "never", "always"], Lowered] = "auto"
     kinds: Annotated[frozenset[Kind], Listed] = frozenset()
@@ -84,25 +86,30 @@ class Arguments(BaseModel, frozen=True):
     @property
     def description(self) -> dict[str, Any]:
         """The parts of the topic's description that are given. An empty one clears what is stored."""
-        return self.model_dump(include=self.model_fields_set & set(_DESCRIPTION))
+        return self.model_dump(include=self.model_fields_set & set(_DESCRIPTION_FIELDS))
 
     @property
     def signature(self) -> dict[str, Any]:
-        """What makes two runs the same crawl. Its budget and its feed may differ."""
-        given = self.model_dump(exclude={*_NOT_OF_THE_CRAWL, "seeds", "file_types"})
+        """The arguments that make two runs the same crawl. Their budgets and feeds may differ.
+
+        Runs store it, so a new argument needs a migration that adds its default to the stored signatures.
+        """
+        given = self.model_dump(exclude={*_NOT_IN_SIGNATURE, "seeds", "file_types"})
         lists = {name: list(value) for name, value in given.items() if isinstance(value, tuple)}
         return (
             given | lists | {"seeds": sorted(s.address.key for s in self.seeds), "file_types": sorted(self.file_types)}
         )
 
     def to_repeat(self) -> dict[str, Any]:
-        """Those that were given, as JSON that names no file. What is stored with the topic is left out."""
-        given = self.model_dump(mode="json", include=self.model_fields_set - {"seeds", "like", "kinds", *_DESCRIPTION})
+        """Return the given arguments as JSON that names no file, without those that are stored with the topic."""
+        given = self.model_dump(
+            mode="json", include=self.model_fields_set - {"seeds", "like", "kinds", *_DESCRIPTION_FIELDS}
+        )
         given["seeds"] = [seed.as_given for seed in self.seeds]
         return {name: value for name, value in given.items() if value != []}
 
     def keys_in_seeds(self) -> dict[str, dict[str, str]]:
-        """For each site, the API keys that its seeds hold. A 'key' that differs from seed to seed names a record."""
+        """Return the API keys in the seeds, by site. A 'key' that differs from seed to seed names a record instead."""
         given: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for seed in chain.from_iterable(self._addresses.values()):
             for name, value in keys_in(seed.address.url).items():
@@ -116,7 +123,7 @@ class Arguments(BaseModel, frozen=True):
         return dict(found)
 
     def without_parameters(self, by_site: Mapping[str, Collection[str]]) -> Self:
-        """The same, with seeds that lack these parameters. A credential is added as a request leaves."""
+        """Return a copy whose seeds lack these parameters. A credential is added only as a request leaves."""
         bare = {
             name: tuple(seed.without(by_site.get(seed.address.site, ())) for seed in seeds)
             for name, seeds in self._addresses.items()
@@ -130,7 +137,7 @@ class Arguments(BaseModel, frozen=True):
         return {"seeds": self.seeds}
 
     def depth_within(self, depth_limit: int) -> int:
-        """Scrapy's DEPTH_LIMIT, unless it is 0, stands in for max_depth. If both are given, the lower holds."""
+        """Return the depth limit. Scrapy's DEPTH_LIMIT, unless 0, stands in for max_depth; of both, the lower holds."""
         if not depth_limit:
             return self.max_depth
         return min(self.max_depth, depth_limit) if "max_depth" in self.model_fields_set else depth_limit
@@ -141,8 +148,8 @@ class Arguments(BaseModel, frozen=True):
         keyword = clean(keyword)
         if not _has_word(keyword):
             raise ValueError("must hold a word, such as bird")
-        if len(keyword) > _LONGEST_KEYWORD:
-            raise ValueError(f"must not be longer than {_LONGEST_KEYWORD} characters")
+        if len(keyword) > _MAX_KEYWORD_CHARACTERS:
+            raise ValueError(f"must not be longer than {_MAX_KEYWORD_CHARACTERS} characters")
         return keyword
 
     @field_validator("also", "exclude", mode="before")
@@ -150,9 +157,9 @@ class Arguments(BaseModel, frozen=True):
     def _read_terms(cls, given: Any) -> list[str]:
         parts = given if isinstance(given, (list, tuple)) else re.split("[,;，、\n]", str(given))
         terms = list(dict.fromkeys(filter(None, (clean(str(part)).strip('"“”') for part in parts))))
-        if len(terms) > _MOST_TERMS:
-            raise ValueError(f"must not have more than {_MOST_TERMS} terms")
-        if odd := [term for term in terms if not _has_word(term) or len(term) > _LONGEST_KEYWORD]:
+        if len(terms) > _MAX_TERMS:
+            raise ValueError(f"must not have more than {_MAX_TERMS} terms")
+        if odd := [term for term in terms if not _has_word(term) or len(term) > _MAX_KEYWORD_CHARACTERS]:
             raise ValueError(f"must be words or short phrases between commas, which {odd[0][:40]!r} is not")
         return terms
 
@@ -230,7 +237,7 @@ class SurfaceArguments(Arguments, frozen=True):
         return self
 
     def template_forms(self) -> list[Form]:
-        """The searches that seeds with '{query}' in them describe."""
+        """Return the forms that the seeds with '{query}' in them describe."""
         forms = []
         for seed in self.seeds:
             if seed.template:
@@ -249,7 +256,7 @@ def _has_word(text: str) -> bool:
 
 
 def _hints_on(keyword: str, caller: Caller) -> Iterator[Note]:
-    """A keyword is no query, so a search engine's operators are plain words in it."""
+    """Yield a warning if the keyword has a search engine's operators, which are taken as plain words."""
     excluded = re.findall(r'\s-(?:"([^"]+)"|([^\W\d]\S*))', keyword)
     first, *others = (term.strip('" ') for term in re.sub(r'\s-(?:"[^"]+"|[^\W\d]\S*)', "", keyword).split(" OR "))
     if others or excluded:

@@ -17,16 +17,16 @@ from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.topic.meaning import TopicEmbedding
 
-_LOOKAHEAD = 500  # busy sites that are passed over in search of an open one
+_MAX_BUSY_SITES_PASSED = 500  # in search of an open one; past that, nothing is offered for now
 
 _MAX_HELD_LINKS = 200  # to other sites, kept until their own site proves relevant
 _ANSWERED = (None, "missing", "refused")
 _SET_BY_THE_RUN = ("settings", "admits", "skips", "follows_links")
 
 # Re-ranking costs as much as there is waiting, so it comes less often as the frontier grows. All set by hand.
-_FEWEST_EVENTS_BETWEEN_RERANKS = 8
-_RERANKED_PER_EVENT = 150  # the waiting links whose re-ranking one event pays for
-_LINKS_PER_SITE = 5  # what re-ranking a site costs, in links
+_MIN_EVENTS_BETWEEN_RERANKS = 8
+_LINKS_RERANKED_PER_EVENT = 150  # the waiting links whose re-ranking one event pays for
+_SITE_COST_IN_LINKS = 5  # what re-ranking a site costs, in links
 _EVENTS_TO_SETTLE = 3000  # after each so many the models change less, and the interval grows
 
 
@@ -47,10 +47,10 @@ class SiteQueue:
         self._tickets.pop(site, None)
 
     def first(self, is_open: Callable[[Site], bool]) -> Site | None:
-        """The best site of those that are open to a request now."""
+        """Return the best site that is open to a request now."""
         passed: list[tuple[float, int, Site]] = []
         found = None
-        while self._heap and found is None and len(passed) < _LOOKAHEAD:
+        while self._heap and found is None and len(passed) < _MAX_BUSY_SITES_PASSED:
             _, ticket, site = self._heap[0]
             if self._tickets.get(site) != ticket:
                 heapq.heappop(self._heap)
@@ -68,7 +68,7 @@ class Frontier:
 
     def __init__(self, keyword: Keyword, bounds: Bounds, options: LocatorOptions, judge: Judge) -> None:
         self.settings = (keyword, bounds, options, judge)
-        """What it was built with. None of these changes, so a snapshot leaves them out."""
+        """The constructor's arguments. None of them changes, so a snapshot leaves them out."""
         self.locator = Locator(keyword, options, judge)
         links = LinkRanker(keyword, learns="link_learning" not in options.without)
         self.explorer = Explorer(links, bounds, balanced="link_tree" not in options.without)
@@ -115,11 +115,11 @@ class Frontier:
         return max(filter(None, options), key=lambda option: option[0], default=None)
 
     def best_query(self, can_ask: Callable[[str], bool]) -> tuple[float, Query] | None:
-        """The best query to the providers that can be asked now, with its priority."""
+        """Return the best query to a provider that can be asked now, with its priority."""
         return max(self.locator.queries(can_ask), key=lambda option: option[0], default=None)
 
     def best_candidate(self, is_open: Callable[[Site], bool]) -> tuple[float, Candidate] | None:
-        """The best candidate of the sites that can take a request now, with its priority."""
+        """Return the best candidate of the sites that can take a request now, with its priority."""
         while site := self._queue.first(is_open):
             if option := self.best_in(site):
                 return option
@@ -127,7 +127,7 @@ class Frontier:
         return None
 
     def best_in(self, site: Site) -> tuple[float, Candidate] | None:
-        """The site's best candidate, with its priority."""
+        """Return the site's best candidate, with its priority."""
         if not self.admits(site) or site.is_given_up or self.skips(site.name):
             return None
         options = [(self.locator.entry_priority(site, candidate), candidate) for candidate in site.entries.values()]
@@ -201,12 +201,12 @@ class Frontier:
                     self.changed.add(site)
             if best := self.best_in(site):
                 self._queue.place(site, best[0])
-            waiting += _LINKS_PER_SITE + (len(site.exploration.tree) if site.exploration else 0)
+            waiting += _SITE_COST_IN_LINKS + (len(site.exploration.tree) if site.exploration else 0)
         slowing = 1 + self._events // _EVENTS_TO_SETTLE
-        self._events_to_rerank = _FEWEST_EVENTS_BETWEEN_RERANKS + waiting * slowing // _RERANKED_PER_EVENT
+        self._events_to_rerank = _MIN_EVENTS_BETWEEN_RERANKS + waiting * slowing // _LINKS_RERANKED_PER_EVENT
 
     def state(self) -> dict[str, Any]:
-        """All that its events have changed, for a snapshot."""
+        """Return all that events have changed, for a snapshot."""
         return {name: value for name, value in vars(self).items() if name not in _SET_BY_THE_RUN}
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -220,7 +220,7 @@ class Frontier:
             planner.ask_unanswered_again()
 
     def export(self) -> dict[str, Any]:
-        """What has been learned, as plain data."""
+        """Return the learned models as plain data."""
         return {
             "vocabulary": self.locator.vocabulary.export(),
             "sites": self.locator.ranker.export(),
@@ -270,7 +270,7 @@ class Frontier:
         self.locator.touched.add(site)
 
     def _follow_redirect(self, site: Site, candidate: Candidate, final: Address) -> Site:
-        """The page belongs to the site that served it, which takes the place of one that has moved."""
+        """Return the site that served a redirected page. It takes the place of a site that has moved."""
         site.note(
             FetchResult(
                 candidate.address.url, final.url, candidate.kind, failure="skipped", detail=f"moved to {final.site}"
