@@ -42,7 +42,7 @@ def visit(url, words=(), score=0.0, links=(), roles=(), kind="entry"):
 def waiting(frontier, site):
     """The site's paths in the order in which they would be fetched."""
     paths = []
-    while best := frontier.best(lambda candidate: candidate.name == site):
+    while best := frontier.best_candidate(lambda candidate: candidate.name == site):
         frontier.take(best[1])
         paths.append(best[1].address.path)
     return paths
@@ -103,7 +103,7 @@ def test_only_relevant_sites_vouch_for_others_and_deep_ones_are_searched_backwar
     frontier.apply(visit("http://off.test/", OTHER_WORDS[:30], 0.0, [("http://stranger.test/", "cars")]))
 
     assert sorted(frontier.sites) == ["deep.test", "friend.test", "off.test"]
-    assert frontier.best(lambda site: False, lambda name: True)[1] == Query("engine", "backlink", "deep.test")
+    assert frontier.best_query(lambda name: True)[1] == Query("engine", "backlink", "deep.test")
 
 
 @pytest.mark.parametrize(("host", "asked"), [("www.zoo.org", "zoo.org"), ("www.cats.zoo.org", "www.cats.zoo.org")])
@@ -113,7 +113,7 @@ def test_a_subdomain_is_searched_backwards_as_it_is_linked(host, asked):
 
     frontier.apply(visit(f"http://{host}/", TOPIC_WORDS, 0.9, roles=["database"]))
 
-    assert frontier.best(lambda site: False, lambda name: True)[1].text == asked
+    assert frontier.best_query(lambda name: True)[1].text == asked
 
 
 @pytest.mark.parametrize(

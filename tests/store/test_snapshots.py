@@ -37,7 +37,7 @@ def test_a_restored_frontier_goes_on_as_the_live_one_did(cut):
 def test_what_was_in_flight_or_given_up_is_offered_again():
     def offered(frontier):
         taken = []
-        while best := frontier.best(lambda site: True, lambda name: not any(isinstance(w, tuple) for w in taken)):
+        while best := model_web.best_work(frontier, lambda name: not any(isinstance(w, tuple) for w in taken)):
             frontier.take(best[1])
             taken.append(best[1])
         return taken

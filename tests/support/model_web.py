@@ -37,10 +37,16 @@ def answer(work):
     return _hits(work) if isinstance(work, Query) else _page(work)
 
 
+def best_work(frontier, can_ask=lambda name: True):
+    """What the pull loop would choose, with its priority: the better of the best query and the best candidate."""
+    options = frontier.best_query(can_ask), frontier.best_candidate(lambda site: True)
+    return max(filter(None, options), key=lambda option: option[0], default=None)
+
+
 def crawl(frontier, requests):
     """Let the frontier make so many requests, one at a time, and return their events."""
     events = []
-    while len(events) < requests and (best := frontier.best(lambda site: True, lambda name: True)):
+    while len(events) < requests and (best := best_work(frontier)):
         frontier.take(best[1])
         events.append(answer(best[1]))
         frontier.apply(events[-1])
