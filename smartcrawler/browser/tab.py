@@ -16,6 +16,7 @@ from smartcrawler.forms.rendering import Click
 from smartcrawler.forms.safety import is_harmless_button
 from smartcrawler.forms.scripted import OPENERS, opens_search
 from smartcrawler.forms.wording import SEARCH_WORDS
+from smartcrawler.languages import wording
 from smartcrawler.pages.page import Page
 
 # These times are guessed.
@@ -24,8 +25,8 @@ _QUIET_SECONDS = 0.5  # without a change, after which a page has settled
 _QUIET_LIST_SECONDS = 0.8  # the same for a result list
 _MAX_RESTLESS_SECONDS = 5.0  # without progress, after which a page that keeps changing is read anyway
 _BOXES = "input:is(:not([type]),[type=text i],[type=search i]):visible"
-_SEARCH_BOX_WORDS = re.compile(rf"{SEARCH_WORDS.pattern}|filter", re.I)
-_CLEAR_BUTTON_WORDS = re.compile(r"clear|reset|close|cancel|esc|[×✕]", re.I)
+_SEARCH_BOX_WORDS = re.compile(rf"{SEARCH_WORDS.pattern}|{wording('filter_box')}", re.I)
+_CLEAR_BUTTON_WORDS = re.compile(f"{wording('clear_button')}|[×✕]", re.I)
 _ABOUT_BOX = "box => box.outerHTML + [...box.labels].map(label => label.innerText)"
 _ABOUT_OPENERS = """openers => [...document.querySelectorAll(openers)].slice(0, 300).map(node => {
     const names = ['aria-label', 'title', 'class', 'id'].map(name => node.getAttribute(name) ?? '');

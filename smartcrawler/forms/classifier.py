@@ -14,24 +14,13 @@ from smartcrawler.forms.model import Field, Form
 from smartcrawler.forms.purpose import other_purpose
 from smartcrawler.forms.safety import meaning_of, objection, part_to_judge
 from smartcrawler.forms.wording import calls_itself_search
+from smartcrawler.languages import wording
 from smartcrawler.pages.words import spelled_out
 
-_GENERAL = re.compile(
-    r"\b(?:q|query|key ?words?|anywhere|(?:all|any) (?:fields?|words?)|(?:full|free) ?text|search ?terms?|words"
-    r"|stichw\w+|suchbegriffe?|suchw\w+|(?:voll|frei)text|freie suche|alle felder|mots?|tous les champs|palabras?"
-    r"|palavras?|parol[ae]|trefwoord\w*|zoekterm\w*|alle velden|fritext|sökord|słow[ao]|ключев\w+)\b"
-    r"|キーワード|フリーワード|关键[词字]|關鍵[詞字]|키워드"
-)
-_WORDED = re.compile(
-    r"\b(?:titles?|titel|titre|t[ií]tulo|titolo|tytuł|subject|text|description|names?|nom|nombre|naam|species|taxon"
-    r"|назван\w+|заглав\w+)\b|タイトル|書名|题名"
-)
-_NARROW = re.compile(
-    r"\b(?:dates?|datum|fecha|years?|jahr|\w+jahr|jaar|år|année|año|anno|rok|год|дата|day|month|since|until"
-    r"|shelf ?mark|call ?(?:no|number)|signatur\w*|sygnatura|segnatura|cote|шифр|is[bs]n|doi|barcode|id|identifier"
-    r"|number|num|nr|\w*nummer|n[úu]m[eé]ro|accession|inventory|zip|post ?code|min|max|price|lat\w*tude|longitude"
-    r"|without|none of|exclud\w+|ohne|sans)\b|\b(?:yyyy|jjjj|aaaa)\b|年|番号|日期"
-)
+_ANY_WORD_BOX = re.compile(rf"\bq\b|{wording('any_word_box')}")
+_EXCLUDING = re.compile(wording("excluding_box"))
+_TITLE_BOX = re.compile(wording("title_box"))
+_NARROW_BOX = re.compile(wording("narrow_box"))
 
 BIAS = "bias"
 
@@ -47,11 +36,11 @@ def breadth(box: Field) -> int:
     [2, 1, 0, -1, -1]
     """
     label, name = spelled_out(box.label), spelled_out(box.name)
-    if _GENERAL.search(label) and not re.search(r"without|none of|exclud", label):
+    if _ANY_WORD_BOX.search(label) and not _EXCLUDING.search(label):
         return 2
-    if _NARROW.search(f"{label} {name}"):
+    if _NARROW_BOX.search(f"{label} {name}"):
         return -1
-    return 2 if _GENERAL.search(name) else 1 if _WORDED.search(f"{label} {name}") else 0
+    return 2 if _ANY_WORD_BOX.search(name) else 1 if _TITLE_BOX.search(f"{label} {name}") else 0
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,13 @@ from smartcrawler.forms.model import Form, Role
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.safety import part_to_judge
 from smartcrawler.forms.wording import SEARCH_WORDS, describe
+from smartcrawler.languages import wording
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import name_words, spelled_out
 
-_COLLECTION = re.compile(
-    r"\b(?:[ck]at[aá]log(?:ue|o)?s?|data ?bases?|datenbank|base de d\w+|collections?|colecci[oó]n|sammlung|opac"
-    r"|records|holdings|specimens?|species|repository|registry|datasets?|authors?|isbn|каталог\w*|баз\w данных)\b"
-    r"|データベース|数据库"
-)
-_WHOLE_SITE = re.compile(r"\b(?:(?:web ?)?site|sitio|sito|сайт\w*|blog|forums?)\b")
+_COLLECTION = re.compile(wording("collection"))
+_WHOLE_SITE = re.compile(wording("whole_site"))
 
 
 def detect_forms(page: Page) -> list[Form]:

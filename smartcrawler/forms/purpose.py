@@ -4,19 +4,13 @@ import re
 
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
 from smartcrawler.forms.wording import calls_itself_search
+from smartcrawler.languages import wording
 from smartcrawler.pages.words import spelled_out
 
-_SETTING = re.compile(
-    r"\b(?:lang(?:uage)?|lng|hl|locale|sprache|langue|idioma|lingua|taal|theme|skin|currency|font ?size|time ?zone)\b"
-)
+_SETTING = re.compile(rf"\b(?:lng|hl)\b|{wording('site_setting')}")
 _LOCALE = re.compile(r"(?:.*[/=])?[a-z]{2}(?:[-_][A-Za-z]{2,4})?/?")
-_ARRANGEMENT = re.compile(
-    r"\b(?:sort\w*|order(?:by)?|ordre|orden\w*|ordina\w*|tri(?:er)?|direction|per ?page|page ?size|rpp|limit"
-    r"|view|display|layout|anzahl|сортир\w+)\b|並び|排序"
-)
-_PAGE = re.compile(
-    r"\b(?:p|pg|page(?:no|num\w*|d)?|goto|jump|seite|p[áa]gina|stron[aęy]|sida|side|sivu|страниц\w+)\b|ページ|页"
-)
+_ARRANGEMENT = re.compile(rf"\brpp\b|{wording('arrangement')}")
+_PAGE = re.compile(rf"\b(?:p|pg|page(?:no|num\w*|d))\b|{wording('page_box')}")
 
 
 def other_purpose(form: Form) -> str | None:

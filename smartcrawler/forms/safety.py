@@ -1,7 +1,8 @@
 """Could this write? The one judge of forms, buttons, links and scripts' requests.
 
 A GET is sent unless something says that it acts. A POST is sent only if something says that it searches, and
-nothing that it writes. What people read is judged by words.toml. The patterns here are for names in code.
+nothing that it writes. The words that people read are in smartcrawler/languages.
+The patterns here are for names in code.
 """
 
 import json
@@ -15,6 +16,7 @@ from urllib.parse import unquote
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form, Submission
 from smartcrawler.forms.parameters import own_name, parameters_of
 from smartcrawler.forms.wording import SEARCH_WORDS, Word, calls_itself_search, describe, says, senses_in
+from smartcrawler.languages import wording
 from smartcrawler.pages.barriers import AGREEING_LABEL
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.traps import trap_in
@@ -29,11 +31,7 @@ _RECENT_LINKS = 2048  # whose verdicts are kept, since a result's link is judged
 # Links and addresses.
 
 # These act even with nothing else in the address.
-_AT_ONCE = (
-    r"(?:log|sign)[-_ ]?(?:out|off)|delete|remove|destroy|purge|unsubscribe|(?:up|down)?vote(?:[-_]?(?:up|down))?"
-    r"|add[-_ ]?(?:to|2)[-_ ]?(?:cart|basket|bag|wish[-_]?list|favou?rites?|compare)|checkout|buy[-_ ]?now"
-    r"|abmelden|ausloggen|d[eé]connexion|cerrar[-_ ]sesi[oó]n"
-)
+_AT_ONCE = wording("acts_at_once")
 _OBJECT = r"(?:[-_]?(?:item|post|comment|user|account|entry|record|product|file|page|all))?"
 _ACTING_PATH = re.compile(
     r"/(?!vote/\d+/(?!up|down|yes|no|for|against|cast|add|submit)[a-z]{4})"  # but not an election's results
@@ -43,7 +41,8 @@ _ACTING_PATH = re.compile(
     r"|/(?:flag/)?unflag/|/flag/flag/|/(?:posts?|comments?)/(?:\d+/)?flag\b",
     re.I,
 )
-_ACTING_LABEL = re.compile(rf"\W*(?:{_AT_ONCE}|flag)(?: (?:this|my|all|as)\b.*)?{_OBJECT.replace('-_', ' ')}\W*", re.I)
+_ACTED_ON = rf"(?: {wording('acted_on')}\b.*)?{_OBJECT.replace('-_', ' ')}"
+_ACTING_LABEL = re.compile(rf"\W*(?:{_AT_ONCE}|flag){_ACTED_ON}\W*", re.I)
 _ACTING_QUERY = re.compile(
     rf"(?:^|&)(?:(?:{_AT_ONCE}){_OBJECT}(?:[-_]?id)?(?:=|$)|_wpnonce=|(?:subscribe|save|notify)=(?:1|true|on)"
     r"|(?:action|act|do|op|cmd|mode|task|_method)="
@@ -181,7 +180,7 @@ def _operations(sent: Mapping[str, str]) -> list[str]:
 
 # Buttons.
 
-_MAY_RECORD = re.compile(r"(?:register|store|set|mark|order|request) search")  # a noun, or a verb that keeps the search
+_MAY_RECORD = re.compile(wording("may_keep_search"))
 Meaning = Literal["searches", "shows", "plain", "submits", "unknown", "writes"]
 
 
@@ -248,17 +247,14 @@ def _meaning_by_last_word(label: str, words: list[Word]) -> Meaning:
 
 # Forms.
 
-_MESSAGE = re.compile(
-    r"\b(?:messages?|msg|body|comment\w*|feedback|remarks?|question|[ei]nquiry|request|report|problem|reply|review|suggestion"
-    r"|details|notes?|description|attach\w*|nachricht|kommentar|anfrage|mensa[jg]e\w*|messaggio|bericht"
-    r"|wiadomość|сообщение|комментарий)\b|コメント|メッセージ|留言"
-)
-_SENDER = re.compile(r"\b(?:your (?:\w+ )?name|ihr name|votre nom|(?:tele)?phone|telefon\w*|sender)\b")
-_MAIL = re.compile(r"\be ?mail\b")
+_MESSAGE = re.compile(wording("message_box"))
+_SENDER = re.compile(wording("sender_box"))
+_MAIL = re.compile(wording("email"))
+_TO_ME = re.compile(wording("to_me"))
 _MESSAGE_PATH = re.compile(r"\b(?:contact(?: us)?|feedback|comments? post|formmail)$")
 _LIST_PATH = re.compile(r"\b(?:results?|list(?:ing)?|browse|query|filter|opac)\b")
 _QUERY_NAME = re.compile(r"(?:.* )?(?:q|qs|querytext)")
-_PERSONAL = re.compile(r"\b(?:e ?mail|passw(?:or)?d|pwd|card ?number|cvv|captcha|qty|quantity)\b")
+_PERSONAL = re.compile(wording("personal_box"))
 _WEB_SEARCH_ENGINES = re.compile(
     r"(?:(?:cse|custom|search|html|lite|[a-z]{2}\.search|m)\.)?"
     r"(?:google|bing|duckduckgo|yahoo|yandex|baidu|ecosia|startpage|qwant|brave|ask|aol|naver|seznam|sogou|mojeek|kagi)"
@@ -335,7 +331,7 @@ def _meaning_of_button(button: Field | None) -> Meaning:
 
 def _sends_results(field: Field) -> bool:
     """'Alerts' may be a kind of record to search among, but 'Alert me' is not."""
-    return could_write(field) and (says(field.label, "acts", "submit") or " me" in field.label.lower())
+    return could_write(field) and (says(field.label, "acts", "submit") or bool(_TO_ME.search(field.label.lower())))
 
 
 def _has_box_that_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:

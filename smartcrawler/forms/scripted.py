@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.safety import is_harmless_button
 from smartcrawler.forms.wording import SEARCH_WORDS, calls_itself_search
+from smartcrawler.languages import wording
 from smartcrawler.pages.markup import OWNER, ancestors, attribute
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean
@@ -20,6 +21,7 @@ _LIST_NAME = re.compile(r"results?|hits|records|items|catalog|collection|list|gr
 _SCRIPTS = "script:not([type]),script[type=''],script[type*=script i],script[type=module]"
 _APP_ROOTS = "#app,#root,#__next,#__nuxt,#___gatsby,app-root,[ng-app],[ng-view],[data-reactroot],main"
 _SEARCH_SLOTS = "div[id*=search i],div[class*=search i],[role=search],search"
+_LOADING = re.compile(wording("loading"))
 _MAKES_BOX = re.compile(r"""createElement\(\s*["'](?:input|form)|<(?:input|form)\s""", re.I)
 # A page with no more than these may be an application's empty shell. Guessed.
 _SHELL_CHARACTERS = 200
@@ -100,4 +102,4 @@ def _awaits_list(page: Page) -> bool:
 
 def _is_empty(node: LexborNode) -> bool:
     text = node.text().strip().lower()
-    return (not text or text.startswith("loading")) and node.css_first("a,input,img") is None
+    return bool(not text or _LOADING.match(text)) and node.css_first("a,input,img") is None

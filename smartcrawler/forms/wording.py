@@ -1,34 +1,28 @@
-"""What the words on a control or in an address say that it does. The words themselves are in words.toml."""
+"""What the words on a control or in an address say that it does. The words are in smartcrawler/languages."""
 
 import re
-import tomllib
-from collections import defaultdict
 from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from smartcrawler.forms.model import Field
+from smartcrawler.languages import word_list, wording
 from smartcrawler.pages.words import LETTER, UNSPACED, fold, spelled_out
 
 Sense = Literal[
     "find", "search", "shows", "plain", "submit", "acts", "sends", "both", "nouns", "kept", "replace", "and"
 ]
-"""words.toml explains them."""
+"""What a word may mean. languages/en.toml explains each, as `sense_find` and so on."""
 Word = frozenset[str]
 """The senses of one word. An unknown word has none."""
 
-SEARCH_WORDS = re.compile(
-    r"search|\bfind\b|quer[yi]|keyword|look ?up|\bsuche|suchen|suchbegriff|recherch|chercher|busca|b[uú]squeda"
-    r"|cerca|pesquis|zoek|szuk|\bhled|\bsøg|\bsök|\bhaku|keres|поиск|найти|искать|пошук|търс|検索|搜索|搜尋|查询|검색|بحث",
-    re.I,
-)
+SEARCH_WORDS = re.compile(wording("search_cue"), re.I)
 """A loose sign of a search, on which the classifier is trained. Nothing is sent on its word alone."""
 
 _TOKEN = re.compile(f"[{LETTER}{UNSPACED}]+")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\d_]+")
 _JOINING_SCRIPT = re.compile(f"[{UNSPACED}\u0590-\u06ff\u0900-\u0dff\uac00-\ud7af]")
 _SPACED_OUT = re.compile(f"(?<=[{UNSPACED}])\\s+(?=[{UNSPACED}])")  # as buttons often are
-_RESEARCH = re.compile(r"research\w*")
+_NOT_A_SEARCH = re.compile(wording("not_a_search"))
 
 
 class _Entries(NamedTuple):
@@ -75,7 +69,7 @@ def describe(field: Field) -> str:
 
 def _tokens_in(text: str) -> list[str]:
     """In a script that joins its words, the listed ones are cut out. A lone sign between them is a particle."""
-    text = _RESEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))
+    text = _NOT_A_SEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))
     if not _JOINING_SCRIPT.search(text):
         return _TOKEN.findall(text)
     text = _SPACED_OUT.sub("", text)
@@ -95,11 +89,7 @@ def _senses_of(word: str) -> Word:
 
 @cache
 def _listed() -> dict[str, list[str]]:
-    listed: dict[str, list[str]] = defaultdict(list)
-    for language in tomllib.loads(files("smartcrawler.forms").joinpath("words.toml").read_text("utf-8")).values():
-        for sense, entries in language.items():
-            listed[sense] += fold(entries).split()
-    return listed
+    return {sense: [fold(word) for word in word_list(f"sense_{sense}")] for sense in get_args(Sense)}
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
+from smartcrawler.languages import wording
 from smartcrawler.pages.links import label_of
 from smartcrawler.pages.markup import ancestors, attribute, wraps_page
 from smartcrawler.pages.page import Page
@@ -22,40 +23,11 @@ _VENDOR_MARKUP = (
     "iframe[src*=_Incapsula_Resource],script[src*='captcha-delivery.com']"
 )
 _VENDOR_CODE = ("window._cf_chl_opt", "window.gokuProps", "sucuri_cloudproxy_js", "/.well-known/sgcaptcha")
-_CHALLENGE_WORDS = re.compile(
-    r"(?:check|verify|validat)ing (?:that )?your browser|browser (?:check|verification)|human verification"
-    r"|(?:verify|verifying|prove|confirm|checking|sure) (?:that )?you(?: are|['’]re) (?:a |not an? )?(?:human|r?o?bot)"
-    r"|are you (?:a )?(?:human|r?o?bot)\b|proof.of.work (?:challenge|check)|solving (?:a |the )?challenge"
-    r"|site connection is secure|unusual traffic from|ddos protection by"
-    r"|kein (?:ro)?bot(?:er)? (?:sind|bist)|ein mensch sind|browser wird (?:über|ge)prüft"
-    r"|pas un robot|vous êtes (?:un )?humain|vérification de votre navigateur"
-    r"|no (?:eres|es) un (?:ro)?bot|(?:eres|es) un ser humano|não é um robô|non (?:sei|sia) un robot"
-    r"|geen (?:ro)?bot bent|вы не (?:ро)?бот|проверка (?:вашего )?браузера"
-    r"|人机验证|您是真人|ロボットではな|人間であることを確認"
-)
-_TERMS_WORDS = re.compile(
-    r"\bterms\b|conditions|disclaimer|agreement|licen[cs]e|(?:use|usage|data) policy|bedingungen|haftungsausschluss"
-    r"|términos|condiciones|termos|condições|termini|condizioni|voorwaarden|villkor|regulamin|услови|соглашени|規約|条款|약관"
-)
-_TACIT_CONSENT = re.compile(
-    r"\bby (?:\w+ing)\b[^.]{0,120}\byou (?:\w+ ){0,4}?(?:agree|accept|consent)"
-    r"|\b(?:must|have to|please) (?:\w+ ){0,3}?(?:accept|agree)"
-)
-AGREEING_LABEL = re.compile(
-    r"\W*(?:(?:yes|ok|ja|oui|s[íi])\W+)?(?:"
-    r"(?:i|we) (?:(?:have )?(?:read|understand|understood)\b.{0,60}?)?(?:agree|accept|consent)\b.*"
-    r"|i (?:understand|have (?:read|understood))(?: (?:and|the|these|it|them)\b.*)?"
-    r"|(?:agree|accept)(?: (?:and|&|to|all|the|these|terms|conditions|cookies|licen[cs]e|disclaimer)\b.*)?"
-    r"|ich (?:stimme\b.{0,60}\bzu|akzeptiere)\b.*|(?:\w+ )?(?:zustimmen|akzeptieren|einverstanden)(?: und .*)?"
-    r"|(?:j['’]accepte|accepter|acepto|aceptar|aceito|aceitar|concordo|accetto|accetta|akceptuję|zgadzam się)\b.*"
-    r"|(?:ik ga )?akkoord|(?:я )?(?:соглас(?:ен|на)|принимаю)\b.*"
-    r"|我?同意(?:する|します|して.*|并.*)?|동의(?:합니다|함)?"
-    r")\W*",
-    re.I,
-)
-_AGREEING_OR_ONWARD = re.compile(
-    rf"{AGREEING_LABEL.pattern}|\W*(?:continue|proceed|enter|ok|yes)(?: (?:to|the|site|here)\b.{{0,30}})?\W*", re.I
-)
+_CHALLENGE_WORDS = re.compile(wording("challenge"))
+_TERMS_WORDS = re.compile(wording("terms"))
+_TACIT_CONSENT = re.compile(wording("tacit_consent"))
+AGREEING_LABEL = re.compile(rf"\W*(?:{wording('yes')}\W+)?{wording('agree')}\W*", re.I)
+_AGREEING_OR_ONWARD = re.compile(rf"{AGREEING_LABEL.pattern}|\W*{wording('proceed')}\W*", re.I)
 _COOKIE_BANNER = re.compile(r"cookie|gdpr|onetrust|\bcmp\b", re.I)
 _BOXES = "textarea,input:is(:not([type]),[type=text i],[type=search i],[type=email i],[type=password i])"
 _BANNER_LENGTH = 600  # characters

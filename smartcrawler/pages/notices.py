@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from smartcrawler import languages
 from smartcrawler.pages.markup import wraps_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import text_of
@@ -16,28 +17,10 @@ EMPTIED = "it has lost its content"
 LONGEST_NOTICE = 30 * 86_400
 """The seconds since a page was last read, for which what stands in its place may only be a notice. Guessed."""
 
-_OUTAGE = re.compile(
-    r"(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ )?maintenance"
-    r"|(?:under(?:going)?|scheduled) maintenance|maintenance (?:mode|in progress)"
-    r"|(?:temporarily|service|(?:site|service|system|server|database|catalog(?:ue)?) is currently)"
-    r" (?:unavailable|not available|down|offline)"
-    r"|(?:internal|server|database|application|runtime|fatal|system|unexpected) error|bad gateway|gateway time.?out"
-    r"|error (?:has )?occurr?ed|error establishing|something went wrong|too many connections"
-    r"|try again (?:later|shortly)|be back (?:soon|shortly)"
-    r"|(?:unable to|could not|cannot|can['’]t) connect to (?:the )?(?:\w+ )?(?:database|server)"
-    r"|technical (?:difficult|problem)|wartungs(?:arbeiten|modus)|vorübergehend nicht|fehler (?:ist )?aufgetreten"
-    r"|en (?:cours de )?maintenance|(?:temporairement|momentanément) indisponible|erreur (?:est survenue|interne)"
-    r"|en mantenimiento|temporalmente (?:no disponible|fuera)|(?:producido|ocurrido) un error|em manutenção"
-    r"|ocorreu um erro|in manutenzione|verificato un errore|(?:in|wegens) onderhoud|tijdelijk niet"
-    r"|przerwa techniczna|технические работы|временно недоступ|произошла ошибка"
-    r"|メンテナンス中|エラーが発生|维护中|系统维护|系统错误|점검 중"
-)
-_NOT_FOUND = re.compile(
-    r"(?:page|file|record|item|404\W*) not found|error\W+404|page (?:\w+ ){0,4}?(?:could ?n[o'’]t|can ?not) be found"
-    r"|(?:seite|datensatz) (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada"
-    r"|pagina (?:non trovata|niet gevonden)|страница не найдена|ページが見つかりません|页面不存在"
-)
-_BARE_HEADLINE = re.compile(r"\W*(?:(error|fehler|erreur|ошибка|maintenance|50[0-4])|(not found|404))\W*")
+_OUTAGE = re.compile(languages.wording("outage"))
+_NOT_FOUND = re.compile(languages.wording("not_found"))
+_OUTAGE_TITLE, _NOT_FOUND_TITLE = map(languages.wording, ("outage_title", "not_found_title"))
+_BARE_HEADLINE = re.compile(rf"\W*(?:({_OUTAGE_TITLE}|50[0-4])|({_NOT_FOUND_TITLE}|404))\W*")
 _FRAME = "nav,aside,footer,select,form,[role=navigation],[role=banner],[role=contentinfo],body > header,a[href]"
 _NOTICE_LENGTH = 1000  # characters, besides its site's menus
 _FRAMED_LENGTH = 6000  # with them
@@ -56,16 +39,8 @@ _VENDOR_MARKUP = (
     "html[data-adblockkey],script:is([src*='adsense/domains/'],[src*='parking-lander'],[src*='sedoparking.com'],"
     "[src*='parkingcrew.net'],[src*='bodis.com']),:is(frame,iframe)[src*='sedoparking.com']"
 )
-_DOMAIN = r"(?:domain(?: ?name)?|domaine|dom[ií]nio|domein(?:naam)?|domen[ay]|домен\w*)"
-_STATE = (
-    r"for sale|parked|(?:has|is) expired|is available|(?:recently|just) (?:been )?registered|zum verkauf|zu verkaufen"
-    r"|kaufen|geparkt|à vendre|en vente|en venta|à venda|in vendita|te koop|geparkeerd|na sprzedaż|прода[её]тся"
-)
-_SAYS_SO = re.compile(
-    rf"\b{_DOMAIN}\b[^.!?]{{0,40}}?\b(?:{_STATE})|\b(?:buy|purchase|inquire about|acheter|comprar?|acquista|купить)"
-    rf" (?:this|the|ce|este|questo|этот) {_DOMAIN}|\bparked (?:domain|free)|domain parking"
-    r"|域名.{0,10}(?:出售|转让)|ドメイン.{0,15}(?:販売|売り出|有効期限)"
-)
+_DOMAIN, _FOR_SALE, _BUY, _THIS, _PARKED = map(languages.wording, ("domain", "for_sale", "buy", "this", "parked"))
+_SAYS_PARKED = re.compile(rf"\b{_DOMAIN}\b[^.!?]{{0,40}}?\b{_FOR_SALE}|\b{_BUY} {_THIS} {_DOMAIN}|{_PARKED}")
 _OWN_PAGES = 8  # a site that links to more of its own is a site, whatever it says of domains
 
 
@@ -136,4 +111,4 @@ def is_parked(page: Page) -> bool:
     site = page.address.site
     own = {link.address.path for link in page.links if link.address.site == site and not link.address.query}
     text = fold(f"{page.title}. {page.text}").replace(host_of(site), "domain")
-    return len(own) <= _OWN_PAGES and _SAYS_SO.search(text) is not None
+    return len(own) <= _OWN_PAGES and _SAYS_PARKED.search(text) is not None

@@ -6,6 +6,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from smartcrawler import limits
+from smartcrawler.languages import word_list
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.urls import Address, extension, parameters
 from smartcrawler.pages.words import words
@@ -15,14 +16,7 @@ _NOT_PAGES = frozenset(
     jpeg jpg js json m4a mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg otf pdf png ppt pptx ps rar rpm rss rtf
     svg swf tar tgz tif tiff tsv ttf txt wav webm webp whl wmv woff woff2 xls xlsx xml xz zip""".split()
 )
-_CALENDAR_WORDS = frozenset(
-    word[:length]
-    for word in """january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday januar februar märz mai juni juli oktober dezember
-    janvier février mars avril juin juillet août septembre octobre novembre décembre enero febrero marzo
-    abril mayo junio julio agosto septiembre octubre noviembre diciembre""".split()
-    for length in (3, None)
-)
+_CALENDAR_WORDS = frozenset(word[:length] for word in word_list("calendar") for length in (3, None))
 _NUMBER = re.compile(r"[^/]*\d[^/]*")
 _RECENT_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
 _LINES_COMPARED = 20

@@ -8,6 +8,8 @@ from typing import Any
 
 import Stemmer
 
+from smartcrawler.languages import word_list
+
 # Thai, Lao, Burmese, Khmer, kana and Han are written without spaces.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 # Python's \w leaves out the combining marks that many scripts spell with.
@@ -21,20 +23,9 @@ _SCRIPT_LANGUAGES = {"CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "DEVANAGAR
 _RECENT_NAMES = 2048  # whose words are kept, since a site's pages repeat their forms and links
 _LONGEST_KEPT = 500  # characters
 
-_ENGLISH = frozenset(
-    """a about after all also although among an and any are as at be because been before being between both
-    but by can could did do does during each either for from had has have he her here him his how however i
-    if in into is it its many may me more most much must my no nor not now of often on once one only or other
-    others our out over same several she should since so some such than that the their them then there these
-    they this those though three through thus to too two under until up upon us use used using very was we
-    well were what when where whether which while who whose why will with within without would you your""".split()
-)
-_FOREIGN = frozenset(
-    """al au aux avec ce como con da dans das de del dem den der des die du e ein eine el en es est et für het
-    il im ist la las le les los mit o os para par per por pour que qui se sur um un una und une van von y zu
-    в во для и из к как на не о от по с что это""".split()
-)
-STOP_WORDS = _ENGLISH | _FOREIGN
+STOP_WORDS = frozenset(word_list("stop_words"))
+_ENGLISH = frozenset(word_list("stop_words", "en"))
+_FOREIGN = STOP_WORDS - _ENGLISH
 
 
 def fold(text: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from smartcrawler.forms.wording import SEARCH_WORDS
+from smartcrawler.languages import wording
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.words import content_words, name_words, stem, words
 from smartcrawler.ranking.events import Candidate
@@ -18,16 +19,10 @@ from smartcrawler.topic.keyword import Keyword
 
 # What a person who reads several languages would guess before any learning.
 _CUES = {
-    "collection": re.compile(
-        r"[ck]at[aá]log|data ?ba[sn]|datenbank|base de d|collec|colecc|sammlung|opac|repositor|registr[yo]\b|advanced"
-        r"|browse|explor|librar|bibliot|records|каталог|データベース|数据库"
-    ),
+    "collection": re.compile(wording("link_to_collection")),
     "search": SEARCH_WORDS,
-    "housekeeping": re.compile(
-        r"contact|kontakt|privacy|datenschutz|impressum|terms|legal|cookie|log ?in|sign ?(?:in|up)|account|about"
-        r"|donat|career|newsletter|subscri|copyright|accessib"
-    ),
-    "directory": re.compile(r"\blinks?\b|\bliens\b|enlaces|ссылки|resources|partners|directory|web ?sites|blogroll"),
+    "housekeeping": re.compile(wording("link_to_housekeeping")),
+    "directory": re.compile(wording("link_to_directory")),
 }
 _DATED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 # The priors are log odds. They and the numbers below are set by hand against the harvest benchmark.

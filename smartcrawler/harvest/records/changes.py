@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from smartcrawler.harvest.records.fields import IDENTIFIER, SEARCH_SCORE, TIDIED, Fields, plain, strings_in
+from smartcrawler.languages import wording
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import words
 from smartcrawler.table.columns import spread
@@ -18,7 +19,7 @@ _CLOCK = re.compile(r"\d:(\d\d)")
 _STAMP = re.compile(r"\d\d:\d\d(?=:\d\d)|\dT\d\d:\d\d")  # as far as its minute
 _TOKEN = re.compile(r"(?=[\w-]*\d)[\w%-]{10,}")
 _OF_THE_REQUEST = re.compile(r"request|trace|nonce|token|cursor|session", re.I)
-_POSITION = re.compile(r"#|№|(?:no|nr|row|pos)\.?", re.I)
+_POSITION = re.compile(rf"#|№|{wording('position_heading')}\.?", re.I)
 _ABSENT = object()
 _MIN_RECORDS = 3  # from which a difference in every record of a reply is the source's, and not the records'
 _MAX_TIME_LENGTH = 80  # characters, beyond which a value says more than a time

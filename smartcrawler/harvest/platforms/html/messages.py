@@ -8,55 +8,22 @@ from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.harvest.old_lists.page import Refusal
+from smartcrawler.languages import wording
 from smartcrawler.pages.markup import ancestors
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import extension
 from smartcrawler.pages.words import fold
 
-NOTHING_FOUND = re.compile(
-    r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match|records?|hits|items?|rows|documents?|entries)"
-    r"|nothing (?:was )?(?:found|match)|not (?:match|find) any|keine? (?:treffer|ergebnis)|aucune? \w+"
-    r"|(?:kein\w* (?:\w+ ){1,2}|nichts )gefunden|no se (?:han? )?encontr|\bno (?:\w+ ){1,3}found"
-    r"|(?:sin|ningún|nenhum|no hay) resultado|nessun risultato|geen (?:resulta|treffers)|niets gevonden"
-    r"|inga (?:träffar|resultat)|ingen (?:treff|resultat)|ei (?:haku)?tuloksia|brak wyników|nie znaleziono"
-    r"|non ha prodotto|niets opgeleverd|не найдено|見つかりません|該当する\w*ありません|没有找到"
-)
+NOTHING_FOUND = re.compile(wording("nothing_found"))
 _REFUSALS: dict[Refusal, re.Pattern[str]] = {
-    "too_many": re.compile(
-        r"too (?:many (?!requests|searches|queries|conn)|broad|general|common|large)"
-        r"|(?:please|must|to) (?:narrow|refine|restrict)|more specific|exceeds? the (?:limit|maximum)"
-        r"|zu viele (?!anfragen)|schränken sie|zu allgemein|trop (?:de (?!requêtes)|large|vague)|affine[rz]"
-        r"|demasiad[oa]s (?!solicitudes|peticiones)|demasiado (?:amplia|general)|muitos resultados|troppi risultati"
-        r"|te veel (?!verzoeken|aanvragen)|verfijn uw|för många träffar|za dużo wyników|zbyt wiele wyników|zawę[zź]"
-        r"|слишком много (?!запросов)|уточните|多すぎ|絞り込んで|结果过多|结果太多"
-    ),
-    "too_short": re.compile(
-        r"too short|(?:least|minimum(?: of)?|mindestens|au moins|al menos|mínimo|almeno|minstens|minimaal|minst"
-        r"|co najmniej|не менее|минимум) \w+ (?:char|letter|zeichen|buchstab|cara[ct]"
-        r"|letr|lettr|teken|tecken|znak|симв|букв)"
-        r"|zu kurz|trop court|demasiado cort|troppo cort|te kort|för kort|za krótk|слишком коротк|文字以上|至少.{1,4}字"
-    ),
-    "incomplete": re.compile(
-        r"(?:please|must) (?:choose|select|enter|specify|fill|provide)|(?:is|are) (?:required|mandatory)"
-        r"|bitte (?:\w+ ){0,4}(?:wählen|geben|füllen)|pflichtfeld|veuillez"
-        r"|obligato[ir]|seleccione|introduzca|obbligatori"
-        r"|selezion|verplicht|wybierz|wymagan|välj |выберите|укажите|選択してください|入力してください"
-    ),
+    "too_many": re.compile(wording("too_many_results")),
+    "too_short": re.compile(rf"{wording('query_too_short')}|{wording('minimum')} \w+ {wording('characters')}"),
+    "incomplete": re.compile(wording("missing_input")),
 }
-_SLOW_DOWN = re.compile(
-    r"too many (?:requests|searches|queries)|rate.?limit(?:ed| exceeded| reached)|only search (?:once"
-    r"|every)|slow down|too (?:fast|quickly|frequent|often|soon)"
-    r"|zu viele (?:such)?anfragen|zu schnell|trop de (?:requêtes|recherches|demandes)|trop (?:vite|rapide)"
-    r"|demasiadas (?:solicitudes|peticiones|consultas|búsquedas)|muitas (?:requisições|solicitações|consultas)"
-    r"|troppe ri(?:chiest|cerch)e|te veel (?:verzoeken|aanvragen|zoekopdrachten)|för många (?:förfrågningar|sökningar)"
-    r"|(?:zbyt wiele|za dużo) (?:zapytań|żądań)|слишком (?:много запросов|часто)|アクセスが(?:集中|多)|过于频繁"
-)
-_WAIT = re.compile(
-    r"wait|try again|retry|warte|erneut|patiente|attend|réessa|esper|aguard|int[eé]nt|riprov|wacht|opnieuw|vänta"
-    r"|försök|czekaj|ponownie|подожд|повтор|待|再度|稍[后候]"
-)
-_DURATION = re.compile(r"(\d{1,5}) ?(s(?:e[ck]|eg|\b)|сек|秒|min|мин|分|h(?:our|eure|ora|\b)|stunde|uur|час|時間|小时)")
-_UNITS = {"m": 60, "м": 60, "分": 60, "h": 3600, "u": 3600, "ч": 3600, "時": 3600, "小": 3600}
+_SLOW_DOWN = re.compile(wording("slow_down"))
+_WAIT = re.compile(wording("wait"))
+_SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600}
+_DURATION = re.compile(rf"(\d{{1,5}}) ?(?:{'|'.join(f'(?P<{unit}>{wording(unit)})' for unit in _SECONDS_IN)})")
 _USUAL_PAUSE = 10.0  # seconds, where the site names none; guessed
 _MESSAGE_LENGTH = 400  # characters
 
@@ -73,7 +40,7 @@ def refusal_in(lines: Iterable[str]) -> Refusal | None:
     ('too_many', 'too_short')
     """
     text = _brief(lines)
-    return next((refusal for refusal, wording in _REFUSALS.items() if wording.search(text)), None)
+    return next((refusal for refusal, pattern in _REFUSALS.items() if pattern.search(text)), None)
 
 
 def pause_in(lines: Iterable[str]) -> float | None:
@@ -85,7 +52,7 @@ def pause_in(lines: Iterable[str]) -> float | None:
     text = _brief(lines)
     is_strained = _SLOW_DOWN.search(text) is not None
     if (duration := _DURATION.search(text)) and (is_strained or _WAIT.search(text)):
-        return float(int(duration[1]) * (3600 if duration[2] == "stunde" else _UNITS.get(duration[2][0], 1)))
+        return float(int(duration[1]) * _SECONDS_IN[str(duration.lastgroup)])
     return _USUAL_PAUSE if is_strained else None
 
 

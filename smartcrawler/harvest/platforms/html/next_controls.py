@@ -13,6 +13,7 @@ from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form, Submission
 from smartcrawler.forms.purpose import is_page_number
 from smartcrawler.forms.reader import owned_controls, read_form, read_forms
 from smartcrawler.forms.safety import acts, changes_setting, is_harmless_button, objection
+from smartcrawler.languages import wording
 from smartcrawler.pages.clicks import code_of, destination, fields_set_by
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page
@@ -20,37 +21,14 @@ from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address, locate, resolve
 from smartcrawler.pages.words import fold, name_words
 
-_NEXT = (
-    r"next|older|forward|weiter|n[äa]chste[nrs]?|vor(?:wärts)?|ältere|suivante?s?|siguientes?|seguinte|pr[óo]xim[ao]s?|successiv[aoi]"
-    r"|avanti|volgende|nästa|neste|næste|seuraava|następn[aey]|dalej|další|ďalši[ae]|következő|următoarea|sonraki|ileri|επόμεν[ηο]"
-    r"|след(?:ующ\w+)?|далее|дальше|впер[её]д|наступна|далі|напред|berikutnya|selanjutnya|tiếp|sau|التالي|بعدی|הבא|अगला|ถัดไป"
-    r"|下一?[页頁]|后一?页|次(?:へ|の?ページへ?|の\d+件)?|다음"
-)
-_PAGE_WORDS = (
-    r"(?:go|to|the|page|results?|posts|entries|items|records|hits|zur?|blättern|treffer|ergebnisse|résultats"
-    r"|resultados|resultaten|pagina|sida|sivu|strana|stránka|seite|p[áa]gina|страница|strona|sayfa|trang|페이지|[\d\W])*"
-)
-_NEXT_LABEL = re.compile(rf"{_PAGE_WORDS}(?:{_NEXT}){_PAGE_WORDS}")
-_MORE_LABEL = re.compile(
-    r"\W*(?:(?:load|show|see|view) (?:\d+ )?more(?: \w+){0,2}|more (?:results|records|items)"
-    r"|(?:mehr|weitere) (?:\w+ )?(?:laden|anzeigen)"
-    r"|(?:afficher|voir|charger) (?:plus|davantage|la suite)(?: de \w+)?|plus de résultats"
-    r"|(?:cargar|mostrar|ver) (?:más|mais)(?: \w+)?"
-    r"|carregar mais|(?:carica|mostra) (?:altr[io]|di più)(?: \w+)?|(?:laad"
-    r"|toon) meer(?: \w+)?|meer (?:laden|tonen|resultaten)"
-    r"|(?:visa|ladda|vis) fle(?:r|re)(?: \w+)?|(?:pokaż|wczytaj|załaduj) więcej|(?:показать|загрузить) ещ[её]"
-    r"|もっと(?:見る|読み込む)|さらに(?:表示|読み込む)|加载更多|더 ?보기)[\W\d]*"
-)
-_MORE_WORD = re.compile(
-    r"\b(?:more|mehr|weitere|plus|davantage|suite|más|mais|altr[io]|più|meer|fler|flere|więcej|ещ[её])\b|もっと|さらに|更多|더"
-)
-_MORE_OF_ANOTHER_KIND = re.compile(
-    r"read|learn|info|detail|option|filter|facet|about|lesen|lire|savoir|leer|leggi|lees"
-)
+_NEXT = wording("next_page")
+_PAGE_WORDS = rf"(?:{wording('pager_filler')}|[\d\W])*"
+_NEXT_LABEL = re.compile(rf"{_PAGE_WORDS}{_NEXT}{_PAGE_WORDS}")
+_MORE_LABEL = re.compile(rf"\W*{wording('load_more')}[\W\d]*")
+_MORE_WORD = re.compile(wording("more"))
+_MORE_OF_ANOTHER_KIND = re.compile(wording("more_of_another_kind"))
 _MAY_SAY_NEXT = re.compile(rf"{_NEXT}|more", re.I)
-_OTHER_LABEL = re.compile(
-    rf"{_PAGE_WORDS}(?:prev(?:ious)?|back|newer|first|last|zurück|vorherige|letzte|précédente?|anterior|назад|пред\w*|上一?[页頁]|前へ)?{_PAGE_WORDS}"
-)
+_OTHER_LABEL = re.compile(rf"{_PAGE_WORDS}{wording('other_page')}?{_PAGE_WORDS}")
 _CODE = re.compile(r"\d{6}|\d[./:]\d|\d-\d+-\d")
 _ARROW = re.compile(r"[>›→▶►▸❯〉⟩＞⇒]|-+>")
 _DOUBLE_ARROW = re.compile(r"»|>>|››|≫")

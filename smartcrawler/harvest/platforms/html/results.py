@@ -11,19 +11,16 @@ from smartcrawler.harvest.platforms.html.list_finder import ListFinder
 from smartcrawler.harvest.platforms.html.record_links import RecordLinks
 from smartcrawler.harvest.platforms.html.template import TITLE_NAME, Part, Template, parts_of
 from smartcrawler.harvest.records.record import TITLE_LENGTH, Result
+from smartcrawler.languages import wording
 from smartcrawler.pages.links import label_of
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.words import fold
 
-_CONTROL = re.compile(
-    r"(?:select|edit|cite|share|save|print|bookmark|place hold|(?:add|save) to \w+|(?:view |more )?details|read more"
-    r"|continue reading|leave a comment)\W*",
-    re.I,
-)
-_ID_HEADING = re.compile(r"\b(?:id|ref|reference|code|key)\b", re.I)
+_CONTROL = re.compile(rf"{wording('row_control')}\W*", re.I)
+_ID_HEADING = re.compile(wording("id_heading"), re.I)
 _SAMPLE = 3  # the rows in which a page is looked over for such controls
-_LEADING_NUMBER = re.compile(r"[#\[(]?(\d{1,6})([.)\]:]?| ?(?:/|of|von|de|sur) ?\d+[.)]?) ")
+_LEADING_NUMBER = re.compile(rf"[#\[(]?(\d{{1,6}})([.)\]:]?| ?(?:/|{wording('position_of')}) ?\d+[.)]?) ")
 
 
 class ListReading(NamedTuple):

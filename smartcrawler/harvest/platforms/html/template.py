@@ -11,32 +11,19 @@ from selectolax.lexbor import LexborNode
 from smartcrawler.forms.safety import is_harmless_button, reason_to_skip
 from smartcrawler.forms.wording import says
 from smartcrawler.harvest.platforms.html.layout import HEADINGS, Layout, Row, name_of
+from smartcrawler.languages import wording
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.text import first_line_of
 from smartcrawler.pages.urls import Address
 from smartcrawler.pages.words import fold, spelled_out
 
-NO_TITLE = re.compile(
-    r"[\W\d]*|(?:https?://|/|www\.)\S*|(?:view|show|read|see|select|full|more|details?|open|link|here|record|text|item"
-    r"|download|pdf|txt|html?|xml|epub|docx?|zip|(?:voll|detail)?anzeigen?|mehr|volltext|voir|détails?|plus|ver|más"
-    r"|detalles?|ficha|dettagli|scheda|bekijk|meer|visa|szczegóły|подробнее|詳細|详情|\W)+",
-    re.I,
-)
-TITLE_NAME = re.compile(
-    r"\b(?:\w*tit(?:le|el)|titre|t[ií]tulo|titolo|tytuł|název|nimeke|заглавие|название|headline)\b|タイトル|書名|題名|题名|标题|제목"
-)
-_NAME = re.compile(r"\b(?:name|nombre|nome?|naam|namn|nazwa|bezeichnung|object|species|taxon)\b|名称")
-_OTHER_NAME = re.compile(
-    r"\b(?:sub ?title|untertitel|authors?|creator|autor\w*|auteur|verfasser|collector|journal|series|source|publisher"
-    r"|date|year|format|type|status|label|badge|category|tags?|abstract|summary|excerpt|description|snippet)\b"
-)
-_OPENING = re.compile(
-    r"\b(?:d[eé]t[ae]\w+|permalink|record|view|show|full|more|anzeigen?|notice|fiche|ficha|scheda|bekijk|visa)\b"
-    r"|подробнее|詳細"
-)
-_TOOL = re.compile(  # harmless, but not the record's page
-    r"\b(?:print|cite|export|teilen|drucken|partager|imprimer|compartir|condividi|stampa|delen)\b"
-)
+_FORMATS = "pdf|txt|html?|xml|epub|docx?|zip"
+NO_TITLE = re.compile(rf"[\W\d]*|(?:https?://|/|www\.)\S*|(?:{wording('no_title')}|{_FORMATS}|\W)+", re.I)
+TITLE_NAME = re.compile(wording("title_field"))
+_NAME = re.compile(wording("name_field"))
+_OTHER_NAME = re.compile(wording("other_field"))
+_OPENING = re.compile(wording("opens_record"))
+_TOOL = re.compile(wording("record_tool"))
 _EMPHASIS = ("b", "strong", "dt", "cite")
 _INLINE = ("mark", "em", "i", "font", "u", "sup", "sub", "abbr", "wbr", "br", "img", "input")
 _DATE = re.compile(r"(?:\d{1,2}\.? )?[^\W\d]+\.? (?:\d{1,2},? )?\d{4}|.*\b\d\d?:\d\d\b.*")

@@ -8,63 +8,38 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.harvest.records.record import Precision, Total
+from smartcrawler.languages import wording
 from smartcrawler.pages.text import lines_of, text_of
 from smartcrawler.pages.words import fold
 
 _DIGITS = r"\d{1,3}(?:(?:[,.’' ]\d{3})+|(?:,\d\d)+,\d{3})|\d{1,10}"
 _N = rf"(?<![\d,.’'/-])(?P<n>{_DIGITS})(?![,.:/-]?\d)"
+_M = _N.replace("<n>", "<m>")
 _WORDS = r"[^\d]{1,40}?"
-_RANGE = (
-    rf"(?<![\d,.])(?P<first>{_DIGITS})(?: ?[-–—~〜] ?|件?[^\W\d]{{0,2}}から| [^\W\d][^\d]{{0,8}} )(?P<last>{_DIGITS})"
-)
-_OF = r"(?:of|from|von|aus|sur|parmi|de|di|su|van|av|af|ze?|из|з|från|/)"
-_HITS = (
-    r"results?|match(?:es)?|hits?|treffers?|(?:such)?ergebniss?e?n?|r[ée]sulta\w+|risultat[oi]|réponses?|coincidencias"
-    r"|wynik\w*|výsledk\w*|träff\w*|treff|(?:haku)?tulo[sk]\w*|osumaa|találat|rezultat\w*|sonuç|αποτελ\w+|результат\w*"
-)
-_THINGS = (
-    r"records?|rows?|items?|entries|documents?|titles?|objects?|datensätze|einträge|titel|dokumente|notices?|registros?"
-    r"|documentos?|documenti|rekord\w*|záznam\w*|poster|запис\w+|документ\w*"
-)
-_FOUND = (
-    r"found|returned|yielded|matched|total\w*|gefunden|(?:ins)?gesamt|anzahl|trouvée?s?|encontr\w+|trovat[aeio]|gevonden"
-    r"|totaal|aantal|hittade\w*|fundet|löytyi|znalezion\w+|nalezeno|yhteensä|celkem|razem|найден\w*|всего|знайдено"
-)
+_TO = rf"(?: ?[-–—~〜] ?|{wording('range_to')}| [^\W\d][^\d]{{0,8}} )"
+_RANGE = rf"(?<![\d,.])(?P<first>{_DIGITS}){_TO}(?P<last>{_DIGITS})"
+_OF = f"(?:{wording('out_of')}|/)"
+_SAYS_OF = re.compile(rf"(?<![^\W\d]){_OF}(?![^\W\d])|{wording('range_counter')}")
+_HITS, _THINGS, _FOUND = wording("hits"), wording("things"), wording("found")
 _RANGE_OF = re.compile(rf"{_RANGE}(?P<between>{_WORDS}){_N}")
 _OF_RANGE = re.compile(rf"{_N}(?P<between>{_WORDS}){_RANGE}")
 _SOME_OF = re.compile(rf"(?<![\d,.])(?P<last>\d{{1,4}}) (?:[^\W\d]+ ){{0,2}}{_OF} (?:[^\W\d]+\.? ){{0,3}}{_N}")
 _COUNTED_HITS = re.compile(
-    rf"{_N}\+? ?(?:[^\W\d]+ )??(?:{_HITS})(?![^\W\d])"
-    rf"|(?:{_HITS})\b[^\d]{{0,30}}?[:(\[] ?(?:[^\W\d]+\.? ){{0,2}}{_N.replace('<n>', '<m>')}"
+    rf"{_N}\+? ?(?:[^\W\d]+ )??{_HITS}(?![^\W\d])"
+    rf"|{_HITS}\b[^\d]{{0,30}}?[:(\[] ?(?:[^\W\d]+\.? ){{0,2}}{_M}"
 )
 _COUNTED_THINGS = re.compile(
-    rf"{_N}\+? ?(?:(?:[^\W\d]+ ){{0,3}}?(?:{_FOUND})\b|(?:[^\W\d]+ )?(?:{_THINGS})\b|[件条條筆건개]|个结果)"
-    rf"|(?:(?:{_FOUND})\b:?|(?:{_THINGS}) ?[:(]|共|全|총) ?(?:[^\W\d]+\.? ){{0,3}}{_N.replace('<n>', '<m>')}"
+    rf"{_N}\+? ?(?:(?:[^\W\d]+ ){{0,3}}?{_FOUND}\b|(?:[^\W\d]+ )?{_THINGS}\b|{wording('total_suffix')})"
+    rf"|(?:{_FOUND}\b:?|{_THINGS} ?[:(]|{wording('total_prefix')}) ?(?:[^\W\d]+\.? ){{0,3}}{_M}"
 )
 _ONLY_NUMBER = re.compile(rf"[^\d]*{_N}[^\d]*")
-_NOT_A_TOTAL = re.compile(
-    r"(?:per|pro|par|por|na|на|/) ?(?:page|seite|p[áa]gina|stron|sida|страниц)|件ずつ|每页"
-    r"|basket|cart\b|warenkorb|panier|merkliste|selected|saved|©|copyright"
-)
-_PAGES = re.compile(
-    r" ?(?:pages?|seiten?|p[áa]gin[ae]s?|stron\w*|sidor|страниц\w*|ページ|页|sec\w*|sek\w*|ms|%|€)(?![a-z])"
-)
-_PAGE = re.compile(r"(?:page|seite|p[áa]gina|strona|sida|страница) ?$")
-_ABOUT = re.compile(
-    r"(?:about|approx\w*|around|roughly|ca|circa|etwa|ungefähr|rund|environ|aprox\w*|cerca de|unos"
-    r"|ongeveer|cirka|około|около|примерно|[约約~≈약])\.? ?$"
-)
-_AT_LEAST = re.compile(
-    r"(?:more than|over|at least|mehr als|über|mindestens|plus de|más de|mais de|più di|oltre"
-    r"|meer dan|mer än|fler än|ponad|более|больше|超过|>) ?$"
-)
-_OR_MORE = re.compile(r"\+| ?or more| ?oder mehr| ?[件条]?以上")
-_CUT_NOTICE = re.compile(
-    r"(?:only|showing|displaying|showing only) the (?:first|top|best) \d"
-    r"|first \d+ (?:\w+ ){0,3}(?:shown|displayed|listed)"
-    r"|limited to \d|truncated|nur die ersten|seuls? les \d+ premi|(?:solo|sólo) (?:\w+ ){0,3}primer|solo i primi"
-    r"|alleen de eerste|endast de \d* ?första|tylko pierwsz|только первые|(?:最初|先頭|上位)の?\d+件"
-)
+_NOT_A_TOTAL = re.compile(f"(?:{wording('per')}|/) ?{wording('per_page')}|{wording('not_a_total')}|©")
+_OTHER_UNIT = re.compile(f" ?(?:{wording('other_unit')}|%|€)(?![a-z])")
+_PAGE = re.compile(f"{wording('page_number')} ?$")
+_ABOUT = re.compile(rf"(?:{wording('about')}|[~≈])\.? ?$")
+_AT_LEAST = re.compile(f"(?:{wording('more_than')}|>) ?$")
+_OR_MORE = re.compile(rf"\+| ?{wording('or_more')}")
+_CUT_NOTICE = re.compile(wording("list_is_cut"))
 _NAMED_COUNTS = (
     ":is(p,div,span,h1,h2,h3):is([class*=count i],[class*=total i],[id*=count i],[id*=total i],[role=status])"
 )
@@ -127,17 +102,17 @@ def stated_total(
             is_page = _PAGE.search(match.string[: match.start()])
             if int(match["last"]) % max(rows, 1) == 0 and not is_page and rows > 1 and (total := _total(match)):
                 yield total
-        yield from (total for wording, total in guesses.items() if wording in wordings)
+        yield from (total for phrase, total in guesses.items() if phrase in wordings)
         yield from _counts(own, _COUNTED_HITS)
         yield from _counts(own, _COUNTED_THINGS)
-        yield from (total for wording, total in guesses.items() if wording in named and wording != "#")
+        yield from (total for phrase, total in guesses.items() if phrase in named and phrase != "#")
         yield from (total for said, total in guesses.items() if query and said[0] == "#" and fold(query) in said)
         yield from _counts(lines, _COUNTED_HITS)
 
     total = next((total for total in candidates() if total.number >= least or _is_last_range(total, lines)), None)
     if any(map(_CUT_NOTICE.search, own)) and not has_next and (total is None or total.number == rows):
         total = Total(rows, "at_least")
-    return Stated(total, {} if total else {wording: guess.number for wording, guess in guesses.items()})
+    return Stated(total, {} if total else {phrase: guess.number for phrase, guess in guesses.items()})
 
 
 def wording_of(line: str) -> str:
@@ -158,7 +133,7 @@ def _ranges(lines: list[str]) -> Iterator[re.Match[str]]:
 
 
 def _worded(match: re.Match[str]) -> bool:
-    return re.search(rf"(?<![^\W\d]){_OF}(?![^\W\d])|件", match["between"]) is not None
+    return _SAYS_OF.search(match["between"]) is not None
 
 
 def _is_last_range(total: Total, lines: list[str]) -> bool:
@@ -166,8 +141,8 @@ def _is_last_range(total: Total, lines: list[str]) -> bool:
     return any(_number(match["last"]) == total.number == _number(match["n"]) for match in _ranges(lines))
 
 
-def _counts(lines: list[str], wording: re.Pattern[str]) -> Iterator[Total]:
-    for match in (match for line in lines for match in wording.finditer(line)):
+def _counts(lines: list[str], pattern: re.Pattern[str]) -> Iterator[Total]:
+    for match in (match for line in lines for match in pattern.finditer(line)):
         if total := _total(match):
             yield total
 
@@ -176,7 +151,7 @@ def _total(match: re.Match[str]) -> Total | None:
     name = "n" if match["n"] else "m"
     before, after = match.string[: match.start(name)], match.string[match.end(name) :]
     is_elsewhere = "first" not in match.re.groupindex and _NOT_A_TOTAL.search(f"{before[-25:]}#{after[:25]}")
-    if is_elsewhere or _PAGES.match(after) or _PAGE.search(before):
+    if is_elsewhere or _OTHER_UNIT.match(after) or _PAGE.search(before):
         return None
     is_floor = _AT_LEAST.search(before) or _OR_MORE.match(after)
     precision: Precision = "at_least" if is_floor else "about" if _ABOUT.search(before) else "exact"
