@@ -40,7 +40,7 @@ class Page:
         self.address = address
         self.rendered = rendered
         self.headers = headers or {}
-        html, encoding = decode(content, self.headers.get("content-type", ""))
+        html, encoding = decode(content, self.headers.get("content-type", ""), address.url)
         self.source = html
         self.encoding = output_encoding(encoding)
         self.document, self.cut_by = markup.parse(html)

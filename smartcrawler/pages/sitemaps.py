@@ -7,6 +7,7 @@ from itertools import islice
 from urllib.parse import quote, unquote
 
 from smartcrawler import limits
+from smartcrawler.pages.encoding import decode
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, locate, resolve
 
@@ -48,7 +49,8 @@ def read_sitemap(address: Address, content: bytes) -> list[Link]:
             content = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(content, limits.SITEMAP_BYTES)
         except zlib.error:
             return []
-    text, source = content.decode("utf-8-sig", "replace").lstrip(), locate(sitemap_url(address))
+    source = locate(sitemap_url(address))
+    text = decode(content, url=source.url)[0].lstrip()
     root = match[1] if (match := _ROOT.search(text, 0, 2000)) else ""
     pattern = _PATTERNS.get(root, _LOCATION) if text.startswith("<") else _LINE
     matches = islice(pattern.finditer(text), limits.SITEMAP_URLS)

@@ -28,6 +28,36 @@ def test_the_encoding_is_chosen_as_a_browser_does(content, content_type, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Żuraw, łabędź i gęś żyją nad jeziorem. Można je spotkać także późną jesienią.", "windows-1250"),
+        ("Čáp bílý a jeřáb popelavý žijí u řeky. Příliš často je však neuvidíte.", "windows-1250"),
+        ("Balıkçıl ve kuğu gölün kıyısında yaşar. Kış aylarında güneye göç ederler.", "windows-1254"),
+        ("Le héron cendré niche près de l’étang, où il pêche dès l’aube.", "windows-1252"),
+        ("Серая цапля гнездится у озера и ловит рыбу на рассвете.", "windows-1251"),
+        ("アオサギは湖のほとりに巣を作り、夜明けに魚を捕ります。", "shift_jis"),
+    ],
+    ids=["Polish", "Czech", "Turkish", "French", "Russian", "Japanese"],
+)
+def test_an_undeclared_encoding_is_detected_and_used_for_the_pages_queries(text, encoding):
+    page = read(f"<p>{text}".encode(encoding), content_type="text/html")
+
+    assert (page.text, page.encoding) == (text, encoding)
+
+
+def test_the_sites_domain_decides_where_undeclared_bytes_are_too_few():
+    assert read("<p>£5".encode("cp1252"), "http://example.co.uk/", content_type="text/html").text == "£5"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-2"])
+def test_a_sitemap_is_read_in_its_own_encoding(encoding):
+    sitemap = f'<?xml version="1.0" encoding="{encoding}"?><urlset><url><loc>http://a.org/żuraw</loc></url></urlset>'
+    [link] = read_sitemap(locate("http://a.org/sitemap.xml"), sitemap.encode(encoding))
+
+    assert link.address.url == "http://a.org/%C5%BCuraw"
+
+
+@pytest.mark.parametrize(
     ("content", "content_type", "verdict"),
     [
         (b" <!DOCTYPE html><p>x", "", True),
