@@ -5,9 +5,9 @@ import json
 import lzma
 
 from benchmarks.shared import SHARED
-from smartcrawler.harvest.platforms.html.next_controls import next_page
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
+from tests.support.reading import next_request
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
             page = Page(
                 locate(row["url"]), row["html"].encode(errors="replace"), {"content-type": "text/html; charset=utf-8"}
             )
-            following = next_page(page)
+            following = next_request(page, 1)
             found = locate(following.url).key if following else None
             wanted = {locate(url).key for url in row["next"]}
             labelled += bool(wanted)

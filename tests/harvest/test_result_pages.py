@@ -2,11 +2,10 @@ import pytest
 
 from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
 from smartcrawler.harvest.platforms.html.details import read_details
-from smartcrawler.harvest.platforms.html.next_controls import next_page
 from smartcrawler.harvest.platforms.html.results import ResultReader
 from smartcrawler.harvest.platforms.html.session import FormSession
 from smartcrawler.harvest.records.record import Result
-from tests.support.reading import forms_in, read
+from tests.support.reading import forms_in, next_request, read
 
 NAMES = ["Grey heron", "Purple heron", "Night heron"]
 LAYOUTS = {
@@ -80,7 +79,7 @@ def test_a_row_without_a_link_is_a_record_too(reader):
     ],
 )
 def test_the_next_page_is_found(pager):
-    assert next_page(read(f"<div>{pager}</div>", "http://example.org/s?p=2"), 2).url == "http://example.org/s?p=3"
+    assert next_request(read(f"<div>{pager}</div>", "http://example.org/s?p=2"), 2).url == "http://example.org/s?p=3"
 
 
 def test_a_parameter_stays_once_records_differ_by_it_alone(reader):
@@ -110,7 +109,7 @@ def test_no_button_is_pressed_in_a_form_that_could_write():
         '<form method=post action="/survey"><input name=age><button>Next</button></form><a href="/x">Next of kin</a>'
     )
 
-    assert next_page(page, 1, search) is None
+    assert next_request(page, 1, search) is None
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from smartcrawler.forms.scripted import needs_rendering
 from smartcrawler.harvest.platforms.html import messages
 from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
 from smartcrawler.harvest.platforms.html.details import read_details
-from smartcrawler.harvest.platforms.html.next_controls import next_page
 from smartcrawler.harvest.platforms.html.pager import Pager
 from smartcrawler.harvest.platforms.html.result_page import ResultPages
 from smartcrawler.harvest.platforms.protocols.detection import describe
@@ -33,6 +32,7 @@ from smartcrawler.store.state.journal import decode_event, encode_event
 from smartcrawler.topic.judges import VocabularyJudge
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.sample import commonest_words, prose_of
+from tests.support.reading import next_request
 
 ADDRESS = locate("http://example.org/a/b?q=bird")
 PIECES = [
@@ -63,7 +63,7 @@ def exercise(content):
         if form.searchable:
             assert form.submit("héron & egret").url.startswith(("http://", "https://"))
             assert not any(field.type in ("password", "file") for field in form.fields)
-    needs_rendering(page), page.canonical, page.directives, next_page(page, 1), barrier_on(page), notice_on(page)
+    needs_rendering(page), page.canonical, page.directives, next_request(page, 1), barrier_on(page), notice_on(page)
     assert all(map(stem, words(page.text)))
     messages.access_barrier(page), messages.exports(page), read_sitemap(ADDRESS, content)
     frame = Boilerplate()

@@ -1,6 +1,9 @@
 """Pages and forms from bits of HTML, with no crawl."""
 
 from smartcrawler.forms.detection import detect_forms
+from smartcrawler.forms.model import Form, Submission
+from smartcrawler.harvest.platforms.html.pager import Pager, Shown
+from smartcrawler.harvest.queries.progress import QueryProgress
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
 
@@ -15,3 +18,10 @@ def read(html, url=URL, **headers):
 
 def forms_in(html, url=URL):
     return detect_forms(read(html, url))
+
+
+def next_request(page, number, search=None):
+    """The request with which a harvest follows this page of a list, as far as the markup tells."""
+    search = search or Form.from_pattern(URL, "http://example.org/s?q={query}")
+    shown = Shown(page, b"", Submission("GET", page.address.url), QueryProgress("", "given", pages=number - 1), 0)
+    return Pager(None).by_markup(shown, search)[0]

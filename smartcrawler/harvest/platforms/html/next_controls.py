@@ -70,11 +70,6 @@ def is_pager_label(text: str) -> bool:
     return bool(is_label) and not _CODE.search(text)
 
 
-def next_page(page: Page, number: int | None = None, search: Form | None = None) -> Submission | None:
-    """The request for the page after this one, as far as the markup tells. This page's number may be known."""
-    return next(filter(None, (request_by(control, page, search) for control in next_controls(page, number))), None)
-
-
 def next_controls(page: Page, number: int | None = None) -> list[Control]:
     """The controls that may lead to the next page, the likeliest first."""
     controls = list(_controls(page))
