@@ -20,7 +20,7 @@ def main() -> None:
             page = Page(
                 locate(row["url"]), row["html"].encode(errors="replace"), {"content-type": "text/html; charset=utf-8"}
             )
-            following = next_request(page, 1)
+            following = next_request(page, 0)  # the labels do not say which page of its list it is
             found = locate(following.url).key if following else None
             wanted = {locate(url).key for url in row["next"]}
             labelled += bool(wanted)

@@ -1,4 +1,4 @@
-"""Whether a form is a search form, and which box takes the query: two logistic regressions."""
+"""The two logistic regressions that decide whether a form searches, and which box takes the query."""
 
 import json
 import math
@@ -24,13 +24,13 @@ _NARROW_BOX = re.compile(wording("narrow_box"))
 
 BIAS = "bias"
 
-_BOXES = 25  # from which the query's is chosen
-_SAYS_SO = 0.6  # the least chance for a harmless form with a box whose button says 'Search'; guessed
-_CLOSE = 0.4  # the difference in chance within which the earlier box is taken; guessed
+_MAX_QUERY_BOXES = 25  # from which the query's is chosen
+_MIN_CHANCE_WITH_SEARCH_BUTTON = 0.6  # for a harmless form with a box; guessed
+_MAX_TIED_CHANCE_GAP = 0.4  # the difference in chance within which the earlier box is taken; guessed
 
 
 def breadth(box: Field) -> int:
-    """2 for a box that takes any word, 1 for titles or names, -1 for a date or a code, and else 0.
+    """Rate a box: 2 if it takes any word, 1 for titles or names, -1 for a date or a code, and else 0.
 
     >>> [breadth(Field(name, "text")) for name in ("keywords", "txtTitle", "f7", "shelfMark", "q_year")]
     [2, 1, 0, -1, -1]
@@ -59,13 +59,13 @@ class FormClassifier:
         if reason := other_purpose(form) or objection(form):
             form.searchable, form.confidence, form.reason = False, 1.0, reason
             return
-        boxes = [field for field in part_to_judge(form) if field.is_text_box][:_BOXES]
+        boxes = [field for field in part_to_judge(form) if field.is_text_box][:_MAX_QUERY_BOXES]
         features = form_features(form)
         # Choices alone could be a poll or a preference, so a POST form of them has to say that it searches.
         can_ask = boxes or (form.choices and (form.method == "GET" or "says-search" in features))
         chance = _chance(self.form_weights, features) if can_ask else 0.0
-        if boxes and any(_says_so(field.label) for field in part_to_judge(form) if field.type == "submit"):
-            chance = max(chance, _SAYS_SO)
+        if boxes and any(_is_search_button(field.label) for field in part_to_judge(form) if field.type == "submit"):
+            chance = max(chance, _MIN_CHANCE_WITH_SEARCH_BUTTON)
         form.searchable, form.confidence = chance >= 0.5, round(max(chance, 1 - chance), 3)
         if not form.searchable:
             form.reason = "it does not look like a search form" if can_ask else "it has nothing to search by"
@@ -73,15 +73,17 @@ class FormClassifier:
             form.query_field = self._query_box(form, boxes).name
 
     def _query_box(self, form: Form, boxes: list[Field]) -> Field:
-        """The corpus labels an author or title box as a query box too, so the model only decides among equals."""
+        """Choose the broadest box. The model only breaks ties, as its corpus calls author boxes query boxes too."""
         broadest = max((box.required and breadth(box) >= 0, breadth(box)) for box in boxes)
         equals = [box for box in boxes if (box.required and breadth(box) >= 0, breadth(box)) == broadest]
         chances = [_chance(self.box_weights, box_features(form, box)) for box in equals]
-        return next(box for box, chance in zip(equals, chances, strict=True) if chance >= max(chances) - _CLOSE)
+        return next(
+            box for box, chance in zip(equals, chances, strict=True) if chance >= max(chances) - _MAX_TIED_CHANCE_GAP
+        )
 
 
-def _says_so(label: str) -> bool:
-    """'Show records' does too, while 'Show' alone may set an option."""
+def _is_search_button(label: str) -> bool:
+    """Return True if a button says that it searches. 'Show records' does, while 'Show' may set an option."""
     return calls_itself_search(label) or (" " in label and meaning_of(label) == "shows")
 
 

@@ -23,11 +23,11 @@ _VALID_VALUES = {
     "time": r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?",
     "datetime-local": r"\d{4,}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?",
 }
-_LABEL_LENGTH = 80
+_MAX_LABEL_CHARS = 80
 
 
 def is_disabled(node: LexborNode) -> bool:
-    """Disabled itself, or by a fieldset outside whose first legend it sits."""
+    """Return True if the control is disabled itself, or by a fieldset outside whose first legend it sits."""
     if "disabled" in node.attrs:
         return True
     child = node
@@ -56,7 +56,7 @@ def read_field(node: LexborNode, labels: Mapping[str, str], encoding: str) -> Fi
         field.sent = [field.value] if "checked" in attributes else []
     elif kind in (*SUBMIT_TYPES, "button", "reset"):
         field.value = attributes.get("value", "Submit" if (node.tag, kind) == ("input", "submit") else "")
-        field.label = (label_of(node) or clean(attributes.get("value", "")))[:_LABEL_LENGTH]
+        field.label = (label_of(node) or clean(attributes.get("value", "")))[:_MAX_LABEL_CHARS]
         return field
     else:
         field.value = node.text() if kind == "textarea" else _sanitised(kind, attributes)
@@ -66,8 +66,8 @@ def read_field(node: LexborNode, labels: Mapping[str, str], encoding: str) -> Fi
     if kind != "hidden":
         names = (labels.get(attributes.get("id", "")), *map(attributes.get, ("aria-label", "placeholder", "title")))
         own = next(filter(None, names), None) or (kind == "checkbox" and _label_around(node))
-        field.label = clean(own or _text_before(node))[:_LABEL_LENGTH]
-        field.hints += f" {attributes.get('placeholder', '')[:_LABEL_LENGTH]}"
+        field.label = clean(own or _text_before(node))[:_MAX_LABEL_CHARS]
+        field.hints += f" {attributes.get('placeholder', '')[:_MAX_LABEL_CHARS]}"
     return field
 
 
@@ -107,7 +107,7 @@ def _read_options(select: LexborNode, field: Field) -> None:
         enabled = "disabled" not in attributes and not (group and group.tag == "optgroup" and "disabled" in group.attrs)
         if enabled:
             field.options.append(text)
-            if "value" in attributes and (shown := clean(option.text())[:_LABEL_LENGTH]) != text:
+            if "value" in attributes and (shown := clean(option.text())[:_MAX_LABEL_CHARS]) != text:
                 field.option_labels.setdefault(shown, text)
         if "selected" in attributes:
             selected.append(text if enabled else None)
@@ -123,7 +123,7 @@ def _label_around(node: LexborNode) -> str:
 
 
 def _text_before(node: LexborNode) -> str:
-    """The words that a person takes for the label: those just before the control, or in the cell before."""
+    """Return the words that a person takes for the label: those just before the control, or in the cell before."""
     current: LexborNode | None = node
     for _ in range(8):
         if current is None or current.tag == "form":
@@ -137,7 +137,7 @@ def _text_before(node: LexborNode) -> str:
         if previous.is_element_node and previous.css_first("input,select,textarea,button,a,script"):
             break
         if text := previous.text().strip():
-            return text[-_LABEL_LENGTH:]
+            return text[-_MAX_LABEL_CHARS:]
     return ""
 
 

@@ -1,4 +1,4 @@
-"""Finds the searches on a page, and tells a database's form from a site's search box."""
+"""Detection of the searches on a page, and of whether each is a database's form or a site's search box."""
 
 import re
 from urllib.parse import unquote
@@ -19,7 +19,7 @@ _WHOLE_SITE = re.compile(wording("whole_site"))
 
 
 def detect_forms(page: Page) -> list[Form]:
-    """The page's distinct forms, classified, and the searches that it declares besides."""
+    """Return the page's distinct forms, classified, and the searches that it declares besides."""
     forms: dict[tuple[str, str], Form] = {}
     for form in read_forms(page):
         key = form.id, "" if form.in_frame else repr(form.scope)
@@ -42,7 +42,7 @@ def speaks_of_a_collection(text: str) -> bool:
 
 
 def role_of(form: Form, page: Page) -> tuple[Role, str, float]:
-    """A first guess, with its reason and log odds, from what the form asks for, what it says and where it sits."""
+    """Guess a form's role from what it asks for, what it says and where it sits. Add the reason and the log odds."""
     fields = [field for field in part_to_judge(form) if field.type != "hidden"]
     boxes = [field for field in fields if field.is_text_box or field.type in ("number", "date")]
     criteria = len(boxes) + (0 if form.wraps_page else sum(len(values) > 2 for values in form.choices.values()))

@@ -1,4 +1,4 @@
-"""What the classifier sees of a form and of a text box. Training and crawling share this code."""
+"""The features of a form and of a text box that the classifier sees. Training and crawling share this code."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from smartcrawler.forms.wording import SEARCH_WORDS, describe
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import name_words, words
 
-_FIELDS_SEEN = 25
+_MAX_FIELDS = 25
 _QUERY_NAMES = frozenset("q s k kw qs qt query term terms keys keyword keywords text word words phrase".split())
 
 
@@ -24,7 +24,7 @@ def form_features(form: Form) -> set[str]:
         found.update(f"{place}:{word}" for word in _spelled(text)[:30])
         if SEARCH_WORDS.search(text):
             found.update((f"says-search:{place}", "says-search"))
-    for field in [field for field in fields if field.type != "hidden"][:_FIELDS_SEEN]:
+    for field in [field for field in fields if field.type != "hidden"][:_MAX_FIELDS]:
         found.update(_control_features(field))
     if not any(field.is_text_box for field in fields):
         found.add("no-box")

@@ -17,11 +17,12 @@ _ENCODED = re.compile(r"[\w%.\[\]-]+=[^&\s]*(?:&[\w%.\[\]-]+=[^&\s]*)+")
 _GRAPHQL = re.compile(r"\s*(?:(?:query|fragment)\b[^{]*)?\{\s*\w")
 _ARGUMENT = re.compile(r'(\$?\w+)(\s*:\s*)(\d+\b|null\b|"(?:[^"\\]|\\.)*")')
 _PART = re.compile(r'(; name="([^"]*)"\r\n\r\n)(.*?)(?=\r\n--)', re.S)
-_DEPTH = 20
+_MAX_NESTING = 20
 
 
 def parameters_of(request: Submission) -> dict[str, str]:
-    """
+    """Return every value that the request sends, by its name or its path.
+
     >>> parameters_of(Submission("POST", "/s?v=2", b'{"lists": [{"params": "q=owl&page=0"}]}', "application/json"))
     {'v': '2', '/lists/0/params/q': 'owl', '/lists/0/params/page': '0'}
     """
@@ -31,7 +32,7 @@ def parameters_of(request: Submission) -> dict[str, str]:
 
 
 def with_parameters(request: Submission, values: Mapping[str, str]) -> Submission:
-    """The request as written, but for these values. One that it lacks is added, by its path or else to the URL.
+    """Return the request with these values changed. A value that it lacks is added, by its path or else to the URL.
 
     >>> with_parameters(Submission("POST", "/s", b'{"size": 10}'), {"/size": "50", "/q": "owl", "v": "2"})[1:3]
     ('/s?v=2', b'{"size":50,"q":"owl"}')
@@ -40,17 +41,17 @@ def with_parameters(request: Submission, values: Mapping[str, str]) -> Submissio
 
 
 def own_name(name: str) -> str:
-    """A parameter's name without its path."""
+    """Return a parameter's name without its path."""
     return name.rpartition("/")[2]
 
 
 def beside(name: str, other: str) -> str:
-    """The name that a parameter would have next to another one."""
+    """Return the name that a parameter would have next to another one."""
     return "".join(other.rpartition("/")[:2]) + name
 
 
 class _Editor:
-    """Visits every value of a request. What it does not change keeps its spelling."""
+    """A visitor that notes and replaces a request's values. What it does not change keeps its spelling."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self.seen: dict[str, str] = {}
@@ -84,7 +85,7 @@ class _Editor:
         return "&".join([*pairs, *(f"{quote_plus(name)}={quote_plus(value)}" for name, value in added.items())])
 
     def _text(self, text: str, name: str) -> str:
-        if name.count("/") < _DEPTH and name not in self._values:
+        if name.count("/") < _MAX_NESTING and name not in self._values:
             if (documents := _json_in(text)) is not None:
                 return self._documents(documents, text, name)
             if _GRAPHQL.match(text):
@@ -96,7 +97,7 @@ class _Editor:
         return self._values.get(name, text) if is_first else text
 
     def _documents(self, documents: list[Any], text: str, name: str) -> str:
-        """There are several in JSON Lines."""
+        """Edit the JSON documents in a text, of which JSON Lines has several."""
         is_one = len(documents) == 1
         changed = [self._json(documents[0], name)] if is_one else self._json(documents, name)
         if changed == documents:
@@ -114,9 +115,9 @@ class _Editor:
     def _json(self, value: Any, name: str) -> Any:
         if isinstance(value, str):
             return self._text(value, name)
-        if isinstance(value, list) and name.count("/") < _DEPTH:
+        if isinstance(value, list) and name.count("/") < _MAX_NESTING:
             return [self._json(member, f"{name}/{number}") for number, member in enumerate(value)]
-        if isinstance(value, dict) and name.count("/") < _DEPTH:
+        if isinstance(value, dict) and name.count("/") < _MAX_NESTING:
             members = {key: self._json(member, f"{name}/{key}") for key, member in value.items()}
             return members | {key: _typed(text) for key, text in self._missing(f"{name}/").items()}
         self.seen[name] = "" if value is None else json.dumps(value)

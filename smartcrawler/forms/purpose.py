@@ -14,7 +14,7 @@ _PAGE = re.compile(rf"\b(?:p|pg|page(?:no|num\w*|d))\b|{wording('page_box')}")
 
 
 def other_purpose(form: Form) -> str | None:
-    """What the form is for, in words, if that is plainly not searching."""
+    """Return what the form is for, in words, if that is plainly not searching."""
     inputs = [field for field in form.fields if field.type not in ("hidden", "button", "reset", *SUBMIT_TYPES)]
     buttons = [field for field in form.fields if field.type in SUBMIT_TYPES]
     if not inputs or any(calls_itself_search(button.label) for button in buttons):
@@ -28,7 +28,7 @@ def other_purpose(form: Form) -> str | None:
 
 
 def is_setting(field: Field) -> bool:
-    """Whether a choice is one of how the site is shown. The language of a book is a criterion, and can be left open."""
+    """Return True for a choice of how the site is shown. A book's language is none, since it can be left open."""
     if field.type not in ("select", "radio"):
         return False
     offered = field.options or [field.value]

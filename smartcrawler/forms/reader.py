@@ -21,7 +21,7 @@ _FRAME_TAGS = ("header", "nav", "aside", "footer")
 _FRAME_NAMES = re.compile(r"head|nav|menu|side|foot|top|banner|toolbar|widget|related", re.I)
 # A class such as "has-sidebar" or "not-footer" marks the content, not the frame.
 _MODIFIER = re.compile(r"\b(?:not?|has|with|without)[-_]\S*", re.I)
-_BUTTON_LABEL = 16  # characters, under which a link says 'Search' and not 'Save this search'
+_MAX_SEARCH_LINK_CHARS = 16  # under which a link says 'Search' and not 'Save this search'
 
 
 def read_forms(page: Page) -> list[Form]:
@@ -29,7 +29,7 @@ def read_forms(page: Page) -> list[Form]:
 
 
 def owned_controls(page: Page) -> list[tuple[LexborNode, list[LexborNode]]]:
-    """Each form element with its controls, in document order (HTML, form owner)."""
+    """Return each form element with its controls, in document order (HTML, form owner)."""
     forms = page.form_elements if page.controls else []
     if len(forms) > limits.FORMS:
         page.cut_by.add("forms")
@@ -48,7 +48,7 @@ def owned_controls(page: Page) -> list[tuple[LexborNode, list[LexborNode]]]:
 
 
 def read_form(page: Page, node: LexborNode, controls: list[LexborNode]) -> Form | None:
-    """The form, or None if submitting it would make no web request."""
+    """Return the form, or None if submitting it would make no web request."""
     labels = map(standard_name, re.split(r"[\s,]+", attribute(node, "accept-charset")))
     encoding = output_encoding(next(filter(None, labels), page.encoding))
     controls = [control for control in controls if not is_disabled(control)]
@@ -84,12 +84,12 @@ def read_form(page: Page, node: LexborNode, controls: list[LexborNode]) -> Form 
 
 
 def _add_search_link(page: Page, form: LexborNode, fields: list[Field]) -> None:
-    """ASP.NET's button may be a link that posts its own name back. It stands in as a button after its box."""
+    """Add ASP.NET's search link, which posts its own name back, to the fields as a button after its box."""
     box = ""
     for node in form.css("input:is(:not([type]),[type=text i],[type=search i]),a[href*=PostBack i]"):
         if node.tag == "input":
             box = attribute(node, "name")
-        elif box and calls_itself_search(label := label_of(node)) and len(label) < _BUTTON_LABEL:
+        elif box and calls_itself_search(label := label_of(node)) and len(label) < _MAX_SEARCH_LINK_CHARS:
             place = next((n + 1 for n, field in enumerate(fields) if field.name == box), None)
             target = fields_set_by(node, page).get("__EVENTTARGET")
             if place and target and not any(f.type in SUBMIT_TYPES and calls_itself_search(f.label) for f in fields):

@@ -1,4 +1,4 @@
-"""What a browser makes of a page, as the algorithms see it."""
+"""The interface through which the algorithms use a browser, and the values that it returns."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -16,7 +16,7 @@ class Exchange(NamedTuple):
 
     request: Submission
     headers: dict[str, str]
-    """Those that the script has set."""
+    """The headers that the script has set."""
     status: int
     body: bytes
 
@@ -39,22 +39,22 @@ class Click(NamedTuple):
 
     request: Submission
     headers: dict[str, str]
-    """Those that the page's script has set."""
+    """The headers that the page's script has set."""
     is_navigation: bool
 
 
 class Browser(Protocol):
     @property
     def is_available(self) -> bool:
-        """False once it is known that no browser can be started."""
+        """Whether a browser can be started, as far as is known."""
 
     async def render(
         self, page: Page, body: bytes, *, probe: bool = False, as_list: bool = False, typed: str | None = None
     ) -> Rendering | None:
-        """The page once its scripts have settled, or None if that fails. A list is scrolled until it stops growing.
+        """Return the page once its scripts have settled, or None on failure. A list is scrolled while it grows.
 
         A probe tries the page's search box. `typed` is put into that box before the page is read.
         """
 
     async def click(self, page: Page, body: bytes, control: LexborNode) -> list[Click]:
-        """The requests that a click on one of the page's controls makes."""
+        """Return the requests that a click on one of the page's controls makes."""

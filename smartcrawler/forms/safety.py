@@ -1,4 +1,4 @@
-"""Could this write? The one judge of forms, buttons, links and scripts' requests.
+"""The one judge of whether a form, a button, a link or a script's request could write.
 
 A GET is sent unless something says that it acts. A POST is sent only if something says that it searches, and
 nothing that it writes. The words that people read are in smartcrawler/languages.
@@ -26,7 +26,7 @@ from smartcrawler.pages.words import name_words, spelled_out
 _OPERATION = re.compile(
     r"a[ck]t(?:ion|ie)?|accion|op|operation(?: name)?|method|cmd|command|task|do|mode|func(?:tion)?|route"
 )
-_RECENT_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
+_MAX_CACHED_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
 
 # Links and addresses.
 
@@ -79,7 +79,7 @@ _SETTING = re.compile(
 
 
 def acts(address: Address) -> bool:
-    """Whether requesting this URL would do something, such as log out, fill a cart or accept terms.
+    """Return True if requesting this URL would do something, such as log out, fill a cart or accept terms.
 
     >>> [acts(locate(f"http://example.org/{path}")) for path in ("cart/add/7", "merken?id=7", "cartography")]
     [True, True, False]
@@ -97,29 +97,29 @@ def acts(address: Address) -> bool:
     return any(_is_command(name, "acts") for name in _segments(address)[-1:]) and _has_object(address)
 
 
-@lru_cache(maxsize=_RECENT_LINKS)
+@lru_cache(maxsize=_MAX_CACHED_LINKS)
 def changes_setting(address: Address) -> bool:
-    """Whether requesting this URL would change how the site answers from then on, as a language switch does."""
+    """Return True if requesting this URL would change how the site answers from then on, as a language switch does."""
     return bool(_SETTING.search(address.key[len(address.site) :]))
 
 
 def is_harmless(address: Address) -> bool:
-    """Whether requesting this URL neither acts nor changes a setting."""
+    """Return True if requesting this URL neither acts nor changes a setting."""
     return not (acts(address) or changes_setting(address))
 
 
 def is_a_page(address: Address) -> bool:
-    """Whether a record's link is worth a request. A setting in it is the site's own way to show the record."""
+    """Return True if a record's link is worth a request. A setting in it is the site's way to show the record."""
     return reason_to_skip(Link(address)) in (None, "setting")
 
 
 def reason_to_skip(link: Link) -> str | None:
-    """Why a link is not followed, if there is a reason."""
+    """Return the reason why a link is not followed, or None."""
     reason = _reason_in(link.address, link.anchor) or trap_in(link)
     return reason or ("setting" if changes_setting(link.address) else None)
 
 
-@lru_cache(maxsize=_RECENT_LINKS)
+@lru_cache(maxsize=_MAX_CACHED_LINKS)
 def _reason_in(address: Address, label: str) -> str | None:
     if acts(address) or _is_command(label, "acts") or _ACTING_LABEL.fullmatch(label):
         return "acts"
@@ -135,18 +135,18 @@ def _reason_in(address: Address, label: str) -> str | None:
 
 
 def _is_command(text: str, sense: str) -> bool:
-    """Whether the text is such a verb, with nothing but known words around it, as in 'Add to my list'."""
+    """Return True if the text is such a verb, with nothing but known words around it, as in 'Add to my list'."""
     return _starts_or_ends(text, sense) and all(senses_in(text))
 
 
 def _starts_or_ends(text: str, sense: str) -> bool:
-    """Whether it has such a word where one language or another puts its verb."""
+    """Return True if the text's first or last word has this sense, since languages put their verbs there."""
     words = senses_in(text)
     return bool(words) and sense in words[0] | words[-1]
 
 
 def _could_act(address: Address, label: str) -> bool:
-    """Whether the address has an operation that is not known to read, or a part that is named for an action."""
+    """Return True if the address has an operation that is not known to read, or a part that is named for an action."""
     sent, path = parameters(address.key), _segments(address)
     after_id = [part for part in _AFTER_ID.findall(unquote(address.path)) if name_words(part) != name_words(label)]
     if not all(says(operation, "plain", "shows", "find", "search") for operation in (*_operations(sent), *after_id)):
@@ -156,19 +156,19 @@ def _could_act(address: Address, label: str) -> bool:
 
 
 def _has_object(address: Address) -> bool:
-    """Whether the address names something to act on. Without that it is a page about the word."""
+    """Return True if the address names something to act on. Without that it is a page about the word."""
     named = (name for name in parameters(address.key) if not _PLACE_IN_LIST.fullmatch(spelled_out(name)))
     return any(part.isdecimal() for part in address.path.split("/")) or any(named)
 
 
 def _is_page_of_list(address: Address, sent: Mapping[str, str]) -> bool:
-    """'/comprar?tipo=piso&page=2' lists things to buy, while any other number may name one to act on."""
+    """Return True if the only number is a page's, as in '/comprar?tipo=piso&page=2'. Others may name a thing to buy."""
     others = [value for name, value in sent.items() if not _PAGE_NUMBER.fullmatch(name)]
     return len(others) < len(sent) and not re.search(r"\d", " ".join([unquote(address.path), *others]))
 
 
 def _segments(address: Address) -> list[str]:
-    """The parts of its path that are not numbers, without a file's ending."""
+    """Return the parts of the address's path that are not numbers, without a file's ending."""
     path = re.sub(r"\.\w{1,6}$", "", unquote(address.path))
     return [part for part in path.split("/") if part and not part.isdecimal()]
 
@@ -185,7 +185,7 @@ Meaning = Literal["searches", "shows", "plain", "submits", "unknown", "writes"]
 
 
 def meaning_of(label: str) -> Meaning:
-    """What a button with this label does.
+    """Return what a button with this label does.
 
     >>> [meaning_of(label) for label in ("Search the register", "Go", "Envoyer", "Frob this search", "Search, save")]
     ['searches', 'plain', 'submits', 'unknown', 'writes']
@@ -207,7 +207,8 @@ def meaning_of(label: str) -> Meaning:
 
 
 def is_harmless_button(label: str) -> bool:
-    """
+    """Return True unless a button with this label writes or sends something.
+
     >>> [is_harmless_button(label) for label in ("Go", "Subscribe", "Accept and search", "Save search")]
     [True, False, False, False]
     """
@@ -215,13 +216,13 @@ def is_harmless_button(label: str) -> bool:
 
 
 def could_write(field: Field) -> bool:
-    """Whether a choice would save the search or have its results sent. A select's options may be any words."""
+    """Return True if a choice would save the search or have its results sent. A select's options are ignored."""
     said = f"{field.name} {field.label} {field.value if field.type != 'select' else ''}"
     return says(said, "acts", "kept", "submit") or _MAIL.search(spelled_out(said)) is not None
 
 
 def _meaning_after_verb(label: str, words: list[Word]) -> Meaning:
-    """What follows 'Search' or 'Show' is its object, unless another verb ends the label or follows a conjunction."""
+    """Judge a label that starts with 'Search' or 'Show'. The rest is its object, unless it has a second verb."""
     second = next((after for word, after in pairwise(words) if "and" in word), None)
     if words[-1] & {"acts", "sends"} or (second and second & {"acts", "sends", "both", "nouns", "submit"}):
         return "writes"
@@ -233,7 +234,7 @@ def _meaning_after_verb(label: str, words: list[Word]) -> Meaning:
 
 
 def _meaning_by_last_word(label: str, words: list[Word]) -> Meaning:
-    """Many languages put the verb last. In English, 'Company search' is a noun, but 'Frob this search' is not."""
+    """Judge a label by its last word, where many languages put the verb. 'Company search' is a noun, though."""
     *others, last = words
     has_article = any("plain" in word for word in others)
     if "nouns" in words[0] and (has_article or not last & {"find", "shows"}):
@@ -260,12 +261,12 @@ _WEB_SEARCH_ENGINES = re.compile(
     r"(?:google|bing|duckduckgo|yahoo|yandex|baidu|ecosia|startpage|qwant|brave|ask|aol|naver|seznam|sogou|mojeek|kagi)"
     r"(?:\.com?)?\.[a-z]{2,3}"
 )
-_LABEL_WORDS = 3  # beyond which a label is an instruction, such as "Add a word to narrow it"
-_CAPTION = 100  # characters, beyond which a form's text is help or the labels of many fields
+_MAX_LABEL_WORDS = 3  # beyond which a label is an instruction, such as "Add a word to narrow it"
+_MAX_CAPTION_CHARS = 100  # beyond which a form's text is help or the labels of many fields
 
 
 def part_to_judge(form: Form) -> list[Field]:
-    """The controls that a person would take for this form: of a page-wide one, those at the search box."""
+    """Return the controls that a person would take for this form: of a page-wide one, those at the search box."""
     visible = [field for field in form.fields if field.type != "hidden"]
     boxes = (n for n, field in enumerate(visible) if field.is_text_box and SEARCH_WORDS.search(describe(field)))
     buttons = (n for n, field in enumerate(visible) if field.type in SUBMIT_TYPES and calls_itself_search(field.label))
@@ -278,7 +279,7 @@ def part_to_judge(form: Form) -> list[Field]:
 
 
 def objection(form: Form, button: Field | None = None) -> str | None:
-    """Why this form must not be submitted, if there is a reason.
+    """Return the reason why this form must not be submitted, or None.
 
     A button is given only if it is known to lead to a search's results, which is all the evidence that a POST needs.
     """
@@ -320,7 +321,7 @@ def objection_to_stored(form: Form) -> str | None:
 
 
 def _meaning_of_button(button: Field | None) -> Meaning:
-    """A button without words is judged by its name and its picture's."""
+    """Judge a button by its label, or else by its name and its picture's."""
     if button is None:
         return "plain"
     if senses_in(button.label):
@@ -330,21 +331,21 @@ def _meaning_of_button(button: Field | None) -> Meaning:
 
 
 def _sends_results(field: Field) -> bool:
-    """'Alerts' may be a kind of record to search among, but 'Alert me' is not."""
+    """Return True for a tick box like 'Alert me'. 'Alerts' alone may be a kind of record to search among."""
     return could_write(field) and (says(field.label, "acts", "submit") or bool(_TO_ME.search(field.label.lower())))
 
 
 def _has_box_that_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:
-    """Whether a box is labelled 'Replace with', or like 'Add a tag' in a POST that does not plainly search."""
+    """Return True for a box like 'Replace with', or like 'Add a tag' in a POST that does not plainly search."""
     boxes = [field for field in fields if field.is_text_box]
     if any(_starts_or_ends(name, "replace") for box in boxes[1:] for name in (box.label, box.name)):
         return True
-    labels = (box.label for box in boxes if len(senses_in(box.label)) <= _LABEL_WORDS)
+    labels = (box.label for box in boxes if len(senses_in(box.label)) <= _MAX_LABEL_WORDS)
     return form.method == "POST" and meaning != "searches" and any(says(label, "acts", "sends") for label in labels)
 
 
 def _address_writes(form: Form, fields: list[Field], meaning: Meaning) -> bool:
-    """Some shops run their search through cart.php, so a form that plainly searches may go to any noun."""
+    """Return True if the form's address names a write. Nouns are excused in a search, as shops search by cart.php."""
     hidden = {field.name: field.value for field in form.fields if field.type == "hidden"}
     path = [] if form.posts_to_own_page else _segments(locate(form.action))[-1:]
     names = [*path, *_operations(hidden | parameters(form.action))]
@@ -363,13 +364,13 @@ def _names_a_read(name: str) -> bool:
 
 
 def _doubt_about_post(form: Form, fields: list[Field], meaning: Meaning) -> str | None:
-    """A POST whose button does not say that it searches needs another sign of that, and all of them if it is odd."""
+    """Return why a POST is not known to search. It needs one sign of a search, or all if its button is unknown."""
     boxes, path = [field for field in fields if field.is_text_box], _segments(locate(form.action))
     own_words = "" if form.wraps_page else form.text
     for button in (field for field in fields if field.type in ("button", "reset", *SUBMIT_TYPES)):
         own_words = own_words.replace(button.label, "")  # one that is not pressed, such as "Clear", says nothing
     is_named_so = says(form.hints, "acts", "sends", "kept") or form.hints.startswith(("new_", "edit_"))  # as in Rails
-    if is_named_so or (len(own_words) < _CAPTION and says(own_words, "acts", "sends")):
+    if is_named_so or (len(own_words) < _MAX_CAPTION_CHARS and says(own_words, "acts", "sends")):
         return "its wording could write or send"
     is_marked = any(field.type == "search" for field in fields) or calls_itself_search(form.hints)
     is_addressed = any(calls_itself_search(part) or _LIST_PATH.search(spelled_out(part)) for part in path[-1:])
@@ -383,7 +384,7 @@ def _doubt_about_post(form: Form, fields: list[Field], meaning: Meaning) -> str 
 
 
 def _is_headed_search(text: str) -> bool:
-    """'Search the catalogue' is, but 'Help others find this photo' is not."""
+    """Return True if a word for searching starts or ends the text, unlike in 'Help others find this photo'."""
     words = senses_in(text)
     return any(not word.isdisjoint(("find", "search")) for word in (*words[:2], *words[-1:]))
 
@@ -394,7 +395,7 @@ def _is_named_for_search(box: Field) -> bool:
 
 
 def _is_declared_search(form: Form) -> bool:
-    """Whether the markup says that the form searches, whatever its button says."""
+    """Return True if the markup says that the form searches, whatever its button says."""
     path = "" if form.posts_to_own_page else unquote(locate(form.action).path)
     names = [form.hints, path if form.method == "GET" else path.rstrip("/").rpartition("/")[2]]
     if form.method == "GET":
@@ -403,7 +404,7 @@ def _is_declared_search(form: Form) -> bool:
 
 
 def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | None) -> bool:
-    """Whether text areas and file boxes are only further criteria of a search, which can be left empty."""
+    """Return True if text areas and file boxes are only further criteria of a search, which can be left empty."""
     if any(field.required or field.value.strip() or _MESSAGE.search(describe(field)) for field in open_ended):
         return False
     boxes = [field for field in form.fields if field.is_text_box]
@@ -420,7 +421,7 @@ def _are_optional_criteria(open_ended: list[Field], form: Form, button: Field | 
 
 
 def _agrees(field: Field) -> bool:
-    """Whether submitting could send consent. A checkbox that is not ticked is left so."""
+    """Return True if submitting could send consent. A checkbox that is not ticked is left so."""
     is_sent = field.type in ("radio", "select", *SUBMIT_TYPES) or (field.type in ("checkbox", "hidden") and field.sent)
     return bool(is_sent and (_AGREEING_NAME.fullmatch(field.name) or AGREEING_LABEL.fullmatch(field.label)))
 
@@ -466,7 +467,7 @@ _GRAPHQL_TEXT = re.compile(r'"(?:query|mutation)"\s*:\s*"((?:[^"\\]|\\.)*)"')
 
 
 def why_not_a_read(request: Submission) -> str | None:
-    """Why a script's request is not to be sent, if there is a reason.
+    """Return the reason why a script's request must not be sent, or None.
 
     >>> why_not_a_read(Submission("POST", "http://a.org/api/search", b'{"q": "owl"}', "application/json"))
     >>> why_not_a_read(Submission("POST", "http://a.org/api/search-log", b'{"q": "owl"}', "application/json"))
@@ -488,14 +489,14 @@ def why_not_a_read(request: Submission) -> str | None:
 
 
 def _path_writes(path: list[str]) -> bool:
-    """Before the part that says 'search', a noun is what is searched. After it, it is what is made of the search."""
+    """Return True if the path has a verb that writes, or a noun after 'search' for something made of the search."""
     after = list(dropwhile(lambda part: not calls_itself_search(part), path))[1:]
     has_verb = any(says(part, "acts", "sends", "submit") or _NO_COLLECTION.search(spelled_out(part)) for part in path)
     return has_verb or any(says(part, "kept") or _COUNTS.search(spelled_out(part)) for part in after)
 
 
 def _body_writes(request: Submission, sent: dict[str, str]) -> bool:
-    """Whether it switches on an alert, names an operation in XML, or holds a statement of SQL or SPARQL that writes."""
+    """Return True if the body switches on an alert, or has an XML operation, SQL or SPARQL that writes."""
     body = request.body.decode(errors="replace")
     outer = (own_name(name) for name, value in sent.items() if name.count("/") <= 1 and value not in _UNSET)
     if any(says(name, "kept") or _MAIL.search(spelled_out(name)) for name in outer):
@@ -511,7 +512,7 @@ def _is_written_to(name: str) -> bool:
 
 
 def _is_search(sent: dict[str, str], names: list[str], path: list[str]) -> bool:
-    """It takes two signs: a name that says so, a query, a place in a list, a page size, or an order or a filter."""
+    """Return True given two of these signs: a search's name, a query, an offset, a page size, an order or filter."""
     filled = {name: value for name, value in sent.items() if value not in _UNSET}
     outer = [spelled_out(own_name(name)) for name in filled if name.count("/") <= 1]
     if any(map(_TELLS_OR_WRITES.fullmatch, outer)) or any("persistedQuery" in n or "events/" in n for n in sent):
@@ -544,7 +545,7 @@ def _unescaped(text: str) -> str:
 
 
 def _is_graphql_read(document: str) -> bool:
-    """It holds only queries, and neither their names nor their outermost fields speak of writing."""
+    """Return True if the document has only queries, whose names and outermost fields do not speak of writing."""
     outer, depth = ["", ""], 0
     for token in re.findall(r"[{}()]|\w+", document):
         depth += (token in "{(") - (token in "})")

@@ -16,7 +16,7 @@ OPENERS = "button,[role=button],summary,a[href^='#'],a[href^=javascript]"
 """What may open a search box."""
 
 _OPENER_NAMES = ("aria-label", "title", "class", "id")
-_OPENER_LABEL = 40  # characters
+_MAX_OPENER_CHARS = 40
 _LIST_NAME = re.compile(r"results?|hits|records|items|catalog|collection|list|grid|table|cards", re.I)
 _SCRIPTS = "script:not([type]),script[type=''],script[type*=script i],script[type=module]"
 _APP_ROOTS = "#app,#root,#__next,#__nuxt,#___gatsby,app-root,[ng-app],[ng-view],[data-reactroot],main"
@@ -24,8 +24,8 @@ _SEARCH_SLOTS = "div[id*=search i],div[class*=search i],[role=search],search"
 _LOADING = re.compile(wording("loading"))
 _MAKES_BOX = re.compile(r"""createElement\(\s*["'](?:input|form)|<(?:input|form)\s""", re.I)
 # A page with no more than these may be an application's empty shell. Guessed.
-_SHELL_CHARACTERS = 200
-_SHELL_LINKS = 2
+_MAX_SHELL_CHARS = 200
+_MAX_SHELL_LINKS = 2
 
 
 def has_scripts(page: Page) -> bool:
@@ -37,31 +37,31 @@ def needs_rendering(page: Page) -> bool:
 
 
 def awaits_scripts(page: Page) -> bool:
-    """Whether it is a shell that has not been rendered. Its text may be an error message, ready to be shown."""
+    """Return True for a shell that has not been rendered. Its text may be an error message, ready to be shown."""
     return not page.rendered and has_scripts(page) and is_shell(page)
 
 
 def is_shell(page: Page) -> bool:
-    """An application's empty frame: next to no text or links, and an empty element for a script to fill."""
-    if len(page.text) > 5 * _SHELL_CHARACTERS:
+    """Return True for an application's shell: next to no text or links, and an empty element for a script to fill."""
+    if len(page.text) > 5 * _MAX_SHELL_CHARS:
         return False
-    is_bare = len(page.text) < _SHELL_CHARACTERS and len(page.links) <= _SHELL_LINKS and not page.controls
+    is_bare = len(page.text) < _MAX_SHELL_CHARS and len(page.links) <= _MAX_SHELL_LINKS and not page.controls
     slots = page.body.css(f"{_APP_ROOTS},div[id]" if is_bare else _APP_ROOTS)
     return any(map(_is_empty, slots)) or (is_bare and not page.links and len(page.text) < 60)
 
 
 def has_scripted_search(page: Page) -> bool:
-    """Whether a rendered page may have a search that its markup does not show."""
+    """Return True if a rendered page may have a search that its markup does not show."""
     return has_loose_box(page) or _has_opener(page) or page.document.css_first("form:not([action]) input") is not None
 
 
 def opens_search(text: str, *names: str) -> bool:
-    """Whether a button with this text, and these names and classes, may bring up a search box."""
-    return len(text) < _OPENER_LABEL and calls_itself_search(" ".join([text, *names])) and is_harmless_button(text)
+    """Return True if a button with this text, and these names and classes, may bring up a search box."""
+    return len(text) < _MAX_OPENER_CHARS and calls_itself_search(" ".join([text, *names])) and is_harmless_button(text)
 
 
 def has_loose_box(page: Page) -> bool:
-    """A search box with no name, no form or no real action, which only a script can submit."""
+    """Return True if a search box has no name, no form or no real action, so that only a script can submit it."""
     for box in page.controls:
         if box.tag == "input" and attribute(box, "type").lower() in ("", "text", "search"):
             form = next((parent for parent in ancestors(box) if parent.tag == "form"), None)
@@ -91,10 +91,10 @@ def _has_opener(page: Page) -> bool:
 
 
 def _awaits_list(page: Page) -> bool:
-    """A table with headings and no rows, or an empty place for a list on a page that says little else."""
+    """Return True if a table has headings and no rows, or a page that says little has an empty place for a list."""
     if any(table.css_first("td") is None for table in page.document.css("table:has(th)")[:5]):
         return True
-    return len(page.text) < 10 * _SHELL_CHARACTERS and any(
+    return len(page.text) < 10 * _MAX_SHELL_CHARS and any(
         _LIST_NAME.search(f"{node.id} {attribute(node, 'class')}") and _is_empty(node)
         for node in page.body.css(":is(div,ul,ol,section,table,tbody):is([id],[class])")[:300]
     )

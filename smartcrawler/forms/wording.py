@@ -1,4 +1,4 @@
-"""What the words on a control or in an address say that it does. The words are in smartcrawler/languages."""
+"""The senses of the words on a control or in an address. The words are listed in smartcrawler/languages."""
 
 import re
 from functools import cache, lru_cache
@@ -36,7 +36,7 @@ class _Entries(NamedTuple):
 
 @lru_cache(maxsize=4096)  # a site repeats its labels and the parts of its paths
 def senses_in(text: str) -> tuple[Word, ...]:
-    """The senses of each word in a label or a name.
+    """Return the senses of each word in a label or a name.
 
     >>> [sorted(word) for word in senses_in("btnLogOut heron")]
     [['plain'], ['acts'], []]
@@ -50,12 +50,12 @@ def senses_in(text: str) -> tuple[Word, ...]:
 
 
 def says(text: str, *senses: Sense) -> bool:
-    """Whether any of its words has one of these senses."""
+    """Return True if any word of the text has one of these senses."""
     return any(not word.isdisjoint(senses) for word in senses_in(text))
 
 
 def calls_itself_search(text: str) -> bool:
-    """Stricter than SEARCH_WORDS: a query may be a question to a person, and research is no search.
+    """Return True if the text has a word for searching. Unlike SEARCH_WORDS, this refuses 'query' and 'research'.
 
     >>> [calls_itself_search(text) for text in ("btnSearch", "Αναζήτηση", "Send your query", "Submit research")]
     [True, True, False, False]
@@ -68,7 +68,7 @@ def describe(field: Field) -> str:
 
 
 def _tokens_in(text: str) -> list[str]:
-    """In a script that joins its words, the listed ones are cut out. A lone sign between them is a particle."""
+    """Split a text into words. In a script that joins them, the listed ones are cut out and lone particles dropped."""
     text = _NOT_A_SEARCH.sub("x", fold(_WORD_BREAK.sub(" ", text)))
     if not _JOINING_SCRIPT.search(text):
         return _TOKEN.findall(text)

@@ -30,10 +30,10 @@ AGREEING_LABEL = re.compile(rf"\W*(?:{wording('yes')}\W+)?{wording('agree')}\W*"
 _AGREEING_OR_ONWARD = re.compile(rf"{AGREEING_LABEL.pattern}|\W*{wording('proceed')}\W*", re.I)
 _COOKIE_BANNER = re.compile(r"cookie|gdpr|onetrust|\bcmp\b", re.I)
 _BOXES = "textarea,input:is(:not([type]),[type=text i],[type=search i],[type=email i],[type=password i])"
-_BANNER_LENGTH = 600  # characters
-_SHORT_TEXT = 1500  # characters; a challenge says little
-_BARE_LINKS = 6  # a challenge links to its vendor at most
-_FEW_LINKS = 25  # on a page with more, a request to agree is a remark beside its content
+_MAX_BANNER_CHARS = 600
+_MAX_CHALLENGE_CHARS = 1500  # a challenge says little
+_MAX_CHALLENGE_LINKS = 6  # a challenge links to its vendor at most
+_MAX_BARRIER_LINKS = 25  # on a page with more, a request to agree is a remark beside its content
 
 
 def announces_challenge(headers: Container[str]) -> bool:
@@ -41,26 +41,26 @@ def announces_challenge(headers: Container[str]) -> bool:
 
 
 def barrier_on(page: Page, echo: str = "") -> Barrier | None:
-    """`echo` is text that the page is expected to repeat, such as the query, and whose words so prove nothing."""
+    """Return the barrier that the page is, if any. `echo` is text that it only repeats, such as the query."""
     return "challenge" if _is_challenge(page, echo) else "terms" if _is_terms_gate(page) else None
 
 
 def _is_challenge(page: Page, echo: str) -> bool:
-    if len(page.text) > 2 * _SHORT_TEXT or page.has_more_links_than(_FEW_LINKS):
+    if len(page.text) > 2 * _MAX_CHALLENGE_CHARS or page.has_more_links_than(_MAX_BARRIER_LINKS):
         return False
     if page.document.css_first(_VENDOR_MARKUP) or any(code in page.source for code in _VENDOR_CODE):
         return True
     if _says_challenge(echo):
         return False
     # Beside a box to fill in, the words belong to that form's CAPTCHA, and the page itself is open.
-    is_bare = len(page.links) <= _BARE_LINKS and not page.document.css_first(_BOXES)
+    is_bare = len(page.links) <= _MAX_CHALLENGE_LINKS and not page.document.css_first(_BOXES)
     return _says_challenge(page.headline) or (is_bare and _says_challenge(page.text))
 
 
 def _is_terms_gate(page: Page) -> bool:
-    """Whether the page's purpose is to have terms accepted. A page that only states them is an ordinary one."""
+    """Return True if the page's purpose is to have terms accepted, and not only to state them."""
     is_headed = bool(_TERMS_WORDS.search(fold(page.headline)))
-    if not is_headed and page.has_more_links_than(_FEW_LINKS):
+    if not is_headed and page.has_more_links_than(_MAX_BARRIER_LINKS):
         return False
     controls = [*page.controls, *page.body.css("label")] if page.controls else []
     labels = [*(link.anchor for link in page.links), *map(_label, controls)]
@@ -78,7 +78,7 @@ def _is_terms_gate(page: Page) -> bool:
 
 
 def _says_challenge(text: str) -> bool:
-    return len(text) < _SHORT_TEXT and bool(_CHALLENGE_WORDS.search(fold(text)))
+    return len(text) < _MAX_CHALLENGE_CHARS and bool(_CHALLENGE_WORDS.search(fold(text)))
 
 
 def _label(node: LexborNode) -> str:
@@ -86,7 +86,7 @@ def _label(node: LexborNode) -> str:
 
 
 def _without_banners(page: Page) -> LexborNode:
-    """The page's body without its cookie banner, which asks for consent too but holds nothing back."""
+    """Return the page's body without its cookie banner, which asks for consent too but holds nothing back."""
     body = page.body.clone()
     for node in reversed(list(filter(_is_cookie_banner, body.css("div,section,aside,dialog,form,p,button")))):
         node.decompose()
@@ -95,10 +95,10 @@ def _without_banners(page: Page) -> LexborNode:
 
 def _is_cookie_banner(node: LexborNode) -> bool:
     is_named = _COOKIE_BANNER.search(f"{attribute(node, 'id')} {attribute(node, 'class')}")
-    return bool(is_named) or (len(text := node.text()) < _BANNER_LENGTH and "cookie" in text.lower())
+    return bool(is_named) or (len(text := node.text()) < _MAX_BANNER_CHARS and "cookie" in text.lower())
 
 
 def _is_in_form_to_fill(node: LexborNode) -> bool:
-    """A registration has terms to accept too, but is no gate."""
+    """Return True for a control in a form with boxes. A registration has terms to accept too, but is no gate."""
     form = next((parent for parent in ancestors(node) if parent.tag == "form"), None)
     return form is not None and bool(form.css_first(_BOXES)) and not wraps_page(form)

@@ -16,18 +16,18 @@ _POSTBACK = re.compile(r"""(?:__doPostBack|WebForm_PostBackOptions)\(\s*['"]([^'
 _CALL = re.compile(r"([A-Za-z_$][\w$]*)\(([^()]*)\)")
 _FIELD = r"""(?:\.(?P<dotted>[\w$]+)|[\[(]\s*['"]#?(?P<quoted>[^'"]+)['"]\s*[\])])"""
 _ASSIGNMENT = re.compile(rf"""{_FIELD}\.(?:value\s*=|val\()\s*(?P<value>[\w$]+|'[^']*'|"[^"]*")\s*(?=[;,)}}\n]|$)""")
-_FUNCTION_LENGTH = 1000  # characters that are read of a function's body
+_MAX_FUNCTION_CHARS = 1000  # characters that are read of a function's body
 
 
 def code_of(node: LexborNode) -> str:
-    """The script that a click runs, as far as the element holds it."""
+    """Return the script that a click runs, as far as the element holds it."""
     href = attribute(node, "href").strip()
     in_link = unquote(href[11:]) if href[:11].lower() == "javascript:" else ""
     return f"{attribute(node, 'onclick')};{in_link}".strip(";")[:2000]
 
 
 def destination(node: LexborNode, page: Page) -> Address | None:
-    """Where a click leads: by its link, or else by a URL in a data attribute or in its script."""
+    """Return where a click leads: by its link, or else by a URL in a data attribute or in its script."""
     href = attribute(node, "href").strip()
     is_route = page.rendered and href.startswith(("#/", "#!"))
     if (is_route or href.partition("#")[0]) and (address := resolve(href, page.base, page.encoding)):
@@ -39,7 +39,7 @@ def destination(node: LexborNode, page: Page) -> Address | None:
 
 
 def fields_set_by(node: LexborNode, page: Page) -> dict[str, str]:
-    """The values that a click puts into fields, by their names or ids, before it submits their form."""
+    """Return the values that a click puts into fields, by their names or ids, before it submits their form."""
     code = code_of(node)
     if postback := _POSTBACK.search(code):
         return {"__EVENTTARGET": postback[1], "__EVENTARGUMENT": postback[2]}
@@ -47,7 +47,7 @@ def fields_set_by(node: LexborNode, page: Page) -> dict[str, str]:
         return _assignments(code, {})
     for name, given in _CALL.findall(code)[:3]:
         declared = re.search(rf"function\s+{re.escape(name)}\s*\(([^()]*)\)\s*{{", page.source)
-        body = page.source[declared.end() :][:_FUNCTION_LENGTH].partition("submit(") if declared else ("", "", "")
+        body = page.source[declared.end() :][:_MAX_FUNCTION_CHARS].partition("submit(") if declared else ("", "", "")
         if declared and body[1] and "function" not in body[0]:
             names, values = (map(str.strip, part.split(",")) for part in (declared[1], given))
             return _assignments(body[0], dict(zip(names, values, strict=False)))
@@ -55,7 +55,7 @@ def fields_set_by(node: LexborNode, page: Page) -> dict[str, str]:
 
 
 def _assignments(code: str, arguments: dict[str, str]) -> dict[str, str]:
-    """Empty unless every value is a constant or an argument, since only a browser can work out the others."""
+    """Return the values that the code assigns to fields, or none if any of them takes a browser to work out."""
     found = {m["dotted"] or m["quoted"]: arguments.get(m["value"], m["value"]) for m in _ASSIGNMENT.finditer(code)}
     are_all_read = len(found) == len(re.findall(r"\.value\s*=(?!=)|\.val\([^)]|\.action\s*=", code))
     are_literal = all(value.isdecimal() or value.startswith(("'", '"')) for value in found.values())

@@ -1,4 +1,4 @@
-"""Duplicates that only show once pages are fetched."""
+"""Detection of the duplicates that only show once pages are fetched."""
 
 import hashlib
 import re
@@ -10,10 +10,10 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import Address, parameters, without_parameters
 from smartcrawler.pages.words import words
 
-_PROOFS = 3
-_COMPARED_PAGES = 12
-_NEAR = 0.8
-_TELLING_TEXT = 200
+_MIN_PROOFS = 3
+_MAX_COMPARED_PAGES = 12
+_MIN_NEAR_SIMILARITY = 0.8
+_MIN_DISTINCTIVE_CHARS = 200
 _CHANGING = re.compile(r"\d[\d.,:]*")
 _INDEX_FILE = re.compile(r"/(?:(?:index|default)\.\w+)?$")
 
@@ -40,20 +40,20 @@ class IdleParameters:
         for name in equal:
             self._proofs.setdefault(name, Counter())[address.path] += 1
         recent.append((given, fingerprint))
-        del recent[:-_COMPARED_PAGES]
+        del recent[:-_MAX_COMPARED_PAGES]
 
     def key(self, address: Address) -> str:
-        """The duplicate key, less the parameters proven idle on this path or on several others."""
+        """Return the duplicate key without the parameters proven idle on this path or on several others."""
         idle = {
             name
             for name, paths in self._proofs.items()
-            if name not in self._matter and max(paths[address.path], len(paths)) >= _PROOFS
+            if name not in self._matter and max(paths[address.path], len(paths)) >= _MIN_PROOFS
         }
         return without_parameters(address.key, idle) if idle else address.key
 
 
 class SeenPages:
-    """Catches a page that has been read under another URL."""
+    """The pages that have been read, by which one is recognised under another URL."""
 
     def __init__(self) -> None:
         self._marks: set[int] = set()
@@ -71,7 +71,7 @@ class SeenPages:
         """Remember the page, and tell whether it is the first of its kind."""
         address = page.address
         # Pages with next to no text, such as framesets, can be equal and still be different pages.
-        where = address.site if len(page.text) >= _TELLING_TEXT else _place(address)
+        where = address.site if len(page.text) >= _MIN_DISTINCTIVE_CHARS else _place(address)
         is_new = not self.has(address) and _mark(where, page.fingerprint) not in self._marks
         # Many sites name their home page as every page's canonical one, so all but times and counters has to agree.
         text = _CHANGING.sub("", page.text) if page.canonical else ""
@@ -83,7 +83,7 @@ class SeenPages:
 
 
 def _mark(*parts: str) -> int:
-    """A hash that is the same in every process, so that it can be stored."""
+    """Return a hash that is the same in every process, so that it can be stored."""
     return int.from_bytes(hashlib.blake2b("\n".join(parts).encode(errors="replace"), digest_size=8).digest())
 
 
@@ -96,5 +96,5 @@ def shingles(text: str) -> frozenset[int]:
 
 
 def are_near(first: frozenset[int], second: frozenset[int]) -> bool:
-    """Whether two texts are nearly the same, by the Jaccard similarity of their shingles."""
-    return len(first & second) >= _NEAR * len(first | second)
+    """Return True if two texts are nearly the same, by the Jaccard similarity of their shingles."""
+    return len(first & second) >= _MIN_NEAR_SIMILARITY * len(first | second)

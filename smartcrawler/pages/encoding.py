@@ -4,6 +4,7 @@ import re
 
 import webencodings
 from w3lib.encoding import html_to_unicode, resolve_encoding
+from webencodings.labels import LABELS
 
 _HTML_START = re.compile(r"\s*<(?:!doctype\s+html|!--|\?xml[^>]*>\s*<(?:!doctype\s+)?html|[a-z]\w*[\s>/])", re.I)
 _FILE_SIGNATURES = (b"%PDF-", b"%!PS", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"RIFF")
@@ -12,7 +13,7 @@ _UTF_16_STARTS = (b"\xff\xfe", b"\xfe\xff", b"<\0", b"\0<")
 _UNKNOWN_TYPES = ("", "unknown/unknown", "application/unknown", "*/*")
 _SNIFFED_BYTES = 1445  # the MIME Sniffing Standard's resource header
 # w3lib names Python's codecs, but browsers and servers know an encoding by its name in the Encoding Standard.
-_STANDARD_NAMES = {resolve_encoding(name): name for name in sorted(set(webencodings.LABELS.values()), reverse=True)}
+_STANDARD_NAMES = {resolve_encoding(name): name for name in sorted(set(LABELS.values()), reverse=True)}
 
 
 def media_type(content_type: str) -> str:
@@ -25,7 +26,7 @@ def may_be_html(content_type: str) -> bool:
 
 
 def is_garbled(body: bytes) -> bool:
-    """Whether what should be text is binary noise, by the MIME Sniffing Standard's binary bytes.
+    """Return True if what should be text is binary noise, by the MIME Sniffing Standard's binary bytes.
 
     >>> is_garbled(bytes(range(256))), is_garbled("<p>héron".encode("utf-16"))
     (True, False)
@@ -36,7 +37,7 @@ def is_garbled(body: bytes) -> bool:
 
 
 def is_html(body: bytes, content_type: str) -> bool:
-    """Whether a reply is a page. Only one that declares no type is judged by its first bytes."""
+    """Return True if a reply is a page. Only one that declares no type is judged by its first bytes."""
     if not may_be_html(content_type) or body.startswith(_FILE_SIGNATURES):
         return False
     if media_type(content_type) in _UNKNOWN_TYPES:

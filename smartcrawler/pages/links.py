@@ -19,8 +19,8 @@ TO_ENDPOINTS = ("opensearch", "endpoint", "guess")
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.I | re.S)
 _MENUS = "nav,header,footer,aside,[role=navigation]"
-_ANCHOR_LENGTH = 150
-_CONTEXT_LENGTH = 100
+_MAX_ANCHOR_CHARS = 150
+_MAX_CONTEXT_CHARS = 100
 
 
 class Link(NamedTuple):
@@ -33,7 +33,7 @@ class Link(NamedTuple):
 def anchors(
     nodes: list[LexborNode], document: LexborHTMLParser, base: str, encoding: str, cut_by: set[str], *, routes: bool
 ) -> list[Link]:
-    """The http(s) links of these elements of the document, repeats included, one more than the limit at most."""
+    """Return the http(s) links of these elements, repeats included, and at most one more than the limit."""
     in_menus = {a.mem_id for menu in document.css(_MENUS)[:50] for a in menu.css("a")}
     links: list[Link] = []
     described: dict[str, Link] = {}
@@ -56,16 +56,16 @@ def anchors(
 
 
 def label_of(node: LexborNode) -> str:
-    """What a link or button says: its text, or else what a screen reader would say."""
-    if text := clean(node.text()[: 4 * _ANCHOR_LENGTH]):
-        return text[:_ANCHOR_LENGTH]
+    """Return what a link or button says: its text, or else what a screen reader would say."""
+    if text := clean(node.text()[: 4 * _MAX_ANCHOR_CHARS]):
+        return text[:_MAX_ANCHOR_CHARS]
     image = node.css_first("img[alt]")
     names = (attribute(image or node, "alt"), attribute(node, "aria-label"), attribute(node, "title"))
-    return clean(next(filter(None, names), ""))[:_ANCHOR_LENGTH]
+    return clean(next(filter(None, names), ""))[:_MAX_ANCHOR_CHARS]
 
 
 def embedded(scope: LexborNode | LexborHTMLParser, base: str, encoding: str) -> Iterator[Link]:
-    """Frames and OpenSearch descriptions."""
+    """Yield the links to frames and OpenSearch descriptions."""
     for node in scope.css("frame[src],iframe[src],link[rel~=search i][type*=opensearch i]")[: limits.FORMS]:
         is_frame = node.tag != "link"
         target = attribute(node, "src" if is_frame else "href").strip()
@@ -74,7 +74,7 @@ def embedded(scope: LexborNode | LexborHTMLParser, base: str, encoding: str) -> 
 
 
 def refresh_target(content: str, base: str, encoding: str) -> Address | None:
-    """Where a Refresh header or meta tag leads (HTML, shared declarative refresh steps).
+    """Return where a Refresh header or meta tag leads (HTML, shared declarative refresh steps).
 
     >>> refresh_target("0; Url='/new' ignored", "http://example.org/", "utf-8").url
     'http://example.org/new'
@@ -87,7 +87,7 @@ def refresh_target(content: str, base: str, encoding: str) -> Address | None:
 
 
 def header_links(header: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """The targets in a Link header, each with its attributes (RFC 8288).
+    """Yield the targets in a Link header, each with its attributes (RFC 8288).
 
     >>> list(header_links('</p2>; rel="next"; type=text/xml, </p9>; rel=last'))
     [('/p2', {'rel': 'next', 'type': 'text/xml'}), ('/p9', {'rel': 'last'})]
@@ -98,7 +98,7 @@ def header_links(header: str) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def distinct(links: list[Link]) -> list[Link]:
-    """One link for each duplicate key: the first, unless a later one may be followed or says more."""
+    """Return one link for each duplicate key: the first, unless a later one may be followed or says more."""
     best: dict[str, Link] = {}
     for link in links:
         known = best.setdefault(link.address.key, link)
@@ -109,6 +109,6 @@ def distinct(links: list[Link]) -> list[Link]:
 
 def _context(node: LexborNode) -> str:
     before, after = node.prev, node.next
-    left = (before.text_content or "")[-_CONTEXT_LENGTH:] if before else ""
-    right = (after.text_content or "")[:_CONTEXT_LENGTH] if after else ""
+    left = (before.text_content or "")[-_MAX_CONTEXT_CHARS:] if before else ""
+    right = (after.text_content or "")[:_MAX_CONTEXT_CHARS] if after else ""
     return clean(f"{left} {right}") if left or right else ""

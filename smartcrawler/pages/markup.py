@@ -27,15 +27,15 @@ _NEVER_NESTED = frozenset(
     thead tfoot option html head body form select textarea button""".split()
 )
 _FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
-_OPEN_FORMATTING = 24  # the parser reopens every one of these in each new paragraph
+_MAX_OPEN_FORMATTING_TAGS = 24  # the parser reopens every one of these in each new paragraph
 # Markup within all of these goes to the parser as it is. Set by hand.
-_HARMLESS_TAGS = 30_000
-_HARMLESS_UNCLOSED = 1_500
-_HARMLESS_TAG_LENGTH = 20_000
+_MAX_HARMLESS_TAGS = 30_000
+_MAX_UNCLOSED_TAGS = 1_500
+_MAX_HARMLESS_TAG_CHARS = 20_000
 
 
 def parse(html: str) -> tuple[LexborHTMLParser, set[str]]:
-    """The document, and the names of the limits that cut it."""
+    """Return the parsed document, and the names of the limits that cut it."""
     cut: set[str] = set()
     if _looks_costly(html):
         html = _tame(html, cut)
@@ -58,15 +58,15 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 
 def wraps_page(form: LexborNode) -> bool:
-    """Whether it is the one form into which ASP.NET puts the whole page."""
+    """Return True for the one form into which ASP.NET puts the whole page."""
     return form.css_first("input[name=__VIEWSTATE]") is not None
 
 
 def _looks_costly(html: str) -> bool:
     tags = html.count("<")
-    if tags > _HARMLESS_TAGS or (tags > _HARMLESS_UNCLOSED and tags - 2 * html.count("</") > _HARMLESS_UNCLOSED):
+    if tags > _MAX_HARMLESS_TAGS or (tags > _MAX_UNCLOSED_TAGS and tags - 2 * html.count("</") > _MAX_UNCLOSED_TAGS):
         return True
-    step = _HARMLESS_TAG_LENGTH
+    step = _MAX_HARMLESS_TAG_CHARS
     return any(html.find("</", start, start + step) < 0 for start in range(0, len(html) - step, step))
 
 
@@ -95,7 +95,7 @@ def _tame(html: str, cut: set[str]) -> str:
             step = -bool(opened[name]) if end else 1
             if not end and rest.endswith("/>") and (opened["svg"] or opened["math"]):
                 step = 0
-            elif not end and (depth >= limits.NESTING or (is_formatting and formatting >= _OPEN_FORMATTING)):
+            elif not end and (depth >= limits.NESTING or (is_formatting and formatting >= _MAX_OPEN_FORMATTING_TAGS)):
                 cut.add("nesting")
                 step, replacement = 0, "" if is_formatting or name == "span" else " "
             opened[name] += step

@@ -21,16 +21,16 @@ _OUTAGE = re.compile(languages.wording("outage"))
 _NOT_FOUND = re.compile(languages.wording("not_found"))
 _OUTAGE_TITLE, _NOT_FOUND_TITLE = map(languages.wording, ("outage_title", "not_found_title"))
 _BARE_HEADLINE = re.compile(rf"\W*(?:({_OUTAGE_TITLE}|50[0-4])|({_NOT_FOUND_TITLE}|404))\W*")
-_FRAME = "nav,aside,footer,select,form,[role=navigation],[role=banner],[role=contentinfo],body > header,a[href]"
-_NOTICE_LENGTH = 1000  # characters, besides its site's menus
-_FRAMED_LENGTH = 6000  # with them
+_BOILERPLATE = "nav,aside,footer,select,form,[role=navigation],[role=banner],[role=contentinfo],body > header,a[href]"
+_MAX_NOTICE_CHARS = 1000  # besides its site's menus
+_MAX_CHARS_WITH_MENUS = 6000
 # A page with so little of its own needs no headline to be a notice. Set by hand.
-_BARE_LENGTH = 300
-_BARE_LINKS = 3
+_MAX_BARE_CHARS = 300
+_MAX_BARE_LINKS = 3
 _CONTENT = "a[href],form,input,dl,th"
 # A text has lost much if both so many and this share of its distinct words are gone. Set by hand.
-_TELLING_LOSS = 8
-_LOST_SHARE = 0.3
+_MIN_LOST_WORDS = 8
+_MIN_LOST_SHARE = 0.3
 
 PARKED = "it is a parked domain"
 
@@ -41,12 +41,12 @@ _VENDOR_MARKUP = (
 )
 _DOMAIN, _FOR_SALE, _BUY, _THIS, _PARKED = map(languages.wording, ("domain", "for_sale", "buy", "this", "parked"))
 _SAYS_PARKED = re.compile(rf"\b{_DOMAIN}\b[^.!?]{{0,40}}?\b{_FOR_SALE}|\b{_BUY} {_THIS} {_DOMAIN}|{_PARKED}")
-_OWN_PAGES = 8  # a site that links to more of its own is a site, whatever it says of domains
+_MAX_PARKED_PAGES = 8  # a site that links to more of its own is a site, whatever it says of domains
 
 
 def notice_on(page: Page) -> Notice | None:
-    """What the page says is wrong, if that is all that it says. A banner on a working page does not count."""
-    if len(page.text) > _FRAMED_LENGTH:
+    """Return what the page says is wrong, if that is all it says. A banner on a working page does not count."""
+    if len(page.text) > _MAX_CHARS_WITH_MENUS:
         return None
     bare = _BARE_HEADLINE.fullmatch(fold(page.title))
     if bare and bare[2]:
@@ -54,7 +54,7 @@ def notice_on(page: Page) -> Notice | None:
     else:
         notice = notice_in(page.headline)
     if notice:
-        return notice if len(_own_text(page)) <= _NOTICE_LENGTH else None
+        return notice if len(_own_text(page)) <= _MAX_NOTICE_CHARS else None
     if not is_brief(page) or not (bare or notice_in(page.text)):
         return None
     return (notice_in(_own_text(page)) or ("outage" if bare else None)) if is_bare(page) else None
@@ -66,38 +66,38 @@ def notice_in(text: str) -> Notice | None:
 
 
 def is_brief(page: Page) -> bool:
-    """Whether the page says, besides its links, no more than a notice could."""
-    return len(page.text) - sum(len(link.anchor) for link in page.links) <= _NOTICE_LENGTH
+    """Return True if the page says, besides its links, no more than a notice could."""
+    return len(page.text) - sum(len(link.anchor) for link in page.links) <= _MAX_NOTICE_CHARS
 
 
 def is_bare(page: Page) -> bool:
-    """Whether the page, besides its menus, has only a few words: no form, no fields and hardly a link."""
+    """Return True if the page, besides its menus, has only a few words: no form, no fields and hardly a link."""
     framed = {node.mem_id for part in page.body.css("nav,aside,header,footer") for node in part.css(_CONTENT)}
     own = [node.tag for node in page.body.css(_CONTENT) if node.mem_id not in framed]
-    return own == ["a"] * len(own) and len(own) <= _BARE_LINKS and len(_own_text(page)) <= _BARE_LENGTH
+    return own == ["a"] * len(own) and len(own) <= _MAX_BARE_LINKS and len(_own_text(page)) <= _MAX_BARE_CHARS
 
 
 def has_lost_much(stored: str, text: str) -> bool:
-    """Whether a text lacks more of the words of its stored version than an edit would take away."""
+    """Return True if a text lacks more of the words of its stored version than an edit would take away."""
     before = set(words(stored))
-    return len(before - set(words(text))) >= max(_TELLING_LOSS, _LOST_SHARE * len(before))
+    return len(before - set(words(text))) >= max(_MIN_LOST_WORDS, _MIN_LOST_SHARE * len(before))
 
 
 def is_replaced(stored: str, text: str) -> bool:
-    """Whether a text lacks half of the words of its stored version, however short that was."""
+    """Return True if a text lacks half of the words of its stored version, however short that was."""
     before = set(words(stored))
     return 2 * len(before - set(words(text))) >= len(before) > 0
 
 
 def wording(page: Page) -> frozenset[str]:
-    """The page's words without the times, numbers and its own URL, by which two copies of a notice differ."""
+    """Return the page's words without the times, numbers and own URL by which two copies of a notice differ."""
     return frozenset(word for word in words(page.text) if word.isalpha()).difference(words(page.address.key))
 
 
 def _own_text(page: Page) -> str:
-    """The text without menus, forms and links."""
+    """Return the page's text without menus, forms and links."""
     body = page.body.clone()
-    for node in reversed(body.css(_FRAME)):
+    for node in reversed(body.css(_BOILERPLATE)):
         if node.tag != "form" or not wraps_page(node):
             node.decompose()
     return text_of(body)
@@ -111,4 +111,4 @@ def is_parked(page: Page) -> bool:
     site = page.address.site
     own = {link.address.path for link in page.links if link.address.site == site and not link.address.query}
     text = fold(f"{page.title}. {page.text}").replace(host_of(site), "domain")
-    return len(own) <= _OWN_PAGES and _SAYS_PARKED.search(text) is not None
+    return len(own) <= _MAX_PARKED_PAGES and _SAYS_PARKED.search(text) is not None

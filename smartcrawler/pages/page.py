@@ -1,4 +1,4 @@
-"""A page, parsed once."""
+"""The parsed page, whose text, links and controls are each worked out once."""
 
 import hashlib
 import json
@@ -29,7 +29,7 @@ _INDEXED = ",".join([*_METADATA, *_FRAMES, *_CONTROLS, "form", "label"])
 
 
 class Page:
-    """What a browser makes of a reply, without running its scripts.
+    """An HTML reply as a browser parses it, without running its scripts.
 
     `document` is the whole tree and `body` its visible part.
     """
@@ -50,7 +50,7 @@ class Page:
 
     @cached_property
     def metadata(self) -> LexborNode | LexborHTMLParser:
-        """Where to search for <meta>, <base> and <link>: the head, unless one stands elsewhere."""
+        """The part that holds <meta>, <base> and <link>: the head, unless one of them stands elsewhere."""
         head = self.document.head
         parents = {node.parent.mem_id for node in self._indexed(*_METADATA) if node.parent}
         return head if head and parents <= {head.mem_id} else self.document
@@ -132,7 +132,7 @@ class Page:
 
     @cached_property
     def links(self) -> list[Link]:
-        """Every link, repeats included."""
+        """Every link of the page, repeats included."""
         found = links.anchors(self._anchors, self.document, self.base, self.encoding, self.cut_by, routes=self.rendered)
         if len(found) > limits.LINKS:
             self.cut_by.add("links")
@@ -141,7 +141,7 @@ class Page:
         return [*found, Link(self.refresh, kind="refresh")] if self.refresh else found
 
     def has_more_links_than(self, count: int) -> bool:
-        """Quicker than counting `links`, where there are many."""
+        """Return True if the page has more links than `count`. This is quicker than counting many `links`."""
         first = list(islice((node for node in self._anchors if node.tag == "a"), count + 1))
         if len(first) > count and all(attribute(node, "href").startswith(("/", "http")) for node in first):
             return True
@@ -160,7 +160,7 @@ class Page:
 
     @cached_property
     def directives(self) -> set[str]:
-        """What robots meta tags and X-Robots-Tag headers tell this crawler, such as 'nofollow'."""
+        """The directives, such as 'nofollow', that robots meta tags and X-Robots-Tag headers give this crawler."""
         contents = [*self._metas("name", "robots"), *self._metas("name", ROBOT_NAME)]
         for header in self.headers.get("x-robots-tag", "").lower().splitlines():
             applies = True
@@ -189,7 +189,7 @@ class Page:
 
 
 def json_ld(page: Page, *, nested: bool = False) -> Iterator[dict[str, Any]]:
-    """The things that the page describes, and optionally the things inside them. Broken blocks are skipped."""
+    """Yield the things that the page's JSON-LD describes, and optionally those inside them. Skip broken blocks."""
     waiting: deque[Any] = deque()
     for script in page.document.css('script[type*="ld+json" i]'):
         try:

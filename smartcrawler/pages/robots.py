@@ -14,14 +14,14 @@ _INDEX_ALLOWED = re.compile(r"\s*allow\b[^#]*/index\.html\s*(?:#|$)", re.I)
 
 
 def as_text(content: bytes) -> str:
-    """The file up to the size limit, without a line that the limit cuts."""
+    """Return the file's text up to the size limit, without a line that the limit cuts."""
     if len(content) > limits.ROBOTS_BYTES:
         content = content[: limits.ROBOTS_BYTES].rpartition(b"\n")[0]
     return content.decode("utf-8-sig", "replace").replace("\0", "")
 
 
 class Rules:
-    """Protego matches the paths. The group is chosen here, because it groups lines otherwise than the RFC does.
+    """The rules for one crawler. Protego matches the paths, but we choose the group, as it departs from the RFC there.
 
     >>> rules = Rules("User-agent: *\\nDisallow: /*.php$\\nCrawl-delay: 2", "SmartCrawler")
     >>> rules.allow("http://example.org/a.php"), rules.crawl_delay
@@ -45,7 +45,7 @@ class Rules:
 
 
 def _group_of(token: str, lines: list[str]) -> list[str]:
-    """The lines of all groups that name this product token. Only a rule ends a run of User-agent lines."""
+    """Return the lines of all groups that name this product token. Only a rule ends a run of User-agent lines."""
     group: list[str] = []
     is_named = has_rules = False
     for line in lines:

@@ -24,7 +24,7 @@ _HOSTED_ELSEWHERE = "/robots.txt?sitemap="
 
 
 def sitemap_link(owner: Address, sitemap: Address) -> Link | None:
-    """A link to a site's sitemap. One on another host gets an alias on the site, to which its pages belong.
+    """Return a link to a site's sitemap. A sitemap on another host gets an alias on the site that owns its pages.
 
     >>> alias = sitemap_link(locate("http://a.org/"), locate("http://cdn.net/map.xml")).address
     >>> alias.site, sitemap_url(alias)
@@ -37,13 +37,13 @@ def sitemap_link(owner: Address, sitemap: Address) -> Link | None:
 
 
 def sitemap_url(address: Address) -> str:
-    """Where a sitemap is fetched from."""
+    """Return the URL from which a sitemap is fetched."""
     hosted = resolve(unquote(address.url.partition(_HOSTED_ELSEWHERE)[2]), "about:blank")
     return (hosted or address).url
 
 
 def read_sitemap(address: Address, content: bytes) -> list[Link]:
-    """The site's pages that a sitemap lists, or the further sitemaps that an index does."""
+    """Return the site's pages that a sitemap lists, or the further sitemaps that an index lists."""
     if content.startswith(b"\x1f\x8b"):
         try:
             content = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(content, limits.SITEMAP_BYTES)

@@ -1,4 +1,4 @@
-"""What a page's style sheets hide beside the text that they show, such as a sort key or another status."""
+"""Removal of text that a page's style sheets hide beside a value, such as a sort key or another status."""
 
 import re
 from collections import defaultdict
@@ -22,14 +22,14 @@ _OTHER_MEDIA = re.compile(r"print|max-(?:device-)?width|width\s*<", re.I)
 _HIDING = {"display": "none", "visibility": "hidden"}
 _CONTENT = "td,th,tr,li,dt,dd,a[href],h2,h3,h4"
 # All guessed.
-_ALTERNATIVE_LENGTH = 60  # characters, beyond which hidden text is content that a click unfolds
-_ALTERNATIVES = 3  # the most for one value; more are the rest of a list
-_VALUE_LENGTH = 200  # characters
+_MAX_ALTERNATIVE_CHARS = 60  # beyond which hidden text is content that a click unfolds
+_MAX_ALTERNATIVES = 3  # the most for one value; more are the rest of a list
+_MAX_VALUE_CHARS = 200
 
 
 class _Rule(NamedTuple):
     weight: tuple[bool, tuple[int, int, int]]
-    """Its importance and specificity."""
+    """The rule's importance and specificity."""
     selector: str
     property: str
     hides: bool
@@ -56,26 +56,26 @@ def remove_hidden_alternatives(body: LexborNode, document: LexborHTMLParser) -> 
 
 
 def _may_be_alternative(node: LexborNode) -> bool:
-    """A label is kept for screen readers, and so for us. What starts with a comma goes on with a list."""
+    """Return True for short text that is neither a label for screen readers nor the rest of a list."""
     text = node.text().strip()
     is_more = text.endswith((":", "：")) or text.startswith((",", ";"))
-    return 0 < len(text) <= _ALTERNATIVE_LENGTH and not is_more and node.css_first(_CONTENT) is None
+    return 0 < len(text) <= _MAX_ALTERNATIVE_CHARS and not is_more and node.css_first(_CONTENT) is None
 
 
 def _is_hidden(node: LexborNode, state: dict[tuple[int, str], bool]) -> bool:
-    """An element's own style, which has not hidden it, overrides the style sheets."""
+    """Return True if the style sheets hide the element, and its own style does not override them."""
     style = (node.attrs.get("style") or "").lower()
     return any(state.get((node.mem_id, name)) and name not in style for name in _HIDING)
 
 
 def _stand_beside_a_value(hidden: list[LexborNode]) -> bool:
-    """Whether the hidden children of one element are few, and it shows something brief in their place."""
+    """Return True if the hidden children of one element are few, and it shows something brief in their place."""
     parent, keys = hidden[0].parent, {node.mem_id for node in hidden}
-    if parent is None or len(hidden) > _ALTERNATIVES:
+    if parent is None or len(hidden) > _MAX_ALTERNATIVES:
         return False
     shown = [node for node in parent.iter(include_text=True) if node.mem_id not in keys]
     text = "".join(node.text() for node in shown).strip()
-    return len(text) <= _VALUE_LENGTH and (bool(text) or any(node.tag in ("img", "i", "svg") for node in shown))
+    return len(text) <= _MAX_VALUE_CHARS and (bool(text) or any(node.tag in ("img", "i", "svg") for node in shown))
 
 
 def _matches(body: LexborNode, selector: str) -> list[LexborNode]:
@@ -86,7 +86,7 @@ def _matches(body: LexborNode, selector: str) -> list[LexborNode]:
 
 @lru_cache(maxsize=32)  # a site's pages repeat their style
 def _rules_in(css: str) -> list[_Rule]:
-    """In the order of the cascade, so that the last one that matches holds."""
+    """Return the rules that hide or show, in the order of the cascade, so that the last one that matches holds."""
     parsed = tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True)
     return sorted(_rules(parsed, is_outermost=True), key=lambda rule: rule.weight)
 

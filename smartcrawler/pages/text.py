@@ -27,7 +27,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u
 
 
 def clean(text: str) -> str:
-    """One line, with no control characters.
+    """Return the text as one line, with no control characters.
 
     >>> clean(" grey\\n he\\xadron\\x1b ")
     'grey heron'
@@ -69,12 +69,12 @@ def lines_in(laid_out: str) -> list[str]:
 
 
 def has_markup(text: str) -> bool:
-    """Whether a value holds HTML tags or character references."""
+    """Return True if a value holds HTML tags or character references."""
     return ("<" in text or "&" in text) and _MARKUP.search(text) is not None
 
 
 def lines_in_markup(markup: str) -> list[str]:
-    """The text of a value that may be HTML, even if that was escaped twice.
+    """Return the lines of text in a value that may be HTML, even if that was escaped twice.
 
     >>> lines_in_markup("Owls<br>&lt;p&gt;of <b>Kent</b>&lt;/p&gt;"), lines_in_markup("wing < 20 cm")
     (['Owls', 'of Kent'], ['wing < 20 cm'])
@@ -96,7 +96,7 @@ def text_of(node: LexborNode) -> str:
 
 
 def _for_bytes(method: Any) -> Callable[[LexborNode, bytes], None]:
-    """The variant of a Cython method that takes bytes. Choosing it at each call takes longer than the call itself."""
+    """Return the variant of a Cython method that takes bytes. Choosing it at each call takes longer than the call."""
     variant: Callable[[LexborNode, bytes], None] = getattr(method, "__signatures__", {}).get("bytes", method)
     return variant
 

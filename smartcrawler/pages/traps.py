@@ -18,17 +18,17 @@ _NOT_PAGES = frozenset(
 )
 _CALENDAR_WORDS = frozenset(word[:length] for word in word_list("calendar") for length in (3, None))
 _NUMBER = re.compile(r"[^/]*\d[^/]*")
-_RECENT_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
-_LINES_COMPARED = 20
-_REMEMBERED_LINES = 300_000
+_MAX_CACHED_LINKS = 2048  # whose verdicts are kept, since a result's link is judged several times
+_MAX_NEW_LINES_PER_PAGE = 20
+_MAX_REMEMBERED_LINES = 300_000
 
 
 def trap_in(link: Link) -> str | None:
-    """Why a harmless link is not worth a request, if there is a reason."""
+    """Return the reason why a harmless link is not worth a request, or None."""
     return _trap_in(link.address, is_description=link.kind == "sitemap" or link.kind in TO_ENDPOINTS)
 
 
-@lru_cache(maxsize=_RECENT_LINKS)
+@lru_cache(maxsize=_MAX_CACHED_LINKS)
 def _trap_in(address: Address, *, is_description: bool) -> str | None:
     if not is_description and extension(address) in _NOT_PAGES:
         return "not_a_page"
@@ -41,7 +41,7 @@ def _trap_in(address: Address, *, is_description: bool) -> str | None:
 
 
 def families(address: Address) -> tuple[str, str]:
-    """Two sets of URLs that this one belongs to: those of its exact shape, and its part of the site.
+    """Return two patterns that the URL fits: one for its exact shape, and one for its part of the site.
 
     >>> from smartcrawler.pages.urls import locate
     >>> families(locate("http://example.org/events/2024/05?view=day"))
@@ -54,13 +54,13 @@ def families(address: Address) -> tuple[str, str]:
 
 
 class Novelty:
-    """Tells pages that say something new from those that only vary dates, numbers or their own URL."""
+    """The lines seen so far, which tell a page with news from one that only varies dates, numbers or its URL."""
 
     def __init__(self) -> None:
         self._seen: set[int] = set()
 
     def is_new(self, address: Address, lines: list[str]) -> bool:
-        if len(self._seen) > _REMEMBERED_LINES:
+        if len(self._seen) > _MAX_REMEMBERED_LINES:
             self._seen.clear()
         ignored = _CALENDAR_WORDS.union(words(unquote(address.key)))
         new = 0
@@ -68,6 +68,6 @@ class Novelty:
             said = frozenset(word for word in words(line[:300]) if word.isalpha()) - ignored
             if said and (digest := hash((address.site, said))) not in self._seen:
                 self._seen.add(digest)
-                if (new := new + 1) == _LINES_COMPARED:
+                if (new := new + 1) == _MAX_NEW_LINES_PER_PAGE:
                     break
         return new > 0

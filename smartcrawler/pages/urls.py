@@ -64,7 +64,7 @@ class Address(NamedTuple):
 
 
 def locate(url: str) -> Address:
-    """The address of an absolute URL. Raises ValueError unless it is a usable http(s) one.
+    """Return the address of an absolute URL. Raise ValueError unless it is a usable http(s) one.
 
     >>> locate("HTTPS://www.Example.org:443/a?b=2&utm_source=x&a=1#top").key
     'example.org/a?a=1&b=2'
@@ -75,7 +75,7 @@ def locate(url: str) -> Address:
 
 
 def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
-    """Where a link leads, or None if that is nowhere on the web."""
+    """Return the address that a link leads to, or None if that is nowhere on the web."""
     href = href.strip(_OUTER_SPACE).partition("#")[0]
     if href[:1] not in ("", "?") and base.startswith("http"):
         # Pages of one directory repeat their links, so the cache is keyed by the directory.
@@ -84,7 +84,7 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
 
 
 def in_full(address: Address) -> Address:
-    """The address with a key that also has the parameters which only look like a session's."""
+    """Return the address with a key that also has the parameters which only look like a session's."""
     doubtful = [pair for pair in address.url.partition("?")[2].split("&") if _MAYBE_SESSION.fullmatch(pair)]
     return address._replace(key="&".join([address.key + "?" * (not address.query), *doubtful])) if doubtful else address
 
@@ -142,7 +142,7 @@ def _is_noise(pair: str) -> bool:
 
 
 def parameters(url: str) -> dict[str, str]:
-    """The query's decoded parameters; of repeated ones, the values joined."""
+    """Return the query's decoded parameters. The values of a repeated one are joined by commas."""
     found: dict[str, str] = {}
     for pair in filter(None, url.partition("?")[2].split("&")):
         name, _, value = (unquote_plus(part, errors="backslashreplace") for part in pair.partition("="))
@@ -151,20 +151,20 @@ def parameters(url: str) -> dict[str, str]:
 
 
 def without_parameters(url: str, names: Collection[str]) -> str:
-    """The URL as written, less the named parameters."""
+    """Return the URL as written, without the named parameters."""
     start, _, query = url.partition("?")
     kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in names]
     return f"{start}?{'&'.join(kept)}" if kept else start
 
 
 def keys_in(url: str) -> dict[str, str]:
-    """The parameters that are named like an API's key. A bare 'key' may name a record, so it has to be long."""
+    """Return the parameters that are named like an API's key. A bare 'key' may name a record, so it has to be long."""
     given = ((name, value) for name, value in parameters(url).items() if value and "{" not in value)
     return {name: value for name, value in given if _KEY.fullmatch(f"{name}={value}")}
 
 
 def without_keys(url: str) -> str:
-    """The URL less the parameters that are named like an API's key.
+    """Return the URL without the parameters that are named like an API's key.
 
     >>> without_keys("http://example.org/find?api_key=7f3a&q=owl")
     'http://example.org/find?q=owl'
@@ -173,7 +173,7 @@ def without_keys(url: str) -> str:
 
 
 def parents(address: Address) -> list[Address]:
-    """The directories above a URL, nearest first.
+    """Return the directories above a URL, nearest first.
 
     >>> [parent.path for parent in parents(locate("http://example.org/a/b/x.html"))]
     ['/a/b/', '/a/', '/']
@@ -194,19 +194,19 @@ def host_of(site: str) -> str:
 
 
 def is_within(site: str, parent: str) -> bool:
-    """Whether a site is another one or a subdomain of it."""
+    """Return True if a site is another one or a subdomain of it."""
     return site == parent or site.endswith(f".{parent}")
 
 
 def is_listed(site: str, names: Collection[str]) -> bool:
-    """Whether a site, or a domain above it, is among the names."""
+    """Return True if a site, or a domain above it, is among the names."""
     labels = host_of(site).split(".")
     return site in names or any(".".join(labels[start:]) in names for start in range(len(labels)))
 
 
 @lru_cache(maxsize=30_000)
 def domain_of(site: str) -> str:
-    """The registrable domain, or the host where there is none. Delays hold for it.
+    """Return the registrable domain, or the host where there is none. Delays between requests apply to it.
 
     >>> domain_of("data.museum.ac.uk"), domain_of("127.0.0.1:8000")
     ('museum.ac.uk', '127.0.0.1')
@@ -227,7 +227,7 @@ def _public_suffixes() -> "TLDExtract":
 
 
 def is_private(host: str) -> bool:
-    """Whether a host is known to be private without asking DNS.
+    """Return True if a host is known to be private without asking DNS.
 
     >>> [is_private(host) for host in ("10.0.0.1", "::ffff:127.0.0.1", "db.localhost", "example.org")]
     [True, True, True, False]

@@ -20,8 +20,8 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SCRIPT_LANGUAGES = {"CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi"}
-_RECENT_NAMES = 2048  # whose words are kept, since a site's pages repeat their forms and links
-_LONGEST_KEPT = 500  # characters
+_MAX_CACHED_NAMES = 2048  # whose words are kept, since a site's pages repeat their forms and links
+_MAX_CACHED_NAME_CHARS = 500
 
 STOP_WORDS = frozenset(word_list("stop_words"))
 _ENGLISH = frozenset(word_list("stop_words", "en"))
@@ -29,7 +29,7 @@ _FOREIGN = STOP_WORDS - _ENGLISH
 
 
 def fold(text: str) -> str:
-    """Text as it is compared: any case, any Unicode form."""
+    """Return the text in the one case and Unicode form in which it is compared."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -38,7 +38,8 @@ def is_unspaced(text: str) -> bool:
 
 
 def is_english(text: str) -> bool:
-    """
+    """Return True if the text has more English stop words than foreign ones and non-ASCII words together.
+
     >>> is_english("Herons of the Kent marshes"), is_english("Reiher in den Sümpfen von Kent"), is_english("白鷺 the")
     (True, False, False)
     """
@@ -48,7 +49,7 @@ def is_english(text: str) -> bool:
 
 
 def words(text: str) -> list[str]:
-    """Folded words. Scripts without spaces give overlapping pairs of characters.
+    """Return the text's folded words. Scripts without spaces give overlapping pairs of characters.
 
     >>> words("C++ Héron, 白鹭鸟")
     ['c++', 'héron', '白鹭', '鹭鸟']
@@ -58,16 +59,18 @@ def words(text: str) -> list[str]:
 
 
 def name_words(identifier: str) -> list[str]:
-    """The words in a name from code or a URL.
+    """Return the words in a name from code or a URL.
 
     >>> name_words("ctl00$txtSearch_box")
     ['ctl', '00', 'txt', 'search', 'box']
     """
-    return list(_recent_name_words(identifier) if len(identifier) <= _LONGEST_KEPT else _name_words(identifier))
+    return list(
+        _recent_name_words(identifier) if len(identifier) <= _MAX_CACHED_NAME_CHARS else _name_words(identifier)
+    )
 
 
 def spelled_out(identifier: str) -> str:
-    """The words in a name, with spaces between them.
+    """Return the words in a name, with spaces between them.
 
     >>> spelled_out("hitsPerPage")
     'hits per page'
@@ -80,7 +83,7 @@ def without_stop_words(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
-    """The stems of all but the stop words."""
+    """Return the stems of all but the stop words."""
     return set(map(stem, without_stop_words(text)))
 
 
@@ -89,7 +92,7 @@ def content_words(text: str) -> list[str]:
 
 
 def terms(text: str) -> Counter[str]:
-    """How often the stem of each content word occurs."""
+    """Count how often the stem of each content word occurs."""
     return Counter(map(stem, content_words(text)))
 
 
@@ -99,7 +102,7 @@ def unaccented(word: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str, language: str = "") -> str:
-    """The stem without accents, by the given language's rules or else by the script's usual ones."""
+    """Return the stem without accents, by the given language's rules or else by the script's usual ones."""
     if not language and not word.isascii():
         language = _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "")
     # A word of combining marks alone, as in kaomoji, would have nothing left.
@@ -118,7 +121,7 @@ def _name_words(identifier: str) -> tuple[str, ...]:
     return tuple(words(_CAMEL_CASE.sub(" ", identifier)))
 
 
-_recent_name_words = lru_cache(maxsize=_RECENT_NAMES)(_name_words)
+_recent_name_words = lru_cache(maxsize=_MAX_CACHED_NAMES)(_name_words)
 
 
 def _as_pairs(run: re.Match[str]) -> str:

@@ -26,7 +26,7 @@ _HTML_NAME = re.compile(r"a|b|br|div|em|font|h[1-6r]|i|img|li|ol|p|span|strong|s
 
 
 def parse_xml(body: bytes, content_type: str = "") -> Element | None:
-    """The root, or None unless it is a whole document. What was cut off must not pass for the end of a list.
+    """Return the root, or None for an incomplete document, which must not pass for the end of a list.
 
     >>> parse_xml(b"<a>Gould &amp; Lear & S&ouml;hne&#11;</a>").text, parse_xml(b"<a><b>Gould</b>")
     ('Gould & Lear & Söhne', None)
@@ -39,12 +39,12 @@ def parse_xml(body: bytes, content_type: str = "") -> Element | None:
 
 
 def name_of(element: Element) -> str:
-    """Its name without the namespace, which servers often get wrong."""
+    """Return the element's name without the namespace, which servers often get wrong."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
 
 
 def children(element: Element | None, name: str = "") -> list[Element]:
-    """Its child elements, or those of this name in any case."""
+    """Return the element's child elements, or those of this name in any case."""
     found = () if element is None else element.iterchildren("*")
     return [each for each in found if not name or name_of(each).lower() == name.lower()]
 
@@ -77,9 +77,9 @@ def _as_legal(reference: re.Match[str]) -> str:
 
 
 def _balanced(text: str) -> str | None:
-    """With each tag that has no partner made text. A parser's own recovery would put all that follows inside it.
+    """Turn each tag that has no partner into text. A parser's own recovery would put all that follows inside it.
 
-    None if an element of the document itself is left open, as then it is not known where that ends.
+    Return None if an element of the document itself is left open, as then it is not known where that ends.
 
     >>> _balanced("<a>x<br>y</i></a>"), _balanced("<list><item><item></item></list>")
     ('<a>x&lt;br>y&lt;/i></a>', None)

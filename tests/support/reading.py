@@ -21,7 +21,7 @@ def forms_in(html, url=URL):
 
 
 def next_request(page, number, search=None):
-    """The request with which a harvest follows this page of a list, as far as the markup tells."""
+    """The request with which a harvest follows this page of a list, as far as the markup tells. Number 0 is unknown."""
     search = search or Form.from_pattern(URL, "http://example.org/s?q={query}")
     shown = Shown(page, b"", Submission("GET", page.address.url), QueryProgress("", "given", pages=number - 1), 0)
     return Pager(None).by_markup(shown, search)[0]

@@ -21,7 +21,7 @@ _QUERY = "\ue000"  # stands for the echoed query in a line
 
 
 class Boilerplate:
-    """A text is part of the frame only in the place where every page seen so far has it.
+    """The texts that every page seen so far has in the same place.
 
     So a record keeps its collector's name, though the home page lists that too.
     """
@@ -41,7 +41,7 @@ class Boilerplate:
         self.meta_tags.update(metadata.meta_tags(page))
 
     def strip(self, part: LexborNode, layout: Layout, keep: str) -> None:
-        """Remove the frame from a part of a page, but for what the text `keep` says too."""
+        """Remove the boilerplate from a part of a page, except what the text `keep` says too."""
         keep = fold(keep)
         for mark, node in list(_texts(part, layout)) if self._marks else ():
             if self._marks and mark in self._marks and mark[1] not in keep:
@@ -56,7 +56,7 @@ def _texts(part: LexborNode, layout: Layout) -> Iterator[tuple[_Mark, LexborNode
 
 @dataclass
 class EmptyResultPage:
-    """Learned from nonsense queries. What differs between their pages, such as promoted items, is left out."""
+    """What the pages for nonsense queries have in common, which leaves out promoted items."""
 
     links: set[str] = field(default_factory=set)
     signatures: set[Signature] = field(default_factory=set)
@@ -65,7 +65,7 @@ class EmptyResultPage:
     says_nothing_found: bool = False
     _lines: frozenset[str] = frozenset()
     _content: frozenset[str] = frozenset()
-    """Its lines, and the same as a Layout has them."""
+    """The empty page's lines, both as they are and as a Layout has them."""
 
     def add(self, page: Page, query: str) -> None:
         layout = Layout(page)
@@ -81,11 +81,11 @@ class EmptyResultPage:
         self.samples += 1
 
     def has_line(self, line: str, query: str) -> bool:
-        """Whether the empty page for this query would have the line."""
+        """Return True if the empty page for this query would have the line."""
         return _plain(fold(line)) in _with_query(self._content, query)
 
     def is_within(self, page: Page) -> bool:
-        """Whether the page says all that an empty one says. The site may echo a query in another spelling."""
+        """Return True if the page says all that an empty one says. It may echo the query in another spelling."""
         said = {_plain(fold(line)) for line in page.lines}
         text = " ".join(said)
         return self.samples > 0 and all(
@@ -94,17 +94,17 @@ class EmptyResultPage:
         )
 
     def resembles(self, page: Page) -> bool:
-        """Whether the page is an empty one too, though it may promote other items."""
+        """Return True if the page is an empty one too, though it may promote other items."""
         return self.is_within(page) or (self.says_nothing_found and bool(NOTHING_FOUND.search(fold(page.text))))
 
     def is_all_of(self, page: Page, query: str) -> bool:
-        """Whether the page says that and no more."""
+        """Return True if the page says what an empty one says, and no more."""
         others = (line for line in page.lines if _plain(line))
         return all(self.has_line(line, query) for line in others) and self.is_within(page)
 
 
 def _plain(line: str) -> str:
-    """A line without its timings."""
+    """Return a line without its timings."""
     return " ".join(_TIMING.sub("", line).split())
 
 

@@ -1,4 +1,4 @@
-"""A record's own page."""
+"""Reading a record's detail page."""
 
 from selectolax.lexbor import LexborNode
 
@@ -13,22 +13,22 @@ from smartcrawler.pages.text import lines_of, text_of
 from smartcrawler.pages.words import STOP_WORDS, fold, stem, stems, words
 
 _MAIN = ("main,[role=main]", "article", "#content,#main,.content")
-_FRAME = (
+_BOILERPLATE = (
     "nav,aside,footer,form,body > header,.breadcrumbs,.breadcrumb,#comments,"
     "[role=navigation],[role=banner],[role=contentinfo],[role=complementary],[role=dialog],"
     ":is(div,section,ul):is([class*=sidebar i],[id*=sidebar i],[class*=related i],[class*=similar i])"
 )
-_COMPARED_CHARACTERS = 100_000
-_COMPARED_LINES = 2000
+_MAX_COMPARED_CHARS = 100_000
+_MAX_COMPARED_LINES = 2000
 
 
 def read_details(page: Page, listed: Result, frame: Boilerplate) -> Result:
-    """The record in full."""
+    """Return the listed record with the title, text and fields of its detail page."""
     layout = Layout(page)
     main = _main_part(layout.body, listed.title)
     _ = layout.anchors  # while all of them are there
     frame.strip(main, layout, keep=f"{listed.title} {listed.text}")
-    for node in reversed(main.css(_FRAME)):
+    for node in reversed(main.css(_BOILERPLATE)):
         if node.mem_id != main.mem_id and _is_beside_record(node, main, listed.title):
             node.remove()
     headings = [text_of(node) for node in main.css("h1,h2")[:2]]
@@ -43,39 +43,39 @@ def read_details(page: Page, listed: Result, frame: Boilerplate) -> Result:
 
 
 def is_same_record(page: Page, listed: Result, frame: Boilerplate) -> bool:
-    """Whether a page is about the record that its row showed, as a notice or a home page is not."""
+    """Return True if a page is about the record that its row showed, as a notice or a home page is not."""
     if NO_TITLE.fullmatch(listed.title):
         return True
-    lines, row_text = [fold(line) for line in page.lines[:_COMPARED_LINES]], fold(listed.text)
+    lines, row_text = [fold(line) for line in page.lines[:_MAX_COMPARED_LINES]], fold(listed.text)
     if lines and all(line in frame.lines for line in lines):
         return False
     # A form's page may show some records, whose lines then pass for the frame.
     own = " ".join(line for line in lines if line not in frame.lines or line in row_text)
-    said = set(map(stem, words(f"{page.title} {own[:_COMPARED_CHARACTERS]}")))
+    said = set(map(stem, words(f"{page.title} {own[:_MAX_COMPARED_CHARS]}")))
     title, row = stems(listed.title), stems(listed.text)
     return not title or any(2 * len(shown & said) > len(shown) for shown in (title, row))
 
 
 def repeats_row(page: Page, listed: Result) -> bool:
-    """Whether the page has most of what the record's row says besides its title."""
+    """Return True if the page has most of what the record's row says besides its title."""
     said = set(words(listed.text)) - set(words(listed.title)) - STOP_WORDS
     return 2 * len(said.intersection(words(page.text))) > len(said) > 1
 
 
 def adds_little(detailed: Result, listed: Result) -> bool:
-    """Whether the list showed the record in full."""
+    """Return True if the list showed the record in full."""
     told = set(words(" ".join(map(str, detailed.data.values())) if listed.data else detailed.text))
     return len(told - set(words(listed.text))) <= 0.1 * len(told)
 
 
 def _main_part(body: LexborNode, title: str) -> LexborNode:
-    """The part that the page marks as its content. An article in a side bar does not name the record."""
+    """Return the part that the page marks as its content. It must name the record, unless it is <main>."""
     marked = (found[0] for selector in _MAIN if len(found := body.css(selector)) == 1)
     return next((part for part in marked if part.tag == "main" or fold(title[:40]) in fold(text_of(part))), body)
 
 
 def _is_beside_record(node: LexborNode, main: LexborNode, title: str) -> bool:
-    """Some sites put a record's facts into a form, into its article's footer or into a side bar."""
+    """Return True unless the form, footer or side bar holds the record's facts, as on some sites."""
     if node.tag == "form":
         is_around = wraps_page(node) or (title and title in text_of(node)) or node.css_first("dl,th")
         return not is_around and node.css_first("input,select,textarea") is not None
@@ -91,7 +91,7 @@ def _linked_text(node: LexborNode) -> str:
 
 
 def _best_title(titles: list[str], listed: str) -> str:
-    """A title that shares nothing with the result row's is the site's, not the record's."""
+    """Return the row's title, or one of the page's if that is missing or cut. An unrelated title is the site's."""
     wanted = {word for word in words(listed) if not word.isdigit()}
     if not wanted:
         return next(filter(None, titles), listed)

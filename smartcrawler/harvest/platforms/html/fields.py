@@ -28,7 +28,7 @@ _CLASS_WORDS = {
 UNLABELLED_FIELDS = frozenset(_CLASS_WORDS)
 _FIELD_OF_WORD = {word: name for name, listed in _CLASS_WORDS.items() for word in listed.split()}
 _CONTENT_CLASS = re.compile(r"\b(?:entry|e|post|article)-(?:content|body)\b")
-_SHORT_VALUE = 200  # characters, beyond which an element with such a class wraps more than its field
+_MAX_VALUE_CHARS = 200  # beyond which an element with such a class wraps more than its field
 
 
 def row_fields(row: Row, layout: Layout, title: str) -> Fields:
@@ -72,7 +72,7 @@ def _fields(
     in_columns: list[Labelled],
     declared: Iterable[Pair],
 ) -> Fields:
-    """Of two kinds of markup that give one name, the surer one's values are kept."""
+    """Gather the fields from every kind of markup. Where two kinds give one name, the surer one's values are kept."""
     properties = (
         metadata.item_property(node) for node in elements if "itemprop" in node.attrs or "property" in node.attrs
     )
@@ -93,7 +93,7 @@ def _fields(
 
 
 def _pairs(found: Iterable[Labelled], layout: Layout) -> Iterator[Pair]:
-    """A value that is a link keeps its URL in a field beside it."""
+    """Yield each label with its values. A value that is a link keeps its URL in a field beside it."""
     for label, nodes in found:
         name = clean(label).rstrip(":： ")
         yield from ((name, value) for value in labels.values_in(nodes) or labels.pictured_values(nodes))
@@ -104,7 +104,7 @@ def _pairs(found: Iterable[Labelled], layout: Layout) -> Iterator[Pair]:
 
 
 def _named_by_markup(elements: list[LexborNode], title: str) -> Iterator[tuple[str, str]]:
-    """Values without a label, whose element or class says what they are. Of nested ones, the innermost counts."""
+    """Yield the unlabelled values whose element or class names them. Of nested ones, the innermost counts."""
     named = [(name, node) for node in elements if (name := _field_named_by(node))]
     own = {node.mem_id for _, node in named}
     for name, node in named:
@@ -112,7 +112,9 @@ def _named_by_markup(elements: list[LexborNode], title: str) -> Iterator[tuple[s
             continue
         stamp = attribute(node, "datetime").strip() if node.tag == "time" else ""
         for value in [stamp] if stamp else labels.values_in([node]):
-            is_field = name == "description" or (len(value) < _SHORT_VALUE and ": " not in value and value[-1:] != ":")
+            is_field = name == "description" or (
+                len(value) < _MAX_VALUE_CHARS and ": " not in value and value[-1:] != ":"
+            )
             if is_field and title != value:
                 yield name, value
 
@@ -126,7 +128,7 @@ def _field_named_by(node: LexborNode) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _field_for(classes: str) -> str | None:
-    """By the last telling word of a class, so that 'post-author-name' names an author and 'category-owls' nothing."""
+    """Return the field that a class's last word names: an author for 'post-author-name', none for 'category-owls'."""
     if _CONTENT_CLASS.search(classes):
         return "description"
     for name in classes.split():

@@ -27,13 +27,13 @@ _NEXT_LABEL = re.compile(r" ?[|;·•] (?=[^\W\d_]+(?: [^\W\d_]+)?: )")
 _PICTURES = "img,:is(i,span,svg):is([title],[aria-label]),input[type=checkbox i][disabled]"
 _SEPARATORS = " ,;|/·•-–"
 # All set by hand.
-_LABEL_LENGTH = 40  # characters
-_SIBLINGS = 40  # the most that hold one value, besides those that are built like its first
-_LINE_LENGTH = 1000  # characters, beyond which a line with a colon is prose
+_MAX_LABEL_CHARS = 40
+_MAX_VALUE_SIBLINGS = 40  # the most that hold one value, besides those that are built like its first
+_MAX_LINE_CHARS = 1000  # beyond which a line with a colon is prose
 
 
 def labelled_values(elements: list[LexborNode], title: str) -> Iterator[Labelled]:
-    """Labels that are elements of their own. A heading over other labels only names a section."""
+    """Yield the labels that are elements of their own, with their values. A heading over other labels is skipped."""
     headings = Counter(node.tag for node in elements if node.tag in HEADINGS)
     labels: dict[int, tuple[LexborNode, str]] = {}
     for node in elements:
@@ -48,7 +48,7 @@ def labelled_values(elements: list[LexborNode], title: str) -> Iterator[Labelled
 
 
 def paired_values(elements: list[LexborNode]) -> Iterator[Labelled]:
-    """Labels that only their place marks: the first of two cells, or of two blocks in each of several rows."""
+    """Yield the labels that only their place marks: the first of two cells, or of two blocks in several rows."""
     blocks: dict[tuple[int, str], list[Labelled]] = {}
     for node in elements:
         if node.tag == "tr":
@@ -63,11 +63,12 @@ def paired_values(elements: list[LexborNode]) -> Iterator[Labelled]:
 
 
 def labelled_lines(lines: list[str], title: str) -> Iterator[tuple[str, str]]:
-    """
+    """Yield the label and the value of each line, or part of one, that reads 'Label: value'.
+
     >>> list(labelled_lines(["Owls: a history", "Shelf mark: B 12 | Year: 1901"], "Owls: a history"))
     [('Shelf mark', 'B 12'), ('Year', '1901')]
     """
-    brief = (line for line in lines if (":" in line or "：" in line) and len(line) < _LINE_LENGTH)
+    brief = (line for line in lines if (":" in line or "：" in line) and len(line) < _MAX_LINE_CHARS)
     parts = (part for line in brief if not (title and line.startswith(title)) for part in _NEXT_LABEL.split(line))
     matches = list(filter(None, map(_LABELLED_LINE.fullmatch, parts)))
     # French labels have a space before the colon, but so does a lone imprint such as "London : Murray".
@@ -76,7 +77,7 @@ def labelled_lines(lines: list[str], title: str) -> Iterator[tuple[str, str]]:
 
 
 def values_in(nodes: list[LexborNode]) -> list[str]:
-    """The one value that the nodes hold, or several if they are a list, a row of links or blocks of one kind."""
+    """Return the nodes' one value, or several if they are a list, a row of links or blocks of one kind."""
     whole = clean("".join(node.text() for node in nodes)).strip(": ").rstrip(",;|·• ")
     while len(filled := [node for node in nodes if node.text().strip().strip(_SEPARATORS)]) == 1:
         if not filled[0].is_element_node:
@@ -91,7 +92,7 @@ def values_in(nodes: list[LexborNode]) -> list[str]:
 
 
 def pictured_values(nodes: list[LexborNode]) -> list[str]:
-    """What the nodes show without words: the description of a picture or an icon, or the state of a disabled box."""
+    """Return what the nodes show without words: a picture's or an icon's description, or a disabled box's state."""
     shown = (part for node in nodes if node.is_element_node for part in node.css(_PICTURES))
     return list(filter(None, map(_description, shown)))
 
@@ -108,7 +109,7 @@ def _has_value(cell: LexborNode) -> bool:
 
 def _label_text(node: LexborNode, headings: Counter[str]) -> str | None:
     text = node.text().strip()
-    if not text or len(text) > 20 * _LABEL_LENGTH or not _could_be_label(node):
+    if not text or len(text) > 20 * _MAX_LABEL_CHARS or not _could_be_label(node):
         return None
     text, names = clean(text), attribute(node, "class")
     if text.endswith((":", "：")) or node.tag == "dt":
@@ -126,11 +127,11 @@ def _label_text(node: LexborNode, headings: Counter[str]) -> str | None:
 def _could_be_label(node: LexborNode) -> bool:
     lines = lines_of(node)
     text = lines[0].rstrip(":： ") if len(lines) == 1 else ""
-    return 0 < len(text) <= _LABEL_LENGTH and text.count(" ") < 5 and text[0].isalpha() and ": " not in text
+    return 0 < len(text) <= _MAX_LABEL_CHARS and text.count(" ") < 5 and text[0].isalpha() and ": " not in text
 
 
 def _is_one_of_several(bold: LexborNode) -> bool:
-    """A single bold line is likelier a title than a label."""
+    """Return True if other bold text stands nearby. A single bold line is likelier a title than a label."""
     holder = bold.parent.parent if bold.parent else None
     alike = (node for node in holder.traverse() if node.tag == bold.tag) if holder else ()
     return len(list(islice(alike, 2))) > 1
@@ -147,10 +148,10 @@ def _outermost(label: LexborNode, text: str) -> LexborNode:
 
 
 def _value_after(label: LexborNode, labels: set[int]) -> Iterator[LexborNode]:
-    """An inline label's value ends with its line, and a block's at the next label or change of markup."""
+    """Yield the nodes of a label's value: up to the end of its line, the next label or a change of markup."""
     is_inline, first = label.tag in _INLINE, None
     sibling, others = label.next, 0
-    while others < _SIBLINGS:
+    while others < _MAX_VALUE_SIBLINGS:
         if sibling is None or sibling.mem_id in labels or sibling.tag in (*HEADINGS, "hr", "form", "dt"):
             return
         if sibling.text().strip(" \n\t\r:\u2029\xa0") and sibling.tag != "-comment":

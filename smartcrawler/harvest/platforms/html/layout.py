@@ -30,9 +30,9 @@ _POSSIBLE_ROWS = "li,tr,article,section,div,p,dl,dt,table,h2,h3,h4"
 _SIDE_BY_SIDE = ":is(a,span,small,time,label) + :is(a,span,small,time,label)"
 _NAMED_TAGS = ("div", "section", "ul", "ol", "table", "dl", "p")
 _FRAME_TAGS = ("nav", "aside", "select")
-_ROW_DEPTH = 7  # the most elements from a link up to its row
-_FRAME_DEPTH = 5
-_CONTROL_LABEL = 30  # characters, beyond which a button's or a tick box's text may be a record's title
+_MAX_ROW_DEPTH = 7  # the most elements from a link up to its row
+_MAX_SITE_HEADER_DEPTH = 5
+_MAX_CONTROL_CHARS = 30  # beyond which a button's or a tick box's text may be a record's title
 _VARYING = re.compile(r"\d+|[-_]?(?:odd|even|first|last|alt|active|selected)\b", re.I)
 
 
@@ -74,7 +74,7 @@ class Layout:
 
     @cached_property
     def anchors(self) -> dict[int, Anchor]:
-        """What can be clicked, by the element's mem_id."""
+        """The clickable elements, by their mem_id."""
         found = (Anchor(node, destination(node, self.page)) for node in self.body.css(_CLICKABLE)[: limits.LINKS])
         return {anchor.node.mem_id: anchor for anchor in found if anchor.address or _runs_script(anchor.node)}
 
@@ -95,7 +95,7 @@ class Layout:
         return groups
 
     def signature(self, node: LexborNode) -> Signature:
-        """The same for the same part of two rows, or of two pages."""
+        """Return the element's path, which is the same for the same part of two rows or two pages."""
         known = self._signatures
         unknown: list[LexborNode] = []
         step: LexborNode | None = node
@@ -116,7 +116,7 @@ class Layout:
         return name_of(node) if tag in _NAMED_TAGS else tag
 
     def kind(self, node: LexborNode) -> str:
-        """What tells the rows of one list from its headings and notes: a table row's cells, or else its name."""
+        """Return what tells a list's rows from its headings and notes: a table row's cell count, or else the name."""
         if node.tag != "tr":
             return name_of(node)
         cells = self.tables.around(node).cells(node)
@@ -124,7 +124,7 @@ class Layout:
         return "tr.wide" if widest > 1 and 2 * widest > len(cells) else f"tr{len(cells)}"
 
     def elements_around(self, anchors: list[Anchor]) -> list[tuple[Anchor, LexborNode]]:
-        """For each link, the largest element around it that holds no other link of its group.
+        """Return for each link the largest element around it that holds no other link of its group.
 
         The odd row that holds two of them is taken whole, like the others.
         """
@@ -145,7 +145,7 @@ class Layout:
 
 
 def name_of(node: LexborNode) -> str:
-    """Its tag and its first class, or a block's id, less what varies from row to row."""
+    """Return the element's tag and its first class, or a block's id, without what varies from row to row."""
     tag, attributes = node.tag, node.attributes
     return _name(tag, attributes.get("class") or (attributes.get("id") if tag in _NAMED_TAGS else ""))
 
@@ -155,8 +155,8 @@ def row_text(row: Row) -> str:
 
 
 def is_in_frame(signature: Signature) -> bool:
-    """A header or footer inside a row, or deep in the page, is not the site's."""
-    outer = takewhile(lambda label: label not in (*ROW_TAGS, "main"), signature[:_FRAME_DEPTH])
+    """Return True for a place in the site's menus, header or footer. A row's own header does not count."""
+    outer = takewhile(lambda label: label not in (*ROW_TAGS, "main"), signature[:_MAX_SITE_HEADER_DEPTH])
     return any(label in _FRAME_TAGS for label in signature) or any(label in ("header", "footer") for label in outer)
 
 
@@ -187,7 +187,7 @@ def _is_only_a_control(node: LexborNode) -> bool:
     text = text_of(node)
     is_in_heading = node.parent is not None and node.parent.tag in HEADINGS
     is_content = is_in_heading or text.endswith(":") or node.css_first("a[href],h2,h3,h4,input[type=text]")
-    return len(text) <= _CONTROL_LABEL and not is_content and not node.css_first("input:not([type]),select")
+    return len(text) <= _MAX_CONTROL_CHARS and not is_content and not node.css_first("input:not([type]),select")
 
 
 def _runs_script(node: LexborNode) -> bool:
@@ -196,7 +196,7 @@ def _runs_script(node: LexborNode) -> bool:
 
 
 def _is_rowlike(node: LexborNode) -> bool:
-    """In a row, each link has a role of its own. Elsewhere, links side by side may be the rows."""
+    """Return True if the element may be a row, whose links each have a role. Elsewhere links may be the rows."""
     if node.tag in ("li", "dt", "dd", "article"):
         return True
     if node.tag == "td":
@@ -207,7 +207,7 @@ def _is_rowlike(node: LexborNode) -> bool:
 
 
 def _neighbours(node: LexborNode) -> Iterator[LexborNode]:
-    """The nearest two elements on each side."""
+    """Yield the nearest two elements on each side."""
     yield from islice((sibling for sibling in _before(node) if sibling.is_element_node), 2)
     sibling, found = node.next, 0
     while sibling and found < 2:
@@ -225,13 +225,13 @@ def _before(node: LexborNode) -> Iterator[LexborNode]:
 
 
 def _lone_row(chain: list[LexborNode]) -> LexborNode:
-    """With a single result there is no neighbour to show where its row ends."""
+    """Choose the row around a single result, which has no neighbour to show where it ends."""
 
     def may_be_row(node: LexborNode) -> bool:
         is_page = node.tag in ("body", "main", "form") or node.css_first("form,h1")
         return not is_page and len(node.css(":is(h2,h3,h4) a[href]")) < 2
 
-    inner = list(takewhile(may_be_row, chain[:_ROW_DEPTH]))
+    inner = list(takewhile(may_be_row, chain[:_MAX_ROW_DEPTH]))
     marked = next((node for node in inner if node.tag in (*ROW_TAGS, "dt")), None)
     block = next((node for node in inner if node.tag in ("div", "p") and node.text().strip()), None)
     return marked or block or (inner[-1] if inner else chain[0])

@@ -1,4 +1,4 @@
-"""Which of a page's repeated structures is its list of results."""
+"""The choice of a page's list of results among its repeated structures."""
 
 import re
 from collections import Counter
@@ -44,15 +44,15 @@ _TITLE_TAGS = {*HEADINGS, "b", "strong", "dt"}
 _BOXES = "select,textarea,input:is(:not([type]),[type=text i],[type=search i])"
 _FACET = re.compile(r"\D{1,60}[(\[ ]\d[\d,. ]{0,8}[)\]]?|.{1,60}[(\[]\d[\d,. ]{0,8}[)\]]")
 # All set by hand on saved result pages.
-_TEXT_CREDIT = 300  # characters: the most of a row's text that counts towards its list's score
-_ROW_CREDIT = 20  # what a row counts besides its text
-_TELLING_ROW = 50  # characters, from which a row says more than a sort or facet link
-_STATED_SIZE = 3.0  # the weight of a list that has as many rows as the page says that it shows
-_KNOWN_PLACE = 4.0  # and of one that stands where results stood before
-_MESSAGE = 120  # characters, under which a line may be a message and no record
-_EDGE = 15  # links
-_PICTURES = 5  # from which linked pictures without text can be a list
-_SETTLED = 3  # lists in one place, after which no other is looked at while it has rows
+_MAX_SCORED_ROW_CHARS = 300  # the most of a row's text that counts towards its list's score
+_ROW_BONUS_CHARS = 20  # what a row counts besides its text
+_MIN_RECORD_CHARS = 50  # from which a row says more than a sort or facet link
+_STATED_SIZE_WEIGHT = 3.0  # the weight of a list that has as many rows as the page says that it shows
+_KNOWN_PLACE_WEIGHT = 4.0  # and of one that stands where results stood before
+_MAX_MESSAGE_CHARS = 120  # under which a line may be a message and no record
+_EDGE_LINKS = 15  # at each end of a known list, which may be controls
+_MIN_PICTURES = 5  # from which linked pictures without text can be a list
+_MIN_WINS_TO_SETTLE = 3  # lists in one place, after which no other is looked at while it has rows
 
 
 @dataclass
@@ -67,12 +67,12 @@ class Candidate:
 
 
 class ListFinder:
-    """Weighs the groups of one page. The list is the one with most text of its own, the more so if it has the query."""
+    """The scorer of one page's groups. The group with most text of its own wins, the more so if it has the query."""
 
     def __init__(
         self, layout: Layout, query: str, query_field: str | None, empty_page: EmptyResultPage, wins: Counter[Signature]
     ) -> None:
-        """`wins` counts the places in which the source's earlier pages had their lists."""
+        """Prepare to read one page. `wins` counts the places in which the source's earlier pages had their lists."""
         self._layout, self._page, self._query, self._query_field = layout, layout.page, query, query_field
         self._empty_page, self._wins = empty_page, wins
         self._is_later_page = False
@@ -82,14 +82,16 @@ class ListFinder:
         if self._empty_page.is_all_of(self._page, self._query) and not self._has_new_images():
             return None
         groups = self._layout.link_groups
-        settled = (place for place, wins in self._wins.most_common(1) if wins >= _SETTLED and place in groups)
+        settled = (
+            place for place, wins in self._wins.most_common(1) if wins >= _MIN_WINS_TO_SETTLE and place in groups
+        )
         best = next((self._linked(place, groups[place]) for place in settled), None) or self._weigh_all()
         if best:
             best.rows = with_alike(best.rows, self._layout, self._is_content)
         return best
 
     def is_search(self, address: Address) -> bool:
-        """Whether a link repeats the search, as those that sort or narrow it do."""
+        """Return True if a link repeats the search, as those that sort or narrow it do."""
         own = self._page.address
         if address.site != own.site or address.path != own.path:
             return False
@@ -120,32 +122,34 @@ class ListFinder:
         return [line for line in own if is_message(line)]
 
     def _has_new_images(self) -> bool:
-        """Whether a gallery may be the list, whose rows have no text."""
+        """Return True if a gallery may be the list, whose rows have no text."""
         pictured = (self._layout.anchors.get(link.mem_id) for link in self._layout.body.css("a[href]:has(img[alt])"))
-        return sum(a is not None and a.target not in self._empty_page.links for a in pictured) >= _PICTURES
+        return sum(a is not None and a.target not in self._empty_page.links for a in pictured) >= _MIN_PICTURES
 
     def _is_expected(self, candidate: Candidate) -> bool:
-        """Whether a pager led here, and the rows are the known ones in another place, as "load more" gives them."""
+        """Return True if a pager led here and known rows stand in another place, as after "load more"."""
         endings = {_last_tags(signature) for signature in self._wins}
         return self._is_later_page and (not endings or _last_tags(candidate.signature) in endings)
 
     def _has_message_beside(self, candidate: Candidate) -> bool:
-        """Links of any length outweigh a message, which may only say that the list is cut."""
-        is_slight = not candidate.anchors or sum(map(len, candidate.texts)) < _TELLING_ROW * len(candidate.rows) / 2
+        """Return True if a slight list stands beside a message. Long links outweigh it: it may only report a cut."""
+        is_slight = (
+            not candidate.anchors or sum(map(len, candidate.texts)) < _MIN_RECORD_CHARS * len(candidate.rows) / 2
+        )
         return is_slight and any(all(line not in text for text in candidate.texts) for line in self._messages)
 
     def _weigh_all(self) -> Candidate | None:
         linked = [found for group in self._layout.link_groups.items() if (found := self._linked(*group))]
         plain = [found for group in self._layout.sibling_groups.items() if (found := self._plain(*group))]
         for candidate in (*linked, *plain):
-            candidate.score *= _STATED_SIZE if len(candidate.rows) == self._stated_size else 1
+            candidate.score *= _STATED_SIZE_WEIGHT if len(candidate.rows) == self._stated_size else 1
         best = self._outermost(linked, linked)
         rivals = [rival for rival in plain if best is None or not self._is_beside_the_point(rival, best)]
         rival = self._outermost(rivals, plain)
         return rival if rival and (best is None or _outnumbers(rival, best)) else best
 
     def _outermost(self, candidates: list[Candidate], around: list[Candidate]) -> Candidate | None:
-        """The best one, or the list of whose rows it only holds parts, such as copies, authors or fields."""
+        """Return the best candidate, or the list whose rows hold it as parts, such as copies, authors or fields."""
         best = max(candidates, key=lambda candidate: candidate.score, default=None)
         for outer in sorted(around, key=lambda candidate: -len(candidate.rows)):
             if best and len(outer.rows) < len(best.rows) and _lies_in(best, outer) and self._are_parts(best, outer):
@@ -158,7 +162,7 @@ class ListFinder:
         return len(plain.rows) < len(linked.rows) and _lies_in(linked, plain)
 
     def _are_parts(self, inner: Candidate, outer: Candidate) -> bool:
-        """Whether the inner rows are parts of records, and not records under the headings of their groups."""
+        """Return True if the inner rows are parts of records, and not records under the headings of their groups."""
         if self._stated_size in (len(inner.rows), len(outer.rows)):
             return len(outer.rows) == self._stated_size
         if inner.signature in self._wins or outer.signature in self._wins:
@@ -192,7 +196,7 @@ class ListFinder:
         candidate.anchors = [anchor for anchor, _ in found]
         rows, matching = candidate.rows, candidate.matching
         # Sort and facet links repeat the search, and so do the records of some sites, but those come with text.
-        is_telling = len(rows) > 1 and min(map(len, candidate.texts)) >= _TELLING_ROW
+        is_telling = len(rows) > 1 and min(map(len, candidate.texts)) >= _MIN_RECORD_CHARS
         if are_searches and not (is_telling or is_known):
             return None
         if is_on_empty_page and (self._says_it_is_empty or (self._seems_empty and matching < 0.5)):
@@ -205,19 +209,21 @@ class ListFinder:
         return candidate
 
     def _without_controls(self, anchors: list[Anchor], *, is_known: bool) -> list[Anchor]:
-        """In a known list, only the first and last few links can be a pager's or a toolbar's."""
-        inner = range(_EDGE, len(anchors) - _EDGE) if is_known else ()
+        """Drop the links that act or turn pages. In a known list, only the first and last few are checked."""
+        inner = range(_EDGE_LINKS, len(anchors) - _EDGE_LINKS) if is_known else ()
         return [anchor for n, anchor in enumerate(anchors) if n in inner or not self._acts_or_pages(anchor)]
 
     def _is_plausible(self, linked: Candidate) -> bool:
-        """Whether links in a place that has had no results yet can be results."""
+        """Return True if links in a place that has had no results yet can be results."""
         if not any(linked.texts):
-            return len(linked.rows) >= _PICTURES and all(anchor.node.css_first("img[alt]") for anchor in linked.anchors)
+            return len(linked.rows) >= _MIN_PICTURES and all(
+                anchor.node.css_first("img[alt]") for anchor in linked.anchors
+            )
         if all(self._is_on_empty_page(row[0]) for row in linked.rows if len(row) == 1) and len(linked.rows[0]) == 1:
             return False
         if linked.matching >= 0.5 and linked.anchors[0].address:
             return True
-        if linked.anchors[0].address is None and all(len(text) < _ROW_CREDIT for text in linked.texts):
+        if linked.anchors[0].address is None and all(len(text) < _ROW_BONUS_CHARS for text in linked.texts):
             return linked.matching >= 0.5 and len(linked.rows) > 1  # tabs and toggles
         if len(linked.rows) == self._stated_size:
             return True
@@ -255,8 +261,8 @@ class ListFinder:
         rows = with_followers(tops, self._layout)
         texts = [row_text(row) for row in rows]
         candidate = Candidate(signature, rows, texts, share_with(self._query, texts))
-        amount = sum(min(len(text), _TEXT_CREDIT) + _ROW_CREDIT for text in texts)
-        candidate.score = amount * (1 + candidate.matching) * (_KNOWN_PLACE if signature in self._wins else 1)
+        amount = sum(min(len(text), _MAX_SCORED_ROW_CHARS) + _ROW_BONUS_CHARS for text in texts)
+        candidate.score = amount * (1 + candidate.matching) * (_KNOWN_PLACE_WEIGHT if signature in self._wins else 1)
         if signature not in self._wins and all(map(_FACET.fullmatch, texts[:20])):
             candidate.score *= 0.05
         return candidate
@@ -279,7 +285,7 @@ class ListFinder:
         return anchor.address is not None and (self.is_search(anchor.address) or self._asks_elsewhere(anchor))
 
     def _asks_elsewhere(self, anchor: Anchor) -> bool:
-        """Whether a link takes the query to another search of the site, as 'Images of herons' does."""
+        """Return True if a link takes the query to another search of the site, as 'Images of herons' does."""
         address, own = anchor.address, self._page.address
         if not (address and address.query and self._query) or address.site != own.site or address.path == own.path:
             return False
@@ -299,14 +305,14 @@ class ListFinder:
 
 
 def share_with(query: str, texts: list[str]) -> float:
-    """The share of the texts that have a word of the query, in some form."""
+    """Return the share of the texts that have a word of the query, in some form."""
     starts = [word[: max(4, len(word) - 2)] for word in words(query) if len(word) > 2 or not word.isascii()]
     wanted = re.compile("|".join(map(re.escape, starts)))
     return sum(wanted.search(fold(text)) is not None for text in texts) / len(texts) if starts else 0.0
 
 
 def _is_about_the_list(lines: list[str]) -> bool:
-    return is_only_a_count(lines) or (len(lines) == 1 and len(lines[0]) < _MESSAGE and is_message(lines[0]))
+    return is_only_a_count(lines) or (len(lines) == 1 and len(lines[0]) < _MAX_MESSAGE_CHARS and is_message(lines[0]))
 
 
 def _kind_of_link(anchor: Anchor) -> str:
@@ -314,13 +320,13 @@ def _kind_of_link(anchor: Anchor) -> str:
 
 
 def _last_tags(signature: Signature) -> tuple[str, ...]:
-    """The tags from the innermost row down, or else the last."""
+    """Return a signature's tags from the innermost row down, or else its last tag."""
     tags = [re.split(r"[.\d]", label)[0] for label in signature]
     return tuple(tags[max((n for n, tag in enumerate(tags) if tag in ROW_TAGS), default=-1) :])
 
 
 def _is_in_a_row(link: LexborNode) -> bool:
-    """Whether there are words beside a numbered link, as there are not beside a page number."""
+    """Return True if there are words beside a numbered link, as there are not beside a page number."""
     row = next((parent for parent in ancestors(link) if parent.tag in (*ROW_TAGS, "p", "div")), link)
     return len(row.css("a[href]")) < 4 and not all(map(is_pager_label, text_of(row).split()))
 
@@ -330,13 +336,13 @@ def _linked_share(node: LexborNode) -> float:
 
 
 def _are_alike(nodes: list[LexborNode]) -> bool:
-    """Unlike the sections of a page, rows are built much the same."""
+    """Return True if the elements are built much the same, as rows are and a page's sections are not."""
     pairs = list(pairwise(map(shape_of, nodes[:10])))
     return sum(likeness(*pair) for pair in pairs) >= 0.4 * len(pairs)
 
 
 def _are_fields(inner: Candidate, records: int) -> bool:
-    """Fields are single lines, or begin with labels that each record repeats."""
+    """Return True if the rows are fields: single lines, or lines that begin with labels which each record repeats."""
     lines = [[line for node in row for line in lines_of(node)] or [""] for row in inner.rows]
     are_thin = sum(len(row) == 1 for row in lines) >= 0.7 * len(lines) and len(lines) <= 12 * records
     firsts = Counter(row[0] for row in lines)
@@ -358,7 +364,7 @@ def _lies_in(inner: Candidate, outer: Candidate) -> bool:
 
 
 def _outnumbers(plain: Candidate, linked: Candidate) -> bool:
-    """A few links among many rows are remarks on the rows, unless they are such rows themselves."""
+    """Return True if the plain rows beat the linked ones. A few links among many rows are only remarks on them."""
     if _lies_in(linked, plain):
         return len(plain.rows) > 2 * len(linked.rows)
     return plain.score > (2 if linked.matching >= plain.matching else 1) * linked.score

@@ -1,4 +1,4 @@
-"""From some elements of a list to all its rows: those built alike join, and each takes the siblings that it needs."""
+"""Completing a list's rows: elements that are built alike join it, and each takes the siblings of its record."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,15 +15,15 @@ from smartcrawler.pages.traps import families
 _LEADING_TAGS = ("dt", "a", "b", "strong", *HEADINGS)
 _ENDING_TAGS = ("nav", "form", "footer")
 # All set by hand.
-_SIBLINGS = 30  # the most in one row
-_ALIKE = 0.5  # the share of their kinds of element that two rows have in common
-_SAMPLES = 8  # the rows with which another is compared
-_SHORT_LABEL = 12  # characters, up to which a link may only say 'Details'
-_PARTS = 200  # the elements of a row that are compared
+_MAX_ROW_SIBLINGS = 30  # the most in one row
+_MIN_LIKENESS = 0.5  # the share of their kinds of element that two rows have in common
+_MAX_SAMPLE_ROWS = 8  # the rows with which another is compared
+_MAX_SHORT_LINK_CHARS = 12  # up to which a link may only say 'Details'
+_MAX_COMPARED_ELEMENTS = 200  # the elements of a row that are compared
 
 
 def with_followers(tops: list[LexborNode], layout: Layout) -> list[Row]:
-    """Each element with the siblings that belong to its record, such as a heading's text or a second table row."""
+    """Return each element with the siblings of its record, such as a heading's text or a second table row."""
     own = {top.mem_id for top in tops}
     if tops[0].tag in _LEADING_TAGS:
         rows = [[top, *_gap(top, "next", own)] for top in tops]
@@ -56,7 +56,7 @@ def with_followers(tops: list[LexborNode], layout: Layout) -> list[Row]:
 
 
 def with_alike(rows: list[Row], layout: Layout, is_content: Callable[[LexborNode], bool]) -> list[Row]:
-    """The rows in their order, with the elements beside them that are built alike or have the same kind of link."""
+    """Return the rows in order, with the elements beside them that are built alike or have the same kind of link."""
     tops = [next((node for node in row if node.tag == rows[-1][0].tag), row[0]) for row in rows]
     if tops[0].tag in _LEADING_TAGS or tops[0].parent is None:
         return rows
@@ -69,7 +69,7 @@ def with_alike(rows: list[Row], layout: Layout, is_content: Callable[[LexborNode
     others = [node for node in nodes if node.mem_id not in starts and node.mem_id != holder.mem_id]
     if not others:
         return rows
-    model = _Model(tops[:: len(tops) // _SAMPLES + 1], holder, layout)
+    model = _Model(tops[:: len(tops) // _MAX_SAMPLE_ROWS + 1], holder, layout)
 
     def is_row(node: LexborNode) -> bool:
         is_sibling = node.parent is not None and node.parent.mem_id in parents
@@ -84,15 +84,15 @@ def with_alike(rows: list[Row], layout: Layout, is_content: Callable[[LexborNode
 
 
 def without_odd_ones(nodes: list[LexborNode]) -> list[LexborNode]:
-    """Where most rows repeat some labels, an element without any of them is a summary or a note."""
-    lines = [set(lines_of(node)) for node in nodes[:_PARTS]]
+    """Drop the summaries and notes, which have none of the labels that most rows repeat."""
+    lines = [set(lines_of(node)) for node in nodes[:_MAX_COMPARED_ELEMENTS]]
     labels = {line for line, count in Counter(chain(*lines)).items() if count >= max(2, 0.6 * len(lines))}
     has_labels = sum(label.endswith(":") for label in labels) > 1
     return [node for node in nodes if not labels.isdisjoint(lines_of(node))] if has_labels else nodes
 
 
 class _Model:
-    """What some rows of a list look like."""
+    """The structure of some sample rows, with which other elements are compared."""
 
     def __init__(self, samples: list[LexborNode], holder: LexborNode, layout: Layout) -> None:
         self._samples, self._holder, self._layout = samples, holder, layout
@@ -102,7 +102,7 @@ class _Model:
         self._heading_links = set.intersection(*map(self._heading_links_in, samples))
 
     def has_link_like(self, node: LexborNode) -> bool:
-        """Whether its heading leads to the same kind of page, however the rest is built."""
+        """Return True if the element's heading leads to the same kind of page, however the rest is built."""
         return not self._heading_links.isdisjoint(self._heading_links_in(node))
 
     def is_built_like(self, node: LexborNode, *, is_sibling: bool) -> bool:
@@ -113,8 +113,8 @@ class _Model:
             return False
         closest = max(likeness(shape, other) for other in self._shapes)
         if is_sibling and is_same_kind and (node.tag in ROW_TAGS or "." in name_of(node)):
-            return closest > _ALIKE / 2
-        return len(self._samples) > 1 and len(shape) > 2 and closest > _ALIKE
+            return closest > _MIN_LIKENESS / 2
+        return len(self._samples) > 1 and len(shape) > 2 and closest > _MIN_LIKENESS
 
     def _heading_links_in(self, node: LexborNode) -> set[str]:
         anchors = (self._layout.anchors.get(link.mem_id) for link in node.css(":is(h2,h3,h4,h5) a[href]"))
@@ -122,7 +122,7 @@ class _Model:
 
 
 def shape_of(node: LexborNode) -> set[str]:
-    return {name_of(part) for part in islice(node.traverse(), 1, _PARTS)} | {node.tag or ""}
+    return {name_of(part) for part in islice(node.traverse(), 1, _MAX_COMPARED_ELEMENTS)} | {node.tag or ""}
 
 
 def likeness(shape: set[str], other: set[str]) -> float:
@@ -130,9 +130,9 @@ def likeness(shape: set[str], other: set[str]) -> float:
 
 
 def _gap(top: LexborNode, side: str, tops: set[int]) -> Iterator[LexborNode]:
-    """The siblings on one side, as far as the next row."""
+    """Yield the siblings on one side, as far as the next row."""
     sibling, is_leading = getattr(top, side), top.tag in _LEADING_TAGS
-    for _ in range(3 * _SIBLINGS):
+    for _ in range(3 * _MAX_ROW_SIBLINGS):
         if sibling is None or sibling.mem_id in tops or sibling.tag in _ENDING_TAGS:
             return
         if is_leading and (sibling.tag == "hr" or (sibling.tag == top.tag and top.tag not in ("a", "b", "strong"))):
@@ -142,14 +142,14 @@ def _gap(top: LexborNode, side: str, tops: set[int]) -> Iterator[LexborNode]:
 
 
 def _continues_row(node: LexborNode, top: LexborNode, layout: Layout) -> bool:
-    """Whether a table row under the only hit adds to it. A pager's has links."""
+    """Return True if a table row under the only hit adds to it. A row with links is a pager."""
     is_wider = node.tag == top.tag == "tr" and layout.kind(node) != layout.kind(top)
     return is_wider and not node.css_first("a[href],input,table") and len(text_of(node)) > 3
 
 
 def _starts_with_link(node: LexborNode) -> bool:
     link = node.css_first("a[href]")
-    return link is not None and len(label := text_of(link)) > _SHORT_LABEL and text_of(node).startswith(label)
+    return link is not None and len(label := text_of(link)) > _MAX_SHORT_LINK_CHARS and text_of(node).startswith(label)
 
 
 def _has_text(node: LexborNode) -> bool:

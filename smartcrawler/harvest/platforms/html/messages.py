@@ -24,8 +24,8 @@ _SLOW_DOWN = re.compile(wording("slow_down"))
 _WAIT = re.compile(wording("wait"))
 _SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600}
 _DURATION = re.compile(rf"(\d{{1,5}}) ?(?:{'|'.join(f'(?P<{unit}>{wording(unit)})' for unit in _SECONDS_IN)})")
-_USUAL_PAUSE = 10.0  # seconds, where the site names none; guessed
-_MESSAGE_LENGTH = 400  # characters
+_DEFAULT_PAUSE_SECONDS = 10.0  # where the site names none; guessed
+_MAX_MESSAGE_CHARS = 400
 
 _EXPORT_TYPES = ("csv", "tsv", "json", "jsonl", "xlsx")
 _EXPORT_PARAMETER = re.compile(rf"(?:format|export|output|type|wt)=(?:{'|'.join(_EXPORT_TYPES)})\b", re.I)
@@ -34,7 +34,7 @@ _WRITING_CONTROLS = "input[type=email i],input[name*=mail i],textarea:not([name*
 
 
 def refusal_in(lines: Iterable[str]) -> Refusal | None:
-    """Why the site would not list what the query matches.
+    """Return the site's reason for not listing what the query matches, or None.
 
     >>> refusal_in(["Too many matches. Please narrow your search."]), refusal_in(["Mindestens 3 Zeichen eingeben"])
     ('too_many', 'too_short')
@@ -44,7 +44,7 @@ def refusal_in(lines: Iterable[str]) -> Refusal | None:
 
 
 def pause_in(lines: Iterable[str]) -> float | None:
-    """The seconds for which the site asks to be left alone, if it does.
+    """Return the seconds for which the site asks to be left alone, or None.
 
     >>> pause_in(["Veuillez patienter 2 minutes."]), pause_in(["Too many requests"]), pause_in(["Found in 2 seconds"])
     (120.0, 10.0, None)
@@ -53,20 +53,20 @@ def pause_in(lines: Iterable[str]) -> float | None:
     is_strained = _SLOW_DOWN.search(text) is not None
     if (duration := _DURATION.search(text)) and (is_strained or _WAIT.search(text)):
         return float(int(duration[1]) * _SECONDS_IN[str(duration.lastgroup)])
-    return _USUAL_PAUSE if is_strained else None
+    return _DEFAULT_PAUSE_SECONDS if is_strained else None
 
 
 def is_message(line: str) -> bool:
-    """Whether a line says, in one way or another, that no list follows."""
+    """Return True if a line says, in one way or another, that no list follows."""
     return bool(NOTHING_FOUND.search(fold(line)) or refusal_in([line]) in ("too_many", "too_short") or pause_in([line]))
 
 
 def _brief(lines: Iterable[str]) -> str:
-    return fold(" ".join(line for line in lines if len(line) <= _MESSAGE_LENGTH))
+    return fold(" ".join(line for line in lines if len(line) <= _MAX_MESSAGE_CHARS))
 
 
 def exports(page: Page) -> list[str]:
-    """One link for each format in which the results can be downloaded."""
+    """Return one link for each format in which the results can be downloaded."""
     found: dict[str, str] = {}
     for link in page.links:
         named = _EXPORT_PARAMETER.search(link.address.query)
@@ -77,7 +77,7 @@ def exports(page: Page) -> list[str]:
 
 
 def access_barrier(page: Page) -> Literal["captcha", "login"] | None:
-    """Whether the page has a CAPTCHA or a login form, outside its frame and any form that writes."""
+    """Return whether the page has a CAPTCHA or a login form, outside its menus and any form that writes."""
     if not all(map(_guards_something_else, page.document.css(_CAPTCHA)[:20])):
         return "captcha"
     asks = (form for form in read_forms(page) if any(field.type == "password" for field in form.fields))
@@ -85,7 +85,7 @@ def access_barrier(page: Page) -> Literal["captcha", "login"] | None:
 
 
 def _guards_something_else(captcha: LexborNode) -> bool:
-    """A newsletter's or a comment's CAPTCHA leaves the search open. So does a badge that only names the service."""
+    """Return True for a newsletter's or a comment's CAPTCHA, or a mere badge. These leave the search open."""
     if captcha.tag in ("style", "link", "script") or "badge" in (captcha.attrs.get("class") or ""):
         return True
     for parent in ancestors(captcha):

@@ -32,7 +32,7 @@ def meta_tags(page: Page) -> Iterator[Pair]:
 
 
 def item_property(node: LexborNode) -> Pair | None:
-    """The element's microdata or RDFa property, unless it describes the site or is part of another property."""
+    """Return the element's microdata or RDFa property, unless it describes the site or is part of another."""
     own, scope, kind = (
         ("itemprop", "itemscope", "itemtype") if "itemprop" in node.attrs else ("property", "typeof", "typeof")
     )

@@ -1,4 +1,4 @@
-"""Finds the control that leads to a list's next page, and the request that it makes."""
+"""Finding the control that leads to a list's next page, and the request that it makes."""
 
 import re
 from collections.abc import Iterator
@@ -38,11 +38,11 @@ _CONTROLS = (
     "a[href],a[data-page],link[rel~=next i][href],button,input:is([type=submit i],[type=image i],[type=button i]),"
     "[onclick]:is(a,span,li,td,img,div),[role=button]"
 )
-_MOST_CONTROLS = 5000
-_LONGEST_LABEL = 40
-_NUMBERS = 300
-_ENOUGH = 2.0  # the score from which a control turns the page; set by hand on labelled pages
-_TRIED = 5  # of the best controls
+_MAX_CONTROLS = 5000
+_MAX_LABEL_CHARS = 40
+_MAX_PAGE_NUMBERS = 300
+_MIN_SCORE = 2.0  # the score from which a control turns the page; set by hand on labelled pages
+_MAX_TRIED_CONTROLS = 5
 
 
 class Control(NamedTuple):
@@ -52,30 +52,31 @@ class Control(NamedTuple):
 
     @property
     def may_run_script(self) -> bool:
-        """Whether a browser should click it. A picture's or a calendar's 'next' turns no page."""
+        """Whether a browser should click the control. A picture's or a calendar's 'next' turns no page."""
         around = " ".join(attribute(node, "class") for node in (self.node, *islice(ancestors(self.node), 3)))
         return self.address is None and bool(_PAGER_NAME.search(around) or not _NOT_A_PAGER.search(around))
 
 
 @lru_cache(maxsize=1024)
 def is_pager_label(text: str) -> bool:
-    """
+    """Return True if the text is a page number, an arrow or a word such as 'Next'.
+
     >>> [is_pager_label(text) for text in ("Next »", "12", "下一页", "Next of kin")]
     [True, True, True, False]
     >>> is_pager_label("1923.45.6"), is_pager_label("978-0-14-044913-6")
     (False, False)
     """
     text = fold(text)
-    is_label = 0 < len(text) < _LONGEST_LABEL and (_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
+    is_label = 0 < len(text) < _MAX_LABEL_CHARS and (_NEXT_LABEL.fullmatch(text) or _OTHER_LABEL.fullmatch(text))
     return bool(is_label) and not _CODE.search(text)
 
 
 def next_controls(page: Page, number: int | None = None) -> list[Control]:
-    """The controls that may lead to the next page, the likeliest first."""
+    """Return the controls that may lead to the next page, the likeliest first."""
     controls = list(_controls(page))
     numbered = _following_number(controls, number) or _ellipsis_after(controls, number)
     merits = [(_score(control, numbered), -order, control) for order, control in enumerate(controls)]
-    return [control for score, _, control in sorted(merits, reverse=True)[:_TRIED] if score >= _ENOUGH]
+    return [control for score, _, control in sorted(merits, reverse=True)[:_MAX_TRIED_CONTROLS] if score >= _MIN_SCORE]
 
 
 def request_by(control: Control, page: Page, search: Form | None) -> Submission | None:
@@ -85,9 +86,9 @@ def request_by(control: Control, page: Page, search: Form | None) -> Submission 
 
 
 def _controls(page: Page) -> Iterator[Control]:
-    for node in page.document.css(_CONTROLS)[:_MOST_CONTROLS]:
+    for node in page.document.css(_CONTROLS)[:_MAX_CONTROLS]:
         attributes, text = node.attributes, clean(node.text()[:200])
-        if "disabled" in attributes or attributes.get("aria-disabled") == "true" or len(text) > _LONGEST_LABEL:
+        if "disabled" in attributes or attributes.get("aria-disabled") == "true" or len(text) > _MAX_LABEL_CHARS:
             continue
         label = fold(text or attributes.get("value") or clean(attribute(node.css_first("img") or node, "alt")))
         is_worded = len(label) > 3 and not (is_pager_label(label) or _MORE_WORD.search(label))
@@ -105,7 +106,7 @@ def _controls(page: Page) -> Iterator[Control]:
 
 
 def _ellipsis_after(controls: list[Control], current: int | None) -> Control | None:
-    """The '...' that stands for the next run of page numbers, right after the last of this one."""
+    """Return the '...' that stands for the next run of page numbers, right after the last of this one."""
     for control in reversed(controls) if current else ():
         for holder in islice(ancestors(control.node), 3) if control.label in ("...", "…") else ():
             if re.search(rf"(?<!\d){current}\W*(?:\.\.\.|…)\D*$", holder.text(separator=" ")[-200:]):
@@ -114,14 +115,16 @@ def _ellipsis_after(controls: list[Control], current: int | None) -> Control | N
 
 
 def _following_number(controls: list[Control], current: int | None) -> Control | None:
-    """In a run of page numbers, the one after the number that is marked or is no link."""
+    """Return the control for the page after the current one, whose number is known, is marked or is no link."""
     numbered = [
         (int(digits), control)
         for control in controls
         if (digits := control.label.strip("[]() |")).isdecimal() and len(digits) < 6
     ]
     # A calendar's days are numbered links too, but have no address and no script of their own.
-    telling_first = sorted(numbered[:_NUMBERS], key=lambda pair: not (pair[1].address or code_of(pair[1].node)))
+    telling_first = sorted(
+        numbered[:_MAX_PAGE_NUMBERS], key=lambda pair: not (pair[1].address or code_of(pair[1].node))
+    )
     for number, control in telling_first:
         if (
             number > 1
@@ -148,7 +151,7 @@ def _follows_current(control: Control, number: int, numbered: list[tuple[int, Co
                 if n == number - 1 and any(p.mem_id == holder.mem_id for p in islice(ancestors(other.node), 4))
             ]
             is_pager = len(re.findall(r"[^\W\d]{3,}", text)) <= 12
-            return is_pager and (current is not None or not linked or _is_marked_current(linked[0].node))
+            return is_pager and (bool(current) or not linked or _is_marked_current(linked[0].node))
     return False
 
 
@@ -169,7 +172,7 @@ def _score(control: Control, numbered: Control | None) -> float:
     names = name_words(f"{own} {attribute(node.parent or node, 'class')}")
     spoken = (fold(attribute(node, name)) for name in ("title", "aria-label"))
     says_next = bool(_NEXT_LABEL.fullmatch(label)) or any(
-        _NEXT_LABEL.fullmatch(text[:_LONGEST_LABEL]) for text in spoken
+        _NEXT_LABEL.fullmatch(text[:_MAX_LABEL_CHARS]) for text in spoken
     )
     in_pager = bool(_PAGER_NAME.search(f"{own} {around}"))
     agrees = (
@@ -198,7 +201,7 @@ def _score(control: Control, numbered: Control | None) -> float:
 
 
 def press(control: LexborNode, page: Page, search: Form | None) -> Submission | None:
-    """None unless the control submits a form that only searches or turns pages, with values that its markup shows."""
+    """Return the request that a control submits, if its form only searches or turns pages and the markup shows it."""
     values = fields_set_by(control, page)
     for node, controls in owned_controls(page):
         is_own = any(other.mem_id == control.mem_id for other in controls)
@@ -223,12 +226,12 @@ def _field_of(control: LexborNode, form: Form) -> Field | None:
 
 
 def _name_in(controls: list[LexborNode], key: str) -> str:
-    """A script may call a field by its id."""
+    """Return the name of the field that a script calls `key`, which may be its id."""
     return next((attribute(control, "name") for control in controls if control.id == key), key)
 
 
 def _only_turns_pages(form: Form, button: Field | None, page: Page, search: Form | None) -> bool:
-    """It goes where the search or the page came from, or it is a GET form with nothing to fill in."""
+    """Return True if the form goes where the search or the page came from, or is a GET with nothing to fill in."""
     goes_back = search is not None and form.target in (search.target, page.address.site + page.address.path)
     if goes_back and form.wraps_page:
         return True
@@ -241,7 +244,7 @@ def _only_turns_pages(form: Form, button: Field | None, page: Page, search: Form
 
 
 def go_to_page(page: Page, number: int, search: Form) -> Submission | None:
-    """The request of a 'go to page' box or select, set to this number."""
+    """Return the request of a 'go to page' box or select, set to this number."""
     for form in read_forms(page):
         boxes = (field for field in form.fields if field.type in ("text", "number", "select") and is_page_number(field))
         box = next((box for box in boxes if box.type != "select" or str(number) in box.options), None)

@@ -13,17 +13,17 @@ _CONTEXT = re.compile(
     re.I,
 )
 _PAGING = re.compile(r"offset|start|page|from", re.I)
-_NAMESAKES = 20
+_MAX_URLS_PER_TITLE = 20
 
 
 class RecordLinks:
-    """Learns which parameters of one source's links name the record, and which the search or a position in it."""
+    """What one source's links have shown: which parameters name the record, and which the search or a position."""
 
     def __init__(self) -> None:
         self._idle: set[str] = set()
         self._needed: set[str] = set()
         self._varying: set[str] = set()
-        """Those that may differ between two lists that link to one record."""
+        """The parameters that may differ between two lists that link to one record."""
         self._first: defaultdict[tuple[str, str], list[Address]] = defaultdict(list)
         self._titles_at: dict[tuple[str, str], str] = {}
         self._are_positions = False
@@ -51,19 +51,19 @@ class RecordLinks:
             result.is_named_by_address, result.constants = not self._are_positions, constants
 
     def first_seen(self, address: Address, title: str) -> Address:
-        """The URL under which a record was first listed. Later lists may give it with their own search's id."""
+        """Return the URL under which a record was first listed. Later lists may add their own search's id."""
         if not address.query:
             return address
         varying = self._varying - self._needed
         earlier = self._first[address.site + address.path, title]
         name = without_parameters(address.key, varying)
         first = next((other for other in earlier if without_parameters(other.key, varying) == name), None)
-        if first is None and len(earlier) < _NAMESAKES:
+        if first is None and len(earlier) < _MAX_URLS_PER_TITLE:
             earlier.append(address)
         return first or address
 
     def _tell_apart(self, results: list[Result]) -> None:
-        """What looks like a session's id is the record's, if it is all that the links of two records differ in."""
+        """Keep what looks like a session's id in the keys, if it is all that two records' links differ in."""
         linked = [(result, result.address) for result in results if result.address]
         on_page: defaultdict[str, set[str]] = defaultdict(set)
         for result, address in linked:
@@ -79,7 +79,7 @@ class RecordLinks:
         return in_full(address) if self._needs_full_urls else address
 
     def _idle_among(self, addresses: list[Address], given: list[dict[str, str]], query: str) -> set[str]:
-        """A parameter stays if two of the links would be the same without it."""
+        """Return the parameters that can be dropped. One stays if two of the links would be the same without it."""
         distinct = len({address.key for address in addresses})
         idle: set[str] = set()
         for name in sorted({name for pairs in given for name in pairs} - self._needed):
@@ -99,7 +99,7 @@ class RecordLinks:
         return idle
 
     def _compare_positions(self, results: list[Result], given: list[dict[str, str]]) -> None:
-        """A number that counts the rows may be their id, until it stands for another record in another list."""
+        """Note if a number that counts the rows is no id, because it stands for another record in another list."""
         for name in () if self._are_positions else self._needed:
             values = [pairs.get(name, "") for pairs in given]
             for result, value in zip(results, values, strict=True) if _counts_up(values) else ():

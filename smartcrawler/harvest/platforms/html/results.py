@@ -19,7 +19,7 @@ from smartcrawler.pages.words import fold
 
 _CONTROL = re.compile(rf"{wording('row_control')}\W*", re.I)
 _ID_HEADING = re.compile(wording("id_heading"), re.I)
-_SAMPLE = 3  # the rows in which a page is looked over for such controls
+_SAMPLE_ROWS = 3  # the rows in which a page is looked over for such controls
 _LEADING_NUMBER = re.compile(rf"[#\[(]?(\d{{1,6}})([.)\]:]?| ?(?:/|{wording('position_of')}) ?\d+[.)]?) ")
 
 
@@ -30,7 +30,7 @@ class ListReading(NamedTuple):
 
 
 class ResultReader:
-    """Reads one source's result pages, and learns where in them its records stand."""
+    """The reader of one source's result pages, which learns where in them the records stand."""
 
     def __init__(self, query_field: str | None) -> None:
         self.empty_page = EmptyResultPage()
@@ -57,7 +57,7 @@ class ResultReader:
         texts = [_text(row, layout) for row in best.rows]
         if not _begins_with_id(best.rows[0], layout):
             texts = self._without_positions(texts, is_later_page=is_later_page)
-        until = None if _CONTROL.search(" ".join(texts[:_SAMPLE])) else self._template.settled_title
+        until = None if _CONTROL.search(" ".join(texts[:_SAMPLE_ROWS])) else self._template.settled_title
         parts = [parts_of(row, layout, until) for row in best.rows]
         self._template.learn(parts, texts, query, finder.is_search)
         results = [self._result(*row, layout) for row in zip(best.rows, parts, texts, strict=True)]
@@ -67,7 +67,7 @@ class ResultReader:
         return ListReading(results, layout)
 
     def _without_positions(self, texts: list[str], *, is_later_page: bool) -> list[str]:
-        """A row's position differs from list to list, so it is no part of the record."""
+        """Strip each row's position from its text. It differs from list to list, so it is no part of the record."""
         numbers = [_LEADING_NUMBER.match(text) for text in texts]
         found = [int(number[1]) for number in numbers if number]
         counts_up = 2 * len(found) > len(texts) and found == list(range(found[0], found[0] + len(found)))
@@ -95,13 +95,13 @@ class ResultReader:
 
 
 def _begins_with_id(row: Row, layout: Layout) -> bool:
-    """Whether it is a table's row whose first column is headed as a record's own number."""
+    """Return True for a table row whose first column is headed as a record's own number."""
     cells = layout.tables.around(row[0]).named_cells(row[0]) if row[0].tag == "tr" else []
     return bool(cells and _ID_HEADING.search(cells[0][0]))
 
 
 def _text(row: Row, layout: Layout) -> str:
-    """A table row has the cells that reach into it from above too. A bare picture has its description."""
+    """Return a row's text, with the cells that reach into it from above. A bare picture gives its description."""
     first = row[0]
     if first.tag != "tr":
         return row_text(row) or label_of(first)

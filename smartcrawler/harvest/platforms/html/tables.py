@@ -6,13 +6,13 @@ from smartcrawler import limits
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.text import text_of
 
-_SPAN = 100  # the most columns that one cell stands in
-_HEADING_LENGTH = 60  # characters, beyond which a cell is no column's heading
+_MAX_COLSPAN = 100  # the most columns that one cell stands in
+_MAX_HEADING_CHARS = 60  # beyond which a cell is no column's heading
 _SORT_MARKS = "▼▲▽△↑↓⇅↕ "
 
 
 class Table:
-    """A cell that spans rows or columns stands in each of them (HTML, forming a table)."""
+    """A grid of cells. A cell that spans rows or columns stands in each of them (HTML, forming a table)."""
 
     def __init__(self, node: LexborNode) -> None:
         self.rows = [row for part in node.iter() for row in (part, *part.iter()) if row.tag == "tr"]
@@ -36,14 +36,14 @@ class Table:
             self._grid[row.mem_id] = [placed[column] for column in sorted(placed)]
 
     def cells(self, row: LexborNode) -> list[LexborNode]:
-        """The row's cell in each column."""
+        """Return the row's cell in each column."""
         return self._grid.get(row.mem_id, [])
 
     def distinct_cells(self, row: LexborNode) -> list[LexborNode]:
         return list({cell.mem_id: cell for cell in self.cells(row)}.values())
 
     def named_cells(self, row: LexborNode) -> list[tuple[str, LexborNode]]:
-        """The row's cells, each with its column's name. One that spans columns of several names has none."""
+        """Return the row's cells with their columns' names, except a cell that spans columns of several names."""
         self._names = self._names or self._read_headers()
         named: dict[int, tuple[str, LexborNode]] = {}
         for name, cell in zip(self._names.get(row.mem_id, ()), self.cells(row), strict=False):
@@ -51,14 +51,14 @@ class Table:
         return [(name, cell) for name, cell in named.values() if name]
 
     def is_header(self, row: LexborNode) -> bool:
-        """Old tables have no <th>, but a first row of bold words or sort links."""
+        """Return True if the row names the columns. Old tables have no <th>, but bold words or sort links."""
         cells = cells_of(row)
         if all(cell.tag == "th" for cell in cells) or (row.parent is not None and row.parent.tag == "thead"):
             return True
         if row.mem_id not in (first.mem_id for first in self.rows[:3]):
             return False
         filled = [(cell, text) for cell in cells if (text := text_of(cell))]
-        if len(filled) < 2 or any(len(text) > _HEADING_LENGTH or text[0].isdigit() for _, text in filled):
+        if len(filled) < 2 or any(len(text) > _MAX_HEADING_CHARS or text[0].isdigit() for _, text in filled):
             return False
         is_named = "head" in f"{attribute(row, 'class')} {attribute(filled[0][0], 'class')}".lower()
         is_marked = all(cell.tag == "th" or _is_wrapped(cell, text, "b,strong,a[href]") for cell, text in filled)
@@ -67,7 +67,7 @@ class Table:
         return is_named or (is_marked and is_unlike_rest)
 
     def _read_headers(self) -> dict[int, list[str]]:
-        """For each row, the names that the header above it gives. A header of several rows gives 'Collected Year'."""
+        """Return each row's column names, from the header above it. A header of two rows gives 'Collected Year'."""
         names: dict[int, list[str]] = {}
         levels: list[list[str]] = []
         current: list[str] = []
@@ -88,7 +88,7 @@ class Tables:
     """The tables of one page, each read once."""
 
     def __init__(self, cut_by: set[str]) -> None:
-        """`cut_by` is the page's, and is told if a table has too many columns."""
+        """Start with no tables. `cut_by` is the page's, and is told if a table has too many columns."""
         self._cut_by = cut_by
         self._known: dict[int, Table] = {}
 
@@ -107,7 +107,7 @@ def cells_of(row: LexborNode) -> list[LexborNode]:
     return [cell for cell in row.iter() if cell.tag in ("td", "th")]
 
 
-def _span(cell: LexborNode, name: str, most: int = _SPAN) -> int:
+def _span(cell: LexborNode, name: str, most: int = _MAX_COLSPAN) -> int:
     given = attribute(cell, name).strip()
     return min(max(int(given), 1), most) if given.isdecimal() and len(given) < 6 else 1
 

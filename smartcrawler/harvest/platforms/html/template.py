@@ -28,19 +28,19 @@ _EMPHASIS = ("b", "strong", "dt", "cite")
 _INLINE = ("mark", "em", "i", "font", "u", "sup", "sub", "abbr", "wbr", "br", "img", "input")
 _DATE = re.compile(r"(?:\d{1,2}\.? )?[^\W\d]+\.? (?:\d{1,2},? )?\d{4}|.*\b\d\d?:\d\d\b.*")
 # All set by hand on saved result pages.
-_LEARNED_ROWS = 300  # after which the template stays as it is
-_ELEMENTS = 400  # that are looked at in a row
-_LONG_TITLE = 200  # characters
-_FEW_ROWS = 3  # from which a text that never changes is a label
+_MAX_LEARNED_ROWS = 300  # after which the template stays as it is
+_MAX_ROW_ELEMENTS = 400  # that are looked at in a row
+_MAX_TITLE_CHARS = 200
+_MIN_LABEL_ROWS = 3  # from which a text that never changes is a label
 
 
 class Part(NamedTuple):
     """An element of a row that could be its title or its link."""
 
     slot: tuple[str, ...]
-    """Its place, which is the same in every row."""
+    """The element's place, which is the same in every row."""
     text: str
-    """Its first line."""
+    """The element's first line."""
     address: Address | None
     href: str
     """The link that it is or lies in, as written. Empty if there is none."""
@@ -72,11 +72,11 @@ class _Slot:
 
     @property
     def is_constant(self) -> bool:
-        return len(self.texts) == 1 and self.unechoed >= _FEW_ROWS
+        return len(self.texts) == 1 and self.unechoed >= _MIN_LABEL_ROWS
 
 
 class Template:
-    """Learns from the first few hundred rows, over as many pages as they take."""
+    """The slots of a source's rows, learned from the first few hundred rows over as many pages as they take."""
 
     def __init__(self) -> None:
         self._slots: dict[tuple[str, ...], _Slot] = {}
@@ -85,7 +85,7 @@ class Template:
         self._merits: dict[tuple[str, ...], tuple[float, float]] = {}
 
     def learn(self, rows: list[list[Part]], texts: list[str], query: str, is_search: Callable[[Address], bool]) -> None:
-        is_learning = self._rows < _LEARNED_ROWS
+        is_learning = self._rows < _MAX_LEARNED_ROWS
         # A row that is listed again would make its title look like a label that all rows share.
         are_lessons = [is_learning and text not in self._learned for text in texts]
         for parts, is_lesson in zip(rows, are_lessons, strict=True):
@@ -101,24 +101,24 @@ class Template:
 
     @property
     def settled_title(self) -> tuple[str, ...] | None:
-        """Once all is learned, the slot that gives both the title and the link of any row that has it."""
-        best = max(self._merits, key=lambda key: self._merits[key][0]) if self._rows >= _LEARNED_ROWS else None
+        """The slot that gives both a row's title and its link, once learning is over."""
+        best = max(self._merits, key=lambda key: self._merits[key][0]) if self._rows >= _MAX_LEARNED_ROWS else None
         return best if best and not (self._slots[best].is_shared or self._slots[best].files) else None
 
     def title(self, parts: list[Part]) -> Part | None:
         return max((part for part in parts if part.text), key=lambda part: self._merits[part.slot][0], default=None)
 
     def link(self, parts: list[Part], title: Part | None) -> Address | None:
-        """The title's link, or else one that only this record has, such as 'Details'."""
+        """Return the title's link, or else one that only this record has, such as 'Details'."""
         if title and title.address and self._is_own_link(title) and not self._slots[title.slot].files:
             return title.address
         own = [part for part in parts if self._is_own_link(part) and (part is title or self._merits[part.slot][1] > 0)]
         return max(own, key=lambda part: self._merits[part.slot][1] + (part is title)).address if own else None
 
     def _is_own_link(self, part: Part) -> bool:
-        """Where each row has another text, that is a title, even if it reads like a command."""
+        """Return True for a harmless link of this record alone. Text that varies by row is never a command."""
         slot = self._slots[part.slot]
-        label = "" if len(slot.texts) > max(_FEW_ROWS, slot.rows / 2) else part.text
+        label = "" if len(slot.texts) > max(_MIN_LABEL_ROWS, slot.rows / 2) else part.text
         is_harmless = part.address and reason_to_skip(Link(part.address, label)) not in ("acts", "agrees")
         return bool(is_harmless) and not slot.is_shared
 
@@ -139,7 +139,7 @@ class Template:
             slot.searches += is_search(part.address)
 
     def _note_shared_links(self, rows: list[list[Part]], texts: list[str]) -> None:
-        """One repeat in a long list may be a record that is listed twice."""
+        """Mark the slots in which different records have the same link. One repeat in a long list is excused."""
         seen: dict[tuple[tuple[str, ...], str], str] = {}
         clashes: dict[tuple[str, ...], int] = {}
         for parts, text in zip(rows, texts, strict=True):
@@ -167,7 +167,7 @@ class Template:
             (1.0, (rows - slot.unechoed) / rows if is_link or part.is_heading else 0),
             (2.0, min(rows / max(self._rows, 1), 1.0)),
             (0.8, min(slot.length / rows / 25, 1.0)),
-            (-1.5, slot.length / rows > _LONG_TITLE),
+            (-1.5, slot.length / rows > _MAX_TITLE_CHARS),
             (-8.0, slot.wordless / rows),
             (-3.0, slot.codes / rows),
             (-0.5, slot.files / rows),
@@ -177,7 +177,7 @@ class Template:
         return sum(weight * degree for weight, degree in signs)
 
     def _as_link(self, slot: _Slot) -> float:
-        """Above 0 if a link in this place can stand for the record, though it is not on the title."""
+        """Score a slot as the record's link. Above 0, it can stand for the record though it is not on the title."""
         part, rows = slot.first, slot.rows
         says_nothing = slot.is_constant or 2 * (slot.wordless + slot.codes) > rows
         if rows < 0.6 * self._rows or (not says_nothing and (slot.searches or _OTHER_NAME.search(part.names))):
@@ -196,7 +196,7 @@ class Template:
 
 
 def parts_of(row: Row, layout: Layout, until: tuple[str, ...] | None = None) -> list[Part]:
-    """The row's links and its elements with text, outer ones first. They may end at a link in a given slot."""
+    """Return the row's links and its elements with text, outer ones first, up to a link in the slot `until`."""
     parts: list[Part] = []
     taken: dict[tuple[str, ...], int] = {}
     for top in row:
@@ -205,7 +205,7 @@ def parts_of(row: Row, layout: Layout, until: tuple[str, ...] | None = None) -> 
             for part in _walk(top, layout, {cell.mem_id: name for name, cell in named}):
                 repeats = taken[part.slot] = taken.get(part.slot, -1) + 1
                 parts.append(part._replace(slot=(*part.slot, str(repeats))) if repeats else part)
-                if len(parts) == _ELEMENTS or (part.slot == until and part.text and part.address):
+                if len(parts) == _MAX_ROW_ELEMENTS or (part.slot == until and part.text and part.address):
                     return parts
     return parts
 
@@ -243,7 +243,7 @@ def _walk(top: LexborNode, layout: Layout, columns: dict[int, str]) -> Iterator[
 
 
 def _is_an_action(part: Part) -> bool:
-    """A word in the path may be a kind of record, as in /reserve/7, so a label such as 'Details' outweighs it."""
+    """Return True if the link does something. A label such as 'Details' outweighs a path such as /reserve/7."""
     if not is_harmless_button(part.text) or says(part.names, "acts", "kept"):
         return True
     path = part.address.path if part.address and not _OPENING.search(fold(part.text)) else ""
@@ -251,7 +251,7 @@ def _is_an_action(part: Part) -> bool:
 
 
 def _is_code(text: str) -> bool:
-    """Whether it is a number, a shelf mark or a date."""
+    """Return True if the text is a number, a shelf mark or a date."""
     digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
     return digits > 0 and len(text) < 50 and (letters <= digits or _DATE.fullmatch(text) is not None)
 

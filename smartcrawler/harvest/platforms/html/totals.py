@@ -1,4 +1,4 @@
-"""How many results a page says that its list has, in any common wording."""
+"""Reading the number of results that a page states, in any common wording."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -43,8 +43,8 @@ _CUT_NOTICE = re.compile(wording("list_is_cut"))
 _NAMED_COUNTS = (
     ":is(p,div,span,h1,h2,h3):is([class*=count i],[class*=total i],[id*=count i],[id*=total i],[role=status])"
 )
-_LINE_LENGTH = 200  # characters of a line that are read
-_BRIEF = 80  # characters, up to which a line with one number may be a count in an unknown wording
+_MAX_LINE_CHARS = 200  # characters of a line that are read
+_MAX_COUNT_CHARS = 80  # up to which a line with one number may be a count in an unknown wording
 
 
 class Stated(NamedTuple):
@@ -54,7 +54,7 @@ class Stated(NamedTuple):
 
 
 def rows_on_page(lines: Iterable[str]) -> int | None:
-    """How many results the page says that it shows, be that a part of its list or all of it."""
+    """Return how many results the page says that it shows, be that a part of its list or all of it."""
     lines = _with_numbers(lines)
     if sizes := [_number(match["last"]) - _number(match["first"]) + 1 for match in _ranges(lines) if _worded(match)]:
         return max(sizes)
@@ -64,8 +64,8 @@ def rows_on_page(lines: Iterable[str]) -> int | None:
 
 
 def is_only_a_count(lines: list[str]) -> bool:
-    """Whether an element says nothing but how many results there are."""
-    if len(lines) != 1 or len(lines[0]) > _BRIEF or not (said := _with_numbers(lines)):
+    """Return True if an element says nothing but how many results there are."""
+    if len(lines) != 1 or len(lines[0]) > _MAX_COUNT_CHARS or not (said := _with_numbers(lines)):
         return False
     is_found = re.search(_FOUND, said[0]) and re.search(_THINGS, said[0])
     return bool(is_found or any(_worded(match) for match in _ranges(said)) or any(_counts(said, _COUNTED_HITS)))
@@ -74,7 +74,7 @@ def is_only_a_count(lines: list[str]) -> bool:
 def stated_total(
     body: LexborNode, rows: int, *, has_next: bool, is_own: Callable[[str], bool], wordings: set[str], query: str = ""
 ) -> Stated:
-    """`body` is the page without its rows, and `is_own` tells its lines from those that the empty page has too.
+    """Return the total that `body`, a page without its rows, states. `is_own` is False for the empty page's lines.
 
     `wordings` are those in which the source is known to state totals. '75 herons for QUERY' needs no known noun.
     """
@@ -89,7 +89,7 @@ def stated_total(
     guesses = {
         wording_of(line): total
         for line in own
-        if len(line) <= _BRIEF and (match := _ONLY_NUMBER.fullmatch(line)) and (total := _total(match))
+        if len(line) <= _MAX_COUNT_CHARS and (match := _ONLY_NUMBER.fullmatch(line)) and (total := _total(match))
     }
     named = {wording_of(fold(text_of(node))) for node in body.css(_NAMED_COUNTS)[:20]}
 
@@ -120,11 +120,11 @@ def wording_of(line: str) -> str:
 
 
 def _with_numbers(lines: Iterable[str]) -> list[str]:
-    return [fold(line[:_LINE_LENGTH]) for line in lines if any(map(str.isdigit, line[:_LINE_LENGTH]))]
+    return [fold(line[:_MAX_LINE_CHARS]) for line in lines if any(map(str.isdigit, line[:_MAX_LINE_CHARS]))]
 
 
 def _ranges(lines: list[str]) -> Iterator[re.Match[str]]:
-    """Such as '11-20 of 75', in any language."""
+    """Yield the matches of phrases such as '11-20 of 75', in any language."""
     for pattern in (_RANGE_OF, _OF_RANGE):
         for match in (match for line in lines for match in pattern.finditer(line)):
             first, last, total = (_number(match[name]) for name in ("first", "last", "n"))
@@ -137,7 +137,7 @@ def _worded(match: re.Match[str]) -> bool:
 
 
 def _is_last_range(total: Total, lines: list[str]) -> bool:
-    """Some pagers offer a next page even under '1-8 of 8'."""
+    """Return True if a range ends at the total. Some pagers offer a next page even under '1-8 of 8'."""
     return any(_number(match["last"]) == total.number == _number(match["n"]) for match in _ranges(lines))
 
 
