@@ -42,7 +42,8 @@ class DryRun:
             pass
 
     def _next_work(self) -> Candidate | Query | None:
-        best = self.frontier.best(lambda site: True, lambda provider: True)
+        options = self.frontier.best_query(lambda provider: True), self.frontier.best_candidate(lambda site: True)
+        best = max(filter(None, options), key=lambda option: option[0], default=None)
         if best is None and self.frontier.has_news:
             self.frontier.rerank()
             return self._next_work()

@@ -3,7 +3,7 @@
 from playwright.sync_api import Error, sync_playwright
 
 from benchmarks.shared import SHARED
-from smartcrawler.browser.handler import NO_NETWORK, browser_on_path
+from smartcrawler.browser.program import NO_NETWORK, browser_on_path
 from smartcrawler.forms.classifier import FormClassifier
 from training.corpus import examples
 

@@ -21,7 +21,7 @@ from smartcrawler.options.callers import Caller
 from smartcrawler.options.inputs.verdicts import Word, seen_as_of
 from smartcrawler.search.sources import StoredSource
 from smartcrawler.search.stored import sources_for
-from smartcrawler.store.state.runs import Run, runs_of
+from smartcrawler.store.state.runs import runs_of
 from smartcrawler.store.state.topics import all_topics, description_of, remember_search
 from smartcrawler.store.state.verdicts import store_vettings
 from smartcrawler.store.views.crawl import harvest_curve, run_states, site_rows
@@ -32,7 +32,6 @@ from smartcrawler.store.views.rows import check_selection
 from smartcrawler.store.views.site import site_details
 
 _MAX_RUNNING_JOBS = 4
-_NOT_ARGUMENTS = ("also", "exclude", "about", "with_credentials")  # in a run's signature
 
 
 class ServedLibrary(Library):
@@ -57,7 +56,7 @@ class ServedLibrary(Library):
         database, topic = self._topic(keyword)
         if (run := next((run for run in runs_of(database, topic.id) if run.id == id), None)) is None:
             raise NotFoundError(f"there is no job {id}")
-        call = run.call or _legacy_call(run)
+        call = run.call
         caller = Caller.PYTHON if call["is_users"] else Caller.CLIENT
         return self._start_if_free(run.spider, call["arguments"] | {"keyword": topic.keyword, "resume": "true"}, caller)
 
@@ -156,12 +155,3 @@ class ServedLibrary(Library):
             if sum(not child.ended.is_set() for child in self._children.values()) >= _MAX_RUNNING_JOBS:
                 raise BusyError(f"{_MAX_RUNNING_JOBS} crawls are running; wait for one to end, or stop it")
             return self._start(spider, self._settings, arguments, caller)
-
-
-def _legacy_call(run: Run) -> Data:
-    """Rebuild the call of an old run that stored none. Only the user could start a run then.
-
-    The run's signature has the seeds without their schemes, so both schemes are tried.
-    """
-    arguments = {name: value for name, value in run.arguments.items() if name not in _NOT_ARGUMENTS}
-    return {"arguments": arguments | {"max_requests": run.max_requests}, "is_users": True}

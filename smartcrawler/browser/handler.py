@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from smartcrawler.browser.program import NO_NETWORK, NoBrowserError, browser_on_path
+from smartcrawler.browser.program import NoBrowserError
 from smartcrawler.downloader.credentials import Signer
 from smartcrawler.downloader.http import HttpHandler
 from smartcrawler.options.config import Config
@@ -16,8 +16,6 @@ from smartcrawler.pages.urls import locate
 
 if TYPE_CHECKING:
     from smartcrawler.browser.chromium import ChromiumHandler
-
-__all__ = ["HOW_TO_INSTALL", "NO_NETWORK", "DownloadHandler", "browser_on_path"]
 
 HOW_TO_INSTALL = "run 'playwright install chromium', or set SMARTCRAWLER_BROWSER to a Chromium or Chrome"
 

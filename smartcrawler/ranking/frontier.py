@@ -107,13 +107,6 @@ class Frontier:
             self.locator.search_back_from(site, urgent=True)
         self._requeue(site)
 
-    def best(
-        self, is_open: Callable[[Site], bool], can_ask: Callable[[str], bool] = lambda name: False
-    ) -> tuple[float, Candidate | Query] | None:
-        """What a crawl does next: the better of best_query() and best_candidate()."""
-        options: list[tuple[float, Candidate | Query] | None] = [self.best_query(can_ask), self.best_candidate(is_open)]
-        return max(filter(None, options), key=lambda option: option[0], default=None)
-
     def best_query(self, can_ask: Callable[[str], bool]) -> tuple[float, Query] | None:
         """Return the best query to a provider that can be asked now, with its priority."""
         return max(self.locator.queries(can_ask), key=lambda option: option[0], default=None)

@@ -7,8 +7,9 @@ from sqlalchemy import exists, func, select
 
 from smartcrawler.forms.model import Form
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
 from smartcrawler.store.db.schema import forms, sites, trusted_sites
-from smartcrawler.store.views.rows import form_of, is_on_topic, shown_progress, site_of_form
+from smartcrawler.store.views.rows import shown_progress
 
 _FAILURES = ("errors", "robots", "login", "unreadable")  # of an endpoint, for which its site's form is taken
 

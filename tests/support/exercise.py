@@ -99,5 +99,5 @@ def exercise_frontier(page):
         frontier.apply(decode_event(json.loads(json.dumps(encode_event(event)))))
     frontier.rerank()
     assert frontier.sites[ADDRESS.site].is_relevant
-    assert frontier.best(lambda site: True, lambda name: True)
+    assert frontier.best_query(lambda name: True) or frontier.best_candidate(lambda site: True)
     json.dumps(frontier.export(), allow_nan=False)

@@ -4,7 +4,7 @@ import math
 import os
 import socket
 import time
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
@@ -49,7 +49,7 @@ class Run:
     pid: int = 0
     is_stopping: bool = False
     """Whether the run has been asked to stop."""
-    call: dict[str, Any] | None = None
+    call: dict[str, Any] = field(default_factory=dict)
     """The arguments by which the run can be started again, and whether they are the user's."""
 
     @property
@@ -121,7 +121,7 @@ def begin(
             _continue(run, last)
         if shares_budget:
             _open_or_join_pool(run, earlier)
-        values = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "id"}
+        values = {each.name: getattr(run, each.name) for each in fields(run) if each.name != "id"}
         run.id = connection.execute(insert(runs).values(values)).inserted_primary_key[0]  # type: ignore[index]
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
         connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))

@@ -42,7 +42,7 @@ _SNAPSHOT_CLASSES = (
     *(Explorer, LinkRanker, Exploration, LinkTree, Candidate, Link, Address, IdleParameters, SeenPages),
     *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding),
 )
-_SNAPSHOT_PACKAGES = ("pages", "providers", "ranking", "topic")  # which define those classes
+_SNAPSHOT_PACKAGES = ("languages", "pages", "providers", "ranking", "topic")  # which define those classes
 
 
 class Snapshot(NamedTuple):
@@ -89,6 +89,6 @@ def _code_digest() -> str:
     digest = hashlib.blake2b()
     for package in _SNAPSHOT_PACKAGES:
         for file in sorted((files("smartcrawler") / package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith((".py", ".json")):
+            if file.name.endswith((".py", ".json", ".toml")):
                 digest.update(file.read_bytes())
     return digest.hexdigest()

@@ -4,27 +4,19 @@ from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, Table, func, or_, select
 
 from smartcrawler.errors import NotFoundError
-from smartcrawler.forms.model import Form
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.derived import best_role, form_of, is_relevant, is_searchable
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, members, pages, records, sites
 from smartcrawler.store.state.topics import Topic
 
 _TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
 _FIELD_PARTS = ("name", "type", "label", "value", "options")
 
-site_of_form = (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site)
-is_relevant = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant)
-"""By the user's verdict, or else by the judge."""
-is_on_topic = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant | (sites.c.found_by == "seed"))
-"""Without a verdict, a site also counts as on the topic if it was given as a seed."""
-is_searchable = exists().where(site_of_form, forms.c.searchable, forms.c.live)
-best_role = select(func.min(forms.c.role)).where(site_of_form, forms.c.searchable, forms.c.live).scalar_subquery()
-"""Of a site's forms. 'database' sorts before 'site_search'."""
 _of_site = (pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
 page_count = select(func.count()).where(*_of_site).scalar_subquery()
 last_seen = select(func.max(pages.c.fetched_at)).where(*_of_site).scalar_subquery()
@@ -116,15 +108,6 @@ def shown_progress(stored: dict[str, Any] | None) -> dict[str, Any]:
     """That of a form's whole harvest, or else of its last question."""
     stored = stored or {}
     return stored if "stop_reason" in stored else stored | stored.get("question", {})
-
-
-def form_of(row: Mapping[Any, Any]) -> Form:
-    """A row of the forms table as a form, with the role that its site and its probe have shown."""
-    form = Form.from_dict(row["definition"])
-    if row["evidence"]:
-        agrees = form.role == row["role"] and not row["is_proven"]
-        form.role, form.reason = row["role"], "; ".join(filter(None, [form.reason if agrees else "", row["evidence"]]))
-    return form
 
 
 def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
