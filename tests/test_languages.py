@@ -11,8 +11,11 @@ from smartcrawler.browser import tab
 from smartcrawler.forms import classifier, detection, purpose, safety, scripted
 from smartcrawler.forms.model import Field
 from smartcrawler.forms.wording import SEARCH_WORDS, Sense, calls_itself_search, says
-from smartcrawler.harvest.platforms.html import messages, results, template, totals
+from smartcrawler.harvest import discovery
+from smartcrawler.harvest.platforms.bundled import opds
+from smartcrawler.harvest.platforms.html import detours, messages, results, session, template, totals
 from smartcrawler.harvest.platforms.html import next_controls as pagers
+from smartcrawler.harvest.queries import selects
 from smartcrawler.harvest.records import changes
 from smartcrawler.harvest.records.record import Total
 from smartcrawler.languages import entries_by_language, word_list, wording
@@ -95,11 +98,11 @@ READERS = {
     "link_to_collection": lambda text: "collection" in cues_in(words(text)),
     "link_to_housekeeping": lambda text: "housekeeping" in cues_in(words(text)),
     "link_to_directory": lambda text: "directory" in cues_in(words(text)),
-    "link_to_api_page": re.compile(wording("link_to_api_page"), re.I).search,
-    "browse_all": folded(re.compile(wording("browse_all")).fullmatch),
+    "link_to_api_page": discovery._SPEAKS_OF_ENDPOINTS.search,
+    "browse_all": folded(detours._BROWSE_ALL.fullmatch),
     "search_cue": SEARCH_WORDS.search,
-    "filter_box": tab._FINDS.search,
-    "clear_button": tab._CLEARS.search,
+    "filter_box": tab._SEARCH_BOX_WORDS.search,
+    "clear_button": tab._CLEAR_BUTTON_WORDS.search,
     "any_word_box": gives(breadth_of, 2),
     "title_box": gives(breadth_of, 1),
     **each("narrow_box excluding_box", gives(breadth_of, -1)),
@@ -108,10 +111,10 @@ READERS = {
     "site_setting": lambda text: purpose.is_setting(Field("f7", "select", text, options=["one", "two"])),
     "arrangement": lambda text: purpose.arranges(Field("f7", "select", text)),
     "page_box": lambda text: purpose.is_page_number(Field("f7", "text", text)),
-    "include_more": folded(re.compile(wording("include_more")).match),
-    "range_end": spelled(re.compile(wording("range_end")).search),
-    "year_box": spelled(re.compile(wording("year_box")).search),
-    "select_prompt": re.compile(wording("select_prompt"), re.I).fullmatch,
+    "include_more": folded(session._INCLUDES_MORE.match),
+    "range_end": spelled(session._RANGE_END.search),
+    "year_box": spelled(session._YEAR.search),
+    "select_prompt": selects._PROMPT.fullmatch,
     "message_box": spelled(safety._MESSAGE.search),
     "sender_box": spelled(safety._SENDER.search),
     "personal_box": spelled(safety._PERSONAL.search),
@@ -128,8 +131,8 @@ READERS = {
     "seconds": gives(pause_in, 2),
     "minutes": gives(pause_in, 120),
     "hours": gives(pause_in, 7200),
-    "show_results": folded(re.compile(wording("show_results")).match),
-    "results_frame": re.compile(wording("results_frame"), re.I).search,
+    "show_results": folded(detours._SHOW.match),
+    "results_frame": detours._CONTENT.search,
     **each("next_page pager_filler", lambda text: pagers.next_controls(read(f'<a href="/more">{text}</a>'))),
     "other_page": pagers.is_pager_label,
     "load_more": loads_more,
@@ -151,22 +154,11 @@ READERS = {
     "other_field": folded(template._OTHER_NAME.search),
     "opens_record": folded(template._OPENING.search),
     "record_tool": folded(template._TOOL.search),
-    **each(
-        "feed_of_all feed_books", re.compile(f"{wording('feed_of_all')}(?: {wording('feed_books')})?", re.I).fullmatch
-    ),
-    "feed_by_title": re.compile(wording("feed_by_title"), re.I).search,
+    **each("feed_of_all feed_books", opds._ALL.fullmatch),
+    "feed_by_title": opds._BY_TITLE.search,
     **{f"sense_{sense}": partial(lambda sense, text: says(text, sense), sense) for sense in get_args(Sense)},
 }
 """For each entry, what tells whether the crawler reads a text in that way."""
-
-KNOWN_MISSES = {
-    # These entries are matched against words(), which cuts a script without spaces into pairs of characters.
-    *(("ja", name) for name in ("any_word_box", "collection", "link_to_collection", "message_box", "page_box")),
-    *(("zh", name) for name in ("any_word_box", "collection", "link_to_collection")),
-    # _LEADING_NUMBER is content with the "3 " of "3 of 75".
-    *((language, "position_of") for language in ("de", "en", "es", "fr")),
-}
-"""Entries whose examples match their own pattern, but which the code that uses them does not read yet."""
 
 
 def faults_in(language, entries):
@@ -178,10 +170,10 @@ def faults_in(language, entries):
         elif unknown := entry.keys() - KEYS - ({"meaning"} if language == "en" else set()):
             yield f"{where}: unknown keys {sorted(unknown)}"
         elif entry.keys() != {"meaning"}:
-            yield from (f"{where}: {fault}" for fault in faults_in_entry(name, entry, (language, name) in KNOWN_MISSES))
+            yield from (f"{where}: {fault}" for fault in faults_in_entry(name, entry))
 
 
-def faults_in_entry(name, entry, is_known_miss):
+def faults_in_entry(name, entry):
     is_list, patterns = "list" in FILES["en"][name], own_patterns(entry)
     if (is_list, not is_list) != ("list" in entry, bool(patterns)):
         yield f"it takes {'a list' if is_list else 'a pattern or words'}, and nothing else"
@@ -193,7 +185,7 @@ def faults_in_entry(name, entry, is_known_miss):
     for text in entry.get("examples", []):
         if not any(pattern.search(fold(text)) for pattern in (*patterns, *listed)):
             yield f"{text!r} has none of this file's wording"
-        elif not (is_known_miss or READERS[name](text)):
+        elif not READERS[name](text):
             yield f"{text!r} is not read in this way"
     yield from (f"{text!r} is read in this way" for text in entry.get("counterexamples", []) if READERS[name](text))
 
@@ -208,12 +200,6 @@ def test_the_crawler_reads_each_example_as_its_file_says(language):
     faults = list(faults_in(language, FILES[language]))
 
     assert not faults, "\n".join(faults)
-
-
-@pytest.mark.xfail(strict=True, reason="see KNOWN_MISSES")
-@pytest.mark.parametrize(("language", "name"), sorted(KNOWN_MISSES))
-def test_a_known_miss_is_read(language, name):
-    assert all(map(READERS[name], FILES[language][name]["examples"]))
 
 
 def test_every_entry_has_a_meaning_and_a_reader():

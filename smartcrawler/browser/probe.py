@@ -8,6 +8,7 @@ from playwright.async_api import Page as Tab
 
 from smartcrawler.browser.tab import click_text, search_box, type_in, visible_text
 from smartcrawler.browser.traffic import Traffic
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import PLACEHOLDER, Field, Form
 from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.forms.safety import objection
@@ -31,7 +32,8 @@ async def find_search(tab: Tab, page: Page, traffic: Traffic) -> list[Form]:
         if shown and (own := learning.list_api(page, shown)) and own.role == "database":
             forms += [own] * (own.id not in {form.id for form in forms})
         for number, form in enumerate(forms):
-            if shown and shown.facets and shown.size > len(shown.hits) and shown.is_behind(form):
+            is_cut = shown and shown.facets and shown.size > len(shown.hits)
+            if shown and is_cut and isinstance(form, Endpoint) and shown.is_behind(form):
                 forms[number] = await _with_facets(tab, traffic, box, form, shown)
     return forms
 
@@ -80,12 +82,12 @@ async def _answers_by_itself(tab: Tab, page: Page, traffic: Traffic, box: Locato
 def _typed_form(page: Page) -> Form:
     url = page.address.url
     form = Form(url, "GET", url.partition("#")[0], [Field("query", "search")], pattern=url, query_field="query")
-    form.searchable, form.confidence, form.role, form.interface = True, 1.0, "site_search", {"is_typed": True}
+    form.searchable, form.confidence, form.role, form.is_typed = True, 1.0, "site_search", True
     form.reason = "the page's own script answers what is typed"
     return form
 
 
-async def _with_facets(tab: Tab, traffic: Traffic, box: Locator | None, form: Form, listed: Listed) -> Form:
+async def _with_facets(tab: Tab, traffic: Traffic, box: Locator | None, form: Endpoint, listed: Listed) -> Form:
     """Click one value of a facet, to learn how the API filters. That request is not sent."""
     if box:
         await type_in(tab, traffic, box, "")

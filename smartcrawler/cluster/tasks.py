@@ -13,7 +13,7 @@ from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.crawl.surface import Surface
 from smartcrawler.crawl.task import Choice
 from smartcrawler.forms.model import Form
-from smartcrawler.harvest.source import URGENT
+from smartcrawler.harvest.listing import URGENT
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.events import Candidate

@@ -12,10 +12,11 @@ from smartcrawler import limits
 from smartcrawler.crawl.responses import reply_of
 from smartcrawler.crawl.slots import Slots
 from smartcrawler.crawl.task import Choice, Work
-from smartcrawler.forms.endpoints import GUESSES, endpoint_links, may_name_endpoints
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import reason_to_skip
-from smartcrawler.harvest.platforms.protocols.detection import describe
+from smartcrawler.harvest.discovery import endpoint_links, may_name_endpoints
+from smartcrawler.harvest.platforms.registry import describe
 from smartcrawler.items import Row
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
@@ -27,7 +28,7 @@ from smartcrawler.store.state.topics import Topic
 _BEFORE_EXPLORING = 1e9  # the priority of a link to an endpoint
 _BEFORE_SOURCES = -0.5  # the priority of a page that may name an endpoint
 # For each site, by the kind of link. Further links are not followed. Guessed.
-_MAX_REQUESTS = {"guess": GUESSES, "body": 2, "menu": 2, "endpoint": 4 * limits.ENDPOINTS, "opensearch": 3}
+_MAX_REQUESTS = {"guess": limits.GUESSED_PATHS, "body": 2, "menu": 2, "endpoint": 4 * limits.ENDPOINTS, "opensearch": 3}
 
 
 class FinderContext(Protocol):
@@ -84,7 +85,7 @@ class EndpointFinder:
 
     def note_known(self, form: Form) -> None:
         self._known.add(form.described_at)
-        if form.is_endpoint:
+        if isinstance(form, Endpoint):
             self._with_endpoint.add(locate(form.url).site)
 
     def busy_sites(self) -> set[str]:

@@ -9,7 +9,7 @@ from smartcrawler.crawl.journalled_frontier import JournalledFrontier
 from smartcrawler.crawl.page_fetcher import Fetched, PageFetcher
 from smartcrawler.crawl.prober import Prober
 from smartcrawler.crawl.task import Choice, Task, Work
-from smartcrawler.forms.endpoints import as_endpoints
+from smartcrawler.harvest.discovery import as_endpoints
 from smartcrawler.items import Reading
 from smartcrawler.options.arguments import ExploreArguments
 from smartcrawler.options.inputs import with_other_scheme

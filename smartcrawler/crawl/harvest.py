@@ -9,27 +9,29 @@ from typing import Any
 
 from scrapy.http import Response
 
-from smartcrawler import limits
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.record_keeper import RecordKeeper, SiteRecords
-from smartcrawler.crawl.responses import as_reply, as_request
+from smartcrawler.crawl.responses import as_reply, as_request, failure_of
 from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form
-from smartcrawler.harvest.platforms.registry import source_for
-from smartcrawler.harvest.source import AFTER_LISTS, NoReply, Progress, SourceOptions, SourceRequest
+from smartcrawler.harvest.listing import AFTER_LISTS, Failure, SourceRequest
+from smartcrawler.harvest.options import SourceOptions
+from smartcrawler.harvest.progress import Progress
+from smartcrawler.harvest.source import Source
 from smartcrawler.items import RecordItem, Row
-from smartcrawler.middlewares.refusals import Blocked, Forbidden, describe_fault, explain
+from smartcrawler.middlewares.refusals import Blocked, describe_fault, explain
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
+from smartcrawler.store.db.progress import StoredHarvest, StoredProgress
 from smartcrawler.store.state.forms import StoredReply, key_of
-from smartcrawler.store.state.sources import StoredProgress, record_text, saved_source
+from smartcrawler.store.state.sources import record_text, saved_source
 
 # A page's records are read whole despite these.
 _HARMLESS_LIMITS = {"text", "nesting", "attributes", "forms", "controls", "url_length"}
 
 
 class Harvest:
-    """Drives a Source of any kind, one request at a time."""
+    """Sends a Source's requests, one at a time, and stores what it gives."""
 
     def __init__(
         self,
@@ -46,12 +48,15 @@ class Harvest:
         self.is_question = options.is_question
         self.keeper = RecordKeeper(context, site, self.index, is_question=options.is_question)
         self._replies, seeds = replies, replace(options.seeds, probed=[reply.query for reply in replies.values()])
-        self._options = options = replace(
-            options, duplicates=site.duplicates, moved_ids=self.keeper.moved_ids, seeds=seeds
+        self._options = replace(
+            options,
+            seeds=seeds,
+            duplicates=site.duplicates,
+            moved_ids=self.keeper.moved_ids,
+            stored_ids=self.keeper.stored_ids,
+            wants_changes=context.run.role == "refresh",
         )
-        if context.run.role == "refresh":
-            options.stored_ids = self.keeper.stored_ids
-        self.source = source_for(form, options)
+        self.source = Source(form, self._options)
         self.request: SourceRequest | None = None
         """What is to be sent next, or is being answered. None if nothing is left to do."""
         self.request_site = self.site
@@ -62,12 +67,12 @@ class Harvest:
         """The records that the user's pipelines have kept out of the database."""
         self.same_as: str | None = None
         """The form under which an earlier run has reported its database."""
-        self.is_front = False
+        self.is_covered_by_api = False
         """Whether it is known to give only what an endpoint of its database gives."""
         self.number = context.run.id
         """The run that began it, which tells its checkpoints and records from those of earlier harvests."""
-        self._stored = StoredProgress({})
-        self._has_begun = self._is_covered = False
+        self._stored = StoredProgress()
+        self._has_begun = False
         self._stored_under = self.form_id
 
     @property
@@ -77,10 +82,11 @@ class Harvest:
     def restore(self, stored: StoredProgress, *, resumes: bool) -> None:
         """Give the source what earlier runs have stored. If it resumes, their records join this run's feed."""
         context, self._stored = self.context, stored
-        own = stored.of_question(context.run.chain) if self.is_question else stored.of_whole
+        own = stored.question if self.is_question else stored.whole
+        own = own if own and own.chain in (None, context.run.chain) else None
         if own and resumes:
-            self.number, self._has_begun = own.get("harvest", 0), True
-            self.same_as, self.is_front = own.get("same_as"), own.get("is_front", False)
+            self.number, self._has_begun = own.number, True
+            self.same_as, self.is_covered_by_api = own.progress.same_as, own.is_covered_by_api
         else:
             self._options.stored_text = partial(record_text, context.database, context.topic.id)
         self.keeper.harvest = None if self.is_question else self.number
@@ -97,13 +103,14 @@ class Harvest:
     def plan(self) -> None:
         self.is_in_flight = self.is_saved = False
         self.request = None  # stays so if the source raises an exception
-        if not self._is_covered and (request := self.source.next_request()):
+        if request := self.source.next_request():
             self.request, self.request_site = request, locate(request.submission.url).site
             self.context.slots.hold_back(self.request_site, request.pause)
 
     def stand_down(self) -> None:
-        """Another route has given all of its records."""
-        self._is_covered = self.is_front = True
+        """Ask nothing more, since another route has given all of its records."""
+        self.is_covered_by_api = True
+        self.source.stand_down()
         self.plan()
 
     def start(self) -> Work:
@@ -116,35 +123,29 @@ class Harvest:
         return call
 
     def progress(self) -> Progress:
-        progress = self.source.progress()
-        pause = self.context.slots.pause(self.request_site)
-        if self._is_covered:
-            progress.stop_reason, progress.detail, progress.estimated_total = "same_records", "", None
-        elif self.request and progress.stop_reason == "unfinished" and pause > limits.WAIT_SECONDS:
-            progress.stop_reason, progress.detail = "throttled", f"for {pause / 60:,.0f} minutes"
-        return progress
+        return self.source.progress(self.context.slots.pause(self.request_site) if self.request else 0.0)
 
     def store_place(self) -> None:
-        checkpoints = self.source.take_checkpoints()
-        self._has_begun |= bool(checkpoints)
+        lists = self.source.take_checkpoints()
+        self._has_begun |= bool(lists)
         tag = f"{self.context.run.chain} " if self.is_question else ""
-        self.context.recorder.checkpoints(self.form_id, self.number, {tag + k: v for k, v in checkpoints.items()})
+        self.context.recorder.checkpoints(self.form_id, self.number, {tag + each.key: each for each in lists})
 
     def save(self, progress: Progress) -> None:
         """Store the progress that is to be shown for it. If it has joined a database, its records go there."""
-        context, lead = self.context, self.index.lead.key
+        context, lead, stored = self.context, self.index.lead.key, self._stored
         if lead != self._stored_under and not self.is_in_flight:
             self.keeper.move_to(lead)
             self._stored_under = lead
-        own = progress.to_dict() | {"harvest": self.number, "is_front": self.is_front, "details": self._options.details}
+        own = StoredHarvest(progress, self.number, self._options.details, self.is_covered_by_api, context.run.id)
         if self.is_question:
-            stored = self._stored.with_question(
-                own | {"records": self.index.size, "run": context.run.id}, context.run.chain
-            )
+            stored = replace(stored, question=replace(own, chain=context.run.chain, records=self.index.size))
         else:
-            stored = self._stored.with_whole(own, has_begun=self._has_begun)
-        of_run = {"run": context.run.id, "worth": self.request and self.request.priority, "dropped": self.dropped}
-        context.recorder.progress(self.form_id, stored | of_run, context.robots.allows(self.source.query_url))
+            stored = stored.with_whole(own, has_begun=self._has_begun)
+        kept = list(dict.fromkeys([*stored.kept_queries, *([] if self._options.fill else progress.own_queries)]))
+        worth = self.request and self.request.priority
+        stored = replace(stored, kept_queries=kept, run=context.run.id, worth=worth, dropped=self.dropped)
+        context.recorder.progress(self.form_id, stored, context.robots.allows(self.source.query_url))
         self.is_saved = True
 
 
@@ -190,12 +191,12 @@ class _SourceCall(Work):
             self._context.errors.note_contact()
         elif not self._asked.is_record_page:
             self._context.errors.note_unreached(self._harvest.site, explain(error))
-        self._harvest.source.fail(NoReply("robots" if isinstance(error, Forbidden) else "network", explain(error)))
+        self._harvest.source.fail(failure_of(error))
         self.finish()
 
     def put_back(self) -> None:
         self.finish()
 
     def abandon(self, error: BaseException) -> None:
-        self._harvest.source.fail(NoReply("own_fault", describe_fault(error)))
+        self._harvest.source.fail(Failure("own_fault", describe_fault(error)))
         self.finish()

@@ -14,11 +14,12 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.outage_check import NEEDS_BROWSER, Emptied, OutageCheck
 from smartcrawler.crawl.responses import header, is_undecodable, problem_of, reply_of, was_redirected
 from smartcrawler.crawl.task import Work
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.rendering import Rendering
 from smartcrawler.forms.scripted import awaits_scripts
-from smartcrawler.harvest.platforms.protocols.detection import describe
-from smartcrawler.harvest.platforms.protocols.dialect import Description
+from smartcrawler.harvest.platforms.base import Description
+from smartcrawler.harvest.platforms.registry import describe
 from smartcrawler.items import DocumentItem, PageItem, Reading, Row, timestamp
 from smartcrawler.middlewares.refusals import Declined, limit_behind
 from smartcrawler.pages.barriers import BARRIERS
@@ -203,7 +204,7 @@ class _PageFetch(Work):
         return isinstance(row, PageItem) and not (self._reading and self._reading.stored_as)
 
     def _sighting(self, key: str, form: Form) -> Sighting:
-        if form.is_endpoint or form.interface.get("is_typed"):
+        if isinstance(form, Endpoint) or form.is_typed:
             return Sighting(key, form.role)
         proven = self._context.recorder.proven_roles.get(key)
         return Sighting(key, proven, form.database_odds, form.target, form.in_frame, can_be_probed=True)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from smartcrawler.crawl.page_fetcher import Fetched
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Reading
 from smartcrawler.pages.notices import LONGEST_NOTICE
@@ -95,7 +96,7 @@ class PageLedger:
     def _drop_forms(self, page: StoredPage, kept: set[str] | None) -> None:
         """Drop the forms that have left the page. A form lives on if this run has seen it on another page."""
         for entry in self._forms_on.get(page.key, ()):
-            is_declared = entry.form.pattern is not None or entry.form.is_endpoint
+            is_declared = entry.form.pattern is not None or isinstance(entry.form, Endpoint)
             if kept is None or not (entry.form.id in kept or is_declared):
                 self._recorder.drop_form(entry.key)
                 if (copy := self._seen_forms.get(entry.key)) and copy.url != entry.form.url:

@@ -9,8 +9,8 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.responses import as_reply, as_request
 from smartcrawler.crawl.task import Work
 from smartcrawler.forms.model import Form, Submission
+from smartcrawler.harvest.listing import SourceRequest
 from smartcrawler.harvest.probe import Answered, Probe, Trial
-from smartcrawler.harvest.source import URGENT, SourceRequest
 from smartcrawler.items import Row
 from smartcrawler.middlewares.refusals import Blocked, explain
 from smartcrawler.pages.page import Page
@@ -64,7 +64,7 @@ class Prober:
         if subject.markup and not subject.probe:
             self.begin(candidate, subject, Page(locate(subject.form.url), subject.markup.encode(), _UTF_8))
         asked = subject.probe and subject.probe.next_request()
-        return _ProbeCall(self, candidate, subject, asked or SourceRequest(Submission("GET", subject.form.url), URGENT))
+        return _ProbeCall(self, candidate, subject, asked or SourceRequest(Submission("GET", subject.form.url)))
 
     def begin(self, candidate: Candidate, subject: _Subject, page: Page) -> None:
         site = self.frontier.sites[candidate.address.site]

@@ -10,7 +10,7 @@ from smartcrawler.harvest.records.changes import Changes
 from smartcrawler.harvest.records.duplicates import DuplicateMatcher
 from smartcrawler.harvest.records.index import RecordIndex
 from smartcrawler.harvest.records.moved_ids import MovedIds
-from smartcrawler.harvest.source import Record
+from smartcrawler.harvest.records.record import Record
 from smartcrawler.items import RecordItem, timestamp
 from smartcrawler.store.state.history import History, Version
 from smartcrawler.store.state.recorder import Provenance
@@ -121,7 +121,8 @@ class RecordKeeper:
 
     def withdraw(self, record_ids: Collection[str]) -> None:
         now = time.time()
-        for key in self._site.history.withdraw(record_ids, now):
+        of_this_run = [key for key in record_ids if key in self._index and key not in self._site.history]
+        for key in {*self._site.history.withdraw(record_ids, now), *of_this_run}:
             self.tally["withdrawn"] += 1
             self._context.recorder.withdraw_record(key, now)
 

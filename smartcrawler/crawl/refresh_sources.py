@@ -7,9 +7,10 @@ from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.surface import Surface
 from smartcrawler.crawl.task import Choice, Work
 from smartcrawler.forms.model import Form
-from smartcrawler.harvest.source import Progress, SourceOptions
+from smartcrawler.harvest.options import SourceOptions
 from smartcrawler.options.arguments import SurfaceArguments
-from smartcrawler.store.state.sources import StoredProgress, databases_with_records
+from smartcrawler.store.db.progress import StoredProgress
+from smartcrawler.store.state.sources import databases_with_records
 
 _BEFORE_PAGES = 1e9
 
@@ -31,10 +32,9 @@ class RefreshSources(Surface):
     @cached_property
     def forms(self) -> list[Form]:
         stored = {entry.key: entry for entry in self.searchable_forms(list(self.context.own_seeds))}
-        progress = {key: whole for key, e in stored.items() if (whole := StoredProgress(e.progress or {}).of_whole)}
-        leads = {key: whole.get("same_as") or key for key, whole in progress.items()}
+        leads = {key: whole.progress.same_as or key for key, entry in stored.items() if (whole := entry.progress.whole)}
         with_records = databases_with_records(self.context.database, self.context.topic.id)
-        self._open = {key for key, whole in progress.items() if StoredProgress(whole).is_open}
+        self._open = {key for key, entry in stored.items() if entry.progress.is_open}
         return [stored[key].form for key, lead in leads.items() if lead in with_records]
 
     async def prepare(self) -> None:
@@ -43,13 +43,15 @@ class RefreshSources(Surface):
 
     def options_for(self, form: Form, stored: StoredProgress, *, is_behind_form: bool) -> SourceOptions:
         options = super().options_for(form, stored, is_behind_form=is_behind_form)
-        only_topic = Progress.from_dict(stored.values).state.get("only_topic", False)
-        details = stored.values.get("details", "auto")
-        return replace(options, seeds=replace(options.seeds, only_topic=only_topic), details=details)
+        if (whole := stored.whole) is None:
+            return options
+        return replace(
+            options, seeds=replace(options.seeds, only_topic=whole.progress.only_topic), details=whole.details
+        )
 
     def resumes(self, key: str, stored: StoredProgress) -> bool:
         """A harvest that was cut short goes on, or a large source would never be read to its end."""
-        return (stored.values.get("same_as") or key) in self._open
+        return ((stored.whole and stored.whole.progress.same_as) or key) in self._open
 
     def best(self, within: float | None = None) -> Choice | None:
         if (choice := super().best(within)) is None:

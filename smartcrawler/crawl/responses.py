@@ -5,17 +5,23 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from smartcrawler.harvest.source import SourceRequest
-from smartcrawler.middlewares.refusals import DECOMPRESSION_ERRORS, Blocked, Unreachable, explain, is_too_large
+from smartcrawler.harvest.listing import Failure, SourceRequest
+from smartcrawler.middlewares.refusals import (
+    DECOMPRESSION_ERRORS,
+    Blocked,
+    Forbidden,
+    Unreachable,
+    explain,
+    is_too_large,
+    limit_behind,
+)
 from smartcrawler.pages.barriers import announces_challenge
 from smartcrawler.pages.encoding import is_html
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Problem, Reply
 from smartcrawler.pages.urls import Address, locate_with_route
 
-_KEPT_HEADERS = ("content-type", "refresh", "etag", "last-modified", "date", "x-powered-by")
 _REPEATED = ("x-robots-tag", "link", "set-cookie", "content-security-policy")
-_TOTALS = ("x-total-count", "x-total", "x-wp-total", "x-wp-totalpages")
 
 _LIST_META = {"dont_cache": True, "max_retry_times": 1}  # a list may rest on a session, and its source retries it
 
@@ -32,7 +38,10 @@ def reply_of(response: Response, address: Address | None) -> Reply:
     """Convert a response. An HTML body is parsed as the page at `address`, if that is given."""
     page = page_in(response, address) if address else None
     headers = page.headers if page else _headers_of(response)
-    return Reply(response.url, response.status, response.body, page, announces_challenge(response.headers), headers)
+    was_retried = bool(response.request and {"retry_times", "new_connection"} & response.meta.keys())
+    return Reply(
+        response.url, response.status, response.body, page, announces_challenge(response.headers), headers, was_retried
+    )
 
 
 def page_in(response: Response, address: Address) -> Page | None:
@@ -43,15 +52,22 @@ def page_in(response: Response, address: Address) -> Page | None:
 
 
 def _headers_of(response: Response) -> dict[str, str]:
-    """Of a header that may be repeated, each value has a line."""
-    given = response.headers
-    once = {name: header(response, name) for name in (*_KEPT_HEADERS, *_TOTALS) if name in given}
-    return once | {name: b"\n".join(given.getlist(name)).decode("latin-1") for name in _REPEATED if name in given}
+    """Return the headers by their names in lower case. Of one that may be repeated, each value has a line."""
+    given = ((name.decode("latin-1").lower(), values) for name, values in response.headers.items())
+    return {name: b"\n".join(values if name in _REPEATED else values[-1:]).decode("latin-1") for name, values in given}
 
 
 def is_undecodable(error: BaseException) -> bool:
     """Whether a body's compression was broken, or hid more than the size limit."""
     return isinstance(error, DECOMPRESSION_ERRORS) or (isinstance(error, IgnoreRequest) and is_too_large(error))
+
+
+def failure_of(error: BaseException) -> Failure:
+    """Return why a source's request has brought no reply."""
+    is_too_much = limit_behind(error) in ("too_large", "timed_out")
+    return Failure(
+        "robots" if isinstance(error, Forbidden) else "too_large" if is_too_much else "broken", explain(error)
+    )
 
 
 def problem_of(error: BaseException) -> Problem:

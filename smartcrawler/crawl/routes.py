@@ -2,49 +2,55 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from smartcrawler.crawl.harvest import Harvest
-from smartcrawler.harvest.platforms.registry import SOURCES
+from smartcrawler.forms.endpoint import Endpoint
+from smartcrawler.harvest.platforms.registry import platforms
+from smartcrawler.harvest.stopping import HAS_EVERYTHING
 
 _WORTH_A_CHANGE = 3  # times as many records a request, for which a later route is taken; guessed
 
 
-def waiting(harvests: Iterable[Harvest]) -> set[Harvest]:
-    """The sources whose lists wait for a better route of their site, or for another of their database."""
+def waiting(harvests: Collection[Harvest], *, only_topic: bool) -> set[Harvest]:
+    """Return the sources whose lists wait for a better route of their site, or for another of their database."""
+    put_off = {each for each in harvests if only_topic and any(x.has_lists for x in _narrower(each, harvests))}
     by_site = defaultdict(list)
     for harvest in harvests:
-        if harvest.has_lists:
+        if harvest.has_lists and harvest not in put_off:
             by_site[harvest.site].append(harvest)
-    return {harvest for own in by_site.values() if len(own) > 1 for harvest in _waiting_on_site(own)}
+    return put_off.union(harvest for own in by_site.values() if len(own) > 1 for harvest in _waiting_on_site(own))
 
 
 def is_covered(harvest: Harvest, members: Iterable[Harvest]) -> bool:
     """Whether an endpoint of its database has given every record, and nothing shows that this source has others."""
     size = harvest.index.size
-    ended = (other.progress() for other in members if other.form.is_endpoint and not other.has_lists)
-    if not any(route.stop_reason in ("complete", "exhausted") and route.listed >= size > 0 for route in ended):
+    ended = (other.progress() for other in members if isinstance(other.form, Endpoint) and not other.has_lists)
+    if not any(route.stop_reason in HAS_EVERYTHING and route.listed >= size > 0 for route in ended):
         return False
     own = harvest.progress()
-    return own.stated <= size and (own.has_shown_size or harvest.is_front)
+    return own.stated <= size and (own.has_shown_size or harvest.is_covered_by_api)
 
 
-def has_a_narrower(harvest: Harvest, harvests: Iterable[Harvest]) -> bool:
-    """Whether an endpoint that can only list everything need not begin, since its site can be asked for the topic."""
-    is_untouched = harvest.form.is_endpoint and not (harvest.form.query_field or harvest.last_sent or harvest.index.own)
-    return (
-        is_untouched
-        and len(harvest.index.lead.members) == 1
-        and any(
-            other.site == harvest.site and other.form.query_field and other.form.role == "database"
-            for other in harvests
-        )
-    )
+def is_topic_answered(harvest: Harvest, harvests: Iterable[Harvest]) -> bool:
+    """Whether an endpoint that can only list everything need not begin, since its site has answered for the topic."""
+    ended = (other.progress() for other in _narrower(harvest, harvests) if not other.has_lists)
+    return any(route.stop_reason in (*HAS_EVERYTHING, "no_results") for route in ended)
+
+
+def _narrower(harvest: Harvest, harvests: Iterable[Harvest]) -> list[Harvest]:
+    """Return the databases of its site that take words, if it is an endpoint that takes none and has not begun."""
+    if not isinstance(harvest.form, Endpoint) or harvest.form.query_field:
+        return []
+    if harvest.last_sent or harvest.index.own or len(harvest.index.lead.members) > 1:
+        return []
+    return [x for x in harvests if x.site == harvest.site and x.form.query_field and x.form.role == "database"]
 
 
 def _waiting_on_site(harvests: list[Harvest]) -> Iterable[Harvest]:
-    """A site's own pages, by whatever endpoint, do not hold up a database."""
-    endpoints = sorted((each for each in harvests if each.form.is_endpoint), key=_usual_order)
+    """Yield the sources that wait for the site's cheapest endpoint. One for its own pages holds up no database."""
+    endpoints = [each for each in harvests if isinstance(each.form, Endpoint)]
+    endpoints.sort(key=lambda each: platforms()[each.form.protocol].rank)
     databases = [each for each in endpoints if each.form.role == "database"]
     route = _cheapest(databases or endpoints)
     for harvest in harvests:
@@ -55,10 +61,6 @@ def _waiting_on_site(harvests: list[Harvest]) -> Iterable[Harvest]:
         # Two forms that read one list side by side would each fetch all of it.
         if has_lead or not is_beside:
             yield harvest
-
-
-def _usual_order(harvest: Harvest) -> int:
-    return list(SOURCES).index(harvest.form.protocol)
 
 
 def _cheapest(routes: list[Harvest]) -> Harvest | None:

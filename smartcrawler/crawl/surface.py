@@ -15,18 +15,20 @@ from smartcrawler.crawl.provider_client import ProviderClient
 from smartcrawler.crawl.record_keeper import SiteRecords
 from smartcrawler.crawl.task import Choice, SourceOutcome, Task
 from smartcrawler.errors import Stop
+from smartcrawler.forms.endpoint import Endpoint, objection_to_stored
 from smartcrawler.forms.model import Form, Role
-from smartcrawler.forms.safety import objection_to_stored
+from smartcrawler.harvest.listing import AFTER_LISTS
+from smartcrawler.harvest.options import LeftOutError, SourceOptions, UnaskableError, for_question
+from smartcrawler.harvest.progress import Progress, joint_progress
 from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.question import LeftOutError, UnaskableError, for_question
 from smartcrawler.harvest.records.index import RecordIndex
-from smartcrawler.harvest.source import AFTER_LISTS, Progress, SourceOptions, joint_progress
 from smartcrawler.harvest.stopping import SOURCE_FAILURES, stop_fact
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate, without_keys
 from smartcrawler.providers.base import Query
+from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.state.forms import StoredForm, fresh_replies, stored_forms
-from smartcrawler.store.state.sources import StoredProgress, stored_progress
+from smartcrawler.store.state.sources import stored_progress
 from smartcrawler.store.state.topics import past_searches
 from smartcrawler.store.views.source_rank import save_source_ranks
 
@@ -49,7 +51,7 @@ class Surface(Task):
         """Those of the sources that each site has shown."""
         self.endpoint_finder = EndpointFinder(context, self.add, keeps_to_forms=arguments.via == "html")
         self._arguments = arguments
-        seeds = QuerySeeds(context.keyword.text, arguments.queries, context.keyword.description)
+        seeds = QuerySeeds(context.keyword.text, arguments.queries, description=context.keyword.description)
         seeds.only_topic, seeds.only_given = arguments.scope == "topic", arguments.scope == "queries"
         self._options = SourceOptions(
             seeds,
@@ -95,7 +97,7 @@ class Surface(Task):
         if form.searchable and key not in self.harvests:
             stored = stored_progress(self.context.database, self.context.topic.id, key)
             self.endpoint_finder.note_known(form)
-            if form.is_endpoint and locate(form.url).site in self.context.config.credentials:
+            if isinstance(form, Endpoint) and locate(form.url).site in self.context.config.credentials:
                 self._drop_keyed_copies(key, form)
             try:
                 self._begin(key, form, self.options_for(form, stored, is_behind_form=is_behind_form), stored)
@@ -103,7 +105,7 @@ class Surface(Task):
                 self._passed_over[key] = f"{form.action} was not asked, as {why}"
                 if not isinstance(why, LeftOutError):
                     self.context.errors.unasked[key] = f"The source {self._passed_over[key]}."
-                elif not form.is_endpoint:
+                elif not isinstance(form, Endpoint):
                     self.context.errors.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)
 
@@ -113,12 +115,13 @@ class Surface(Task):
             raise LeftOutError("you have rejected its site, or it is in SMARTCRAWLER_SKIP_SITES")
         if reason := objection_to_stored(form):
             raise UnaskableError(reason)
-        if form.is_endpoint and self._options.keeps_to_form and not is_behind_form:
+        if isinstance(form, Endpoint) and self._options.keeps_to_form and not is_behind_form:
             raise LeftOutError("via=html keeps to forms")
         options = for_question(self._options, form, self._arguments.fill)
         # Its records are stored under an endpoint, whose harvest it must leave as it is.
-        is_aside = options.keeps_to_form and stored.values.get("is_front", False)
-        return replace(options, is_question=options.is_question or is_aside)
+        is_aside = options.keeps_to_form and bool(stored.whole and stored.whole.is_covered_by_api)
+        seeds = replace(options.seeds, kept=stored.kept_queries)
+        return replace(options, seeds=seeds, is_question=options.is_question or is_aside)
 
     def resumes(self, key: str, stored: StoredProgress) -> bool:
         return self._arguments.resume != "false"
@@ -138,7 +141,8 @@ class Surface(Task):
             not request.is_record_page and slots.pause(harvest.request_site) <= limits.WAIT_SECONDS
             for request, harvest in planned
         )
-        turns, waiting = _turns(self.harvests.values()), routes.waiting(self.harvests.values())
+        only_topic = self._options.seeds.only_topic
+        turns, waiting = _turns(self.harvests.values()), routes.waiting(self.harvests.values(), only_topic=only_topic)
         for request, harvest in sorted(planned, key=lambda pair: -pair[0].priority):
             if request.is_record_page:
                 must_wait = has_lists and request.priority <= AFTER_LISTS
@@ -158,9 +162,7 @@ class Surface(Task):
                 self._settled.add(lead)
                 members[0].keeper.withdraw_unlisted(is_sure=joint.stop_reason == "complete")
             for member, progress in zip(members[1:], others, strict=True):
-                member.save(
-                    replace(progress, stop_reason="same_records", detail="", estimated_total=None, same_as=lead.key)
-                )
+                member.save(progress.pointing_to(lead.key))
 
     def store_aggregates(self) -> None:
         save_source_ranks(self.context.database, self.context.topic.id)
@@ -199,24 +201,28 @@ class Surface(Task):
         """A database's harvests, its joint progress, and the own progress of all but the first."""
         members = [self.harvests[member.key] for member in lead.members]
         first, *others = progresses = [member.progress() for member in members]
-        return members, joint_progress(progresses, lead.size) if others else first, others
+        return (
+            members,
+            joint_progress(progresses, lead.size, is_question=members[0].is_question) if others else first,
+            others,
+        )
 
     def _begin(self, key: str, form: Form, options: SourceOptions, stored: StoredProgress) -> None:
         context, name, resumes = self.context, locate(form.url).site, self.resumes(key, stored)
         site = next((each.site_records for each in self.harvests.values() if each.site == name), None)
         site = site or SiteRecords(context, name)
-        if form.is_endpoint or stored.values.get("is_front"):
+        if isinstance(form, Endpoint) or (stored.whole and stored.whole.is_covered_by_api):
             site.expect_endpoint()
         index = self._indexes.setdefault(key, RecordIndex(key, self._owners))
         # Only a first harvest may start from a probe. A later one is there to see what has changed.
-        replies = {} if stored.of_whole or not resumes else fresh_replies(context.database, context.topic.id, key)
+        replies = {} if stored.whole or not resumes else fresh_replies(context.database, context.topic.id, key)
         harvest = Harvest(context, form, replace(options, index=index), site, self._follow, replies)
         harvest.restore(stored, resumes=resumes)
         self.harvests[key] = harvest
         self.roles[name].add(form.role)
         self._rejoin(harvest)
         harvest.plan()
-        if self.scouts and not (resumes and stored.values):
+        if self.scouts and not (resumes and stored.shown):
             self.endpoint_finder.take_stored(name)
 
     def _drop_keyed_copies(self, key: str, form: Form) -> None:
@@ -229,8 +235,8 @@ class Surface(Task):
     def _follow(self, harvest: Harvest, form: Form) -> None:
         """Harvest a form that a source has led to. An endpoint is what has been answering that source."""
         found = self.harvest_of(self.context.store_form(form), form, is_behind_form=True)
-        if found and form.is_endpoint:
-            harvest.is_front = True
+        if found and isinstance(form, Endpoint):
+            harvest.is_covered_by_api = True
             harvest.index.join(found.index)
 
     def _drop_needless_routes(self) -> None:
@@ -240,7 +246,7 @@ class Surface(Task):
                 continue
             if len(members) > 1 and routes.is_covered(harvest, (self.harvests[member.key] for member in members)):
                 harvest.stand_down()
-            elif self._options.seeds.only_topic and routes.has_a_narrower(harvest, self.harvests.values()):
+            elif self._options.seeds.only_topic and routes.is_topic_answered(harvest, self.harvests.values()):
                 del self.harvests[harvest.form_id]
 
     def _requests_left(self) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
 
@@ -21,7 +22,7 @@ class KnownForms:
         """For each form, the ids that its databases have."""
 
     def add(self, key: str, form: Form) -> None:
-        if form.is_endpoint:
+        if isinstance(form, Endpoint):
             return
         if key == _scoped(form.id, _scope_of(form)):
             self._scopes[form.id][key] = _scope_of(form)
@@ -31,7 +32,7 @@ class KnownForms:
             self._scopes[form.id] = {key: _scope_of(form), **self._scopes[form.id]}
 
     def id_of(self, form: Form) -> str:
-        if form.is_endpoint:
+        if isinstance(form, Endpoint):
             return form.id
         first = self._first_copy(form)
         if not form.searchable:

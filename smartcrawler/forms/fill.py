@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import SUBMIT_TYPES, Field, Form
 from smartcrawler.forms.safety import could_write, objection
 from smartcrawler.pages.urls import parameters
@@ -14,19 +15,21 @@ _NOT_FILLED = (*SUBMIT_TYPES, "button", "reset", "file", "password")
 def fill_for(form: Form, given: Mapping[str, str]) -> dict[str, str]:
     """The values by the names of the form's fields. Raises ValueError, which says why the form cannot take them."""
     fields = [field for field in form.fields if field.name and field.type not in _NOT_FILLED]
-    if not form.is_endpoint:
+    if not isinstance(form, Endpoint):
         fields += [Field(name, "text") for name in parameters(form.pattern or "") if name != form.query_field]
     values = {}
     for name, value in given.items():
         named = [f for f in fields if f.name == name] or [f for f in fields if words(name) in _names_of(f)]
         if not named:
-            known = dict.fromkeys(_called(field) for field in fields if field.type != "hidden" or form.is_endpoint)
+            known = dict.fromkeys(
+                _called(field) for field in fields if field.type != "hidden" or isinstance(form, Endpoint)
+            )
             raise ValueError(f"it has no field {name!r}" + (f", but {', '.join(list(known)[:20])}" if known else ""))
         if any(map(could_write, named)):
             raise ValueError(f"its field {name!r} could save or send something")
         values[named[0].name] = _as_sent([field for field in fields if field.name == named[0].name], value)
     filled = [replace(f, value=values[f.name], sent=[values[f.name]]) if f.name in values else f for f in form.fields]
-    if values and not form.is_endpoint and (reason := objection(replace(form, fields=filled))):
+    if values and not isinstance(form, Endpoint) and (reason := objection(replace(form, fields=filled))):
         raise ValueError(f"with those values {reason}")
     return values
 

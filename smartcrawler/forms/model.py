@@ -85,15 +85,15 @@ class Form:
     database_odds: float = 0.0
     """The log odds that it searches a database, by its own markup."""
     protocol: str = "html"
-    """Which kind of Source gets its records."""
+    """The name of its platform."""
     reason: str | None = None
     """Why it is not searchable, or has its role."""
     opened_by: Submission | None = None
     """For the second step of a search, the request that brings up its page."""
-    interface: dict[str, Any] = field(default_factory=dict)
-    """What only its own kind of source needs to know in order to ask it, as JSON."""
-    collection: str = ""
-    """What tells an endpoint from the others at its address."""
+    is_typed: bool = False
+    """Whether its page searches by itself, so that a query has to be typed into a browser."""
+    script_headers: dict[str, str] | None = None
+    """For a search that a page's script sends, the headers that the script sets."""
     described_at: str = ""
     """The key of the URL that has described it, if no page has."""
 
@@ -123,10 +123,6 @@ class Form:
         return asdict(self) | {"opened_by": self.opened_by and self.opened_by.to_json()}
 
     @property
-    def is_endpoint(self) -> bool:
-        return self.protocol != "html"
-
-    @property
     def posts_to_own_page(self) -> bool:
         return self.action.partition("?")[0] == self.url.partition("?")[0]
 
@@ -146,9 +142,13 @@ class Form:
     @property
     def id(self) -> str:
         """The same for every copy of the form on a site, whatever tokens each one carries."""
-        parts = [f"protocol:{self.protocol}", self.collection] if self.is_endpoint else self.asks_for
-        parts = [locate(self.url).site, self.method, self.target, *parts]
+        parts = [locate(self.url).site, self.method, self.target, *self._marks]
         return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
+
+    @property
+    def _marks(self) -> list[str]:
+        """What tells it from other forms with the same action."""
+        return self.asks_for
 
     @property
     def scope(self) -> dict[str, str]:

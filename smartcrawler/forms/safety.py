@@ -312,14 +312,6 @@ def objection(form: Form, button: Field | None = None) -> str | None:
     return _doubt_about_post(form, fields, meaning) if needs_evidence and meaning not in ("searches", "shows") else None
 
 
-def objection_to_stored(form: Form) -> str | None:
-    """Why a form or an API that was once found searchable is not to be asked, by today's rules."""
-    if not form.is_endpoint:
-        return None if form.interface.get("is_typed") else objection(form)
-    calls = filter(None, (Submission.from_json(form.interface.get(name)) for name in ("listing", "search")))
-    return next(filter(None, (why_not_a_read(call) for call in calls if call.method == "POST")), None)
-
-
 def _meaning_of_button(button: Field | None) -> Meaning:
     """Judge a button by its label, or else by its name and its picture's."""
     if button is None:

@@ -1,1 +1,1 @@
-"""Getting the records out of a database: the Source protocol, and each kind of source."""
+"""Gets the records of one database, and tells whether they are all."""

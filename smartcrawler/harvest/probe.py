@@ -10,16 +10,14 @@ from typing import NamedTuple
 
 from smartcrawler.forms.model import Form, Role, Submission
 from smartcrawler.forms.safety import reason_to_skip
-from smartcrawler.harvest.old_lists.page import ResultPage
+from smartcrawler.harvest.listing import ListPage, ResultList, SourceRequest
 from smartcrawler.harvest.platforms.html.fields import UNLABELLED_FIELDS
 from smartcrawler.harvest.platforms.html.layout import Anchor, Layout, is_in_frame
 from smartcrawler.harvest.platforms.html.list_finder import share_with
 from smartcrawler.harvest.platforms.html.pager import Pager
-from smartcrawler.harvest.platforms.html.result_page import ResultPages
 from smartcrawler.harvest.platforms.html.session import FormSession
-from smartcrawler.harvest.queries.progress import QueryProgress
+from smartcrawler.harvest.platforms.replies import ReplyReader
 from smartcrawler.harvest.records.record import Result
-from smartcrawler.harvest.source import URGENT, SourceRequest
 from smartcrawler.messages import counted
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
@@ -76,22 +74,22 @@ class Probe:
         if self._is_over:
             return None
         submission = self._session.submit(self._query, {})
-        return SourceRequest(submission, URGENT, self._session.headers_for(submission))
+        return SourceRequest(submission, self._session.headers_for(submission))
 
     async def read(self, reply: Reply) -> None:
         query, request, form = self._query, self._session.submit(self._query, {}), self._session.form
         if (problem := reply.problem(query)) and not (reply.status == 404 and reply.page):
             self.fail(problem.detail)
             return
-        pages, listing = ResultPages(form.query_field, Pager(None)), QueryProgress(query, "probe")
+        pages, listing = ReplyReader(form.query_field, Pager(None)), ResultList(query, "probe")
         pages.reader.empty_page.add(self._page, "\0")  # what the form's page shows is no result
-        found = await pages.read(reply, request, listing, form) or ResultPage()
+        found = await pages.read(reply, request, listing, form) or ListPage()
         self._asked.append(query)
         if not self.trial.role:
             self._weigh(found, reply.page)
         if found.results and self.trial.role != "site_search":
             self.trial.size = max(self.trial.size or 0, found.total.number if found.total else len(found.results))
-        stands_alone = not any(listing.rests_on_session(way, form) for way in found.turn.requests)
+        stands_alone = not found.needs_session
         if stands_alone and reply.status == 200 and (found.results or not query):
             self.reusable.append(Answered(query, request, reply))
         if reply.page:
@@ -117,7 +115,7 @@ class Probe:
     def _next_word(self) -> str | None:
         return next((word for word in self._words if word not in self._asked), None)
 
-    def _weigh(self, found: ResultPage, page: Page | None) -> None:
+    def _weigh(self, found: ListPage, page: Page | None) -> None:
         rows, asked = found.results, f"a trial query for {self._query!r}" if self._query else "an empty trial query"
         own = [row for row in rows if row.address and row.address.key in self._linked]
         fields = sorted(map(_count_fields, rows))[len(rows) // 2] if rows else 0
@@ -138,7 +136,7 @@ class Probe:
         ordinary = {link.address.key for link in self._page.links if link.kind == "menu"}
         return any(row.address and row.address.key in ordinary for row in own)
 
-    def _are_records(self, found: ResultPage) -> bool:
+    def _are_records(self, found: ListPage) -> bool:
         """Whether the rows are records, whose URLs are of one kind or absent, and unlike the site's linked pages."""
         rows = found.results
         if not found.total and self._query and share_with(self._query, [row.text for row in rows]) < 0.5:

@@ -1,237 +1,433 @@
-"""What every kind of source can do, whether it is an HTML form or speaks a protocol.
+"""The one reader of lists: next list, request, the platform's reading, records.
 
-A source does no I/O. It names a request and is handed the reply, so a test can script a whole harvest.
+A source sends nothing itself. It names a request and is handed the reply, so a test can script a whole harvest.
 """
 
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import chain
-from typing import Any, Literal, NamedTuple, Protocol, Self
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
 
-from smartcrawler.forms.model import Form, Submission
-from smartcrawler.forms.rendering import Browser
-from smartcrawler.harvest.queries.progress import QueryProgress
-from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.records.duplicates import DuplicateMatcher
-from smartcrawler.harvest.records.index import RecordIndex
-from smartcrawler.harvest.records.moved_ids import MovedIds
-from smartcrawler.harvest.stopping import StopReason
+from smartcrawler.forms.endpoint import Endpoint
+from smartcrawler.forms.model import Form
+from smartcrawler.forms.safety import is_a_page
+from smartcrawler.harvest.coverage import Coverage
+from smartcrawler.harvest.listing import EVERYTHING, URGENT, Failure, ListPage, ResultList, SourceRequest, Step
+from smartcrawler.harvest.lists import Lists
+from smartcrawler.harvest.options import SourceOptions
+from smartcrawler.harvest.platforms.base import Platform
+from smartcrawler.harvest.platforms.form import HtmlForm
+from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
+from smartcrawler.harvest.platforms.html.pauses import Pauses
+from smartcrawler.harvest.platforms.registry import platforms
+from smartcrawler.harvest.progress import Progress, SavedSource, SourceState
+from smartcrawler.harvest.queries.planner import Planner
+from smartcrawler.harvest.record_pages import RecordPages
+from smartcrawler.harvest.records.ids import RecordIds
+from smartcrawler.harvest.records.record import Record, Result
+from smartcrawler.harvest.schedule import Schedule
+from smartcrawler.harvest.stopping import ACCESS_BARRIERS, HAS_EVERYTHING, Doubt, Ending, Evidence, Scope, decide
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
+from smartcrawler.pages.urls import locate, resolve, without_keys
 
-URGENT = 1e6
-"""The priority of a request that goes before all that is ordered by its gain."""
-AFTER_LISTS = 0.001
-"""A record's page with at most this priority waits until no source has a list left to read."""
+# All guessed.
+_LIST_RESERVE = 500  # requests that are kept for the lists that no total foretells
+_USUAL_API_PAGE = 100  # records, which an untried endpoint is expected to give at once
+_FEW_PAGES = 20  # with no more left, no other route is worth trying
+_FEW_FIELDS = 3  # with no more, the own page of an endpoint's record is worth reading
 
-Checkpoint = dict[str, Any]
-"""How far one list has been read, as JSON."""
-
-
-class SourceRequest(NamedTuple):
-    submission: Submission
-    priority: float
-    """The new records that are expected of it, by which the sources are ranked among themselves."""
-    headers: Mapping[str, str] = {}
-    is_record_page: bool = False
-    pause: float = 0.0
-    """The seconds for which the site has asked to be left alone first."""
-    follows_on: bool = False
-    """Whether it rests on the site's memory of the last request, which another source's query would replace."""
-    page_size: float = 0.0
-    """The records that an endpoint gives for a request, by which a site's routes are compared."""
-
-
-class NoReply(NamedTuple):
-    """Why a request brought nothing to read."""
-
-    cause: Literal["robots", "network", "own_fault"]
-    detail: str
-
-
-@dataclass(slots=True)
-class Record:
-    id: str
-    """Unique among all sources of the topic, and the same in every run."""
-    url: str
-    title: str
-    text: str
-    data: dict[str, Any]
-    query: str
-    """The query that listed it first."""
-    is_whole: bool = True
-    """Whether its own page has nothing to add."""
-    is_final: bool = True
-    """False if the source will give it again in this run, with what its own page adds."""
-
-
-@dataclass
-class Progress:
-    """How far a source has come, as the report shows it and a later run resumes it."""
-
-    stop_reason: StopReason = "unfinished"
-    detail: str = ""
-    estimated_total: int | None = None
-    queries: int = 0
-    requests: int = 0
-    listed: int = 0
-    """The records that it has listed, be they another source's."""
-    stated: int = 0
-    """The largest total that it has stated."""
-    has_shown_size: bool = False
-    """Whether, as part of a larger database, it has been asked all that could show it to have more."""
-    lists_all: bool = False
-    """Whether it has listed every record that it has, so that any other is gone."""
-    protocol: str | None = None
-    """What it has turned out to speak, where its form did not tell."""
-    same_as: str | None = None
-    """The id of the form under which its database is reported, if that is another."""
-    structured: bool = False
-    """Whether most of its records have fields."""
-    exports: list[str] = field(default_factory=list)
-    """The URLs of the downloads that it offers."""
-    unread: int = 0
-    """The records whose own pages failed."""
-    unread_detail: str = ""
-    state: dict[str, Any] = field(default_factory=dict)
-    """What only its own kind of source needs in order to resume, as JSON."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        given = {f.name: stored[f.name] for f in fields(cls) if f.name in stored}
-        return cls(**{"state": dict(stored), **given})  # database format 0001 has the state beside the rest
-
-
-def joint_progress(sources: Sequence[Progress], records: int) -> Progress:
-    """The progress of a database with so many records, from that of its sources. The lead's comes first."""
-    totals = [source.estimated_total or 0 for source in sources]
-    is_all = max(totals) <= records
-    whole = (s for s in sources if is_all and s.stop_reason == "complete" and s.estimated_total == records)
-    dry = (s for s in sources if is_all and s.stop_reason == "exhausted" and s.listed >= records)
-    lacking = (s for s in sources if s.stop_reason not in ("complete", "exhausted", "same_records"))
-    unfinished = (s for s in sources if s.stop_reason == "unfinished")
-    verdict = next(chain(unfinished, whole, dry, lacking), Progress("exhausted"))
-    is_finished = verdict.stop_reason in ("complete", "exhausted")
-    return replace(
-        sources[0],
-        stop_reason=verdict.stop_reason,
-        detail=verdict.detail,
-        lists_all=verdict.lists_all,
-        estimated_total=records if is_finished else None if is_all else max(totals),
-        queries=sum(source.queries for source in sources),
-    )
-
-
-class SavedSource(NamedTuple):
-    """What earlier runs have stored of a source."""
-
-    progress: Progress
-    checkpoints: Sequence[Checkpoint] = ()
-    records: Iterable[Record] = ()
-    resumes: bool = False
-    """False if the harvest starts anew, and there are neither checkpoints nor records."""
-
-
-@dataclass
-class SourceOptions:
-    """What a source is given by its run."""
-
-    seeds: QuerySeeds
-    details: Literal["auto", "true", "false"] = "auto"
-    """Whether records' own pages are read."""
-    browser: Browser | None = None
-    always_render: bool = False
-    keeps_to_form: bool = False
-    is_question: bool = False
-    """Whether only some of its records are asked for, which says nothing of the others."""
-    index: RecordIndex = field(default_factory=RecordIndex)
-    """The records that any source has given in this run, by which this one can leave out repeats."""
-    namesakes: dict[int, str] = field(default_factory=dict)
-    """For RecordIds."""
-    duplicates: DuplicateMatcher | None = None
-    """The records of its site, if that may have them by several routes."""
-    moved_ids: MovedIds | None = None
-    """What recognises its stored records under new names."""
-    fill: Mapping[str, str] = field(default_factory=dict)
-    """The values that every query keeps, by the names of its fields."""
-    stored_ids: Callable[[], set[str]] | None = None
-    """In a refresh, gives the records that are stored for it, so that it may ask only for changes."""
-    requests_left: Callable[[], int] = lambda: sys.maxsize
-    """What is left of the run's budget."""
-    fair_share: Callable[[], int] = lambda: 0
-    """The part of that which falls to each source that has lists to read."""
-    stored_text: Callable[[str], str] = lambda record_id: ""
-    """What an earlier harvest stored for a record, which a poorer reply must not replace."""
+_ASKED_AGAIN = ("errors", "unreadable", "ignores_query", "needs_browser")
 
 
 class SearchExtent(NamedTuple):
-    """What a source's first reply to a search shows, besides its records."""
+    """What a source's first reply to a live search shows, besides its records."""
 
     total: int | None = None
     has_more: bool = False
     is_clear: bool = True
     """False if it neither lists results nor says that there are none, as with an error page."""
 
-    @classmethod
-    def of(cls, listing: QueryProgress | None, *, is_clear: bool = True) -> "SearchExtent":
-        if listing is None:
-            return cls()
-        is_short = listing.total > listing.rows if listing.total else bool(listing.following and not listing.counter)
-        return cls(listing.total, is_short or listing.is_refused, is_clear)
 
+class Source:
+    """Gets the records behind one form or endpoint, one request at a time."""
 
-class Source(Protocol):
-    """Gets one database's records, one request at a time. It is built from a Form and the SourceOptions."""
+    def __init__(self, form: Form, options: SourceOptions) -> None:
+        self._form, self._options, self._index = form, options, options.index
+        self._is_api, self._pauses, boilerplate = isinstance(form, Endpoint), Pauses(), Boilerplate()
+        self._platform: Platform = (
+            platforms()[form.protocol](form, options.fill, options.browser)
+            if isinstance(form, Endpoint)
+            else HtmlForm(form, options, boilerplate, self._pauses)
+        )
+        self._record_pages = RecordPages(options, boilerplate, self._pauses)
+        self._ids = RecordIds(form, self._index.key, options.namesakes, options.duplicates, options.moved_ids)
+        self._lists = lists = Lists(self._held, is_api=self._is_api)
+        open_fields = [field for field in form.fields if field.name not in options.fill]
+        self._planner = Planner(replace(form, fields=open_fields), options.seeds, lists)
+        self._coverage = Coverage(lists, self._planner)
+        self._schedule = Schedule(lists, self._planner, self._coverage, self._missing, is_api=self._is_api)
+        self._state, self._earlier = SourceState(), Progress()
+        self._sent: tuple[ResultList, SourceRequest] | None = None
+        """The request that is being answered, with its list. None stands for a record's page."""
+        self._evidence: Evidence | None = None
+        """It is gathered once, when no list is left."""
+        self._search: ResultList | None = None
+        self._extent: SearchExtent | None = None
+        self._requests = self._structured = self._unwanted = 0
+        self._is_covered = self._has_alternated = False
+        self._withdrawn: list[str] = []
+        self._gone: set[str] = set()
+        self._forms: list[Form] = []
 
     @property
     def query_url(self) -> str:
         """A URL like those that it requests, by which to tell whether robots.txt allows them."""
+        return (
+            self._platform.request(EVERYTHING, None).submission.url if self._is_api else self._form.submit("query").url
+        )
 
     def next_request(self) -> SourceRequest | None:
-        """None when nothing is left to do.
-
-        A request may not get sent, and then this is called again. So only read() and fail() move the source on.
-        """
+        """Return what to send next. It may not get sent, so only read() and fail() move the source on."""
+        self._sent = None if self._is_covered else self._next_list_request()
+        halted_by, request = self._lists.halted_by, self._sent and self._sent[1]
+        if self._is_covered or (halted_by and halted_by.kind in (*ACCESS_BARRIERS, "throttled")):
+            return None
+        may_go_first = self._has_alternated and request is not None and not request.follows_on and self._has_spare()
+        if record_page := self._record_pages.next_request(has_lists=request is not None, may_go_first=may_go_first):
+            self._sent, request = None, record_page
+        return request and request._replace(pause=self._pauses.seconds)
 
     async def read(self, reply: Reply) -> list[Record]:
-        """The records that are new in the reply, or that it completes.
+        """Take the reply to the last request, whatever its status. Returns the records that it brings or completes."""
+        self._pauses.seconds, self._has_alternated = 0.0, self._sent is not None and not self._is_api
+        if self._sent is None:
+            return await self._record_pages.read(reply, may_render=self._is_api or self._platform.memory().is_rendered)
+        (listing, request), self._requests = self._sent, self._requests + 1
+        outcome = await self._platform.read(reply, request.submission, listing)
+        self._forms += outcome.forms
+        if isinstance(outcome, Step):
+            self._take_step(outcome, listing)
+        elif isinstance(outcome, Failure):
+            self.fail(outcome)
+        elif listing.origin == "size":
+            self._state.size = outcome.total.number if outcome.total else 0
+        elif failure := self._lists.objection(listing, outcome):
+            self.fail(failure)
+        else:
+            return self._take_page(outcome, listing, request, reply)
+        return []
 
-        It gets every reply, so it must act on an error status and stop at a barrier: see Reply.problem().
-        """
-
-    def fail(self, problem: NoReply) -> None:
-        """The request brought no reply. The source must give up at some point, or it is sent until the budget ends."""
-
-    def progress(self) -> Progress: ...
-
-    def take_checkpoints(self) -> Mapping[str, Checkpoint]:
-        """Those that have changed since the last call. Each replaces the stored one with its key."""
-
-    def take_forms(self) -> Sequence[Form]:
-        """The forms that it has led to since the last call, which become sources of their own."""
-        return ()
-
-    def take_withdrawn(self) -> Sequence[str]:
-        """The ids of the records that it has said to be gone since the last call."""
-        return ()
-
-    def restore(self, saved: SavedSource) -> None:
-        """Take back what earlier runs have stored, if any have. Called before the first request."""
+    def fail(self, failure: Failure) -> None:
+        """Take note that the last request has brought nothing to read."""
+        self._pauses.seconds = 0.0
+        if self._sent is None:
+            self._record_pages.fail(failure)
+        elif self._sent[0].origin == "size" and failure.kind not in ACCESS_BARRIERS:
+            self._state.size = 0
+        else:
+            listing, failure = self._sent[0], replace(failure, is_on_the_way=self._sent[1].is_step)
+            self._lists.fail(listing, failure, lambda first: self._platform.adapt(listing, failure, is_first=first))
 
     def see_page(self, page: Page) -> None:
-        """Take what helps from the page on which the source has just been found. It may do nothing."""
-        return
+        """Take what helps from the page on which the source has just been found."""
+        if step := self._platform.see_page(page):
+            self._take_step(step, None)
+
+    def stand_down(self) -> None:
+        """Ask nothing more, since another route has given all of its records."""
+        self._is_covered = True
 
     def search(self, query: str) -> None:
-        """Make the first results for this query all that is left to do.
-
-        Only the live search calls it, and only if the source's Form has a query_field.
-        """
+        """Make the first results for this query all that is left to do."""
+        if self._search is None:
+            self._platform.prepare_search()
+        self._search, self._extent = ResultList(query, "given", dict(self._planner.selects.needed)), None
+        self._index.forget()
 
     def search_extent(self) -> SearchExtent:
-        """Asked once that is done."""
-        return SearchExtent()
+        return self._extent or SearchExtent(is_clear=False)
+
+    def take_checkpoints(self) -> list[ResultList]:
+        """Return the lists that have changed since the last call."""
+        return self._lists.take_changed()
+
+    def take_forms(self) -> list[Form]:
+        """Return the forms that it has led to since the last call, which become sources of their own."""
+        found, self._forms = self._forms, []
+        return found
+
+    def take_withdrawn(self) -> list[str]:
+        """Return the ids of the records that have proved to be gone since the last call."""
+        gone, self._withdrawn = self._withdrawn, []
+        return gone
+
+    def restore(self, saved: SavedSource) -> None:
+        """Take back what earlier runs have stored, before the first request."""
+        self._earlier, earlier, seeds = saved.progress, saved.progress.state, self._options.seeds
+        of_empty_query, self._state.current_at = set(), earlier.current_at
+        self._platform.recall(earlier.memory if saved.resumes or not self._is_api else self._state.memory)
+        for record in saved.records:
+            self._ids.remember(record)
+            self._platform.recall_record(record)
+            self._index.add(record.id)
+            self._planner.see_record(record.id, f"{record.title} {record.text}")
+            self._structured += bool(record.data)
+            self._record_pages.unread += [] if record.is_whole else [record]
+            of_empty_query.update([] if record.query else [record.id])
+        since = earlier.since if saved.resumes else self._platform.lists_changes and earlier.current_at
+        self._schedule.since = datetime.fromisoformat(since) if since and self._options.wants_changes else None
+        self._requests = saved.progress.requests if saved.resumes else 0
+        # A run that kept to the topic dropped records from its lists, which a run for another topic has to read again.
+        is_wider = saved.progress.only_topic and not (seeds.only_topic and seeds.terms == earlier.terms)
+        if not saved.resumes or is_wider:
+            return
+        self._state, has_failed = replace(earlier), earlier.own_reason in _ASKED_AGAIN
+        if self._index.size and not has_failed:
+            self._schedule.requests_without_new = min(earlier.requests_without_new, self._schedule.patience)
+        self._coverage.made_up_for.update(earlier.made_up_for)
+        # What a failing source left empty is asked again, and so is a list whose session is over.
+        kept = (
+            x
+            for x in saved.lists
+            if not has_failed or (x.rows and not (x.is_stuck or (x.following and x.needs_session)))
+        )
+        self._lists.restore(kept, of_empty_query)
+        self._planner.restore(earlier.selects, earlier.to_browse)
+
+    def progress(self, pause: float = 0.0) -> Progress:
+        """Return how far it has come. `pause` is the seconds for which its site wants to be left alone."""
+        lists, planner, earlier, seeds = self._lists, self._planner, self._earlier, self._options.seeds
+        evidence = self._evidence or Evidence(is_asking=True, pause=pause, halted_by=lists.halted_by)
+        ending = decide(evidence._replace(is_covered=self._is_covered))
+        is_narrow, has_listed = seeds.only_topic or seeds.only_given, planner.lexicon.records > 0
+        lists_all = ending.reason in HAS_EVERYTHING and evidence.shows_absence
+        state = replace(
+            self._state,
+            own_reason=decide(evidence).reason,
+            requests_without_new=self._schedule.requests_without_new,
+            terms=seeds.terms if seeds.only_topic else [],
+            unwanted=self._state.unwanted + self._unwanted,
+            made_up_for=sorted(self._coverage.made_up_for),
+            to_browse=[listing.target for listing in planner.to_browse],
+            selects=planner.selects.state(),
+            memory=self._platform.memory(),
+            current_at=(self._state.began_at if lists_all else "") or self._state.current_at,
+            since=self._schedule.since.isoformat() if self._schedule.since else "",
+        )
+        unread, unread_detail = self._record_pages.failures()
+        is_structured = 2 * (self._structured + self._record_pages.given_fields) > self._index.own
+        return Progress(
+            *ending,
+            estimated_total=self._estimated_total(ending, evidence)
+            or (None if has_listed else earlier.estimated_total),
+            only_topic=seeds.only_topic,
+            queries=len(lists.asked),
+            requests=self._requests,
+            listed=max(planner.lexicon.records, self._index.size * self._state.has_all_changes),
+            stated=self._coverage.stated_total(),
+            has_shown_size=len(self._index.lead.members) > 1
+            and (is_narrow or bool(lists.everything and not planner.untried())),
+            lists_all=lists_all,
+            structured=is_structured or (earlier.structured and (self._is_api or not has_listed)),
+            unread=unread,
+            unread_detail=unread_detail,
+            own_queries=[x.query for x in lists.asked.values() if x.origin in ("given", "kept") and x.known < x.rows],
+            state=state,
+        )
+
+    # Choosing.
+
+    def _next_list_request(self) -> tuple[ResultList, SourceRequest] | None:
+        while not (self._lists.halted_by or self._evidence):
+            if (choice := self._next_list()) is None:
+                self._evidence = None if self._extent else self._gather_evidence()
+                break
+            listing = self._lists.as_asked(choice[1])
+            request = self._platform.request(listing, self._schedule.since if listing.origin == "changes" else None)
+            priority = URGENT if request.is_step or listing.origin == "given" else choice[0]
+            self._sent = listing, request._replace(priority=priority, page_size=self._page_size(listing))
+            if resolve(request.submission.url, "about:blank"):
+                return self._sent
+            self.fail(Failure("refused", "its URL is too long"))
+        return None
+
+    def _next_list(self) -> tuple[float, ResultList] | None:
+        lists, seeds, index = self._lists, self._options.seeds, self._index
+        if self._search:
+            return None if self._extent or lists.failed else (URGENT, self._search)
+        if listing := lists.retry or lists.control() or self._next_for_changes():
+            return self._planner.priority, listing
+        if self._state.has_all_changes:
+            return None
+        has_own_records = index.own > 0 or index.lead is not index
+        ignores_queries = self._platform.observations().ignores_queries
+        if choice := self._schedule.next_list(has_own_records=has_own_records, ignores_queries=ignores_queries):
+            return choice
+        wants_size = seeds.only_topic and self._state.size is None and index.own and not self._planner.wants_everything
+        return (URGENT, ResultList("", "size", dict(self._planner.selects.needed))) if wants_size else None
+
+    def _next_for_changes(self) -> ResultList | None:
+        """Keep the stored records once the changes are read, if no untold deletion shows. Else everything is read."""
+        schedule, tells_deletions = self._schedule, isinstance(self._form, Endpoint) and self._form.tells_deletions
+        listing = schedule.for_changes(tells_deletions=tells_deletions) if schedule.since else None
+        if listing or schedule.since is None:
+            return listing
+        schedule.since, everything = None, self._lists.everything
+        kept = {key for key in self._options.stored_ids() - self._gone if key not in self._index}
+        is_counted = everything is not None and everything.exact_total == self._index.size + len(kept)
+        self._state.has_all_changes = schedule.has_all_changes() and (tells_deletions or is_counted)
+        for key in kept if self._state.has_all_changes else ():
+            self._index.add(key)
+        return None
+
+    def _page_size(self, listing: ResultList) -> float:
+        if listing.origin not in ("empty", "changes", "part", "given"):
+            return 1.0
+        size = listing.rows / listing.pages if listing.rows else _USUAL_API_PAGE
+        is_nearly_read = listing.total is not None and listing.total - listing.rows <= _FEW_PAGES * size
+        return max(size, _USUAL_API_PAGE) if is_nearly_read else size
+
+    def _has_spare(self) -> bool:
+        """Whether the budget will last for the lists even if every other request goes to a record's page."""
+        unlisted = max((listing.total or 0 for listing in self._lists.asked.values()), default=0) - self._held()
+        return self._options.fair_share() > 2 * (_LIST_RESERVE + max(unlisted, 0) // self._lists.page_size)
+
+    # Taking in.
+
+    def _take_step(self, step: Step, listing: ResultList | None) -> None:
+        if step.is_detour and listing and listing.origin != "size":
+            self._lists.retry = listing
+        if step.form:
+            self._planner.see_form_page(step)
+        if step.wants_more_fields:
+            self._planner.selects.take_as_needed()
+
+    def _take_page(self, page: ListPage, listing: ResultList, request: SourceRequest, reply: Reply) -> list[Record]:
+        planner, schedule = self._planner, self._schedule
+        listed = self._ids.of(page.results)
+        is_first_list = bool(listed) and not planner.lexicon.records
+        new = self._count_records(listed, listing) if listing.origin != "control" else {}
+        self._withdraw(filter(None, map(self._ids.by_identifier, page.withdrawn)))
+        self._state.began_at = self._state.began_at or _time_of(reply, page.written_at)
+        if taken := self._lists.take(listing, request.submission, page, listed, len(new), reply.was_retried):
+            planner.note(taken, page, len(new), is_first_list=is_first_list)
+            is_fruitless = not taken.readings and (not taken.is_refused or planner.lexicon.records > 0)
+            has_led_on = new or (page.forms and listing.values)
+            schedule.requests_without_new = 0 if has_led_on else schedule.requests_without_new + is_fruitless
+            self._take_end(taken)
+        if self._search and taken:
+            is_short = taken.total > taken.rows if taken.total else bool(taken.following and not taken.counter)
+            is_clear = page.results or page.refusal or page.emptiness in ("stated", "worded" if reply.page else "usual")
+            self._extent = SearchExtent(taken.total, is_short or taken.is_refused, bool(is_clear))
+        is_asked_for = listing.origin in ("keyword", "given", "kept", "entity")
+        records = (self._record(key, result, listing.query, reply.url) for key, result in new.items())
+        wanted = [each for each in records if self._options.seeds.wants(each, is_asked_for=is_asked_for)]
+        self._unwanted += len(new) - len(wanted)
+        self._record_pages.queue(wanted)
+        return wanted
+
+    def _count_records(self, listed: dict[str, Result], listing: ResultList) -> dict[str, Result]:
+        """Learn the words of a page's records, and return those that are new."""
+        lexicon = self._planner.lexicon
+        unseen = [key for key in listed if key not in lexicon]
+        self._index.note_listed(unseen)
+        lexicon.see_again(() if listing.readings else listed)
+        for key in unseen:
+            self._planner.see_record(key, f"{listed[key].title} {listed[key].text}")
+        new = {key: result for key, result in listed.items() if key not in self._index}
+        for key, result in new.items():
+            self._index.add(key)
+            self._structured += bool(result.data)
+        return new
+
+    def _take_end(self, listing: ResultList) -> None:
+        """Withdraw the records that the list of everything has lost, once its total or two readings agree on that."""
+        is_proved = listing.exact_total == listing.rows - listing.repeats or listing.agreements
+        if listing.readings and is_proved and listing is self._coverage.everything and self._lists.is_whole(listing):
+            self._withdraw(self._lists.vanished(listing))
+
+    def _withdraw(self, record_ids: Iterable[str]) -> None:
+        if gone := set(record_ids) - self._gone:
+            self._gone |= gone
+            self._withdrawn += sorted(gone)
+            self._record_pages.drop(gone)
+        for key in gone:
+            self._index.discard(key)
+
+    def _record(self, key: str, result: Result, query: str, listed_at: str) -> Record:
+        form, address = self._form, result.address
+        has_page = address is not None and is_a_page(address)
+        if self._is_api and address:
+            # Empty fields, attributes and keywords say nothing of the record.
+            fields = sum(value not in ("", None, [], {}) and "@" not in name for name, value in result.data.items())
+            is_wanted = self._options.details == "true" or fields <= _FEW_FIELDS
+            has_page = has_page and is_wanted and address.site == locate(form.url).site
+        url = (
+            address.url if address else form.url if self._is_api and form.method == "POST" else without_keys(listed_at)
+        )
+        return Record(key, url, result.title, result.text, result.data, query, not has_page)
+
+    # Ending.
+
+    def _held(self) -> int:
+        return self._index.size + self._index.borrowed + self._state.unwanted
+
+    def _missing(self) -> set[str]:
+        """Return the records that were stored or listed before, and that no list has now."""
+        everything = self._coverage.everything
+        if everything is None or self._scope != "all":
+            return set()
+        stored = {key for key in self._options.stored_ids() if key not in self._index}
+        return (stored | self._lists.vanished(everything)) - self._gone
+
+    @property
+    def _scope(self) -> Scope:
+        return "question" if self._options.is_question else "topic" if self._options.seeds.only_topic else "all"
+
+    def _gather_evidence(self) -> Evidence:
+        coverage, index, seen, held = self._coverage, self._index, self._platform.observations(), self._held()
+        proof, everything = "changes" if self._state.has_all_changes else coverage.proof(), coverage.everything
+        doubts = [*coverage.doubts(), *([Doubt("own_fault", self._lists.own_fault)] if self._lists.own_fault else [])]
+        if self._scope == "all" and held and coverage.falls_short_of(seen.counted):
+            doubts.append(Doubt("larger_count", f"its site speaks of {seen.counted:,}"))
+        shows_absence = proof == "changes"
+        if everything and proof in ("total", "protocol", "whole_list") and not self._planner.selects.divides:
+            total = everything.exact_total
+            shows_absence = total <= held if total else bool(everything.agreements or not self._missing())
+        return Evidence(
+            held,
+            proof if held else None,
+            doubts,
+            self._scope,
+            has_own_records=index.own > 0 or index.lead is not index,
+            had_records=bool(self._earlier.listed or self._earlier.estimated_total),
+            shows_absence=shows_absence and self._scope == "all",
+            observations=seen,
+        )
+
+    def _estimated_total(self, ending: Ending, evidence: Evidence) -> int | None:
+        """Return the database's size. It equals the records that are in only if none is missing."""
+        held, stated, everything = self._held(), self._coverage.stated_total(), self._coverage.everything
+        if self._scope == "question" or self._is_covered:
+            return None
+        if self._scope == "topic":
+            is_read = everything and evidence.proof != "answers"
+            return self._state.size or (everything.total if everything else None) or (held if is_read else None)
+        if ending.reason in (*HAS_EVERYTHING, "same_records"):
+            return held - self._index.borrowed
+        is_size = everything is not None and everything.exact_total == stated and not self._planner.selects.divides
+        is_stated = stated > held and (is_size or self._lists.cap is None)
+        total = stated if is_stated else max(stated, held + self._coverage.unseen(), evidence.observations.counted)
+        return total - self._index.borrowed if total > held else None
+
+
+def _time_of(reply: Reply, own_word: str) -> str:
+    """Return when the server wrote a reply, by its own clock if it tells."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(own_word).astimezone(UTC).isoformat()
+    with suppress(ValueError):
+        return parsedate_to_datetime(reply.headers.get("date", "")).astimezone(UTC).isoformat()
+    return datetime.now(UTC).isoformat()

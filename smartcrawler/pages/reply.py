@@ -26,7 +26,9 @@ class Reply(NamedTuple):
     announces_challenge: bool = False
     """Whether its headers say that it is a bot challenge."""
     headers: Mapping[str, str] = {}
-    """Those that say something of its content, by their names in lower case."""
+    """By their names in lower case. One that is repeated has a line for each value."""
+    was_retried: bool = False
+    """Whether the request had been sent before, and its reply was lost."""
 
     def barrier(self, echo: str = "") -> Barrier | None:
         """The step that it asks of a person, whatever its status. `echo` is text that it only repeats."""

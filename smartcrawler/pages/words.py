@@ -70,12 +70,13 @@ def name_words(identifier: str) -> list[str]:
 
 
 def spelled_out(identifier: str) -> str:
-    """Return the words in a name, with spaces between them.
+    """Return the words in a name, with spaces between them. A run without spaces also stands whole at the end.
 
-    >>> spelled_out("hitsPerPage")
-    'hits per page'
+    >>> spelled_out("hitsPerPage"), spelled_out("数据库")
+    ('hits per page', '数据 据库 数据库')
     """
-    return " ".join(name_words(identifier))
+    runs = () if identifier.isascii() else _UNSPACED_RUN.findall(fold(identifier))
+    return " ".join([*name_words(identifier), *(run for run in runs if len(run) > 2)])
 
 
 def without_stop_words(text: str) -> list[str]:

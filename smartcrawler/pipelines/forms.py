@@ -3,7 +3,7 @@
 from typing import Any
 
 from smartcrawler.forms.detection import detect_forms
-from smartcrawler.forms.endpoints import endpoint_links
+from smartcrawler.harvest.discovery import endpoint_links
 from smartcrawler.pipelines.base import Pipeline, reading_of
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from smartcrawler.forms.endpoints import GUESSES
+from smartcrawler import limits
 from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.urls import Address, extension, locate, parents
@@ -73,7 +73,7 @@ class Explorer:
                 exploration.known.add(key)
             return
         exploration.guesses += link.kind == "guess"
-        if link.kind == "guess" and exploration.guesses > GUESSES:
+        if link.kind == "guess" and exploration.guesses > limits.GUESSED_PATHS:
             return
         candidate = self.ranker.candidate_for(link, source, via, *features)
         candidate.centre = key in site.entries and site.entries[key].centre

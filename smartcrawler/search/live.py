@@ -10,10 +10,12 @@ from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
 from smartcrawler.crawl.responses import as_reply, as_request
-from smartcrawler.forms.safety import objection_to_stored
-from smartcrawler.harvest.platforms.registry import source_for
+from smartcrawler.forms.endpoint import objection_to_stored
+from smartcrawler.harvest.options import SourceOptions
+from smartcrawler.harvest.progress import SavedSource
 from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.source import Progress, Record, SavedSource, SearchExtent, Source, SourceOptions
+from smartcrawler.harvest.records.record import Record
+from smartcrawler.harvest.source import SearchExtent, Source
 from smartcrawler.harvest.stopping import ACCESS_BARRIERS, stop_fact
 from smartcrawler.middlewares import required
 from smartcrawler.middlewares.guard import AddressGuardMiddleware
@@ -83,7 +85,7 @@ class LiveSearch:
         yield _state(answers, query, limit, "no answer in time")
 
     def _objection(self, source: StoredSource) -> str | None:
-        sites, reason = (source.site, locate(source.form.action).site), (source.progress or {}).get("stop_reason")
+        sites, reason = (source.site, locate(source.form.action).site), source.progress and source.progress.stop_reason
         if any(self._config.skips(site, is_seed=source.is_seed) for site in sites):
             return "it is in SMARTCRAWLER_SKIP_SITES"
         if reason in _HOPELESS or (source.form.query_field and not source.takes_words):
@@ -126,9 +128,9 @@ class LiveSearch:
             if stored.is_trusted:
                 required(self._crawler, AddressGuardMiddleware).trusted.add(stored.site)
             options = SourceOptions(QuerySeeds(""), details="false", browser=self._renderer)
-            source = source_for(stored.form, options)
+            source = Source(stored.form, options)
             if stored.progress:
-                source.restore(SavedSource(Progress.from_dict(stored.progress)))
+                source.restore(SavedSource(stored.progress))
             self._cache[stored.key] = _CachedSource(source)
         return self._cache[stored.key]
 

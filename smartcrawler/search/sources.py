@@ -1,11 +1,13 @@
 """The stored forms to which a search can be sent."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import exists, func, select
 
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
+from smartcrawler.harvest.progress import Progress
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
 from smartcrawler.store.db.schema import forms, sites, trusted_sites
@@ -20,14 +22,14 @@ class StoredSource(NamedTuple):
     title: str
     form: Form
     standing: float | None
-    progress: dict[str, Any] | None
+    progress: Progress | None
     is_seed: bool
     is_trusted: bool
 
     @property
     def takes_words(self) -> bool:
-        has_failed = (self.progress or {}).get("state", {}).get("own_reason") in _FAILURES
-        return bool(self.form.query_field) and not (self.form.is_endpoint and has_failed)
+        has_failed = self.progress is not None and self.progress.state.own_reason in _FAILURES
+        return bool(self.form.query_field) and not (isinstance(self.form, Endpoint) and has_failed)
 
 
 def sources_of(database: Database, topics: Collection[int], only: Collection[str] = ()) -> list[StoredSource]:
@@ -44,7 +46,7 @@ def sources_of(database: Database, topics: Collection[int], only: Collection[str
     best: dict[str, StoredSource] = {}
     for row in rows:
         if not ((earlier := best.get(row.site)) and earlier.takes_words):
-            form, progress = form_of(row._asdict()), shown_progress(row.progress) or None
+            form, progress = form_of(row._asdict()), shown_progress(row.progress)
             source = StoredSource(
                 row.key, row.site, row.title, form, row.standing, progress, row.is_seed, row.is_trusted
             )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.pages.urls import locate
 from smartcrawler.search.merging import fold_copies
 from smartcrawler.search.sources import StoredSource, sources_of
@@ -162,7 +163,7 @@ def _offer(source: StoredSource, query: str) -> Data:
         "title": source.title,
         "role": form.role,
         "method": form.method,
-        "url": form.submit(query).url if form.method == "GET" and not form.is_endpoint else form.url,
+        "url": form.submit(query).url if form.method == "GET" and not isinstance(form, Endpoint) else form.url,
         "standing": source.standing,
-        "estimated_total": (source.progress or {}).get("estimated_total"),
+        "estimated_total": source.progress and source.progress.estimated_total,
     }

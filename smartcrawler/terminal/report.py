@@ -6,7 +6,6 @@ from smartcrawler.harvest.stopping import size_in_words
 from smartcrawler.messages import counted
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.store.state.runs import Run
-from smartcrawler.store.views.outcomes import explain_harvest
 from smartcrawler.store.views.report import Data
 from smartcrawler.terminal.findings import news, show_searchable, split_by_role
 from smartcrawler.terminal.screen import Screen
@@ -86,8 +85,7 @@ def _as_of(run: Run, source: Data) -> Data:
     """Return a source as this run saw it: if the run asked a question, with that outcome and not the harvest's."""
     question = source["question"]
     is_own = question and question["run"] == run.id
-    own = {"estimated_total": None, "stop_detail": explain_harvest(question or {}, 0, ())}
-    return source | question | own if is_own else source
+    return source | question | {"estimated_total": None} if is_own else source
 
 
 def _show_findings(screen: Screen, report: Data, limit: int | None, new: Collection[str] = ()) -> None:
@@ -113,7 +111,7 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
     if databases:
         screen.heading("Sources")
     for source in sorted(databases, key=lambda source: -source["records"])[:limit]:
-        size = size_in_words(source["records"], source["estimated_total"], source["stop_reason"])
+        size = size_in_words(source["records"], source["estimated_total"], source["stop_reason"], source["only_topic"])
         shape = "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
         screen.line(f"  {_address_of(source)}")
         for other in (other for other in sources if other["same_as"] == source["id"]):

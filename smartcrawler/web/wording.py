@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from smartcrawler.harvest.platforms.registry import platforms
 from smartcrawler.harvest.stopping import SOURCE_STOPS, StopReason, stop_fact
 from smartcrawler.messages import as_sentence
 
@@ -27,13 +28,7 @@ _WORDS: dict[str, dict[str | None, str]] = {
         "refresh": "Refreshing",
     },
     "role": {"database": "database", "site_search": "site search", None: ""},
-    "route": {
-        "html": "form",
-        "json": "JSON API",
-        "opensearch": "OpenSearch",
-        "wordpress": "WordPress",
-        **{name: name.upper() for name in ("oai-pmh", "sru", "opds", "ckan", "dcat")},
-    },
+    "route": {"html": "form", **{name: platform.title for name, platform in platforms().items()}},
     "found_by": {"seed": "you", "search": "a search", "backlink": "a reverse search", "link": "a link"},
     "status": {
         "queued": "waiting its turn",

@@ -4,7 +4,7 @@ import pytest
 from scrapy.exceptions import DownloadTimeoutError
 
 from smartcrawler.crawl.endpoint_finder import EndpointFinder
-from smartcrawler.forms.endpoints import GUESSES
+from smartcrawler.limits import GUESSED_PATHS
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import locate
@@ -55,9 +55,12 @@ def test_a_link_to_an_endpoint_is_followed_once_and_gives_its_form(new_finder, f
 
 
 def test_guesses_come_after_links_and_are_limited(new_finder):
-    guesses = [f"{HOME}guess{n}" for n in range(GUESSES + 2)]
+    guesses = [f"{HOME}guess{n}" for n in range(GUESSED_PATHS + 2)]
 
-    assert visited(new_finder(*((url, "guess") for url in guesses), (OAI, "endpoint"))) == [OAI, *guesses[:GUESSES]]
+    assert visited(new_finder(*((url, "guess") for url in guesses), (OAI, "endpoint"))) == [
+        OAI,
+        *guesses[:GUESSED_PATHS],
+    ]
 
 
 def test_a_site_with_a_known_endpoint_gets_no_guesses(new_finder, found):

@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 from smartcrawler.crawl.responses import as_reply, as_request, is_undecodable, page_in, problem_of, reply_of
 from smartcrawler.forms.model import Submission
-from smartcrawler.harvest.source import SourceRequest
+from smartcrawler.harvest.listing import SourceRequest
 from smartcrawler.middlewares.refusals import Declined, Forbidden, Unreachable
 from smartcrawler.pages.urls import locate
 from tests.crawl.parts import response_to
@@ -50,7 +50,7 @@ def test_broken_compression_is_told_from_other_errors():
 
 
 def test_a_query_is_sent_without_its_fragment_and_past_the_cache():
-    request = as_request(SourceRequest(Submission("POST", f"{URL}#top", b"page=2"), 1, {"X-Token": "t"}))
+    request = as_request(SourceRequest(Submission("POST", f"{URL}#top", b"page=2"), {"X-Token": "t"}))
 
     assert (request.method, request.url, request.body, request.headers["X-Token"]) == ("POST", URL, b"page=2", b"t")
     assert request.meta["dont_cache"]
@@ -58,7 +58,7 @@ def test_a_query_is_sent_without_its_fragment_and_past_the_cache():
 
 @pytest.mark.parametrize(("is_record_page", "url"), [(True, URL), (False, "http://a.org/moved")])
 def test_after_a_redirect_only_a_record_page_keeps_the_address_asked_for(is_record_page, url):
-    asked = SourceRequest(Submission("GET", URL), 1, is_record_page=is_record_page)
+    asked = SourceRequest(Submission("GET", URL), is_record_page=is_record_page)
     response = response_to(Request("http://a.org/moved", meta={"redirect_urls": [URL]}), page())
 
     assert as_reply(asked, response).page.address.url == url

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.project import wait_until
-from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page
+from tests.support.sites import BIRD_TEXT, Reply, page
 from tests.support.webs import Catalogue, library
 
 PERSISTENCE = "smartcrawler.pipelines.persistence.PersistencePipeline"
@@ -227,20 +227,3 @@ def test_a_url_over_the_length_limit_is_not_fetched(project, serve):
 
     assert site.paths == ["/", "/short"]
     assert "its URL is longer than URLLENGTH_LIMIT" in crawl.out
-
-
-def test_another_kind_of_source_is_harvested_and_resumed(project, serve):
-    def listed(visit):
-        cursor = int(visit.given["cursor"])
-        return as_json({"names": [f"bird {cursor}"], "next": str(cursor + 1) if cursor < 9 else None})
-
-    site = serve({"/": page("Birds", BIRD_TEXT + SEARCH_FORM), "/search": listed})
-    settings = {"ITEM_PIPELINES": '{"tests.support.own_source.Detector": 350}'}
-
-    project.crawl("surface", seeds=site.url, settings=settings, max_requests=7)
-    crawl = project.crawl("surface", settings=settings)
-
-    assert titles(crawl.rows("record")) == [f"bird {n}" for n in range(10)]
-    assert crawl.rows("form")[0]["stop_reason"] == "complete"
-    assert site.paths.count("/search") == 10
-    assert "found no record" not in crawl.out

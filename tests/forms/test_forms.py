@@ -1,7 +1,7 @@
 import pytest
 
 from smartcrawler.forms.scripted import needs_rendering
-from smartcrawler.harvest.platforms.protocols.detection import describe
+from smartcrawler.harvest.platforms.registry import describe
 from smartcrawler.pages.reply import Reply
 from tests.support.reading import forms_in, read
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM

@@ -1,11 +1,9 @@
 """A source that lacks records says so."""
 
-import json
-
 import pytest
 
+from smartcrawler.harvest.progress import Progress, joint_progress
 from smartcrawler.harvest.records.index import RecordIndex
-from smartcrawler.harvest.source import Progress, SavedSource, joint_progress
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.herbarium import harvested, listed, matching, next_link, paged, site
 from tests.support.sites import Reply, word
@@ -108,12 +106,7 @@ def test_a_site_that_keeps_asking_for_a_pause_ends_as_throttled(reply, pauses):
 
 def test_a_later_run_keeps_each_verdict():
     for pages, reason in ((Catalogue(size=120, cap=20).pages, "exhausted"), (cut_at_ten(""), "capped")):
-        first, second = harvested(pages), ScriptedHarvest(pages, details="false")
-        progress, checkpoints = json.loads(
-            json.dumps([first.source.progress().to_dict(), [*first.checkpoints.values()]])
-        )
-
-        second.source.restore(SavedSource(Progress.from_dict(progress), checkpoints, first.records.values(), True))
+        second = ScriptedHarvest(pages, details="false").resuming(harvested(pages))
 
         assert second.run().outcome[:2] == (0, reason)
 

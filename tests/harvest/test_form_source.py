@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from smartcrawler.harvest.source import NoReply, Progress, SavedSource
+from smartcrawler.harvest.listing import Failure
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.sites import RESET, Reply, page
 from tests.support.webs import Catalogue
@@ -47,21 +45,20 @@ def test_a_failure_that_is_not_the_sites_is_not_called_its_error(cause, reason):
     source = ScriptedHarvest(Catalogue().pages).run(1).source
 
     while source.next_request():
-        source.fail(NoReply(cause, "why"))
+        source.fail(Failure(cause, "why"))
 
     assert source.progress().stop_reason == reason
 
 
 @pytest.mark.parametrize("cut", [5, 12, 40])
-def test_a_restored_source_repeats_no_list_page_and_no_record(cut):
+def test_a_restored_source_repeats_no_record_and_only_the_last_page_of_an_open_list(cut):
     pages = Catalogue().pages
-    first, second = ScriptedHarvest(pages).run(cut), ScriptedHarvest(pages)
-    progress, checkpoints = json.loads(json.dumps([first.source.progress().to_dict(), [*first.checkpoints.values()]]))
+    first = ScriptedHarvest(pages).run(cut)
 
-    second.source.restore(SavedSource(Progress.from_dict(progress), checkpoints, first.records.values(), resumes=True))
-    second.run()
+    second = ScriptedHarvest(pages).resuming(first).run()
 
-    assert set(second.urls) & set(first.urls[3:]) == set()  # after the form's page and two nonsense queries
+    again = set(second.urls) & set(first.urls[3:])  # after the form's page and two nonsense queries
+    assert again <= {listing.last_request.url for listing in first.checkpoints.values() if listing.following}
     assert [record.is_whole for record in (first.records | second.records).values()] == [True] * 35
 
 

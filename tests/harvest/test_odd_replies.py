@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from smartcrawler.harvest.platforms.protocols.detection import describe
+from smartcrawler.harvest.platforms.registry import describe
 from tests.support.harvesting import HOME, ScriptedHarvest, as_reply
 from tests.support.repository import DESCRIPTIONS, Repository
 from tests.support.sites import Visit, reply_of

@@ -1,23 +1,31 @@
 from smartcrawler.forms.model import Submission
+from smartcrawler.harvest.listing import URGENT, Failure, ListPage
+from smartcrawler.harvest.lists import Lists
+from smartcrawler.harvest.paginators import NextPage
 from smartcrawler.harvest.queries.planner import Planner
 from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.source import URGENT
+from smartcrawler.harvest.records.record import Total
 from tests.support.reading import forms_in
 from tests.support.sites import SEARCH_FORM, word
 
+NEXT = Submission("GET", "http://a.org/next")
 
-def new_planner(form=SEARCH_FORM, **seeds):
-    return Planner(forms_in(form)[0], QuerySeeds("bird", **seeds))
+
+def new_planner(**seeds):
+    lists = Lists(lambda: planner.lexicon.records, is_api=False)
+    planner = Planner(forms_in(SEARCH_FORM)[0], QuerySeeds("bird", **seeds), lists)
+    planner.lists = lists
+    return planner
 
 
 def answer(planner, rows=0, total=None, has_next=False):
     """Answer the best query with a page of new records, and return that query."""
-    query = planner.best()[1]
-    query.pages, query.rows, query.total = query.pages + 1, query.rows + rows, total
-    query.following = Submission("GET", "http://a.org/next") if has_next else None
-    for number in range(planner.lexicon.records, planner.lexicon.records + rows):
-        planner.lexicon.add(str(number), f"bird {word(number)} {word(500 + number % 4)}")
-    planner.note(query, rows, rows)
+    page = ListPage(total=total and Total(total), next=NextPage([NEXT] * has_next))
+    query, numbers = planner.best()[1], range(planner.lexicon.records, planner.lexicon.records + rows)
+    for number in numbers:
+        planner.see_record(str(number), f"bird {word(number)} {word(500 + number % 4)}")
+    taken = planner.lists.take(query, NEXT, page, [*map(str, numbers)], rows, retried=False)
+    planner.note(taken, page, rows, is_first_list=False)
     return query
 
 
@@ -26,7 +34,7 @@ def test_the_users_queries_go_first_then_the_keyword_and_the_empty_query():
 
     assert planner.best()[0] == URGENT
     assert [answer(planner).query for _ in range(4)] == ["owl", "Bird", "tern", ""]
-    assert planner.best() is None
+    assert planner.best()[1].origin == "starter"
 
 
 def test_an_uncapped_list_is_paged_to_its_end_before_any_word():
@@ -34,7 +42,7 @@ def test_an_uncapped_list_is_paged_to_its_end_before_any_word():
     answer(planner)
 
     assert [answer(planner, 10, 50, has_next=page < 5).query for page in range(1, 6)] == [""] * 5
-    assert planner.cap is None
+    assert planner.lists.cap is None
 
 
 def test_a_list_that_ends_short_of_its_total_shows_a_cap_and_words_follow():
@@ -42,7 +50,7 @@ def test_a_list_that_ends_short_of_its_total_shows_a_cap_and_words_follow():
     answer(planner, 20, total=300)
     answer(planner)
 
-    assert planner.cap == 20
+    assert planner.lists.cap == 20
     assert planner.lexicon.knows(planner.best()[1].query)
 
 
@@ -57,7 +65,7 @@ def test_for_the_topic_alone_every_query_keeps_the_keyword():
 
 def test_a_query_that_is_set_aside_is_not_offered_again():
     planner = new_planner()
-    planner.set_aside(planner.best()[1])
+    planner.lists.fail(planner.best()[1], Failure("broken"), lambda is_first: None)
 
     assert planner.best()[1].query == ""
 
@@ -65,10 +73,9 @@ def test_a_query_that_is_set_aside_is_not_offered_again():
 def test_a_past_search_is_sent_only_once_a_record_has_all_its_words():
     planner = new_planner(searches=["my diagnosis", "grey heron"])
     answer(planner), answer(planner)
-    assert planner.best() is None
+    assert planner.best()[1].origin == "starter"
 
-    planner.lexicon.add("1", "A grey heron")
-    planner.searches.see("A grey heron")
+    planner.see_record("1", "A grey heron")
 
     asked = [answer(planner).query for _ in range(3)]
     assert sorted(asked) == ["grey", "grey heron", "heron"]

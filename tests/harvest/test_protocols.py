@@ -56,7 +56,7 @@ def test_deleted_records_are_none_and_a_page_of_them_does_not_end_the_list():
     harvest = harvest_of(repository.pages()).run()
 
     assert harvest.outcome == (35, "complete", 35)
-    assert len(harvest.source.take_withdrawn()) == 10
+    assert len(harvest.withdrawn) == 10
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_token_that_matches_nothing_proves_no_end():
 
     harvest = harvest_of(pages).run()
 
-    assert (harvest.outcome, harvest.source.progress().lists_all) == ((20, "exhausted", 20), False)
+    assert (harvest.outcome, harvest.source.progress().lists_all) == ((20, "capped", None), False)
 
 
 def test_a_diagnostic_in_a_records_place_is_a_missing_record():
@@ -211,7 +211,9 @@ def test_a_refresh_asks_only_for_changes(protocol):
     repository.books[3] |= {"creator": "Bewick", "stamp": "2999-01-01"}
 
     second = (
-        harvest_of(repository.pages(), protocol, stored_ids=lambda: set(first.records)).resuming(first, anew=True).run()
+        harvest_of(repository.pages(), protocol, stored_ids=lambda: set(first.records), wants_changes=True)
+        .resuming(first, anew=True)
+        .run()
     )
 
     assert (second.source.progress().stop_reason, second.source.progress().estimated_total) == ("complete", 95)

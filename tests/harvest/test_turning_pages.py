@@ -2,7 +2,6 @@
 
 import pytest
 
-from smartcrawler.harvest.source import SavedSource
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.herbarium import INTRODUCTION, harvested, listed, matching, next_link, paged, site, title
 from tests.support.sites import SEARCH_FORM, Reply, as_json, page
@@ -165,11 +164,9 @@ def test_a_list_in_the_sites_session_starts_again_after_an_error():
 
 def test_a_list_in_the_sites_session_starts_again_in_a_later_run():
     pages = held_in_session()
-    first, second = ScriptedHarvest(pages, details="false").run(6), ScriptedHarvest(pages, details="false")
+    first = ScriptedHarvest(pages, details="false").run(6)
 
-    second.source.restore(
-        SavedSource(first.source.progress(), [*first.checkpoints.values()], first.records.values(), True)
-    )
+    second = ScriptedHarvest(pages, details="false").resuming(first)
 
     assert (len(first.records), second.run().outcome) == (20, (25, "exhausted", 45))
 

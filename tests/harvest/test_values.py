@@ -15,7 +15,7 @@ from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
 from smartcrawler.harvest.platforms.html.details import read_details
 from smartcrawler.harvest.platforms.html.results import ResultReader
 from smartcrawler.harvest.platforms.json.hits import hits_in, members_of, parse_json
-from smartcrawler.harvest.platforms.protocols.records import record_of, values_in
+from smartcrawler.harvest.platforms.values import record_of, values_in
 from smartcrawler.harvest.records.fields import as_list
 from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.text import has_markup

@@ -4,16 +4,17 @@ import asyncio
 import json
 
 from smartcrawler.forms.detection import detect_forms
+from smartcrawler.forms.endpoint import stored_form
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.forms.scripted import needs_rendering
+from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.platforms.html import messages
 from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
 from smartcrawler.harvest.platforms.html.details import read_details
 from smartcrawler.harvest.platforms.html.pager import Pager
-from smartcrawler.harvest.platforms.html.result_page import ResultPages
-from smartcrawler.harvest.platforms.protocols.detection import describe
-from smartcrawler.harvest.queries.progress import QueryProgress
+from smartcrawler.harvest.platforms.registry import describe
+from smartcrawler.harvest.platforms.replies import ReplyReader
 from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.barriers import barrier_on
 from smartcrawler.pages.notices import notice_on
@@ -59,7 +60,7 @@ def exercise(content):
         reason_to_skip(link)
     described = describe(Reply(ADDRESS.url, 200, content, None), ADDRESS.url, ADDRESS.key)
     for form in detect_forms(page) + (described.forms if described else []):
-        assert Form.from_dict(json.loads(json.dumps(form.to_dict()))).id == form.id
+        assert stored_form(json.loads(json.dumps(form.to_dict()))).id == form.id
         if form.searchable:
             assert form.submit("héron & egret").url.startswith(("http://", "https://"))
             assert not any(field.type in ("password", "file") for field in form.fields)
@@ -81,7 +82,7 @@ def exercise(content):
 def listed_in(content, page):
     """The results of a reply, which is read as JSON if it has no page."""
     search, reply = Form.from_pattern(ADDRESS.url, f"{ADDRESS.url}?q={{query}}"), Reply(ADDRESS.url, 200, content, page)
-    reading = ResultPages("q", Pager(None)).read(reply, search.submit("bird"), QueryProgress("bird", "given"), search)
+    reading = ReplyReader("q", Pager(None)).read(reply, search.submit("bird"), ResultList("bird", "given"), search)
     found = asyncio.run(reading)
     return found.results if found else []
 

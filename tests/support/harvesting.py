@@ -5,11 +5,14 @@ import json
 import random
 
 from smartcrawler.forms.model import Form
-from smartcrawler.harvest.platforms.protocols.detection import describe
-from smartcrawler.harvest.platforms.registry import source_for
+from smartcrawler.harvest.listing import Failure
+from smartcrawler.harvest.options import SourceOptions
+from smartcrawler.harvest.platforms.registry import describe
+from smartcrawler.harvest.progress import SavedSource
 from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.source import NoReply, SavedSource, SourceOptions
+from smartcrawler.harvest.source import Source
 from smartcrawler.pages.reply import Reply
+from smartcrawler.store.db.progress import StoredHarvest, StoredProgress, as_json, list_from_json
 from tests.support.reading import forms_in, read
 from tests.support.sites import RESET, Visit, reply_of
 
@@ -29,9 +32,10 @@ class ScriptedHarvest:
             home = reply_of(pages, Visit("GET", HOME, {}, "", 0, 0)).body
             [form] = [form for form in forms_in(home, HOME) if form.searchable]
         self.form = form
-        self.source = source_for(form, SourceOptions(seeds or QuerySeeds("bird"), **options))
+        self.source = Source(form, SourceOptions(seeds or QuerySeeds("bird"), **options))
         self.pages, self.urls, self.records, self.checkpoints = pages, [], {}, {}
         self.pauses, self.forms, self.on_records = [], [], on_records
+        self.withdrawn, self.earlier = [], None
 
     @property
     def outcome(self):
@@ -39,9 +43,19 @@ class ScriptedHarvest:
         return len(self.records), progress.stop_reason, progress.estimated_total
 
     def resuming(self, earlier, anew=False):
-        kept = () if anew else (json.loads(json.dumps([*earlier.checkpoints.values()])), earlier.records.values(), True)
-        self.source.restore(SavedSource(earlier.source.progress(), *kept))
+        """Takes back what the earlier harvest has stored, by way of its JSON."""
+        stored = StoredProgress(StoredHarvest(earlier.source.progress(), 1))
+        stored, *lists = json.loads(json.dumps([*map(as_json, [stored, *earlier.checkpoints.values()])]))
+        kept = () if anew else ([*map(list_from_json, lists)], earlier.live_records().values(), True)
+        self.source.restore(SavedSource(StoredProgress.from_json(stored).shown, *kept))
+        self.earlier = None if anew else earlier
+        self.checkpoints = {} if anew else dict(earlier.checkpoints)
         return self
+
+    def live_records(self):
+        """The records of this run and those that it resumes, without the withdrawn."""
+        records = (self.earlier.live_records() if self.earlier else {}) | self.records
+        return {key: record for key, record in records.items() if key not in self.withdrawn}
 
     def run(self, requests=1000):
         return asyncio.run(self._run(requests))
@@ -52,14 +66,15 @@ class ScriptedHarvest:
             self.urls.append(url)
             self.pauses += [request.pause] if request.pause else []
             sent = reply_of(self.pages, Visit(method, url, request.headers, body.decode(), 0, 0))
-            if sent is RESET:
-                self.source.fail(NoReply("network", "reset"))
-                continue
-            records = await self.source.read(as_reply(url, sent))
-            self.on_records(records)
-            self.records |= {record.id: record for record in records}
-            self.checkpoints |= self.source.take_checkpoints()
+            if sent is RESET or isinstance(sent, Failure):
+                self.source.fail(Failure("broken", "reset") if sent is RESET else sent)
+            else:
+                records = await self.source.read(as_reply(url, sent))
+                self.on_records(records)
+                self.records |= {record.id: record for record in records}
+            self.checkpoints |= {listing.key: listing for listing in self.source.take_checkpoints()}
             self.forms += self.source.take_forms()
+            self.withdrawn += self.source.take_withdrawn()
         return self
 
 

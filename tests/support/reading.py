@@ -2,8 +2,8 @@
 
 from smartcrawler.forms.detection import detect_forms
 from smartcrawler.forms.model import Form, Submission
+from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.platforms.html.pager import Pager, Shown
-from smartcrawler.harvest.queries.progress import QueryProgress
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
 
@@ -23,5 +23,5 @@ def forms_in(html, url=URL):
 def next_request(page, number, search=None):
     """The request with which a harvest follows this page of a list, as far as the markup tells. Number 0 is unknown."""
     search = search or Form.from_pattern(URL, "http://example.org/s?q={query}")
-    shown = Shown(page, b"", Submission("GET", page.address.url), QueryProgress("", "given", pages=number - 1), 0)
+    shown = Shown(page, b"", Submission("GET", page.address.url), ResultList("", "given", pages=number - 1), 0)
     return Pager(None).by_markup(shown, search)[0]

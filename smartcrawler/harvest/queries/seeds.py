@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from smartcrawler.harvest.records.record import Record
 from smartcrawler.pages.words import stems
 from smartcrawler.topic.keyword import Description, Keyword
 
@@ -14,6 +15,8 @@ class QuerySeeds:
     keyword: str
     queries: Sequence[str] = ()
     """The user's own, which go first."""
+    kept: Sequence[str] = ()
+    """The user's queries that brought records in earlier harvests."""
     description: Description = field(default_factory=Description)
     entities: Sequence[str] = ()
     """Names of things on the topic, from Wikipedia."""
@@ -26,13 +29,18 @@ class QuerySeeds:
     only_given: bool = False
     """Whether nothing is asked but the user's own queries, or the empty one if there are none."""
 
-    def wants(self, title: str, text: str, query: str, *, is_asked_for: bool) -> bool:
+    @property
+    def terms(self) -> list[str]:
+        """The topic's other terms, and with a minus those that it excludes."""
+        return sorted([*self.description.also, *(f"-{term}" for term in self.description.exclude)])
+
+    def wants(self, record: Record, *, is_asked_for: bool) -> bool:
         """Whether a record is kept. `is_asked_for` if its query is known to be on the topic."""
         if not self.only_topic:
             return True
-        if self._matcher.excluded_term(title, text):
+        if self._matcher.excluded_term(record.title, record.text):
             return False
-        return bool(is_asked_for or self._matcher.count(query) or self._matcher.score(title, text))
+        return bool(is_asked_for or self._matcher.count(record.query) or self._matcher.score(record.title, record.text))
 
     @cached_property
     def _matcher(self) -> Keyword:

@@ -3,22 +3,33 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice, product
-from typing import Any
+from typing import NamedTuple
 
+from smartcrawler import limits
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.purpose import arranges, is_setting
 from smartcrawler.forms.safety import could_write
-from smartcrawler.harvest.queries.progress import QueryProgress
+from smartcrawler.harvest.listing import ResultList
+from smartcrawler.languages import wording
 
 _SIZE_NAME = re.compile(r"per.?page|page.?size|size|limit|rows|rpp|count|num|max|hits|results|show|anzahl", re.I)
-_PROMPT = re.compile(r"\s*|0|-1|-+.*|none|(?:please )?(?:choose|select)\b.*", re.I)
+_PROMPT = re.compile(rf"\s*|0|-1|-+.*|{wording('select_prompt')}", re.I)
 _USUAL_SIZES = {10, 20, 25, 50, 100}
 # All guessed.
 _SAME_ANSWERS = 2  # after which a select is taken to make no difference
 _GUESSED_SELECTS = 3  # that are set together while nothing has been listed
 _GUESSES = 60  # such combinations
 
-_IsAsked = Callable[[QueryProgress], bool]
+_IsAsked = Callable[[ResultList], bool]
+
+
+class SelectsState(NamedTuple):
+    """What a later run has to know of a form's selects."""
+
+    needed: dict[str, str] = {}
+    dividing: list[str] = []
+    harmless: dict[str, int] = {}
+    dependent: list[tuple[str, dict[str, str]]] = []
 
 
 def largest_page(form: Form) -> dict[str, str]:
@@ -53,45 +64,56 @@ class Selects:
         )
         fixed |= {field.name for field in form.fields if could_write(field)}
         self._values = {name: values for name, values in offered if values and name not in fixed}
-        self._offered = {field.name: set(field.options) for field in form.fields}
+        self._defaults = defaults
         self._preset = {name for name, value in defaults if not _PROMPT.fullmatch(value)} & self._values.keys()
         self._required = {field.name for field in form.fields if field.required} & self._values.keys() - self._preset
         self._criteria = [name for name in self._values if not any(f.name == name and arranges(f) for f in form.fields)]
         self.needed = {name: self._values[name][0] for name in self._values if name in self._required}
         """The values without which a query lists nothing."""
         self._dividing = set(self._required)
-        self._doubted: dict[str, QueryProgress] = {}
+        self._doubted: dict[str, ResultList] = {}
         """For each select that may not be needed after all, the query that would show it."""
-        self._dependent: list[QueryProgress] = []
+        self._dependent: list[ResultList] = []
         """The queries for the values that the site has offered only after another choice was made."""
         self._same = dict.fromkeys(self._values, 0)
         self._harmless = dict.fromkeys(self._values, 0)
         """How many of its values have listed only known records."""
         self._differs: set[str] = set()
-        self._combinations: dict[tuple[str, ...], tuple[QueryProgress | None, Iterator[QueryProgress]]] = {}
+        self._combinations: dict[tuple[str, ...], tuple[ResultList | None, Iterator[ResultList]]] = {}
 
     @property
     def divides(self) -> bool:
         return bool(self._dividing)
 
-    def variants(self, bases: list[QueryProgress], is_asked: _IsAsked) -> Iterator[QueryProgress]:
+    @property
+    def overlong(self) -> str | None:
+        """A select that divides the source, and has more options than are read."""
+        return next((name for name in sorted(self._dividing) if len(self._values[name]) >= limits.OPTIONS - 1), None)
+
+    def add_options(self, choices: Mapping[str, list[str]]) -> None:
+        """Take the options that the form has gained since it was stored."""
+        for name in self._values.keys() & choices.keys():
+            offered = (value for value in choices[name] if (name, value) not in self._defaults)
+            self._values[name] = list(dict.fromkeys([*self._values[name], *offered]))
+
+    def variants(self, bases: list[ResultList], is_asked: _IsAsked) -> Iterator[ResultList]:
         """For each select, the next value to try, on the first base that has one left."""
         for name in self._values:
             if name in self._differs or self._same[name] < _SAME_ANSWERS:
                 yield from islice(self._variants_by(name, bases, is_asked), 1)
 
-    def guess(self, query: str, is_asked: _IsAsked) -> QueryProgress | None:
+    def guess(self, query: str, is_asked: _IsAsked) -> ResultList | None:
         """Several selects set at once, for a form that has listed nothing. Each guess changes all of them."""
         names = sorted(self._criteria, key=lambda name: name in self._preset)[:_GUESSED_SELECTS]
         for number in range(_GUESSES if len(names) > 1 else 0):
             turns = number // min(len(self._values[name]) for name in names)
             picks = ((name, number + place * turns) for place, name in enumerate(names))
             values = {name: self._values[name][pick % len(self._values[name])] for name, pick in picks}
-            if not is_asked(listing := QueryProgress(query, "guess", self.needed | values)):
+            if not is_asked(listing := ResultList(query, "guess", self.needed | values)):
                 return listing
         return None
 
-    def combination(self, queries: Iterable[str], is_asked: _IsAsked) -> QueryProgress | None:
+    def combination(self, queries: Iterable[str], is_asked: _IsAsked) -> ResultList | None:
         """The next of the queries in the next part of the source."""
         if trial := next((trial for trial in (*self._doubted.values(), *self._dependent) if not is_asked(trial)), None):
             return trial
@@ -106,37 +128,42 @@ class Selects:
                 return current
         return None
 
-    def test(self, bases: list[QueryProgress], is_asked: _IsAsked) -> QueryProgress | None:
+    def test(self, bases: list[ResultList], is_asked: _IsAsked) -> ResultList | None:
         """A query that shows whether a select which is set from the start hides part of the source."""
         untested = (
             n for n in self._criteria if n in self._preset - self._dividing and self._harmless[n] < _SAME_ANSWERS
         )
         return next((variant for name in untested for variant in self._variants_by(name, bases, is_asked)), None)
 
-    def take_as_needed(self) -> bool:
-        """Set every select that is left open, for a form that seems to want more. Returns whether there was one."""
+    def test_alone(self, is_asked: _IsAsked) -> ResultList | None:
+        """Return a choice without any word, which may list its part where the empty form lists nothing."""
+        names = [name for name in self._criteria if name not in self._dividing][:_GUESSED_SELECTS]
+        trials = (
+            ResultList("", f"alone:{name}", self.needed | {name: value})
+            for name in names
+            for value in self._values[name][:_SAME_ANSWERS]
+        )
+        return next((trial for trial in trials if not is_asked(trial)), None)
+
+    def take_as_needed(self) -> None:
+        """Set every select that is left open, for a form that seems to want more."""
         names = [name for name in self._criteria if name not in self._preset and name not in self.needed]
         self.needed |= {name: self._values[name][0] for name in names}
         self._dividing.update(names)
-        return bool(names)
 
-    def offer(self, listing: QueryProgress, choices: Mapping[str, list[str]]) -> bool:
-        """Take the choices that the reply to a query offers. Returns whether any depends on the query's own."""
-        fresh = (
-            n
-            for n, values in choices.items()
-            if n not in listing.values and not set(values) <= self._offered.get(n, set())
-        )
-        name = next(fresh, None)
-        for value in (value for value in choices[name] if not _PROMPT.fullmatch(value)) if name else ():
-            self._dependent.append(QueryProgress(listing.query, "combination", listing.values | {str(name): value}))
-        return name is not None
+    def offer(self, listing: ResultList, choices: Mapping[str, list[str]]) -> None:
+        """Queue the options that the site offers only after the query's own choices."""
+        for name, values in choices.items():
+            wanted = (listing.values | {name: value} for value in values if not _PROMPT.fullmatch(value))
+            self._dependent += (ResultList(listing.query, "combination", values) for values in wanted)
 
-    def note(self, listing: QueryProgress, base: QueryProgress | None, new: int, *, is_first_list: bool) -> None:
+    def note(self, listing: ResultList, base: ResultList | None, new: int, *, is_first_list: bool) -> None:
         """Learn from a query's first page. `base` is the same query without the select that it varies."""
         kind, _, name = listing.origin.partition(":")
         if is_first_list:
             self._note_needed(listing, base)
+        elif kind == "alone" and listing.rows:
+            self._dividing.add(name)
         elif kind == "without" and listing.rows:
             self._dividing.discard(name)
             self.needed.pop(name, None)
@@ -155,22 +182,17 @@ class Selects:
         elif listing.rows and (not new or is_reordered):
             self._harmless[name] += 1
 
-    def state(self) -> dict[str, Any]:
-        dependent = [[listing.query, listing.values] for listing in self._dependent]
-        return {
-            "needed": self.needed,
-            "dividing": sorted(self._dividing),
-            "harmless": dict(self._harmless),
-            "dependent": dependent,
-        }
+    def state(self) -> SelectsState:
+        dependent = [(listing.query, listing.values) for listing in self._dependent]
+        return SelectsState(dict(self.needed), sorted(self._dividing), dict(self._harmless), dependent)
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.needed = {name: value for name, value in state["needed"].items() if name in self._values}
-        self._dividing = self._values.keys() & state["dividing"]
-        self._harmless |= state["harmless"]
-        self._dependent = [QueryProgress(query, "combination", values) for query, values in state["dependent"]]
+    def restore(self, state: SelectsState) -> None:
+        self.needed = {name: value for name, value in state.needed.items() if name in self._values}
+        self._dividing = self._values.keys() & state.dividing
+        self._harmless |= state.harmless
+        self._dependent = [ResultList(query, "combination", values) for query, values in state.dependent]
 
-    def _note_needed(self, listing: QueryProgress, base: QueryProgress | None) -> None:
+    def _note_needed(self, listing: ResultList, base: ResultList | None) -> None:
         """The first query to list anything may have done so thanks to its values."""
         self._dividing.update(listing.values.keys() & self._values.keys())
         if listing.query and not (base and base.is_refused):
@@ -178,25 +200,23 @@ class Selects:
         if len(listing.values) > 1 and not self._dependent:
             self._doubt(listing, listing.values.keys() - self._required)
 
-    def _doubt(self, listing: QueryProgress, names: Iterable[str]) -> None:
+    def _doubt(self, listing: ResultList, names: Iterable[str]) -> None:
         self._doubted = {
-            name: QueryProgress(
-                listing.query, f"without:{name}", {n: v for n, v in listing.values.items() if n != name}
-            )
+            name: ResultList(listing.query, f"without:{name}", {n: v for n, v in listing.values.items() if n != name})
             for name in sorted(names)
         }
 
-    def _variants_by(self, name: str, bases: list[QueryProgress], is_asked: _IsAsked) -> Iterator[QueryProgress]:
+    def _variants_by(self, name: str, bases: list[ResultList], is_asked: _IsAsked) -> Iterator[ResultList]:
         usable = (base for base in bases if base.values.get(name) == self.needed.get(name))
         options = (
-            QueryProgress(base.query, f"select:{name}", base.values | {name: value})
+            ResultList(base.query, f"select:{name}", base.values | {name: value})
             for base in usable
             for value in self._values[name]
         )
         return (option for option in options if not is_asked(option))
 
-    def _all_combinations(self, query: str, names: list[str]) -> Iterator[QueryProgress]:
+    def _all_combinations(self, query: str, names: list[str]) -> Iterator[ResultList]:
         offered = ([None] * (name in self._preset) + list(self._values[name]) for name in names)
         for picks in product(*offered):
             values = {name: value for name, value in zip(names, picks, strict=True) if value is not None}
-            yield QueryProgress(query, "combination", self.needed | values)
+            yield ResultList(query, "combination", self.needed | values)

@@ -1,14 +1,15 @@
 """The id by which a record is known in every list and every run."""
 
 import json
+from collections import Counter
 
+from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.harvest.records.changes import moment_in
 from smartcrawler.harvest.records.duplicates import DuplicateMatcher, Route
 from smartcrawler.harvest.records.fields import plain, strings_in, text_in
 from smartcrawler.harvest.records.moved_ids import MovedIds
-from smartcrawler.harvest.records.record import Result, digest
-from smartcrawler.harvest.source import Record
+from smartcrawler.harvest.records.record import Record, Result, digest
 from smartcrawler.pages.urls import locate, without_parameters
 from smartcrawler.pages.words import fold
 
@@ -33,7 +34,7 @@ class RecordIds:
         """The sources of a run share `namesakes`, since two forms may each add a parameter of their own to a link."""
         self._site, self._namesakes, self._duplicates = locate(form.url).site, namesakes, duplicates
         self._moved = moved
-        self._route = Route(source, form.is_endpoint)
+        self._route = Route(source, isinstance(form, Endpoint))
         self._by_text: dict[int, str] = {}
         self._titles: dict[str, int] | None = {} if form.protocol == "json" else None
         """A hash for each id. Only a protocol promises that an identifier names one record."""
@@ -53,6 +54,10 @@ class RecordIds:
     def of(self, results: list[Result]) -> dict[str, Result]:
         """The results of one page by their ids. Equal rows without a link are different records."""
         named: dict[str, Result] = {}
+        uses = Counter(result.identifier for result in results)
+        for result in results:
+            is_shared = uses[result.identifier] > 1 and "oai_identifier" not in result.data
+            result.identifier = "" if is_shared else result.identifier
         moments = ["" if result.identifier or result.address else moment_in(result.data) for result in results]
         # Records that were all made just now would differ in their times. A page may take a second to make.
         self._shows_the_time |= len(results) > 1 and all(moments) and len({m.partition(".")[0] for m in moments}) <= 2

@@ -41,6 +41,10 @@ class RecordIndex:
             self._owners[record_id] = self
             self.own += 1
 
+    def discard(self, record_id: str) -> None:
+        if owner := self._owners.pop(record_id, None):
+            owner.own -= 1
+
     def own_ids(self) -> list[str]:
         return [record_id for record_id, owner in self._owners.items() if owner is self]
 

@@ -37,3 +37,21 @@ class Total(NamedTuple):
 
 def digest(*parts: str) -> str:
     return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
+
+
+@dataclass(slots=True)
+class Record:
+    """A result with its id, as it is stored."""
+
+    id: str
+    """Unique among all sources of the topic, and the same in every run."""
+    url: str
+    title: str
+    text: str
+    data: dict[str, Any]
+    query: str
+    """The query that listed it first."""
+    is_whole: bool = True
+    """Whether its own page has nothing to add."""
+    is_final: bool = True
+    """False if the source will give it again in this run, with what its own page adds."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import exists, func, select
 
+from smartcrawler.forms.endpoint import stored_form
 from smartcrawler.forms.model import Form
 from smartcrawler.store.db.schema import forms, sites
 
@@ -22,7 +23,7 @@ best_role = select(func.min(forms.c.role)).where(site_of_form, forms.c.searchabl
 
 def form_of(row: Mapping[Any, Any]) -> Form:
     """Build the Form for a row of the forms table, with the role that its site and its probe have shown."""
-    form = Form.from_dict(row["definition"])
+    form = stored_form(row["definition"])
     if row["evidence"]:
         agrees = form.role == row["role"] and not row["is_proven"]
         form.role, form.reason = row["role"], "; ".join(filter(None, [form.reason if agrees else "", row["evidence"]]))

@@ -1,7 +1,7 @@
 """The stored forms, and the stored replies to their trial queries."""
 
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 
@@ -9,6 +9,7 @@ from smartcrawler.compat import zstd
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
+from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.db.schema import digest, forms, probes, sites
 
 _MAX_REPLY_AGE_SECONDS = 86_400  # an older reply no longer stands in for its request; guessed
@@ -21,7 +22,7 @@ class StoredForm(NamedTuple):
     is_on_topic: bool
     is_proven: bool
     """Whether a probe has settled its role."""
-    progress: dict[str, Any] | None
+    progress: StoredProgress
 
 
 def stored_forms(database: Database, topic: int, only: list[str] | None = None) -> list[StoredForm]:
@@ -33,7 +34,12 @@ def stored_forms(database: Database, topic: int, only: list[str] | None = None) 
         rows = connection.execute(found.where(forms.c.topic == topic).order_by(forms.c.role, forms.c.key)).mappings()
         return [
             StoredForm(
-                row["key"], form_of(row), row["live"], bool(row["is_on_topic"]), row["is_proven"], row["progress"]
+                row["key"],
+                form_of(row),
+                row["live"],
+                bool(row["is_on_topic"]),
+                row["is_proven"],
+                StoredProgress.from_json(row["progress"]),
             )
             for row in rows
         ]

@@ -12,8 +12,7 @@ from sqlalchemy import ColumnElement, select
 from smartcrawler.harvest.records.changes import Changes, Content, has_lost_values
 from smartcrawler.harvest.records.duplicates import DuplicateMatcher, Route
 from smartcrawler.harvest.records.moved_ids import Stored
-from smartcrawler.harvest.records.record import Result
-from smartcrawler.harvest.source import Record
+from smartcrawler.harvest.records.record import Record, Result
 from smartcrawler.pages.urls import locate_with_route
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, records

@@ -11,8 +11,8 @@ from sqlalchemy import JSON, Table
 from smartcrawler.compat import zstd
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form, Role
+from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.probe import Answered, Trial
-from smartcrawler.harvest.source import Checkpoint
 from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, Reading, RecordItem, Row, seconds_of
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import Address, locate
@@ -21,6 +21,7 @@ from smartcrawler.ranking.revisits import History
 from smartcrawler.ranking.site import RELEVANT, Site
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.progress import StoredProgress, as_json
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.state.forms import key_of, stored_forms
@@ -234,13 +235,13 @@ class Recorder:
         for key in keys:
             self._writer.change(schema.records, key=key, form=form)
 
-    def checkpoints(self, form: str, harvest: int, checkpoints: Mapping[str, Checkpoint]) -> None:
-        for key, checkpoint in checkpoints.items():
-            self._writer.put(schema.queries, form=form, key=digest(key), listing=checkpoint, harvest=harvest)
+    def checkpoints(self, form: str, harvest: int, lists: Mapping[str, ResultList]) -> None:
+        for key, listing in lists.items():
+            self._writer.put(schema.queries, form=form, key=digest(key), listing=as_json(listing), harvest=harvest)
 
-    def progress(self, form: str, stored: dict[str, Any], allowed: bool | None) -> None:
+    def progress(self, form: str, stored: StoredProgress, allowed: bool | None) -> None:
         verdict = {} if allowed is None else {"allowed": allowed}
-        self._writer.change(schema.forms, key=form, progress=stored, **verdict)
+        self._writer.change(schema.forms, key=form, progress=as_json(stored), **verdict)
 
     def robots(self, origin: str, rules: str, fetched_at: float) -> None:
         where = {"journal": self.run.journal, "origin": origin, "site": locate(origin).site}

@@ -7,6 +7,7 @@ from sqlalchemy import case, func, select
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import is_on_topic, site_of_form
+from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.db.schema import forms, records, sites
 from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
@@ -46,7 +47,7 @@ def database_details(database: Database, topic: Topic, site: str | None = None) 
         stored = {row["key"]: row for row in connection.execute(found.order_by(forms.c.site, forms.c.key)).mappings()}
         holdings = {row["form"]: dict(row) for row in connection.execute(held.group_by(records.c.form)).mappings()}
     empty, running = dict.fromkeys(_DATES) | dict.fromkeys(_COUNTS, 0), live_runs(database, topic.id)
-    leads = [row for row in stored.values() if shown_progress(row["progress"]).get("same_as") not in stored]
+    leads = [row for row in stored.values() if _lead_of(row["progress"]) not in stored]
     rows = [_row({**lead, **holdings.get(lead["key"], empty)}, running) for lead in leads]
     return sorted(rows, key=lambda row: (not row["relevant"], row["role"] != "database", -(row["records"] or 0)))
 
@@ -58,12 +59,17 @@ def database_of(database: Database, topic: Topic, form: str) -> dict[str, Any] |
         row = connection.execute(found.where(forms.c.topic == topic.id, forms.c.key == form)).first()
     if row is None:
         return None
-    lead = shown_progress(row.progress).get("same_as") or form
+    lead = _lead_of(row.progress) or form
     return {"form_id": lead, "site": row.site, "title": row.title or row.site}
 
 
+def _lead_of(stored: Any) -> str | None:
+    return progress.same_as if (progress := shown_progress(stored)) else None
+
+
 def _row(stored: dict[str, Any], running: set[int]) -> dict[str, Any]:
-    form, progress = form_values(stored), shown_progress(stored["progress"])
+    form, harvests = form_values(stored), StoredProgress.from_json(stored["progress"])
+    progress, is_running = harvests.shown, is_being_harvested(harvests, running)
     is_for_people = form["template"] and form["protocol"] == "html"
     return form | {
         "title": stored["title"] or stored["site"],
@@ -72,10 +78,11 @@ def _row(stored: dict[str, Any], running: set[int]) -> dict[str, Any]:
         "reasons": stored["reasons"] or [],
         **{name: stored[name] for name in ("score", "verdict", "note", "size", "retired")},
         **{name: timestamp(stored[name]) if stored[name] else None for name in _DATES},
-        "stop_detail": explain_harvest(progress, stored["retired"], running),
-        "is_being_harvested": is_being_harvested(progress, running),
-        "is_only_asked": bool(progress) and "stop_reason" not in stored["progress"],
-        "unread": progress.get("unread") or 0,
+        "stop_detail": explain_harvest(progress, stored["retired"], is_running=is_running),
+        "is_being_harvested": is_running,
+        "is_only_asked": bool(progress and not harvests.whole),
+        "only_topic": bool(progress and progress.only_topic),
+        "unread": progress.unread if progress else 0,
         "form_id": form["id"],
         "vetted_at": exact_timestamp(stored["vetted_at"]),
     }

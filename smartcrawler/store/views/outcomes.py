@@ -1,11 +1,13 @@
 """How a run or a harvest stands, in words."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from typing import Any, Literal
 
-from smartcrawler.harvest.stopping import SOURCE_STOPS
+from smartcrawler.harvest.progress import Progress
+from smartcrawler.harvest.stopping import HAS_EVERYTHING, SOURCE_STOPS
 from smartcrawler.items import timestamp
 from smartcrawler.messages import as_sentence, counted
+from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.state.runs import Run
 
 State = Literal["running", "stopping", "finished", "stopped", "failed"]
@@ -44,17 +46,18 @@ def explain_outcome(outcome: str, detail: str) -> tuple[State, str]:
     return state, f"{said} {as_sentence(detail)}".strip()
 
 
-def is_being_harvested(progress: Mapping[str, Any], live_runs: Container[int]) -> bool:
-    return progress.get("stop_reason") == "unfinished" and progress.get("run") in live_runs
+def is_being_harvested(stored: StoredProgress, live_runs: Container[int]) -> bool:
+    return stored.shown is not None and stored.shown.stop_reason == "unfinished" and stored.run in live_runs
 
 
-def explain_harvest(progress: Mapping[str, Any], retired: int, live_runs: Container[int]) -> str:
-    """Whether a source's records are all there, and if not, why."""
-    if not (reason := progress.get("stop_reason")):
+def explain_harvest(progress: Progress | None, retired: int = 0, *, is_running: bool = False) -> str:
+    """Say whether a source's records are all there, and if not, why."""
+    if progress is None:
         return "it has not been surfaced"
-    said = "its records are being collected now" if is_being_harvested(progress, live_runs) else SOURCE_STOPS[reason]
-    said += f" ({progress['detail']})" if progress.get("detail") else ""
+    reason = progress.stop_reason
+    said = "its records are being collected now" if is_running else SOURCE_STOPS[reason]
+    said += f" ({progress.detail})" if progress.detail else ""
     if not retired:
         return said
     lost = f"{counted(retired, 'record has', 'records have')} been retired, which keeps only a title and a URL"
-    return lost if reason in ("complete", "exhausted") else f"{said}; {lost}"
+    return lost if reason in HAS_EVERYTHING else f"{said}; {lost}"

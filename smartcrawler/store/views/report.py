@@ -11,17 +11,17 @@ from smartcrawler.items import timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import best_role, is_on_topic, is_relevant, is_searchable
+from smartcrawler.store.db.progress import StoredHarvest, StoredProgress
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
 from smartcrawler.store.state.runs import live_runs, runs_of
 from smartcrawler.store.state.topics import Topic, all_topics, description_of
-from smartcrawler.store.views.outcomes import explain_harvest
+from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
 from smartcrawler.store.views.rows import (
     form_values,
     is_live_record,
     page_count,
     record_count,
     retired_count,
-    shown_progress,
 )
 from smartcrawler.store.views.top_ten import Order, top_ten
 
@@ -33,18 +33,7 @@ _SITE = [
     is_on_topic.label("relevant"),
     best_role.label("role"),
 ]
-_SOURCE_PROGRESS = (
-    "queries",
-    "requests",
-    "structured",
-    "exports",
-    "detail",
-    "run",
-    "unread",
-    "unread_detail",
-    "dropped",
-)
-_QUESTION = ("run", "records", "stop_reason", "detail", "queries", "same_as", "structured", "unread", "unread_detail")
+_SOURCE_PROGRESS = ("queries", "requests", "structured", "detail", "only_topic", "unread", "unread_detail")
 
 
 def report(database: Database, topic: Topic, by: Order = "score") -> Data:
@@ -120,11 +109,21 @@ def searchable_forms(
     found = found.where(forms.c.topic == topic.id, forms.c.searchable, forms.c.live)
     found = found.where(forms.c.site == site if site else is_not_rejected(forms))
     for row in connection.execute(found.order_by(forms.c.role, forms.c.key)).mappings():
-        shown = shown_progress(row["progress"])
-        progress = {name: shown.get(name) for name in _SOURCE_PROGRESS}
-        question = (asked := shown.get("question")) and {name: asked.get(name) for name in _QUESTION}
-        progress |= {"retired": row["retired"], "stop_detail": explain_harvest(shown, row["retired"], running)}
-        yield form_values(row) | {"standing": row["standing"], "size": row["size"], "question": question} | progress
+        stored = StoredProgress.from_json(row["progress"])
+        shown, is_running = stored.shown, is_being_harvested(stored, running)
+        progress = {name: shown and getattr(shown, name) for name in _SOURCE_PROGRESS}
+        progress |= {"exports": shown and shown.state.memory.exports, "run": shown and stored.run}
+        progress |= {"dropped": shown and stored.dropped, "question": stored.question and _question(stored.question)}
+        progress |= {
+            "retired": row["retired"],
+            "stop_detail": explain_harvest(shown, row["retired"], is_running=is_running),
+        }
+        yield form_values(row) | {"standing": row["standing"], "size": row["size"]} | progress
+
+
+def _question(asked: StoredHarvest) -> Data:
+    told = {name: getattr(asked.progress, name) for name in (*_SOURCE_PROGRESS, "stop_reason", "same_as")}
+    return told | {"run": asked.run, "records": asked.records, "stop_detail": explain_harvest(asked.progress)}
 
 
 def _barriers(connection: Connection, topic: Topic) -> list[Data]:

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Select, Table, func, or_, select
 
 from smartcrawler.errors import NotFoundError
+from smartcrawler.harvest.progress import Progress
+from smartcrawler.harvest.stopping import HAS_EVERYTHING
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import best_role, form_of, is_relevant, is_searchable
+from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, members, pages, records, sites
 from smartcrawler.store.state.topics import Topic
 
@@ -47,7 +50,7 @@ class Selection(NamedTuple):
             yield table.c.site.in_(self.sites)
         if self.forms:
             named = forms.alias()
-            lead = func.coalesce(named.c.progress["same_as"].as_string(), named.c.key)
+            lead = func.coalesce(named.c.progress["whole", "progress", "same_as"].as_string(), named.c.key)
             chosen = select(lead).where(named.c.topic == topic.id, named.c.key.in_(self.forms))
             if table is records or table is forms:
                 key = records.c.form if table is records else forms.c.key
@@ -104,18 +107,19 @@ def has_other_records(database: Database, chain: int, keys: Container[str]) -> b
         return any(key not in keys for key in connection.scalars(own, execution_options={"yield_per": 5000}))
 
 
-def shown_progress(stored: dict[str, Any] | None) -> dict[str, Any]:
-    """That of a form's whole harvest, or else of its last question."""
-    stored = stored or {}
-    return stored if "stop_reason" in stored else stored | stored.get("question", {})
+def shown_progress(stored: Any) -> Progress | None:
+    """Return the progress of a form's whole harvest, or else of its last question, from its column."""
+    return StoredProgress.from_json(stored).shown
 
 
 def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
     """The feed's fields for a row of the forms table that has its record count. They show no API key."""
     form, progress = form_of(row), shown_progress(row["progress"])
-    total = progress.get("estimated_total")
-    if total is not None and total < row["records"]:  # records of earlier harvests, which may or may not be gone
-        total = row["records"] if progress["stop_reason"] in ("complete", "exhausted") else None
+    total = progress and progress.estimated_total
+    if (
+        progress and total is not None and total < row["records"]
+    ):  # records of earlier harvests, which may or may not be gone
+        total = row["records"] if progress.stop_reason in HAS_EVERYTHING else None
     return {
         "url": without_keys(form.url),
         "site": row["site"],
@@ -131,10 +135,10 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
         "template": without_keys(form.template) if form.searchable and form.template else None,
         "records": row["records"] if progress else None,
         "estimated_total": total,
-        "protocol": progress.get("protocol") or form.protocol,
+        "protocol": "json" if progress and progress.state.memory.reads_json else form.protocol,
         "reason": form.reason,
-        "stop_reason": progress.get("stop_reason"),
-        "same_as": progress.get("same_as"),
+        "stop_reason": progress and progress.stop_reason,
+        "same_as": progress and progress.same_as,
     }
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from selectolax.lexbor import LexborNode
 
 from smartcrawler.forms.reader import read_forms
-from smartcrawler.harvest.old_lists.page import Refusal
+from smartcrawler.harvest.listing import Refusal
 from smartcrawler.languages import wording
 from smartcrawler.pages.markup import ancestors
 from smartcrawler.pages.page import Page

@@ -11,11 +11,20 @@ from smartcrawler.forms.parameters import parameters_of, with_parameters
 from smartcrawler.forms.rendering import Browser, Click
 from smartcrawler.forms.safety import is_harmless
 from smartcrawler.forms.scripted import has_scripts
-from smartcrawler.harvest.old_lists.page import Turn
-from smartcrawler.harvest.paginators import Counter, counter_between, is_size, named_counter, step_for, stepped
+from smartcrawler.harvest.listing import Cut, ResultList
+from smartcrawler.harvest.paginators import (
+    Counter,
+    NextPage,
+    Offset,
+    PageNumber,
+    Place,
+    counter_between,
+    counter_named,
+    is_size,
+    named_counter,
+)
 from smartcrawler.harvest.platforms.html.next_controls import go_to_page, next_controls, request_by
 from smartcrawler.harvest.platforms.html.session import is_token
-from smartcrawler.harvest.queries.progress import QueryProgress
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import domain_of, parameters, resolve
 
@@ -29,7 +38,7 @@ class Shown(NamedTuple):
     page: Page
     body: bytes
     request: Submission
-    listing: QueryProgress
+    listing: ResultList
     rows: int
 
 
@@ -64,60 +73,59 @@ class Pager:
 
     async def by_other_means(
         self, shown: Shown, control: LexborNode | None, search: Form, *, has_more: bool | None
-    ) -> Turn:
-        """`has_more` is what the list's total says."""
-        listing, lesson = shown.listing, self._lesson
-        counter = Counter(listing.counter, listing.step) if listing.counter else None
+    ) -> NextPage | Cut:
+        """Return the next page, or why it cannot be reached. `has_more` is what the list's total says."""
+        listing, counter, lesson = shown.listing, shown.listing.counter, self._lesson
         if has_more is False:
-            return Turn()
-        if control and lesson and (turn := self._as_learned(lesson, shown, control)):
-            return turn
+            return NextPage()
+        if control and lesson and (onward := self._as_learned(lesson, shown, control)):
+            return onward
         is_part = not _WHOLE_PAGE.search(shown.page.source)
         if counter and (has_more or (is_part and shown.rows * listing.pages >= listing.rows) or (control and lesson)):
-            return Turn([stepped(shown.request, counter)], counter)
+            return counter.after(Place(shown.request, shown.rows))
         if request := _link_that_counts_on(shown, has_more=bool(has_more)):
-            return Turn([request])
-        clicked = await self._click(shown, control, search) if control and has_scripts(shown.page) else Turn()
-        if clicked.requests:
+            return NextPage([request])
+        clicked = await self._click(shown, control, search) if control and has_scripts(shown.page) else NextPage()
+        if isinstance(clicked, NextPage) and clicked.requests:
             return clicked
         if request := go_to_page(shown.page, listing.pages + 2, search):
-            return Turn([request]) if has_more or shown.rows * listing.pages >= listing.rows else Turn()
+            return NextPage([request]) if has_more or shown.rows * listing.pages >= listing.rows else NextPage()
         if has_more and not listing.pages and (counter := named_counter(shown.request, shown.rows)):
-            return Turn([stepped(shown.request, counter)], counter)
+            return counter.after(Place(shown.request, shown.rows))
         return clicked
 
-    def _as_learned(self, lesson: _Lesson, shown: Shown, control: LexborNode) -> Turn | None:
+    def _as_learned(self, lesson: _Lesson, shown: Shown, control: LexborNode) -> NextPage | None:
         copied = {name: control.attributes.get(attribute) or "" for name, attribute in lesson.copied.items()}
         if not all(copied.values()):
             return None
         if shown.listing.pages:
-            return Turn([with_parameters(shown.request, copied)], lesson.counter) if copied else None
+            return NextPage([with_parameters(shown.request, copied)], lesson.counter) if copied else None
         sent, learned = parameters_of(shown.request), parameters_of(lesson.request)
         echoes = {name: shown.listing.query for name, value in learned.items() if value == lesson.query != ""}
         own = {name: sent[name] for name in learned.keys() & sent.keys() if lesson.sent.get(name) == learned[name]}
         changed = echoes | own | copied
         has_query = shown.listing.query in changed.values() and shown.listing.values.keys() <= changed.keys()
-        return Turn([with_parameters(lesson.request, changed)], lesson.counter) if has_query else None
+        return NextPage([with_parameters(lesson.request, changed)], lesson.counter) if has_query else None
 
-    async def _click(self, shown: Shown, control: LexborNode, search: Form) -> Turn:
+    async def _click(self, shown: Shown, control: LexborNode, search: Form) -> NextPage | Cut:
         """A control that asks for nothing may be a picture's, unless the page is as full as a first page is."""
         browser, is_full = self._browser, shown.rows % 5 == 0 or shown.rows % 12 == 0
         if self._fruitless >= _FRUITLESS_CLICKS:
-            return Turn(obstacle="unreadable" if is_full else None)
+            return "unreadable" if is_full else NextPage()
         clicks = await browser.click(shown.page, shown.body, control) if browser else []
         if not (browser and browser.is_available):
-            return Turn(obstacle="needs_browser")
+            return "needs_browser"
         click = next((click for click in clicks if _asks_for_a_page(click, shown, search, control)), None)
         if click is None:
             self._fruitless += 1
-            return Turn(obstacle="unreadable" if clicks or is_full else None)
+            return "unreadable" if clicks or is_full else NextPage()
         self.headers = click.headers
         counter, copied = counter_between(shown.request, click.request, shown.rows), _copied(click.request, control)
         unknown = (value for name, value in parameters_of(click.request).items() if name not in copied)
         is_repeatable = not any(is_token(value) and value in shown.page.source for value in unknown)
         if is_repeatable and (counter or copied) and not shown.listing.pages:
             self._lesson = _Lesson(click.request, counter, shown.listing.query, parameters_of(shown.request), copied)
-        return Turn([click.request], counter)
+        return NextPage([click.request], counter)
 
 
 def _link_that_counts_on(shown: Shown, *, has_more: bool) -> Submission | None:
@@ -129,11 +137,10 @@ def _link_that_counts_on(shown: Shown, *, has_more: bool) -> Submission | None:
             continue
         changed = [(name, value) for name, value in parameters(link.address.key).items() if sent.get(name, "") != value]
         if len(changed) == 1 and changed[0][1].isdecimal():
-            (name, value), step = changed[0], step_for(changed[0][0], shown.rows)
-            wanted = (
-                (listing.pages + 2,) if step == 1 else (read, read + 1) if step else (listing.pages + 2, read, read + 1)
-            )
-            if value in map(str, wanted) and (step or (has_more and not is_size(name))):
+            (name, value), counter = changed[0], counter_named(changed[0][0], shown.rows)
+            as_page = [] if isinstance(counter, Offset) else [listing.pages + 2]
+            as_offset = [] if isinstance(counter, PageNumber) else [read, read + 1]
+            if value in map(str, as_page + as_offset) and (counter or (has_more and not is_size(name))):
                 return Submission("GET", link.address.url)
     return None
 

@@ -20,7 +20,7 @@ from smartcrawler.pages.words import fold
 _CONTROL = re.compile(rf"{wording('row_control')}\W*", re.I)
 _ID_HEADING = re.compile(wording("id_heading"), re.I)
 _SAMPLE_ROWS = 3  # the rows in which a page is looked over for such controls
-_LEADING_NUMBER = re.compile(rf"[#\[(]?(\d{{1,6}})([.)\]:]?| ?(?:/|{wording('position_of')}) ?\d+[.)]?) ")
+_LEADING_NUMBER = re.compile(rf"[#\[(]?(\d{{1,6}})( ?(?:/|{wording('position_of')}) ?\d+[.)]?|[.)\]:]?) ")
 
 
 class ListReading(NamedTuple):

@@ -1,7 +1,7 @@
 """A form as it has to be sent now: with its page's cookies and fresh hidden tokens."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -9,27 +9,29 @@ from smartcrawler.forms.model import SUBMIT_TYPES, Form, Submission
 from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.forms.purpose import arranges, is_setting
 from smartcrawler.forms.reader import read_forms
-from smartcrawler.forms.safety import objection
+from smartcrawler.forms.safety import could_write, objection
 from smartcrawler.harvest.queries.selects import largest_page
+from smartcrawler.languages import wording
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.urls import locate
-from smartcrawler.pages.words import spelled_out
+from smartcrawler.pages.words import fold, spelled_out
 
 _TOKEN_LENGTH = 8  # characters, from which a value that is no word may be a token
 _LONGEST_WORD = 20
-_RANGE_END = re.compile(r"\b(?:to|until|till|end|max|before|bis|hasta|fin|tot|do)\b")
-_YEAR = re.compile(r"year|jahr|ann[ée]e|año|anno|jaar|\bår\b|\brok|год|年")
+_RANGE_END = re.compile(wording("range_end"))
+_YEAR = re.compile(wording("year_box"))
+_INCLUDES_MORE = re.compile(wording("include_more"))
 _FIRST_YEAR = 1000
 
 
 class FormSession:
     def __init__(self, form: Form, fill: Mapping[str, str]) -> None:
         self.form, self._fill = form, fill
-        self.is_fresh = form.pattern is not None or bool(form.interface)
+        self.is_fresh = form.pattern is not None or form.is_typed or form.script_headers is not None
         """False while the form's page has to be fetched before the next query."""
         self.tokens_last = not self._rests_on_first_step
         self._is_testing_tokens = False
-        self._fixed = _widest_ranges(form) | largest_page(form)
+        self._fixed = _widest_ranges(form) | _widening_boxes(form) | largest_page(form)
 
     @property
     def has_tokens(self) -> bool:
@@ -45,14 +47,14 @@ class FormSession:
         return with_parameters(request, self._fill) if self._fill and self.form.pattern else request
 
     def headers_for(self, submission: Submission) -> dict[str, str]:
-        """What a browser would send from the form's page, which CSRF checks look for."""
+        """Return what a browser would send from the form's page, which CSRF checks look for."""
         page = locate(self.form.url)
         of_post = {"Content-Type": submission.content_type, "Origin": page.origin}
-        own: dict[str, str] = self.form.interface.get("headers", {})
+        own = self.form.script_headers or {}
         return {"Referer": page.url, **own, **(of_post if submission.method == "POST" else {})}
 
     def spend_tokens(self) -> None:
-        """A query has brought no page from which to take new ones."""
+        """Take note that a query has brought no page from which to take new tokens."""
         self.is_fresh = self.is_fresh and self.tokens_last
 
     def doubts_tokens(self, *, is_unlike: bool) -> bool:
@@ -65,6 +67,9 @@ class FormSession:
         elif is_unlike and self.tokens_last and any(f.type == "hidden" and is_token(f.value) for f in self.form.fields):
             self._is_testing_tokens, self.is_fresh, self.tokens_last = True, False, False
         return self._is_testing_tokens
+
+    def is_on(self, page: Page) -> bool:
+        return self._copy_on(page) is not None
 
     def renew(self, page: Page) -> bool:
         """Take the form anew from its own page, if it is still there."""
@@ -84,14 +89,16 @@ class FormSession:
         )
         self.is_fresh = self.tokens_last or bool(tokens)
 
-    def choices_on(self, page: Page) -> dict[str, list[str]]:
-        """The options of the selects that the form has on this page, where they may depend on an earlier choice."""
+    def new_choices(self, page: Page, chosen: Container[str]) -> dict[str, list[str]]:
+        """Return the first select on this page with options that the form lacked, as they may depend on a choice."""
         own = (self.form.method, self.form.target)
         copy = next(
             (form for form in read_forms(page) if (form.method, form.target) == own and not objection(form)), None
         )
         selects = (field for field in copy.fields if field.type == "select" and field.name) if copy else ()
-        return {field.name: field.options for field in selects if not (is_setting(field) or arranges(field))}
+        offered = {field.name: set(field.options) for field in self.form.fields}
+        new = (f for f in selects if f.name not in chosen and not set(f.options) <= offered.get(f.name, set()))
+        return next(({f.name: f.options} for f in new if not (is_setting(f) or arranges(f))), {})
 
     @property
     def _rests_on_first_step(self) -> bool:
@@ -99,7 +106,7 @@ class FormSession:
         return self.form.opened_by is not None and not self.form.scope
 
     def _copy_on(self, page: Page) -> Form | None:
-        """The harmless form that is most like this one. A form that writes may share its action and its box."""
+        """Return the harmless form that is most like this one. One that writes may share its action and its box."""
         form = self.form
         copies = [
             copy
@@ -117,7 +124,7 @@ def _constants(form: Form) -> set[tuple[str, str, str]]:
 
 
 def _widest_ranges(form: Form) -> dict[str, str]:
-    """Values for the dates and years that have to be filled in, which leave out no record."""
+    """Return values that leave out no record, for the dates and years that have to be filled in."""
     values: dict[str, str] = {}
     for field in form.fields:
         says = spelled_out(f"{field.name} {field.label}")
@@ -129,6 +136,13 @@ def _widest_ranges(form: Form) -> dict[str, str]:
             elif field.type in ("text", "number") and (_YEAR.search(says) or field.type == "number"):
                 values[field.name] = str(year)
     return values
+
+
+def _widening_boxes(form: Form) -> dict[str, str]:
+    """Return the lone tick boxes that add records, such as 'Include archived', with their values."""
+    boxes = (field for field in form.fields if field.type == "checkbox" and field.name not in form.choices)
+    named = (box for box in boxes if any(map(_INCLUDES_MORE.match, (fold(box.label), spelled_out(box.name)))))
+    return {box.name: box.value for box in named if box.name and box.editable and not could_write(box)}
 
 
 def is_token(value: str) -> bool:

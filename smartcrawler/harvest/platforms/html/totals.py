@@ -115,6 +115,12 @@ def stated_total(
     return Stated(total, {} if total else {phrase: guess.number for phrase, guess in guesses.items()})
 
 
+def records_counted(lines: Iterable[str]) -> int:
+    """Return the largest number of records or results that these lines speak of, or 0."""
+    said = _with_numbers(lines)
+    return max((total.number for each in (_COUNTED_HITS, _COUNTED_THINGS) for total in _counts(said, each)), default=0)
+
+
 def wording_of(line: str) -> str:
     return re.sub(_DIGITS, "#", line)
 

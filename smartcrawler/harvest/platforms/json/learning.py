@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from smartcrawler.forms.endpoint import Calls, Endpoint
 from smartcrawler.forms.model import PLACEHOLDER, Field, Form, Submission
 from smartcrawler.forms.parameters import own_name, parameters_of, with_parameters
 from smartcrawler.forms.rendering import Exchange
 from smartcrawler.forms.safety import objection
-from smartcrawler.harvest.paginators import is_page_size, step_for
-from smartcrawler.harvest.platforms.json.calls import Calls
+from smartcrawler.harvest.paginators import counter_named, is_page_size
 from smartcrawler.harvest.platforms.json.facets import Counts, facets_in
 from smartcrawler.harvest.platforms.json.hits import has_list, hits_in, members_of, parse_json, total_in
 from smartcrawler.harvest.records.record import Result
@@ -44,7 +44,7 @@ class Listed(NamedTuple):
         titles = {fold(hit.title) for hit in (*self.hits[:_SAMPLE], *self.hits[:: len(self.hits) // _SAMPLE + 1])}
         return sum(len(title) > 2 and title in shown for title in titles) >= min(3, max(len(titles), 1))
 
-    def is_behind(self, form: Form) -> bool:
+    def is_behind(self, form: Endpoint) -> bool:
         return is_call_of(self.exchange.request, form)
 
 
@@ -59,7 +59,7 @@ def lists_among(exchanges: Iterable[Exchange], page: Page) -> list[Listed]:
     return sorted(found, key=lambda listed: -listed.size)
 
 
-def search_api(page: Page, word: str, typed: Sequence[Exchange], loaded: Sequence[Listed]) -> Form | None:
+def search_api(page: Page, word: str, typed: Sequence[Exchange], loaded: Sequence[Listed]) -> Endpoint | None:
     """The API that was asked for a word which nothing matches. `loaded` are the lists that came without it."""
     asked = [listed.exchange for listed in lists_among(reversed(typed), page) if _slots(listed.exchange.request, word)]
 
@@ -79,7 +79,7 @@ def search_api(page: Page, word: str, typed: Sequence[Exchange], loaded: Sequenc
     return _form(page, search, calls, listing)
 
 
-def list_api(page: Page, listed: Listed) -> Form | None:
+def list_api(page: Page, listed: Listed) -> Endpoint | None:
     """A list that the page has loaded, to show it or to search it."""
     return _form(page, listed.exchange, Calls(listed.exchange.request), listed) if listed.size >= _FEWEST_HITS else None
 
@@ -94,15 +94,15 @@ def api_behind(
     return replace(api, url=form.url, role=form.role, reason="the form's result page gets its records from it")
 
 
-def is_call_of(request: Submission, form: Form) -> bool:
+def is_call_of(request: Submission, form: Endpoint) -> bool:
     return _name(request) == form.collection and request.method == form.method
 
 
-def with_facet(form: Form, facets: Iterable[str], facet: str, value: str, filtered: Submission) -> Form:
+def with_facet(form: Endpoint, facets: Iterable[str], facet: str, value: str, filtered: Submission) -> Endpoint:
     """The API with the request that choosing a facet's value has made."""
-    calls = replace(Calls.from_json(form.interface), filtered=filtered, facet=facet, facet_value=value)
+    calls = replace(form.calls or Calls(), filtered=filtered, facet=facet, facet_value=value)
     fields = [*form.fields, *(Field(name, "text", name) for name in facets if calls.can_filter(name))]
-    return replace(form, fields=fields, interface=calls.to_json())
+    return replace(form, fields=fields, calls=calls)
 
 
 def search_for_markup(page: Page, word: str, typed: Sequence[Exchange]) -> Form | None:
@@ -122,22 +122,26 @@ def search_for_markup(page: Page, word: str, typed: Sequence[Exchange]) -> Form 
             form.query_field = next((field.name for field in fields if field.type == "search"), None)
         else:
             continue
-        form.interface, form.reason = {"headers": headers}, "the page's script sends it what is typed"
+        form.script_headers, form.reason = headers, "the page's script sends it what is typed"
         if form.query_field and not objection(form):
             return form
     return None
 
 
-def _form(page: Page, seen: Exchange, calls: Calls, listing: Listed | None) -> Form:
+def _form(page: Page, seen: Exchange, calls: Calls, listing: Listed | None) -> Endpoint:
     request = seen.request
     calls.headers, calls.columns = seen.headers, _columns(page)
-    form = Form(page.address.url, request.method, request.url.partition("?")[0], searchable=True, confidence=1.0)
-    form.protocol, form.interface, form.collection = "json", calls.to_json(), _name(request)
+    form = Endpoint(page.address.url, request.method, request.url.partition("?")[0], searchable=True, confidence=1.0)
+    form.protocol, form.calls, form.collection = "json", calls, _name(request)
     form.query_field = next(iter(calls.slots), None)
     for name, value in parameters_of(request).items():
         if name in calls.slots:
             form.fields.append(Field(name, "search", own_name(name)))
-        elif name.count("/") <= 2 and name.count("[") <= 1 and not (step_for(name, 1) or is_page_size(own_name(name))):
+        elif (
+            name.count("/") <= 2
+            and name.count("[") <= 1
+            and not (counter_named(name, 1) or is_page_size(own_name(name)))
+        ):
             form.fields.append(Field(name, "hidden", own_name(name), value[:100]))
     if request.method == "GET":
         typed = calls.request("smartcrawlerstandin", {}).url if calls.search else request.url

@@ -1,19 +1,21 @@
-"""The requests that a page makes of its API, as patterns for others."""
+"""An endpoint: a JSON API or a protocol's address, which is stored and reported as a form is."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from smartcrawler.forms.model import PLACEHOLDER, Submission
+from smartcrawler.forms.declared import UrlTemplate
+from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
 from smartcrawler.forms.parameters import parameters_of, with_parameters
+from smartcrawler.forms.safety import objection, why_not_a_read
 
 _REQUESTS = ("listing", "search", "filtered")
 
 
 @dataclass
 class Calls:
-    """It has a listing, a search, or both."""
+    """The requests that a page makes of its API, as patterns for others. It has a listing, a search, or both."""
 
     listing: Submission | None = None
     """What the page asks for before anything is typed."""
@@ -36,11 +38,11 @@ class Calls:
         return asdict(self) | {name: (request := getattr(self, name)) and request.to_json() for name in _REQUESTS}
 
     def can_filter(self, facet: str) -> bool:
-        """Another facet is chosen in the same way, if the request names the facet beside its value."""
+        """Whether a value of this facet can be chosen, as any can if the request names a facet beside its value."""
         return facet == self.facet != "" or any(self.facet in value for value in self._filters().values())
 
     def request(self, query: str, values: Mapping[str, str]) -> Submission:
-        """`values` are for parameters, and one of them may be for a facet."""
+        """Return the request for a query. `values` are for parameters, and one of them may be for a facet."""
         request, given = self.search if query or not self.listing else self.listing, dict(values)
         assert request
         sent = parameters_of(request)
@@ -65,8 +67,47 @@ class Calls:
         return {name: rewritten(expression) for name, expression in self._filters().items()}
 
 
+@dataclass
+class Endpoint(Form):
+    collection: str = ""
+    """What tells it from the other endpoints at its address."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """The values for the names in its platform's URL templates, such as 'root'."""
+    tells_deletions: bool = False
+    """Whether it promises that a list of changes names the records that are gone."""
+    calls: Calls | None = None
+    url_template: UrlTemplate | None = None
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        found = super().from_dict(values)
+        found.calls = values["calls"] and Calls.from_json(values["calls"])
+        found.url_template = values["url_template"] and UrlTemplate(*values["url_template"])
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"calls": self.calls and self.calls.to_json()}
+
+    @property
+    def _marks(self) -> list[str]:
+        return [f"protocol:{self.protocol}", self.collection]
+
+
+def stored_form(values: Mapping[str, Any]) -> Form:
+    """Return the form or the endpoint that to_dict() has given."""
+    return (Form if values["protocol"] == "html" else Endpoint).from_dict(values)
+
+
+def objection_to_stored(form: Form) -> str | None:
+    """Return why a form or an API that was once found searchable is not to be asked, by today's rules."""
+    if not isinstance(form, Endpoint):
+        return None if form.is_typed else objection(form)
+    calls = filter(None, (form.calls.listing, form.calls.search) if form.calls else ())
+    return next(filter(None, (why_not_a_read(call) for call in calls if call.method == "POST")), None)
+
+
 def _filled(pattern: str, query: str) -> str:
-    """Inside an expression of the site's, a query is only its words.
+    """Put a query into a parameter's value. Inside an expression of the site's, only its words go there.
 
     >>> _filled("{query}", "O'Neill"), _filled("contains(name,'{query}')", "O'Neill')")
     ("O'Neill", "contains(name,'O Neill')")

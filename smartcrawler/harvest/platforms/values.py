@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from smartcrawler.harvest.platforms.protocols.marc import marc_values
+from smartcrawler.harvest.platforms.marc import marc_values
 from smartcrawler.harvest.records.fields import Fields, Pair, as_list, gathered, plain, text_in, with_tidied
 from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.urls import Address, extension, resolve
@@ -47,12 +47,6 @@ def values_in(element: Element, name: str = "") -> Iterator[Pair]:
         text = "".join(element.itertext()).strip()
         yield name, text or attributes.pop("resource", "") or attributes.pop("href", "")
     yield from ((f"{name}@{key}", value) for key, value in attributes.items() if key != "schemaLocation")
-
-
-def files_with_formats(files: Iterable[tuple[object, object]]) -> Iterator[Pair]:
-    """The fields `file` and `format`, which keep in line also where a file lacks its URL or its format."""
-    for name, values in zip(("file", "format"), zip(*files, strict=True), strict=False):
-        yield name, plain(values[0]) if len(values) == 1 else list(map(plain, values))
 
 
 def _named(data: dict[str, object], names: Iterable[str]) -> Iterator[str]:

@@ -1,17 +1,19 @@
-"""Reading the records' own pages, for what their rows in the list leave out."""
+"""Reads the records' own pages, for what their rows in the list leave out."""
 
 import random
 from collections import Counter, deque
+from collections.abc import Container
 from dataclasses import replace
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.scripted import is_shell
+from smartcrawler.harvest.listing import AFTER_LISTS, URGENT, Failure, SourceRequest
+from smartcrawler.harvest.options import SourceOptions
 from smartcrawler.harvest.platforms.html import messages
 from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
 from smartcrawler.harvest.platforms.html.details import adds_little, is_same_record, read_details, repeats_row
 from smartcrawler.harvest.platforms.html.pauses import Pauses
-from smartcrawler.harvest.records.record import Result
-from smartcrawler.harvest.source import AFTER_LISTS, URGENT, NoReply, Record, SourceOptions, SourceRequest
+from smartcrawler.harvest.records.record import Record, Result
 from smartcrawler.harvest.stopping import SOURCE_STOPS
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.pages.notices import EMPTIED, NOTICES, has_lost_much, is_bare, notice_in, notice_on
@@ -29,32 +31,32 @@ _BARRIER_TEXT = 500  # characters beyond its row, under which a page with a logi
 class RecordPages:
     """Reads one source's record pages in turn, until they prove to add nothing or keep failing."""
 
-    def __init__(self, options: SourceOptions, frame: Boilerplate, pauses: Pauses) -> None:
+    def __init__(self, options: SourceOptions, boilerplate: Boilerplate, pauses: Pauses) -> None:
         self.unread: deque[Record] = deque()
         self.given_fields = 0
         """How many records had no fields until their page was read."""
-        self._options, self._frame, self._pauses = options, frame, pauses
+        self._options, self._boilerplate, self._pauses = options, boilerplate, pauses
         self._read = self._redundant = 0
         self._patience = _PATIENCE
         self._problems: Counter[str] = Counter()
 
     def queue(self, records: list[Record]) -> None:
-        """Have those wait whose own pages would be read in this run."""
+        """Queue the records whose own pages will be fetched in this run."""
         for record in records:
             if not record.is_whole and self._are_wanted and len(self.unread) < self._options.requests_left():
                 record.is_final = False
                 self.unread.append(record)
 
     def next_request(self, *, has_lists: bool, may_go_first: bool) -> SourceRequest | None:
-        """The request for the first unread page, if it is its turn."""
+        """Return the request for the first unread page, if it is its turn."""
         is_urgent = self._options.details == "true" or (has_lists and may_go_first)
         if not (self.unread and self._are_wanted) or (has_lists and not is_urgent):
             return None
         priority = 2 * URGENT if is_urgent else AFTER_LISTS / (1 + self._read)
-        return SourceRequest(Submission("GET", self.unread[0].url), priority, is_record_page=True)
+        return SourceRequest(Submission("GET", self.unread[0].url), priority=priority, is_record_page=True)
 
     async def read(self, reply: Reply, *, may_render: bool) -> list[Record]:
-        """The first unread record with what its page adds, and the others too once their pages prove to add nothing."""
+        """Return the first unread record with what its page adds, and the others once pages prove to add nothing."""
         record, browser = self.unread[0], self._options.browser
         problem = reply.problem(record.text)
         if not problem and may_render and browser and reply.page and is_shell(reply.page):
@@ -69,7 +71,7 @@ class RecordPages:
             objection = self._fill_in(whole, reply.page, stored_text)
         else:
             objection = EMPTIED if len(record.text) < len(stored_text) else None
-        if objection and reply.page and self._pauses.is_asked_for(reply.page, self._frame.lines):
+        if objection and reply.page and self._pauses.is_asked_for(reply.page, self._boilerplate.lines):
             if self._pauses.refusal:
                 self._pass_over("it asks for a pause", _PATIENCE)
         elif objection:
@@ -81,12 +83,15 @@ class RecordPages:
             return [whole, *self._release()]
         return []
 
-    def fail(self, problem: NoReply) -> None:
+    def fail(self, failure: Failure) -> None:
         if self.unread:
-            self._pass_over(problem.detail, 0 if problem.cause == "robots" else 1)
+            self._pass_over(failure.detail, 0 if failure.kind == "robots" else 1)
+
+    def drop(self, gone: Container[str]) -> None:
+        self.unread = deque(record for record in self.unread if record.id not in gone)
 
     def failures(self) -> tuple[int, str]:
-        """How many pages could not be read, and the commonest reason."""
+        """Return how many pages could not be read, and the commonest reason."""
         count = self._problems.total() + (0 if self._patience > 0 else len(self.unread))
         return count, self._problems.most_common(1)[0][0] if count else ""
 
@@ -96,7 +101,7 @@ class RecordPages:
         return self._patience > 0 and (details == "true" or (details == "auto" and not are_listed_in_full))
 
     def _release(self) -> list[Record]:
-        """The waiting records of this run, if their pages are not to be read after all."""
+        """Return the waiting records of this run, if their pages are not to be read after all."""
         if self._are_wanted:
             return []
         waiting, self.unread = self.unread, deque()
@@ -119,9 +124,9 @@ class RecordPages:
         # A record can be about errors or be unavailable, and then its page still says what its row does.
         if (notice := notice_on(page)) and not (notice_in(record.text) or repeats_row(page, listed)):
             return NOTICES[notice]
-        if not is_same_record(page, listed, self._frame):
+        if not is_same_record(page, listed, self._boilerplate):
             return "it shows another page in the record's place"
-        detailed = read_details(page, listed, self._frame)
+        detailed = read_details(page, listed, self._boilerplate)
         if len(detailed.text) < len(stored_text) and is_bare(page) and has_lost_much(stored_text, detailed.text):
             return EMPTIED
         self._read += 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from smartcrawler.harvest.platforms.json.hits import whole_number
-from smartcrawler.harvest.platforms.protocols.records import record_of, values_in
+from smartcrawler.harvest.platforms.values import record_of, values_in
 from smartcrawler.harvest.records.fields import Pair
 from smartcrawler.harvest.records.record import Result, Total
 from smartcrawler.pages.text import lines_in_markup

@@ -1,0 +1,491 @@
+"""A source's result lists. No other code changes one: paging, retries, restarts and caps are all here."""
+
+import math
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from smartcrawler.forms.model import Submission
+from smartcrawler.forms.parameters import parameters_of
+from smartcrawler.harvest.listing import (
+    EVERYTHING,
+    Cut,
+    Disturbance,
+    Failure,
+    ListPage,
+    ResultList,
+    Retry,
+    is_usual_limit,
+)
+from smartcrawler.harvest.records.record import digest
+
+GONE_SILENT = Failure("broken", "it no longer lists what it listed before", code="silent")
+
+# All set by hand.
+MAX_ERRORS = 3  # in a row, after which the source stops
+_MAX_IDLE_PAGES = 3  # in a row, after which a list is taken to go round in a loop
+_MAX_EMPTY_PAGES = 200  # the same, where they have no record at all and each names another next page
+_FIRST_CONTROL_AFTER = 4  # replies in a row that neither list anything nor say that nothing matches
+_ROUGH_TOTAL = 0.9  # the share of a stated total at which a list may well end
+_RECENCY = 0.4  # the weight of a list's latest page in its share of new records
+
+_HALTING = ("captcha", "terms", "form_gone", "needs_browser", "not_rendered", "ignores_query", "handed_over")
+
+
+@dataclass
+class _Notes:
+    """What this run has seen of one list."""
+
+    members: set[str] = field(default_factory=set)
+    """The ids in the current reading."""
+    earlier: set[str] = field(default_factory=set)
+    has_all_members: bool = False
+    """Whether the current reading began in this run."""
+    is_read: bool = False
+    readings: int = 0
+    gain: int = 0
+    """The new records of the current reading."""
+    reached: int = -1
+    """The rows that it had when it last expired."""
+    guesses: list[Submission] | None = None
+    """While its second page is being guessed at, the requests that are left to try."""
+    says_more: bool = False
+    may_have_ended: bool = False
+    withdrawn: list[str] = field(default_factory=list)
+
+
+class ListsView:
+    """What may be read of a source's lists."""
+
+    def __init__(self, held: Callable[[], int]) -> None:
+        self.held = held
+        """Counts the records that are in, with those that other forms of the database have given."""
+        self.cap: int | None = None
+        """The most results that the source lists for a query, once that shows."""
+        self.page_size = 1
+        self.sightings: Counter[str] = Counter()
+        """How many lists have had each record in this run."""
+        self._asked: dict[str, ResultList] = {}
+        self._open: dict[str, None] = {}
+        self._failed: dict[str, Failure] = {}
+        self._notes: dict[str, _Notes] = {}
+        self._longest = 0
+
+    @property
+    def asked(self) -> Mapping[str, ResultList]:
+        return self._asked
+
+    @property
+    def open(self) -> list[ResultList]:
+        """The lists whose next page may be read."""
+        return [self._asked[key] for key in self._open]
+
+    @property
+    def failed(self) -> list[tuple[ResultList, Failure]]:
+        """The lists that could not be asked or read to their end in this run."""
+        return [(self._asked[key], failure) for key, failure in self._failed.items()]
+
+    @property
+    def everything(self) -> ResultList | None:
+        """The empty query's list, if it has been asked."""
+        return self._asked.get(EVERYTHING.key)
+
+    def is_open(self, listing: ResultList) -> bool:
+        return listing.key in self._open
+
+    def due(self, listing: ResultList) -> ResultList | None:
+        """Return the list as it stands now, if it is unasked or open."""
+        known = self._asked.get(listing.key)
+        return listing if known is None else known if self.is_open(known) else None
+
+    def members(self, listing: ResultList) -> Collection[str]:
+        """Return the ids that the list has shown in this run."""
+        return self._notes[listing.key].members if listing.key in self._notes else ()
+
+    def vanished(self, listing: ResultList) -> set[str]:
+        """Return the ids that an earlier reading of the list had, and that its last one lacks."""
+        notes = self._notes.get(listing.key)
+        return notes.earlier - notes.members if notes and notes.has_all_members else set()
+
+    def may_read_again(self, listing: ResultList, most: int) -> bool:
+        """Whether the list may begin again. One whose last reading brought new records may do so twice as often."""
+        notes = self._notes.get(listing.key) or _Notes()
+        return listing.key not in self._failed and notes.readings < (2 * most if notes.gain and most > 1 else most)
+
+    def is_whole(self, listing: ResultList) -> bool:
+        """Whether the list has been read to its end, with no sign that it was cut or that records were skipped."""
+        rows, total = listing.rows, listing.total
+        if listing.following or listing.cut or listing.disturbance or (listing.tree and listing.tree.has_unread):
+            return False
+        if total is None:
+            is_suspect = rows >= self._longest and is_usual_limit(rows) and (listing.pages == 1 or rows >= 100)
+            return listing.is_vouched or not (rows == self.cap or is_suspect)
+        if listing.precision == "about":
+            return rows >= total or (2 * rows > total and not (_is_round(rows) and rows % self.page_size == 0))
+        return listing.precision == "exact" and rows >= total
+
+
+class Lists(ListsView):
+    """Takes in each page and each failure, and keeps the list that has to be asked for again."""
+
+    def __init__(self, held: Callable[[], int], *, is_api: bool) -> None:
+        """An API's list is tried until the source stops. A form's is left aside, since other queries may work."""
+        super().__init__(held)
+        self.retry: ResultList | None = None
+        self.halted_by: Failure | None = None
+        """The failure after which the source is asked nothing more."""
+        self.own_fault = ""
+        self._is_api = is_api
+        self._changed: dict[str, ResultList] = {}
+        self._ended_at: defaultdict[int, set[str]] = defaultdict(set)
+        """For each length, the lists that have ended at it without stating it as their total."""
+        self._working_guess: set[str] | None = None
+        """The parameters of the guess at a second page that has worked. It is empty if none has."""
+        self._are_repeats_usual = False
+        self._errors = self._failures = self._idle_pages = self._silent_replies = 0
+        self._control_after = _FIRST_CONTROL_AFTER
+
+    def restore(self, lists: Iterable[ResultList], of_empty_query: set[str]) -> None:
+        """Take back the lists of an earlier run, with the ids of the records that the empty query gave first."""
+        for listing in lists:
+            self._put(listing)
+        if sum(not listing.query for listing in self._asked.values()) == 1:
+            self._notes[EVERYTHING.key] = _Notes(earlier=of_empty_query)
+        self._changed.clear()
+
+    def take_changed(self) -> list[ResultList]:
+        changed, self._changed = self._changed, {}
+        return list(changed.values())
+
+    def as_asked(self, listing: ResultList) -> ResultList:
+        """Return an earlier run's list one page back, since that page shows whether the order still holds."""
+        if not self._needs_check(listing):
+            return listing
+        pages, rows = listing.pages - 1, listing.rows - listing.last_rows
+        return replace(listing, pages=pages, rows=rows, following=listing.last_request)
+
+    def control(self) -> ResultList | None:
+        """If the source may have stopped working, return a query that has had results and so must have them again."""
+        has_broken_off = any(self._notes_of(listing).may_have_ended for listing, _ in self.failed)
+        is_in_doubt = self._silent_replies >= self._control_after or has_broken_off
+        known = next((x for x in self._asked.values() if x.rows and not x.target), None) if is_in_doubt else None
+        return known and ResultList(known.query, "control", known.values)
+
+    # Pages.
+
+    def objection(self, listing: ResultList, page: ListPage) -> Failure | None:
+        """Return the failure for which a page without results stands, unless it can be the end of its list."""
+        if page.results or page.emptiness == "stated":
+            return None
+        notes, is_usual = self._notes_of(listing), page.emptiness != "odd"
+        if listing.origin == "control":
+            return GONE_SILENT
+        if listing.needs_session and listing.pages and not notes.is_read:
+            return Failure("expired", "its session has expired")
+        was_guessed = notes.guesses is not None or (
+            listing.counter and (not listing.total or (listing.pages == 1 and is_usual))
+        )
+        if not listing.pages or page.refusal == "too_many" or listing.is_stuck or was_guessed:
+            return None
+        notes.may_have_ended = not listing.total
+        if listing.total and listing.rows >= (_ROUGH_TOTAL if is_usual else 1) * listing.total:
+            return None
+        if not listing.total and (is_usual or listing.rows < listing.pages * self.page_size):
+            return None
+        # Two lists that break off at one length show a cap.
+        for other, _ in self.failed:
+            if other.rows == listing.rows:
+                self.cap = listing.rows
+                self._failed.pop(other.key if is_usual else "", None)
+        is_capped = is_usual and listing.rows == self.cap
+        return None if is_capped else Failure("broken", f"a list broke off after {listing.rows:,} results")
+
+    def take(
+        self, listing: ResultList, request: Submission, page: ListPage, ids: Collection[str], new: int, retried: bool
+    ) -> ResultList | None:
+        """Take in a page with these records, of which so many are new. Returns its list, unless it does not count."""
+        was_retried, self.retry = retried or self._failures > 0, None
+        self._errors = self._failures = 0
+        if listing.origin == "control":
+            self._pass_control()
+            return None
+        notes, mark = self._notes_of(listing), digest(*ids)
+        is_clear = ids or page.refusal or page.emptiness in ("stated", "worded")
+        self._silent_replies = 0 if is_clear else self._silent_replies + 1
+        if not (listing.pages or listing.following):
+            self._begin_reading(listing, notes)
+        elif self._needs_check(stored := self._asked[listing.key]):
+            notes.is_read, is_same_total = True, not page.total or page.total.number == (stored.total or 0)
+            if mark == stored.last_page and (is_same_total or not stored.exact_total):
+                notes.members.update(ids)
+                return None
+            listing = replace(listing, last_page="", disturbance="shifted")
+        is_repeat = listing.pages > 0 and (mark in (listing.first_page, listing.last_page) or notes.members >= {*ids})
+        if is_repeat and self._guess_again(listing):
+            return None
+        if notes.guesses is not None:
+            notes.guesses, self._working_guess = None, set(parameters_of(request))
+        counted = self._counted(listing, page, ids, new, is_repeat=is_repeat)
+        is_token_spent = was_retried and listing.pages > 0 and (listing.is_cursor or listing.needs_session)
+        counted = replace(
+            counted, last_request=request, disturbance=self._disturbance(listing, counted, is_token_spent)
+        )
+        self._put(self._turned(counted, page, is_repeat=is_repeat), is_new=not listing.pages)
+        notes.is_read, notes.gain = True, notes.gain + new
+        self.sightings.update(map(sys.intern, ids if not listing.readings else {*ids} - self.sightings.keys()))
+        notes.members.update(map(sys.intern, ids))
+        self._check_for_loop(self._asked[listing.key], page, is_repeat=is_repeat)
+        return self._asked[listing.key]
+
+    def _begin_reading(self, listing: ResultList, notes: _Notes) -> None:
+        notes.earlier, notes.members = notes.earlier | notes.members, set()
+        notes.has_all_members, notes.gain, notes.guesses = True, 0, None
+        notes.readings += listing.readings > 0
+
+    def _counted(
+        self, listing: ResultList, page: ListPage, ids: Collection[str], new: int, *, is_repeat: bool
+    ) -> ResultList:
+        """Return the list with the page's rows and total. A page that starts with all earlier rows has grown."""
+        notes, mark = self._notes_of(listing), digest(*ids)
+        has_grown = len(ids) > len(notes.members) > 0 and notes.members <= {*ids}
+        added = len(ids) - listing.rows if has_grown else 0 if is_repeat else len(ids)
+        before = () if has_grown or is_repeat or page.next.tree else ids
+        repeats = sum(key in notes.members or (key in notes.earlier and not listing.readings) for key in before)
+        rows, withdrawn = listing.rows + added, listing.withdrawn + len(page.withdrawn)
+        total, precision = listing.total, listing.precision
+        if page.total and (total is None or page.total.number - withdrawn >= rows - listing.repeats - repeats):
+            total, precision = max(page.total.number - withdrawn, 0), page.total.precision
+        elif total is not None:
+            total -= len(page.withdrawn)
+        if total is not None and total < rows - listing.repeats - repeats:
+            total, precision = None, "exact"
+        self.page_size = max(self.page_size, len(ids))
+        weight = _RECENCY if listing.pages else 1
+        return replace(
+            listing,
+            pages=listing.pages + 1,
+            rows=rows,
+            last_rows=added,
+            repeats=listing.repeats + repeats,
+            known=listing.known + (0 if listing.readings else max(added - repeats - new, 0)),
+            withdrawn=withdrawn,
+            total=total,
+            precision=precision,
+            recent=listing.recent + weight * (new / max(len(ids), 1) - listing.recent),
+            first_page=listing.first_page or mark,
+            last_page=mark,
+            all_pages=digest(listing.all_pages, *sorted(ids)),
+            stated=page.total.number if page.total and page.total.precision == "exact" else listing.stated,
+        )
+
+    def _disturbance(self, before: ResultList, after: ResultList, is_token_spent: bool) -> Disturbance | None:
+        growth = after.stated - before.stated if after.stated is not None and before.stated else 0
+        has_repeats = after.repeats > before.repeats and not self._are_repeats_usual
+        is_uneven = growth > 0 or has_repeats or is_token_spent
+        return "shifted" if growth < 0 else before.disturbance or ("uneven" if is_uneven else None)
+
+    def _turned(self, listing: ResultList, page: ListPage, *, is_repeat: bool) -> ResultList:
+        """Return the list with the request for its next page, or with what its end shows."""
+        notes, onward = self._notes_of(listing), page.next
+        offered = [] if is_repeat and not onward.is_stated else onward.requests
+        ways = sorted(offered, key=lambda way: set(parameters_of(way)) != self._working_guess)
+        notes.says_more = page.cut == "said_so"
+        if len(ways) > 1 and listing.pages == 1 and not self._working_guess:
+            is_hopeless = self._working_guess is not None and not (listing.total or notes.says_more)
+            ways, notes.guesses = ([], None) if is_hopeless else (ways, ways[1:])
+        cut: Cut | None = "too_many" if page.refusal == "too_many" else page.cut
+        if cut == "said_so" and (ways or listing.exact_total):
+            cut = None
+        if listing.total and not (listing.rows or cut or page.refusal or onward.is_stated):
+            cut = "unreadable"
+        return replace(
+            listing,
+            following=next(iter(ways), None),
+            counter=onward.counter,
+            tree=onward.tree,
+            is_cursor=onward.is_cursor,
+            needs_session=page.needs_session if ways else listing.needs_session,
+            is_vouched=page.is_vouched,
+            parts=listing.parts or tuple(page.parts),
+            cut=listing.cut or cut,
+        )
+
+    def _check_for_loop(self, listing: ResultList, page: ListPage, *, is_repeat: bool) -> None:
+        """End a list that goes round in a loop. Some repeat their last token, and have given everything."""
+        notes = self._notes_of(listing)
+        has_news, notes.withdrawn = bool(page.withdrawn) and page.withdrawn != notes.withdrawn, page.withdrawn
+        self._idle_pages = self._idle_pages + 1 if is_repeat and not (has_news or listing.tree) else 0
+        if not (self._idle_pages and listing.following):
+            return
+        is_moving = not (page.results or page.withdrawn) and listing.following != listing.last_request
+        if listing.exact_total == listing.rows:
+            self._put(replace(listing, following=None))
+        elif self._idle_pages >= (_MAX_EMPTY_PAGES if is_moving else _MAX_IDLE_PAGES):
+            self._set_aside(listing, Failure("broken", "its list goes round in a loop"))
+
+    def _pass_control(self) -> None:
+        """The source works, so its silence was its way of saying that there is no more."""
+        for listing, _ in self.failed:
+            if self._notes_of(listing).may_have_ended:
+                del self._failed[listing.key]
+                self._put(replace(listing, following=None))
+        self._silent_replies, self._control_after = 0, 2 * self._control_after
+
+    # Failures.
+
+    def fail(self, listing: ResultList, failure: Failure, adapt: Callable[[bool], Retry]) -> None:
+        """Decide what follows from a failure. `adapt` lets the platform ask in another way.
+
+        It is told whether this is the first failure in a row.
+        """
+        listing = self._asked[listing.key] if listing.following else listing
+        kind, self.retry = failure.kind, listing
+        self._failures += kind != "throttled"
+        self.own_fault = failure.detail if kind == "own_fault" else self.own_fault
+        is_closed = kind == "robots" and (self._is_api or failure.is_on_the_way or not self.held())
+        if kind in _HALTING or is_closed:
+            self.halted_by = failure
+        elif kind == "throttled":
+            self._count(failure, at_once=failure.status is None)
+        elif not failure.is_on_the_way and (self._ends_at(listing, failure) or self._passes_over(listing, failure)):
+            self._failures = 0
+        elif retry := adapt(self._failures == 1):
+            self.retry = self._restarted(listing) if retry == "from_start" else listing
+        elif kind == "login" or failure.is_on_the_way or listing.origin == "control":
+            self._count(failure, at_once=kind == "login")
+        else:
+            self._recover(listing, failure)
+
+    def _ends_at(self, listing: ResultList, failure: Failure) -> bool:
+        """End a list that has its total, or whose page number was only counted past its end."""
+        is_past_the_end = failure.status == 404 and listing.counter and not listing.total and listing.pages > 1
+        has_ended = listing.pages > 0 and (listing.exact_total == listing.rows or bool(is_past_the_end))
+        if has_ended and not self._needs_check(listing):
+            self.retry = None
+            self._put(replace(listing, following=None))
+        return self.retry is None
+
+    def _passes_over(self, listing: ResultList, failure: Failure) -> bool:
+        """Go on past a wrong guess at the second page, or past a folder that is refused.
+
+        A folder that wants a login, such as a reader's own shelf, is no part of the public records.
+        """
+        is_refusal = failure.kind in ("refused", "login") or 400 <= (failure.status or 0) < 500
+        if listing.tree and is_refusal and not listing.is_vouched:
+            onward = replace(listing.tree, has_unread=listing.tree.has_unread or failure.kind != "login").next_folder()
+            self.retry = None
+            self._put(replace(listing, following=next(iter(onward.requests), None), tree=onward.tree))
+            return True
+        is_needed = listing.total or self._notes_of(listing).says_more
+        return (is_refusal or not is_needed) and self._guess_again(listing)
+
+    def _guess_again(self, listing: ResultList) -> bool:
+        """Take the next guess at the list's second page, or end the list after the last. False if none was made."""
+        notes = self._notes_of(listing)
+        if notes.guesses is None:
+            return False
+        if notes.guesses:
+            self._put(replace(listing, following=notes.guesses.pop(0)))
+        else:
+            cut: Cut | None = "unreadable" if listing.total else "said_so" if notes.says_more else None
+            notes.guesses, self._working_guess = None, self._working_guess or set()
+            self._put(replace(listing, following=None, cut=cut))
+        self.retry = self.due(listing)
+        return True
+
+    def _recover(self, listing: ResultList, failure: Failure) -> None:
+        """Begin the list again, end it at a cap, leave it aside, or let it be tried once more."""
+        notes, is_refusal = self._notes_of(listing), failure.kind == "refused"
+        is_old = listing.pages > 0 and not notes.is_read and (is_refusal or (listing.is_cursor and self._errors > 0))
+        has_expired = failure.kind == "expired" or is_old or (listing.pages > 0 and listing.needs_session)
+        if has_expired and (not notes.is_read or listing.rows > notes.reached):
+            notes.reached, self.retry = listing.rows if notes.is_read else -1, self._restarted(listing)
+            self._errors = 0 if listing.pages else self._errors
+            self._count(failure)
+        elif is_refusal and listing.pages and not (listing.is_cursor and listing.is_vouched):
+            self.retry, is_limit = None, listing.total is None and failure.status != 404
+            self._put(replace(listing, following=None, cut="too_many" if is_limit else listing.cut))
+        else:
+            if is_refusal or failure.kind == "expired" or not (self._is_api or (listing.pages and not self._errors)):
+                self._set_aside(listing, failure)
+            if listing.query or not is_refusal:  # many a source refuses the empty query
+                self._count(failure)
+
+    def _restarted(self, listing: ResultList) -> ResultList:
+        self._open.pop(listing.key, None)
+        return listing.anew(is_recount=listing.is_recount) if listing.pages else listing
+
+    def _set_aside(self, listing: ResultList, failure: Failure) -> None:
+        """Neither send nor page this query any more in this run."""
+        self._asked.setdefault(listing.key, listing)
+        self._open.pop(listing.key, None)
+        self._failed[listing.key] = failure
+        self.retry, self._idle_pages, self._failures = None, 0, 0
+
+    def _count(self, failure: Failure, *, at_once: bool = False) -> None:
+        self._errors += 1
+        if at_once or self._errors >= MAX_ERRORS:
+            self.halted_by = failure
+
+    # Keeping the lists.
+
+    def _notes_of(self, listing: ResultList) -> _Notes:
+        return self._notes.get(listing.key) or self._notes.setdefault(listing.key, _Notes())
+
+    def _needs_check(self, listing: ResultList) -> bool:
+        is_repeatable = listing.last_request and not (listing.is_cursor or listing.needs_session or listing.tree)
+        return bool(listing.following and is_repeatable) and not self._notes_of(listing).is_read
+
+    def _put(self, listing: ResultList, *, is_new: bool = False) -> None:
+        """Store a list's state. A new query ends the lists that rest on the site's memory of an earlier one."""
+        if is_new:
+            self._open = {key: None for key in self._open if not self._asked[key].needs_session}
+        listing = listing if listing.following else self._settled(listing)
+        self._asked[listing.key] = self._changed[listing.key] = listing
+        self._longest = max(self._longest, listing.rows)
+        if listing.following:
+            self._open[listing.key] = None
+            self.page_size = max(self.page_size, listing.rows // listing.pages)
+        else:
+            self._open.pop(listing.key, None)
+        self._look_for_cap(listing)
+
+    def _settled(self, listing: ResultList) -> ResultList:
+        """Return a list that has ended, without its disturbance if its total or another reading rules out a loss."""
+        if not self._notes_of(listing).has_all_members and not self._notes_of(listing).is_read:
+            return listing
+        agreements = listing.agreements + 1 if listing.all_pages == listing.earlier_pages else 0
+        has_total = listing.exact_total is not None and listing.rows - listing.repeats >= listing.exact_total
+        is_stable = agreements > (listing.repeats > 0 and listing.total is None)
+        self._are_repeats_usual |= is_stable and listing.repeats > 0
+        is_settled = is_stable or (has_total and listing.disturbance == "uneven")
+        disturbance = None if is_settled else listing.disturbance
+        return replace(listing, agreements=agreements, disturbance=disturbance, is_recount=False)
+
+    def _look_for_cap(self, listing: ResultList) -> None:
+        """A cap shows in the longest list: it falls short of its total, or its round length is no chance."""
+        rows, total = listing.rows, listing.total
+        if self.cap and rows > self.cap:
+            self.cap = None
+        if rows and not (listing.following or listing.is_stuck or listing.disturbance):
+            self._ended_at[rows].update([listing.key] if listing.exact_total != rows else [])
+            is_cut = total is not None and (rows < _ROUGH_TOTAL * total or listing.precision == "at_least")
+            by_chance = 1 if _is_round(rows) else 3 if rows % 4 == 0 and rows > 10 else math.inf
+            is_common = len(self._ended_at[rows]) > by_chance
+            if (is_cut or is_common) and rows >= self._longest:
+                self.cap = rows
+        whole = self.everything
+        if whole and not (whole.following or whole.readings) and self._longest <= whole.rows < self.held():
+            is_divided = any(other.values and not other.query for other in self._asked.values())
+            is_round = whole.total is None and _is_round(whole.rows) and not is_divided
+            if is_round or (whole.total == whole.rows and is_usual_limit(whole.rows) and self._is_api):
+                self.cap = whole.rows
+        # Search engines state their cap as the total.
+        for other in (listing, self.everything) if self.cap and self._is_api else ():
+            if other and other.exact_total == self.cap:
+                self._asked[other.key] = self._changed[other.key] = replace(other, precision="at_least")
+
+
+def _is_round(rows: int) -> bool:
+    return rows >= 10 and rows % 5 == 0

@@ -1,1 +1,0 @@
-"""Counting what result lists give, whatever they are written in, and judging when they have given all."""

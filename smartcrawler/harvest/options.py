@@ -1,0 +1,69 @@
+"""What a source is given by its run, and how a user's own question changes that."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from smartcrawler.forms.fill import fill_for
+from smartcrawler.forms.model import Form
+from smartcrawler.forms.rendering import Browser
+from smartcrawler.harvest.queries.seeds import QuerySeeds
+from smartcrawler.harvest.records.duplicates import DuplicateMatcher
+from smartcrawler.harvest.records.index import RecordIndex
+from smartcrawler.harvest.records.moved_ids import MovedIds
+
+Details = Literal["auto", "true", "false"]
+
+
+@dataclass
+class SourceOptions:
+    seeds: QuerySeeds
+    details: Details = "auto"
+    """Whether records' own pages are read."""
+    browser: Browser | None = None
+    always_render: bool = False
+    keeps_to_form: bool = False
+    is_question: bool = False
+    """Whether only some of its records are asked for, which says nothing of the others."""
+    wants_changes: bool = False
+    """Whether it may ask only for what has changed since its last whole harvest."""
+    fill: Mapping[str, str] = field(default_factory=dict)
+    """The values that every query keeps, by the names of its fields."""
+    index: RecordIndex = field(default_factory=RecordIndex)
+    """The records that any source has given in this run, by which this one can leave out repeats."""
+    namesakes: dict[int, str] = field(default_factory=dict)
+    """The ids that the run's sources have given to links and titles."""
+    duplicates: DuplicateMatcher | None = None
+    """The records of its site, if that may have them by several routes."""
+    moved_ids: MovedIds | None = None
+    """What recognises its stored records under new names."""
+    stored_ids: Callable[[], set[str]] = set
+    """Gives the live records that are stored for its database."""
+    stored_text: Callable[[str], str] = lambda record_id: ""
+    """Gives what an earlier harvest stored for a record, which a poorer reply must not replace."""
+    requests_left: Callable[[], int] = lambda: sys.maxsize
+    """Gives what is left of the run's budget."""
+    fair_share: Callable[[], int] = lambda: 0
+    """Gives the part of that which falls to each source that has lists to read."""
+
+
+class UnaskableError(Exception):
+    """A source is not to be asked. The message says why, to follow 'as'."""
+
+
+class LeftOutError(UnaskableError):
+    """The user has left the source out, and so need not be told."""
+
+
+def for_question(options: SourceOptions, form: Form, fill: Mapping[str, str]) -> SourceOptions:
+    """Return the options with the form's own names for the values. One for its search box goes before each query."""
+    try:
+        values, seeds = fill_for(form, fill), options.seeds
+    except ValueError as error:
+        raise UnaskableError(str(error)) from None
+    if seeds.only_given and seeds.queries and not form.query_field:
+        raise UnaskableError("it takes no queries")
+    if typed := values.pop(form.query_field or "", None):
+        seeds = replace(seeds, queries=[f"{typed} {query}" for query in seeds.queries] or [typed], only_given=True)
+    return replace(options, seeds=seeds, fill=values)

@@ -1,0 +1,192 @@
+"""Any other JSON API: one that a page was seen to call, or a list with links to its next pages."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from smartcrawler.forms.endpoint import Calls, Endpoint
+from smartcrawler.forms.model import Submission
+from smartcrawler.forms.parameters import beside, parameters_of, with_parameters
+from smartcrawler.forms.rendering import Browser
+from smartcrawler.harvest.listing import (
+    EVERYTHING,
+    Failure,
+    ListPage,
+    Outcome,
+    Part,
+    ResultList,
+    Retry,
+    SourceRequest,
+    Step,
+)
+from smartcrawler.harvest.paginators import (
+    PageNumber,
+    counter_named,
+    is_page_size,
+    size_in,
+)
+from smartcrawler.harvest.platforms.base import (
+    Api,
+    Description,
+    Document,
+    Signs,
+    barrier_in,
+    collection_in,
+    not_its_own,
+)
+from smartcrawler.harvest.platforms.html.results import ResultReader
+from smartcrawler.harvest.platforms.json.facets import facets_in
+from smartcrawler.harvest.platforms.json.hit import TitleFields
+from smartcrawler.harvest.platforms.json.hits import (
+    Member,
+    has_list,
+    hits_in,
+    members_of,
+    objects_in,
+    parse_json,
+    whole_number,
+)
+from smartcrawler.harvest.platforms.json.paging import page_of, reports_error
+from smartcrawler.harvest.platforms.replies import rows_among
+from smartcrawler.harvest.records.record import Result
+from smartcrawler.pages.links import Link
+from smartcrawler.pages.reply import Reply
+from smartcrawler.pages.urls import parameters, resolve, without_parameters
+
+_OWN_SIZE = 0  # stands for the page size that the site's own page asks for
+_MAX_COLLECTIONS = 20  # of an OGC API
+_MAX_FACET_VALUES = 500  # that are asked for one by one; the others are left to words
+_STALE_TOKEN_STATUSES = (401, 403, 419, 440)
+
+
+class JsonApi(Api):
+    name, title, rank = "json", "JSON API", 60
+    signs = Signs(
+        url=r"/collections/[^/?]+/items(?:\.\w{2,4})?/?(?:\?|$)",
+        label=r"ogc api|json(?: api)?",
+        software={r"\bomeka\b": ["api/items"], r"\bpygeoapi\b|\bpycsw\b": ["collections?f=json"]},
+    )
+    accept = "application/json,*/*;q=0.8"
+    page_sizes = (1000, 100, _OWN_SIZE)
+    queries_for_all = ("", "*")
+
+    def __init__(self, endpoint: Endpoint, fill: Mapping[str, str], browser: Browser | None) -> None:
+        super().__init__(endpoint, fill, browser)
+        self._take_calls(endpoint)
+        self._row_reader, self._titles = ResultReader(endpoint.query_field), TitleFields()
+        self._size_name: str | None = None
+        """What the replies call their page size, if the requests have none."""
+        self._is_renewing, self._may_renew = False, browser is not None
+
+    @classmethod
+    def detect(cls, document: Document) -> Description | None:
+        """Take any list, or the way to the lists of an OGC API."""
+        answer = document.json
+        if answer is None or document.reply.status != 200:
+            return None
+        if isinstance(answer, dict) and "features" not in answer and (links := _ogc_links(answer, document.url)):
+            return Description(links=links)
+        members, request = members_of(answer), Submission("GET", document.url)
+        page = page_of(hits_in(members, document.url), members, document.reply, request, EVERYTHING)
+        if not (page.results and (page.total or page.next.requests or len(page.results) > 2)):
+            return None
+        url = without_parameters(document.url, [name for name in parameters(document.url) if counter_named(name, 1)])
+        is_ogc = isinstance(answer, dict) and answer.get("type") == "FeatureCollection" and "numberMatched" in answer
+        size = {"limit": "10"} if is_ogc and not size_in(request) else {}
+        found = cls.new_endpoint(document, url, parameters(url))
+        found.calls = Calls(listing=with_parameters(Submission("GET", url), size))
+        found.collection = collection_in(without_parameters(url, [*filter(is_page_size, parameters(url)), "f"]))
+        return Description([found])
+
+    def request(self, listing: ResultList, since: datetime | None) -> SourceRequest:
+        """After a refusal the site's page is opened once, for new tokens."""
+        if self._is_renewing:
+            return SourceRequest(Submission("GET", self.endpoint.url), is_step=True)
+        return super().request(listing, since)
+
+    def first_request(self, query: str, values: Mapping[str, str], since: datetime | None) -> Submission:
+        request = self._calls.request(query or self.queries_left[0], values)
+        name, size = size_in(request) or self._size_name, self.sizes_left[0]
+        is_larger = name and size > (whole_number(parameters_of(request).get(name)) or 0)
+        return with_parameters(request, {name: str(size)}) if name and is_larger else request
+
+    async def read(self, reply: Reply, request: Submission, listing: ResultList) -> Outcome:
+        if not (self._is_renewing and self.browser) or barrier_in(reply):
+            return await super().read(reply, request, listing)
+        self._is_renewing = False
+        rendering = await self.browser.render(reply.page, reply.body, probe=True) if reply.page else None
+        fresh = next((form for form in rendering.forms if form.id == self.endpoint.id), None) if rendering else None
+        if isinstance(fresh, Endpoint):
+            self._take_calls(fresh)
+        has_old_token = fresh and listing.following and listing.following.body
+        return Failure("expired", "its token has expired") if has_old_token else Step()
+
+    def parse(self, reply: Reply, request: Submission, listing: ResultList) -> ListPage | Failure:
+        if (answer := parse_json(reply.body)) is None or reply.status >= 300:
+            return not_its_own(reply, "JSON")
+        members = members_of(answer)
+        hits = hits_in(members, reply.url, self._calls.columns, self._titles, listing.query)
+        results = hits or rows_among(members, reply.url, self._row_reader, listing.query)
+        if not results and (reports_error(members) or not (has_list(members) or listing.query or listing.pages)):
+            return Failure("refused", "its reply has no list")
+        if isinstance(answer, dict) and answer.get("type") == "FeatureCollection":
+            _address_features(results, reply.url)
+        self._may_renew = self.browser is not None
+        page = page_of(results, members, reply, request, listing)
+        if not (listing.pages or listing.query or listing.values):
+            page.parts = self._parts_by(facets_in(answer))
+        if page.next.requests and not listing.pages:
+            self._keep_to_page_size(page, request, members)
+        return page
+
+    def adapt(self, listing: ResultList, failure: Failure, *, is_first: bool) -> Retry:
+        self._is_renewing = self._may_renew and failure.status in _STALE_TOKEN_STATUSES
+        if self._is_renewing:
+            self._may_renew = False
+            return "again"
+        if not (size_in(self._calls.request("", {})) or self._size_name):
+            del self.sizes_left[:-1]
+        return super().adapt(listing, failure, is_first=is_first)
+
+    def try_next_query_for_all(self) -> bool:
+        return self._calls.search is not None and super().try_next_query_for_all()
+
+    def _take_calls(self, endpoint: Endpoint) -> None:
+        assert endpoint.calls
+        self._calls, self.headers = endpoint.calls, {"Accept": self.accept} | endpoint.calls.headers
+
+    def _parts_by(self, facets: dict[str, dict[str, int]]) -> list[Part]:
+        """Return the values of the facet that accounts for the most records."""
+        usable = {name: counts for name, counts in facets.items() if self._calls.can_filter(name)}
+        name = max(usable, key=lambda name: (sum(usable[name].values()), -len(usable[name])), default=None)
+        return [Part({name: value}, count) for value, count in usable[name].items()][:_MAX_FACET_VALUES] if name else []
+
+    def _keep_to_page_size(self, page: ListPage, request: Submission, members: list[Member]) -> None:
+        """A server that gives fewer rows than were asked for may still count its pages by the larger number."""
+        rows, name = len(page.results), size_in(request)
+        if name and isinstance(page.next.counter, PageNumber):
+            page.next = page.next._replace(requests=[with_parameters(r, {name: str(rows)}) for r in page.next.requests])
+        elif not name:
+            own = next((m.key for m in members if m.value == rows and is_page_size(m.key) and m.key != "count"), None)
+            self._size_name = own and beside(own, next(iter(self._calls.slots), ""))
+
+
+def _ogc_links(answer: dict[str, Any], base: str) -> list[Link]:
+    """Return the links from a landing page to its collections, or from those to their items. Records come first."""
+    collections = sorted(objects_in(answer.get("collections")), key=lambda each: each.get("itemType") != "record")
+    found = []
+    for holder in collections[:_MAX_COLLECTIONS] or [answer]:
+        links = (link for link in objects_in(holder.get("links")) if str(link.get("rel")).endswith(("items", "data")))
+        in_json = next((link for link in links if "json" in str(link.get("type", "json"))), None)
+        if in_json and (address := resolve(str(in_json.get("href")), base)):
+            found.append(Link(address, kind="endpoint"))
+    return found
+
+
+def _address_features(results: list[Result], url: str) -> None:
+    """Give each item of an OGC API its URL, which lies under the list's."""
+    items = url.partition("?")[0].rstrip("/")
+    for result in results if items.endswith("/items") else ():
+        if result.identifier and not result.address:
+            result.address = resolve(f"{items}/{quote(result.identifier, safe='')}", url)

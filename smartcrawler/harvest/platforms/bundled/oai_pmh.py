@@ -1,0 +1,132 @@
+"""OAI-PMH 2.0."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from itertools import chain
+
+from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.parameters import with_parameters
+from smartcrawler.harvest.listing import Failure, FailureKind, ListPage, ResultList, Retry, SourceRequest
+from smartcrawler.harvest.paginators import NextPage
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, collection_in, not_its_own
+from smartcrawler.harvest.platforms.json.hits import whole_number
+from smartcrawler.harvest.platforms.values import record_of, values_in
+from smartcrawler.harvest.records.record import Result, Total
+from smartcrawler.pages.reply import Reply
+from smartcrawler.pages.urls import parameters, resolve, without_parameters
+from smartcrawler.pages.xml import Element, child, children, name_of, parse_xml, text_at
+
+_SELECTORS = ("set", "from", "until", "metadataPrefix")
+_ARGUMENTS = ("verb", "identifier", "resumptionToken", *_SELECTORS)
+# A repository may index a change days after the datestamp that it gives it, as DSpace does. Guessed.
+_OVERLAP = timedelta(days=7)
+_SOFTWARE = {
+    r"\bdspace\b": ["server/oai/request", "oai/request"],
+    r"\beprints\b": ["cgi/oai2"],
+    r"open (?:journal|monograph|preprint) (?:systems|press)": ["index.php/index/oai"],
+    r"\bomeka\b": ["oai", "oai-pmh-repository/request"],
+    r"\bkoha\b": ["cgi-bin/koha/oai.pl"],
+    r"\bvufind\b": ["OAI/Server"],
+    r"\binvenio": ["oai2d"],
+    r"\bdataverse\b|\bopus ?4": ["oai"],
+    r"\bislandora\b": ["oai2", "oai/request"],
+    r"\bbepress\b|digital commons": ["do/oai/"],
+    r"\bcontentdm\b": ["oai/oai.php"],
+    r"\bhyrax\b|\bblacklight\b": ["catalog/oai"],
+    r"\bgeonetwork\b": ["srv/eng/oaipmh"],
+}
+
+
+class OaiPmh(Api):
+    name, title, rank, lists_changes = "oai-pmh", "OAI-PMH", 20, True
+    signs = Signs(
+        url=r"[?&](?:verb=(?:Identify|List\w+)|mode=oaipmh)|/oai(?:-?pmh|2d?)?(?:/request|/server)?(?:\.\w{2,4})?/?(?:\?|$)",
+        label=r"oai(?:-?pmh)?",
+        tag="oai",
+        software={name: [f"{path}?verb=Identify" for path in paths] for name, paths in _SOFTWARE.items()},
+    )
+    _repeats_arguments = False
+    """Against the standard, some servers want the list's arguments again beside its token."""
+
+    @classmethod
+    def to_description(cls, url: str) -> str:
+        if "verb" not in parameters(url):
+            return url
+        return with_parameters(Submission("GET", without_parameters(url, _ARGUMENTS)), {"verb": "Identify"}).url
+
+    @classmethod
+    def detect(cls, document: Document) -> Description | None:
+        """Any of its replies will do, even an error. A set or a format that the URL names is kept."""
+        if document.xml is None or name_of(document.xml) != "OAI-PMH":
+            return None
+        base, about = without_parameters(document.url, _ARGUMENTS), child(document.xml, "Identify")
+        chosen = {name: value for name, value in parameters(document.url).items() if name in ("set", "metadataPrefix")}
+        url = with_parameters(Submission("GET", base), {"verb": "ListRecords", "metadataPrefix": "oai_dc"} | chosen).url
+        found = cls.new_endpoint(document, url, _SELECTORS)
+        found.collection, found.text = collection_in(url), text_at(about, "repositoryName")
+        found.tells_deletions = text_at(about, "deletedRecord") == "persistent"  # 'transient' promises nothing
+        return Description([found])
+
+    @classmethod
+    def answering(cls, document: Document, form: Form) -> Form | None:
+        return found.forms[0] if (found := cls.detect(document)) else None
+
+    def first_request(self, query: str, values: Mapping[str, str], since: datetime | None) -> Submission:
+        changes = {"from": f"{since - _OVERLAP:%Y-%m-%d}"} if since else {}
+        return with_parameters(self.endpoint.submit(""), {**values, **changes})
+
+    def request(self, listing: ResultList, since: datetime | None) -> SourceRequest:
+        request = super().request(listing, since)
+        if not (listing.following and self._repeats_arguments):
+            return request
+        arguments = parameters(self.first_request("", self.fill, since).url)
+        return request._replace(submission=with_parameters(request.submission, arguments))
+
+    def parse(self, reply: Reply, request: Submission, listing: ResultList) -> ListPage | Failure:
+        root = parse_xml(reply.body, reply.headers.get("content-type", ""))
+        if root is None or name_of(root) != "OAI-PMH":
+            return not_its_own(reply, "OAI-PMH")
+        page = ListPage(next=NextPage(is_stated=True), is_vouched=True, written_at=text_at(root, "responseDate"))
+        if (error := child(root, "error")) is not None:
+            if (code := error.get("code", "")) != "noRecordsMatch":
+                kind: FailureKind = "expired" if code == "badResumptionToken" else "refused"
+                return Failure(kind, f"{code}: {text_at(error)}"[:200], code=code)
+            page.cut = "left_out" if listing.pages and listing.exact_total != listing.rows else None
+            return page
+        if (listed := child(root, "ListRecords")) is None:
+            return Failure("broken", "its reply has neither records nor an error")
+        for record in children(listed, "record"):
+            header = child(record, "header")
+            if header is not None and header.get("status") == "deleted":
+                page.withdrawn.append(text_at(header, "identifier"))
+            else:
+                page.results.append(self._result(record))
+        if (token := child(listed, "resumptionToken")) is not None:
+            size = whole_number(token.get("completeListSize"))
+            page.total = Total(size) if size else None
+            if (text := (token.text or "").strip()) and (size != 0 or page.results or page.withdrawn):
+                following = self._call(verb="ListRecords", resumptionToken=text)
+                page.next = NextPage([following], is_cursor=True, is_stated=True)
+        return page
+
+    def adapt(self, listing: ResultList, failure: Failure, *, is_first: bool) -> Retry:
+        if failure.code != "badArgument" or not listing.following or self._repeats_arguments:
+            return None
+        self._repeats_arguments = True
+        return "again"
+
+    def _call(self, **arguments: str) -> Submission:
+        return with_parameters(
+            Submission("GET", without_parameters(self.endpoint.pattern or "", _ARGUMENTS)), arguments
+        )
+
+    def _result(self, record: Element) -> Result:
+        header, metadata = child(record, "header"), children(child(record, "metadata"))
+        identifier = text_at(header, "identifier")
+        own = [("oai_identifier", identifier), *(("set", text_at(spec)) for spec in children(header, "setSpec"))]
+        result = record_of(chain(*map(values_in, metadata), own), identifier)
+        if result.address is None:
+            prefix = self.fill.get("metadataPrefix") or parameters(self.endpoint.pattern or "")["metadataPrefix"]
+            request = self._call(verb="GetRecord", metadataPrefix=prefix, identifier=identifier)
+            result.address = resolve(request.url, "about:blank")
+        return result

@@ -1,0 +1,137 @@
+"""Reads the replies to a form's queries as pages of a list, be they HTML or JSON."""
+
+import re
+from typing import Any
+from urllib.parse import unquote_plus
+
+from smartcrawler.forms.model import Form, Submission
+from smartcrawler.harvest.listing import ListPage, ResultList
+from smartcrawler.harvest.paginators import NextPage
+from smartcrawler.harvest.platforms.html.messages import NOTHING_FOUND, refusal_in
+from smartcrawler.harvest.platforms.html.pager import Pager, Shown
+from smartcrawler.harvest.platforms.html.results import ListReading, ResultReader
+from smartcrawler.harvest.platforms.html.totals import stated_total
+from smartcrawler.harvest.platforms.json.hit import TitleFields
+from smartcrawler.harvest.platforms.json.hits import Member, hits_in, members_of, parse_json
+from smartcrawler.harvest.platforms.json.paging import page_of, reports_error
+from smartcrawler.harvest.records.record import Result, Total
+from smartcrawler.pages.page import Page
+from smartcrawler.pages.reply import Reply
+from smartcrawler.pages.text import lines_of
+from smartcrawler.pages.urls import locate
+from smartcrawler.pages.words import fold
+
+_ROWS_OF_MARKUP = re.compile(r"\s*<(?:li|tr|div|article|ul|ol|table|tbody|section|dt|a|p)[\s>]", re.I)
+_LOOSE_ROWS = re.compile(r"\s*<t(?:r|body)[\s>]", re.I)
+_UTF_8 = {"content-type": "text/html; charset=utf-8"}
+
+
+class ReplyReader:
+    """Reads the replies of one source."""
+
+    def __init__(self, query_field: str | None, pager: Pager) -> None:
+        self.reader = ResultReader(query_field)
+        self.pager = pager
+        self.has_read_json = False
+        self._titles = TitleFields()
+        self._wordings: set[str] = set()
+        """The wordings in which the source has proved to state totals."""
+        self._guessed_totals: dict[str, dict[str, int]] = {}
+        """For each open list, the numbers on its first page that may be its total, by their wording."""
+
+    async def read(self, reply: Reply, request: Submission, listing: ResultList, form: Form) -> ListPage | None:
+        """Read a reply as a page of the list. Returns None if it is neither HTML nor JSON."""
+        if reply.page:
+            found = await self._read_html(reply.page, reply, request, listing, form)
+            self._confirm_total(found, listing)
+        elif not reply.body.strip():
+            return ListPage(emptiness="usual")
+        elif (answer := parse_json(reply.body)) is None:
+            return None
+        else:
+            found = self._read_json(members_of(answer), reply, request, listing)
+        found.needs_session = any(_rests_on_session(way, listing, form) for way in found.next.requests[:1])
+        return found
+
+    async def _read_html(
+        self, page: Page, reply: Reply, request: Submission, listing: ResultList, form: Form
+    ) -> ListPage:
+        page = _as_page(page.source, reply.url) if _LOOSE_ROWS.match(page.source) else page
+        reading = self.reader.read(page, listing.query, is_later_page=listing.pages > 0)
+        if not reading.results:
+            return self._without_results(reading, listing)
+        shown = Shown(page, reply.body, request, listing, len(reading.results))
+        following, control = self.pager.by_markup(shown, form)
+        found = ListPage(reading.results, self._total(reading, listing, has_next=following is not None))
+        if following:
+            found.next = NextPage([following])
+        else:
+            onward = await self.pager.by_other_means(shown, control, form, has_more=found.has_more(listing))
+            found.next, found.cut = (onward, None) if isinstance(onward, NextPage) else (NextPage(), onward)
+        return found
+
+    def _total(self, reading: ListReading, listing: ResultList, *, has_next: bool) -> Total | None:
+        def is_own(line: str) -> bool:
+            return not self.reader.empty_page.has_line(line, listing.query)
+
+        body, rows = reading.layout.body, len(reading.results)
+        total, guesses = stated_total(
+            body, rows, has_next=has_next, is_own=is_own, wordings=self._wordings, query=listing.query
+        )
+        if guesses and not listing.pages:
+            self._guessed_totals[listing.key] = guesses
+        return total
+
+    def _confirm_total(self, found: ListPage, listing: ResultList) -> None:
+        """Take a number in an unknown wording for the total, if the list ends at it. A full last page may be a cap."""
+        guesses = {} if found.next.requests else self._guessed_totals.pop(listing.key, {})
+        rows = listing.rows + len(found.results)
+        proven = {wording for wording, number in guesses.items() if number == rows > 1 and wording != "#"}
+        if proven and (listing.pages or rows % 5) and not (found.total or listing.total):
+            self._wordings |= proven
+            found.total = Total(rows)
+
+    def _without_results(self, reading: ListReading, listing: ResultList) -> ListPage:
+        empty_page = self.reader.empty_page
+        own = [line for line in lines_of(reading.layout.body) if not empty_page.has_line(line, listing.query)]
+        refusal = refusal_in(own)
+        is_empty = not own or (empty_page.says_nothing_found and empty_page.is_within(reading.layout.page))
+        if not refusal and (is_empty or any(NOTHING_FOUND.search(line.lower()) for line in own)):
+            return ListPage()
+        total = self._total(reading, listing, has_next=False)
+        return ListPage(total=total if total and total.number else None, refusal=refusal)
+
+    def _read_json(self, members: list[Member], reply: Reply, request: Submission, listing: ResultList) -> ListPage:
+        self.has_read_json = True
+        hits = hits_in(members, reply.url, titles=self._titles, query=listing.query)
+        results = hits or rows_among(members, reply.url, self.reader, listing.query)
+        found = page_of(results, members, reply, request, listing)
+        if not results:
+            found.refusal = refusal_in(member.value for member in members if isinstance(member.value, str))
+            found.emptiness = "odd" if reports_error(members) else "usual"
+        return found
+
+
+def _rests_on_session(following: Submission, listing: ResultList, form: Form) -> bool:
+    """Whether a next page rests on the site's memory of the last query, as it does if it does not repeat that."""
+    asked = fold(unquote_plus(f"{following.url} {following.body.decode('latin-1')}"))
+    wanted = [] if listing.target else [listing.query or f"{form.query_field or ''}=", *listing.values.values()]
+    return following.method == "POST" or not all(fold(part) in asked for part in wanted)
+
+
+def rows_among(members: list[Member], url: str, reader: ResultReader, query: str) -> list[Result]:
+    """Return the results of a JSON reply that holds them as markup."""
+    markup = "".join(_markup_in(member.value) for member in members)
+    return reader.read(_as_page(markup, url), query, is_later_page=True).results if markup else []
+
+
+def _markup_in(value: Any) -> str:
+    """Return the rows that a script would put into the page as they are."""
+    parts = value if isinstance(value, list) else [value]
+    return "".join(parts) if all(isinstance(part, str) and _ROWS_OF_MARKUP.match(part) for part in parts) else ""
+
+
+def _as_page(markup: str, url: str) -> Page:
+    """Parse a piece of markup. Table rows get a table, outside of which a parser drops their tags."""
+    markup = f"<table>{markup}</table>" if _LOOSE_ROWS.match(markup) else markup
+    return Page(locate(url), markup.encode(errors="replace"), _UTF_8)

@@ -1,0 +1,72 @@
+"""The columns `forms.progress` and `queries.listing`, and their JSON."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from smartcrawler.harvest.listing import ResultList
+from smartcrawler.harvest.options import Details
+from smartcrawler.harvest.progress import Progress
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+@dataclass
+class StoredHarvest:
+    progress: Progress
+    number: int
+    """The run that began it, which tells its lists and records from those of earlier harvests."""
+    details: Details = "auto"
+    is_covered_by_api: bool = False
+    """Whether it is known to give only what an endpoint of its database gives."""
+    run: int = 0
+    """The last run that worked on it."""
+    chain: int | None = None
+    records: int = 0
+    """For a question, the chain of runs that has asked it, and the number of its answers."""
+
+
+@dataclass
+class StoredProgress:
+    """How a form's whole harvest stands, and its last partial one."""
+
+    whole: StoredHarvest | None = None
+    question: StoredHarvest | None = None
+    is_open: bool = False
+    """Whether the whole harvest has begun to list records, and has yet to end."""
+    kept_queries: list[str] = field(default_factory=list)
+    """The user's queries that have brought records."""
+    run: int = 0
+    worth: float | None = None
+    dropped: int = 0
+    """Of the last run: its id, the priority of its next request, and the records that a pipeline dropped."""
+
+    @classmethod
+    def from_json(cls, stored: Any) -> Self:
+        found: Self = _adapter(cls).validate_python(stored) if stored else cls()
+        return found
+
+    @property
+    def shown(self) -> Progress | None:
+        """The progress of its whole harvest, or else of its last question."""
+        return harvest.progress if (harvest := self.whole or self.question) else None
+
+    def with_whole(self, own: StoredHarvest, *, has_begun: bool) -> Self:
+        """Until a new harvest has listed something, the last one's records and lists stay current."""
+        if has_begun or not self.whole:
+            is_open = has_begun and own.progress.stop_reason in ("unfinished", "throttled", "errors")
+            return replace(self, whole=own, question=None, is_open=is_open)
+        progress = replace(own.progress, lists_all=self.whole.progress.lists_all)
+        return replace(self, whole=replace(own, progress=progress, number=self.whole.number), question=None)
+
+
+def as_json(value: StoredProgress | ResultList) -> Any:
+    return _adapter(type(value)).dump_python(value, mode="json")
+
+
+def list_from_json(stored: Any) -> ResultList:
+    listing: ResultList = _adapter(ResultList).validate_python(stored)
+    return listing
