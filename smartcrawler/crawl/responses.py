@@ -38,7 +38,7 @@ def reply_of(response: Response, address: Address | None) -> Reply:
     """Convert a response. An HTML body is parsed as the page at `address`, if that is given."""
     page = page_in(response, address) if address else None
     headers = page.headers if page else _headers_of(response)
-    was_retried = bool(response.request and {"retry_times", "new_connection"} & response.meta.keys())
+    was_retried = bool(response.request and response.meta.get("lost_reply"))
     return Reply(
         response.url, response.status, response.body, page, announces_challenge(response.headers), headers, was_retried
     )

@@ -9,7 +9,7 @@ from smartcrawler.harvest.queries.planner import Planner
 from smartcrawler.harvest.stopping import Doubt, Proof
 
 # All guessed.
-_COVERED_SHARE = 0.98  # of a cut list's records, which whole lists must have too; and of a protocol's stated total
+_COVERED_SHARE = 0.98  # of a cut list's records, which whole lists must have too
 _SAMPLED_SHARE = 0.5  # the same, for a list that may not be cut at all; and of the records, which must come twice
 _MIN_LISTED_TWICE = 5  # records, below which the estimate of the unseen ones is too rough
 
@@ -35,20 +35,16 @@ class Coverage:
 
     def has_its_total(self) -> bool:
         """Whether the list of everything stated an exact total, and that many records are in."""
-        everything = self.everything
-        if everything is None or everything.disturbance == "shifted" or everything.is_recount:
-            return False
-        return everything.exact_total == self._lists.held() > 0
+        everything, lists = self.everything, self._lists
+        if everything and lists.has_shifted:
+            return lists.is_whole(everything) and everything.exact_total == everything.rows - everything.repeats > 0
+        return everything is not None and everything.exact_total == lists.held() > 0
 
     def is_vouched_for(self) -> bool:
-        """Whether a protocol says that the list of everything has ended. Its total may be an estimate."""
-        everything, held = self._lists.everything, self._lists.held()
-        if not (everything and everything.is_vouched and held) or everything.following or everything.cut:
-            return False
-        return not (everything.disturbance or self.falls_short_of(everything.total or 0))
-
-    def falls_short_of(self, count: int) -> bool:
-        return self._lists.held() < _COVERED_SHARE * count
+        """Whether a protocol says that the list of everything has ended, and no total is left unmet."""
+        everything = self._lists.everything
+        is_whole = everything is not None and everything.is_vouched and self._lists.is_whole(everything)
+        return is_whole and self._lists.held() >= max(self.stated_total(), 1)
 
     def holds_everything(self) -> bool:
         """Whether the list of everything has its total, or is whole and no other list has more."""
@@ -109,7 +105,7 @@ class Coverage:
             yield Doubt("dropped_option", f"its field {name!r} has more options than are read")
         for gap in sorted(self.gaps(), key=lambda listing: (-listing.rows, -(listing.total or 0))):
             yield _doubt_about(gap, is_readable=lists.is_open(gap) and lists.cap is None)
-        if (stated := self.stated_total()) > held:
+        if (stated := self.stated_total()) > held and not (lists.has_shifted and self.has_its_total()):
             yield Doubt("larger_total", f"it counts {stated:,}, but its lists repeat some records in place of others")
 
     def _is_missed(self, failed: ResultList) -> bool:
@@ -123,10 +119,10 @@ class Coverage:
 
     def _is_made_up_for(self, listing: ResultList) -> bool:
         lists, held = self._lists, self._lists.held()
-        if (listing.total or 0) + (listing.precision == "at_least") > held or listing.disturbance == "shifted":
+        if (listing.total or 0) + (listing.precision == "at_least") > held or lists.has_shifted:
             return False
         matching = self._planner.lexicon.count(listing.query) if listing.query else held
-        if listing.exact_total and matching >= listing.exact_total and not (listing.values or listing.is_recount):
+        if listing.exact_total and matching >= listing.exact_total and not listing.values:
             return True
         if members := lists.members(listing):
             is_readable, in_whole = listing.following is not None and lists.cap is None, self._in_whole_lists()

@@ -119,7 +119,7 @@ class ResultList:
     agreements: int = 0
     """How many readings in a row have had the same pages as the one before."""
     is_recount: bool = False
-    """Whether this reading has to reach the end, even once the total is in."""
+    """Whether records may have left it, so that a reading has to reach its end even once the total is in."""
 
     @cached_property
     def key(self) -> str:
@@ -137,16 +137,22 @@ class ResultList:
     def is_stuck(self) -> bool:
         return self.cut in ("needs_browser", "unreadable")
 
+    @property
+    def moves_on(self) -> bool:
+        """Whether the request for its next page may bring a later one when it is sent again."""
+        return self.pages > 0 and self.following is not None and (self.is_cursor or self.needs_session)
+
     def anew(self, *, is_recount: bool = False) -> "ResultList":
         """Return the same list before the first page of another reading."""
         asked = self.query, self.origin, self.values, self.target
         return ResultList(
             *asked,
             known=self.known,
+            stated=self.stated,
             readings=self.readings + 1,
             earlier_pages=self.all_pages,
             agreements=self.agreements,
-            is_recount=is_recount or self.disturbance == "shifted",
+            is_recount=is_recount or self.is_recount or self.disturbance == "shifted",
         )
 
 

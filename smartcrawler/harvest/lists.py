@@ -31,6 +31,7 @@ _ROUGH_TOTAL = 0.9  # the share of a stated total at which a list may well end
 _RECENCY = 0.4  # the weight of a list's latest page in its share of new records
 
 _HALTING = ("captcha", "terms", "form_gone", "needs_browser", "not_rendered", "ignores_query", "handed_over")
+_PASSING = ("broken", "too_large")
 
 
 @dataclass
@@ -52,6 +53,7 @@ class _Notes:
     """While its second page is being guessed at, the requests that are left to try."""
     says_more: bool = False
     may_have_ended: bool = False
+    times_set_aside: int = 0
     withdrawn: list[str] = field(default_factory=list)
 
 
@@ -64,6 +66,8 @@ class ListsView:
         self.cap: int | None = None
         """The most results that the source lists for a query, once that shows."""
         self.page_size = 1
+        self.has_shifted = False
+        """Whether the source may have lost records that are in, so that their number proves nothing."""
         self.sightings: Counter[str] = Counter()
         """How many lists have had each record in this run."""
         self._asked: dict[str, ResultList] = {}
@@ -112,6 +116,11 @@ class ListsView:
         """Whether the list may begin again. One whose last reading brought new records may do so twice as often."""
         notes = self._notes.get(listing.key) or _Notes()
         return listing.key not in self._failed and notes.readings < (2 * most if notes.gain and most > 1 else most)
+
+    def to_try_again(self) -> ResultList | None:
+        """Return a list that has failed once, in a way that may have passed."""
+        once = (x for x, why in self.failed if why.kind in _PASSING and self._notes[x.key].times_set_aside == 1)
+        return next((listing for listing in once if not (listing.needs_session or listing.target)), None)
 
     def is_whole(self, listing: ResultList) -> bool:
         """Whether the list has been read to its end, with no sign that it was cut or that records were skipped."""
@@ -205,12 +214,12 @@ class Lists(ListsView):
         self, listing: ResultList, request: Submission, page: ListPage, ids: Collection[str], new: int, retried: bool
     ) -> ResultList | None:
         """Take in a page with these records, of which so many are new. Returns its list, unless it does not count."""
-        was_retried, self.retry = retried or self._failures > 0, None
-        self._errors = self._failures = 0
+        self.retry, self._errors, self._failures = None, 0, 0
         if listing.origin == "control":
             self._pass_control()
             return None
         notes, mark = self._notes_of(listing), digest(*ids)
+        self._failed.pop(listing.key, None)
         is_clear = ids or page.refusal or page.emptiness in ("stated", "worded")
         self._silent_replies = 0 if is_clear else self._silent_replies + 1
         if not (listing.pages or listing.following):
@@ -227,14 +236,11 @@ class Lists(ListsView):
         if notes.guesses is not None:
             notes.guesses, self._working_guess = None, set(parameters_of(request))
         counted = self._counted(listing, page, ids, new, is_repeat=is_repeat)
-        is_token_spent = was_retried and listing.pages > 0 and (listing.is_cursor or listing.needs_session)
-        counted = replace(
-            counted, last_request=request, disturbance=self._disturbance(listing, counted, is_token_spent)
-        )
-        self._put(self._turned(counted, page, is_repeat=is_repeat), is_new=not listing.pages)
+        counted = self._disturbed(listing, replace(counted, last_request=request), retried=retried)
         notes.is_read, notes.gain = True, notes.gain + new
         self.sightings.update(map(sys.intern, ids if not listing.readings else {*ids} - self.sightings.keys()))
         notes.members.update(map(sys.intern, ids))
+        self._put(self._turned(counted, page, is_repeat=is_repeat), is_new=not listing.pages)
         self._check_for_loop(self._asked[listing.key], page, is_repeat=is_repeat)
         return self._asked[listing.key]
 
@@ -279,11 +285,14 @@ class Lists(ListsView):
             stated=page.total.number if page.total and page.total.precision == "exact" else listing.stated,
         )
 
-    def _disturbance(self, before: ResultList, after: ResultList, is_token_spent: bool) -> Disturbance | None:
+    def _disturbed(self, before: ResultList, after: ResultList, *, retried: bool) -> ResultList:
+        """Return the list with what a page shows of a change under way. One between two readings spoils neither."""
         growth = after.stated - before.stated if after.stated is not None and before.stated else 0
         has_repeats = after.repeats > before.repeats and not self._are_repeats_usual
-        is_uneven = growth > 0 or has_repeats or is_token_spent
-        return "shifted" if growth < 0 else before.disturbance or ("uneven" if is_uneven else None)
+        if growth < 0:
+            return replace(after, disturbance="shifted") if before.pages else replace(after, is_recount=True)
+        is_uneven = before.pages and (growth or has_repeats or (retried and before.moves_on))
+        return replace(after, disturbance=before.disturbance or ("uneven" if is_uneven else None))
 
     def _turned(self, listing: ResultList, page: ListPage, *, is_repeat: bool) -> ResultList:
         """Return the list with the request for its next page, or with what its end shows."""
@@ -340,6 +349,8 @@ class Lists(ListsView):
         It is told whether this is the first failure in a row.
         """
         listing = self._asked[listing.key] if listing.following else listing
+        if listing.moves_on and failure.kind in _PASSING and failure.status != 503:
+            self._put(listing := replace(listing, disturbance=listing.disturbance or "uneven"))
         kind, self.retry = failure.kind, listing
         self._failures += kind != "throttled"
         self.own_fault = failure.detail if kind == "own_fault" else self.own_fault
@@ -399,7 +410,9 @@ class Lists(ListsView):
         notes, is_refusal = self._notes_of(listing), failure.kind == "refused"
         is_old = listing.pages > 0 and not notes.is_read and (is_refusal or (listing.is_cursor and self._errors > 0))
         has_expired = failure.kind == "expired" or is_old or (listing.pages > 0 and listing.needs_session)
-        if has_expired and (not notes.is_read or listing.rows > notes.reached):
+        if listing.key in self._failed:
+            self._set_aside(listing, failure)
+        elif has_expired and (not notes.is_read or listing.rows > notes.reached):
             notes.reached, self.retry = listing.rows if notes.is_read else -1, self._restarted(listing)
             self._errors = 0 if listing.pages else self._errors
             self._count(failure)
@@ -414,13 +427,14 @@ class Lists(ListsView):
 
     def _restarted(self, listing: ResultList) -> ResultList:
         self._open.pop(listing.key, None)
-        return listing.anew(is_recount=listing.is_recount) if listing.pages else listing
+        return listing.anew() if listing.pages else listing
 
     def _set_aside(self, listing: ResultList, failure: Failure) -> None:
         """Neither send nor page this query any more in this run."""
         self._asked.setdefault(listing.key, listing)
         self._open.pop(listing.key, None)
         self._failed[listing.key] = failure
+        self._notes_of(listing).times_set_aside += 1
         self.retry, self._idle_pages, self._failures = None, 0, 0
 
     def _count(self, failure: Failure, *, at_once: bool = False) -> None:
@@ -444,6 +458,7 @@ class Lists(ListsView):
         listing = listing if listing.following else self._settled(listing)
         self._asked[listing.key] = self._changed[listing.key] = listing
         self._longest = max(self._longest, listing.rows)
+        self.has_shifted |= listing.disturbance == "shifted" or (listing.is_recount and listing.total is not None)
         if listing.following:
             self._open[listing.key] = None
             self.page_size = max(self.page_size, listing.rows // listing.pages)
@@ -453,15 +468,16 @@ class Lists(ListsView):
 
     def _settled(self, listing: ResultList) -> ResultList:
         """Return a list that has ended, without its disturbance if its total or another reading rules out a loss."""
-        if not self._notes_of(listing).has_all_members and not self._notes_of(listing).is_read:
+        if not (notes := self._notes_of(listing)).is_read:
             return listing
         agreements = listing.agreements + 1 if listing.all_pages == listing.earlier_pages else 0
-        has_total = listing.exact_total is not None and listing.rows - listing.repeats >= listing.exact_total
+        # Some lists always repeat a row. Without a total, it takes a third reading to tell them from shuffled ones.
         is_stable = agreements > (listing.repeats > 0 and listing.total is None)
         self._are_repeats_usual |= is_stable and listing.repeats > 0
-        is_settled = is_stable or (has_total and listing.disturbance == "uneven")
-        disturbance = None if is_settled else listing.disturbance
-        return replace(listing, agreements=agreements, disturbance=disturbance, is_recount=False)
+        size = listing.exact_total or (listing.rows if listing.repeats else math.inf)
+        seen = listing.rows - listing.repeats if self.has_shifted else len(notes.members | notes.earlier)
+        is_settled = is_stable or (listing.disturbance == "uneven" and max(seen, listing.rows - listing.repeats) >= size)
+        return replace(listing, agreements=agreements, disturbance=None if is_settled else listing.disturbance)
 
     def _look_for_cap(self, listing: ResultList) -> None:
         """A cap shows in the longest list: it falls short of its total, or its round length is no chance."""

@@ -111,7 +111,7 @@ class Schedule:
         lists, planner, coverage = self._lists, self._planner, self._coverage
         if (untried := planner.untried()) or coverage.holds_everything():
             return untried
-        if unasked := planner.other_way():
+        if unasked := planner.other_way() or lists.to_try_again():
             return unasked
         gaps = list(coverage.gaps())
         # Once a cap hides records for certain, further pages that promise nothing would not change the ending.

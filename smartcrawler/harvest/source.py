@@ -38,6 +38,7 @@ _LIST_RESERVE = 500  # requests that are kept for the lists that no total forete
 _USUAL_API_PAGE = 100  # records, which an untried endpoint is expected to give at once
 _FEW_PAGES = 20  # with no more left, no other route is worth trying
 _FEW_FIELDS = 3  # with no more, the own page of an endpoint's record is worth reading
+_ROUGH_COUNT = 0.98  # the share of the number on a site's page that will do, since that is often rounded
 
 _ASKED_AGAIN = ("errors", "unreadable", "ignores_query", "needs_browser")
 
@@ -391,7 +392,7 @@ class Source:
         coverage, index, seen, held = self._coverage, self._index, self._platform.observations(), self._held()
         proof, everything = "changes" if self._state.has_all_changes else coverage.proof(), coverage.everything
         doubts = [*coverage.doubts(), *([Doubt("own_fault", self._lists.own_fault)] if self._lists.own_fault else [])]
-        if self._scope == "all" and held and coverage.falls_short_of(seen.counted):
+        if self._scope == "all" and 0 < held < _ROUGH_COUNT * seen.counted:
             doubts.append(Doubt("larger_count", f"its site speaks of {seen.counted:,}"))
         shows_absence = proof == "changes"
         if everything and proof in ("total", "protocol", "whole_list") and not self._planner.selects.divides:

@@ -4,6 +4,8 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from smartcrawler.downloader.http import StaleConnectionError
@@ -13,6 +15,7 @@ from smartcrawler.pages.urls import resolve
 
 _MAX_MISSING_CERTIFICATES = 3
 _MAX_CERTIFICATE_BYTES = 2**16
+_LOST_REPLY_STATUSES = (500, 502, 504, 522, 524)
 
 
 class ReconnectMiddleware:
@@ -28,7 +31,14 @@ class ReconnectMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def process_response(self, request: Request, response: Response) -> Response:
+        if response.status in _LOST_REPLY_STATUSES:
+            request.meta["lost_reply"] = True
+        return response
+
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        if not isinstance(exception, IgnoreRequest):
+            request.meta["lost_reply"] = True
         if isinstance(exception, StaleConnectionError):
             return self._repeat(request, "new_connection")
         may_complete = not request.meta.get("chain_completed")

@@ -58,6 +58,7 @@ _MAX_ANCHORS = 20_000
 def cues_in(*names: list[str]) -> list[str]:
     """Return the cues that anchors or file names match. A long one is a headline, and is ignored."""
     text = " ".join(word for name in names if len(name) < 7 for word in name[:4])
+    text += "" if text.isascii() else f" {''.join(word[0] for word in text.split())}{text[-1]}"  # pairs, joined again
     return [name for name, cue in _CUES.items() if cue.search(text)]
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from smartcrawler.forms.endpoint import objection_to_stored
+from smartcrawler.forms.endpoint import Calls, Endpoint, objection_to_stored
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.safety import reason_to_skip, why_not_a_read
 from smartcrawler.forms.wording import _listed, senses_in
@@ -137,10 +137,10 @@ def test_a_link_is_judged_by_the_same_words(path, label, is_followed):
 
 def test_what_an_earlier_release_took_for_a_search_is_judged_again():
     [form] = forms_in(f"<form method=post action=/search>{BOX}<button>Watch this search</button></form>")
-    calls = {"search": post("search-agent", q="", frequency="daily").to_json()}
+    calls = Calls(search=post("search-agent", q="", frequency="daily"))
 
     assert objection_to_stored(form)
-    assert objection_to_stored(Form("http://a.org/", "POST", "http://a.org/api", protocol="json", interface=calls))
+    assert objection_to_stored(Endpoint("http://a.org/", "POST", "http://a.org/api", protocol="json", calls=calls))
 
 
 def test_every_listed_word_is_read_in_its_sense_and_none_both_searches_and_writes():

@@ -1,6 +1,8 @@
 """Rows put straight into a database, for what would take a long crawl."""
 
 from smartcrawler.forms.model import Form
+from smartcrawler.harvest.progress import Progress
+from smartcrawler.store.db.progress import StoredHarvest, StoredProgress, as_json
 from smartcrawler.store.db import schema
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.topics import open_topic
@@ -30,7 +32,8 @@ class Stored:
         """Each with a form whose id is the site's name."""
         self.sites(names, **values)
         forms = {name: Form.from_pattern(f"http://{name}/", f"http://{name}/search?q={{query}}") for name in names}
-        usual = {"searchable": True, "live": True, "role": "database", "progress": progress}
+        usual = {"searchable": True, "live": True, "role": "database"}
+        usual["progress"] = progress and as_json(StoredProgress(StoredHarvest(Progress(**progress), 1)))
         self.add(
             schema.forms, [{"key": n, "site": n, "definition": form.to_dict()} | usual for n, form in forms.items()]
         )
