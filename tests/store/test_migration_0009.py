@@ -2,11 +2,8 @@
 
 import json
 from contextlib import closing
-from importlib.resources import files
 
 import pytest
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import text
 
 from smartcrawler.options.arguments import SurfaceArguments
@@ -20,6 +17,7 @@ from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.journal import encode_event, read_entries
 from smartcrawler.store.state.verdicts import verdicts_of
+from tests.support.old_formats import create_format
 
 URL = "http://a.org/"
 OLD_ANSWER = {"query": ["engine", "keyword", "bird", ""], "hits": [[URL, "A", "about A"]], "next": "2"}
@@ -61,9 +59,7 @@ class OldDatabase:
     def __init__(self, url):
         self.url, self.database = url, Database(url)
         with self.database.engine.begin() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(files("smartcrawler.store") / "migrations"))
-            command.upgrade(config, "0008")
+            create_format(connection, "0008")
 
     def add(self, table, *rows):
         needed = (c for c in table.c if not c.nullable and c.server_default is None and c.name not in ("id", "number"))

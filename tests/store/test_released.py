@@ -2,10 +2,14 @@
 
 import json
 import lzma
+import re
 
 import pytest
 
+from smartcrawler.harvest.stopping import HAS_EVERYTHING
+from tests.store.released import write_harvests
 from tests.store.released.write import SAMPLES, WEB, use_web
+from tests.support.old_formats import load_sample
 
 
 @pytest.fixture(params=sorted(file.name.partition(".")[0] for file in SAMPLES.glob("*.db.xz")))
@@ -38,3 +42,20 @@ def test_its_crawls_resume_and_repeat_nothing(project, serve, rows_at_release):
     asked = {visit.target for visit in proxy.log}
     assert "http://museum.test/search?q=bird" not in asked
     assert not {url for url in fetched if "/record/" in url} & asked
+
+
+@pytest.mark.parametrize("sample", sorted(write_harvests.SAMPLES.glob("*.db.xz")), ids=lambda file: file.name)
+def test_a_harvest_by_each_route_goes_on_with_the_same_ids(on_each_database, project, serve, sample):
+    load_sample(project, sample)
+    ids = json.loads(lzma.decompress(sample.with_name(sample.name.replace(".db", ".json")).read_bytes()))
+    project.environment["http_proxy"] = (proxy := serve(write_harvests.WEB)).url
+
+    crawl = project.crawl("surface", seeds=" ".join(write_harvests.SEEDS.values()), details="false")
+
+    records = project.run("export", "bird", "--kinds", "record", "--json").json
+    assert sorted(row["id"] for row in records) == ids
+    assert not any(row["changed_at"] or row["withdrawn_at"] for row in records)
+    endings = {row["protocol"]: (row["records"], row["stop_reason"] in HAS_EVERYTHING) for row in crawl.rows("form")}
+    assert endings == dict.fromkeys(write_harvests.SEEDS, (write_harvests.SIZE, True))
+    second_pages = r"(?:start=|offset=|startRecord=|%7C)1[01]\b|page=2\b"
+    assert not [visit.target for visit in proxy.log if re.search(second_pages, visit.target)]

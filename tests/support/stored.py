@@ -2,8 +2,8 @@
 
 from smartcrawler.forms.model import Form
 from smartcrawler.harvest.progress import Progress
-from smartcrawler.store.db.progress import StoredHarvest, StoredProgress, as_json
 from smartcrawler.store.db import schema
+from smartcrawler.store.db.progress import StoredHarvest, StoredProgress, as_json
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.topics import open_topic
 
