@@ -143,11 +143,11 @@ def _order(lead: Lead) -> tuple[bool, bool, bool]:
 
 
 class _Visit(Work):
-    def __init__(self, scout: EndpointFinder, lead: Lead) -> None:
+    def __init__(self, finder: EndpointFinder, lead: Lead) -> None:
         address = lead.link.address
         meta = {"verbatim_url": True, "html_only": _kind(lead) == "page"}
-        super().__init__(Request(address.url, meta=meta), scout.context.slots.of(address.site))
-        self._scout, self._lead = scout, lead
+        super().__init__(Request(address.url, meta=meta), finder.context.slots.of(address.site))
+        self._finder, self._lead = finder, lead
         self._forms: list[Form] = []
         self._links: list[Link] = []
 
@@ -163,13 +163,13 @@ class _Visit(Work):
         yield
 
     def finish(self) -> None:
-        self._scout.end(self._lead, self._forms, self._links)
+        self._finder.end(self._lead, self._forms, self._links)
 
     def fail(self, error: BaseException) -> None:
         self.finish()
 
     def put_back(self) -> None:
-        self._scout.put_back(self._lead)
+        self._finder.put_back(self._lead)
 
     def abandon(self, error: BaseException) -> None:
-        self._scout.end(self._lead, [], [])
+        self._finder.end(self._lead, [], [])

@@ -21,7 +21,7 @@ class RefreshSources(Surface):
     Sources and pages each have half of the budget, and whatever the other leaves.
     """
 
-    scouts = False
+    finds_endpoints = False
 
     def __init__(self, context: CrawlContext) -> None:
         super().__init__(context, SurfaceArguments(keyword=context.keyword.text, render=context.arguments.render))

@@ -41,8 +41,7 @@ _FAILURES_TOLD = 5
 class Surface(Task):
     """Gives the next request to the source that is expected to gain the most by it."""
 
-    scouts = True
-    """Whether it looks for endpoints."""
+    finds_endpoints = True
 
     def __init__(self, context: CrawlContext, arguments: SurfaceArguments) -> None:
         self.context = context
@@ -135,8 +134,8 @@ class Surface(Task):
         if choice := self.endpoint_finder.best(within):
             return choice
         self._drop_needless_routes()
-        slots, scouted = self.context.slots, self.endpoint_finder.busy_sites()
-        planned = [(h.request, h) for h in self.harvests.values() if h.request and h.site not in scouted]
+        slots, busy = self.context.slots, self.endpoint_finder.busy_sites()
+        planned = [(h.request, h) for h in self.harvests.values() if h.request and h.site not in busy]
         has_lists = within is None and any(
             not request.is_record_page and slots.pause(harvest.request_site) <= limits.WAIT_SECONDS
             for request, harvest in planned
@@ -222,7 +221,7 @@ class Surface(Task):
         self.roles[name].add(form.role)
         self._rejoin(harvest)
         harvest.plan()
-        if self.scouts and not (resumes and stored.shown):
+        if self.finds_endpoints and not (resumes and stored.shown):
             self.endpoint_finder.take_stored(name)
 
     def _drop_keyed_copies(self, key: str, form: Form) -> None:

@@ -11,7 +11,6 @@ from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.harvest.listing import (
     EVERYTHING,
     Cut,
-    Disturbance,
     Failure,
     ListPage,
     ResultList,
@@ -184,7 +183,9 @@ class Lists(ListsView):
     # Pages.
 
     def objection(self, listing: ResultList, page: ListPage) -> Failure | None:
-        """Return the failure for which a page without results stands, unless it can be the end of its list."""
+        """Return the failure for which a page stands, if it lacks results and cannot be the end of its list."""
+        if listing.tree and not page.next.tree:
+            return Failure("refused", "a folder is no list")
         if page.results or page.emptiness == "stated":
             return None
         notes, is_usual = self._notes_of(listing), page.emptiness != "odd"
@@ -475,8 +476,8 @@ class Lists(ListsView):
         is_stable = agreements > (listing.repeats > 0 and listing.total is None)
         self._are_repeats_usual |= is_stable and listing.repeats > 0
         size = listing.exact_total or (listing.rows if listing.repeats else math.inf)
-        seen = listing.rows - listing.repeats if self.has_shifted else len(notes.members | notes.earlier)
-        is_settled = is_stable or (listing.disturbance == "uneven" and max(seen, listing.rows - listing.repeats) >= size)
+        seen = max(listing.rows - listing.repeats, 0 if self.has_shifted else len(notes.members | notes.earlier))
+        is_settled = is_stable or (listing.disturbance == "uneven" and seen >= size)
         return replace(listing, agreements=agreements, disturbance=None if is_settled else listing.disturbance)
 
     def _look_for_cap(self, listing: ResultList) -> None:

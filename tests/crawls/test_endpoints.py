@@ -254,3 +254,31 @@ def test_a_workbook_has_a_sheet_for_each_database(project, serve):
     ]
     assert len(project.run("export", "bird", "--form", report[-1]["form_id"], "--json").json) == 3
     assert [topic["records"] for topic in project.run("report", "--json").json] == [53]
+
+
+@pytest.mark.parametrize(("barred", "route"), [("/private", "html"), ("/search", "oai-pmh")])
+def test_a_topic_is_asked_of_the_form_and_else_picked_from_everything(barred, route, project, serve):
+    site = serve(Repository().pages(FORM + OAI_LINK) | {"/robots.txt": f"User-agent: *\nDisallow: {barred}"})
+
+    crawl = project.crawl("surface", keyword="heron", seeds=site.url, scope="topic", details="false")
+
+    assert [(protocol, records) for protocol, records, _ in said(crawl) if records] == [(route, 13)]
+    assert any("ListRecords" in visit.target for visit in site.log) == (route == "oai-pmh")
+    assert "13 records on the topic, of about 25" in crawl.out + crawl.err
+    assert "missing" not in crawl.out + crawl.err
+
+
+def test_a_harvest_goes_on_once_the_topic_has_a_further_term(project, serve):
+    seed = serve(Repository().pages()).url + "/oai?verb=Identify"
+    asked = {"keyword": "heron", "seeds": seed, "scope": "topic", "details": "false"}
+    project.crawl("surface", **asked)
+
+    assert said(project.crawl("surface", **asked, also="wren")) == [("oai-pmh", 25, "exhausted")]
+
+
+def test_a_harvest_goes_on_once_larger_replies_are_allowed(project, serve):
+    site = serve(Repository(size=400).pages('<a href="/data.json">All data</a>'))
+    first = project.crawl("surface", seeds=site.url, settings={"DOWNLOAD_MAXSIZE": 10_000}, status=None)
+    assert "DOWNLOAD_MAXSIZE" in first.out + first.err
+
+    assert said(project.crawl("surface", seeds=site.url)) == [("dcat", 400, "complete")]

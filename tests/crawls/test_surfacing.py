@@ -4,9 +4,9 @@ import secrets
 from html import escape
 
 from tests.support import django_site
-from tests.support.herbarium import listed, matching, next_link, paged
+from tests.support.herbarium import INTRODUCTION, listed, matching, next_link, paged, title
 from tests.support.herbarium import site as herbarium
-from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, redirect
+from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, redirect, word
 from tests.support.webs import KINDS, Catalogue
 
 
@@ -209,3 +209,35 @@ def test_a_control_is_clicked_once_and_only_its_request_for_a_page_is_sent(chrom
     assert (len(crawl.rows("record")), crawl.rows("form")[0]["stop_reason"]) == (45, "exhausted")
     assert {visit.method for visit in site.log} == {"GET"}
     assert "/rows?term=&skip=40" in [visit.target for visit in site.log]
+
+
+def test_a_search_that_redirects_to_its_one_hit_gives_that_record(project, serve):
+    def results(visit):
+        found = [n for n in range(45) if visit.given["q"] == word(n)] or matching(visit.given["q"])[:10]
+        return redirect(f"/sheet/{found[0]}") if len(found) == 1 else page("Herbarium", listed(found))
+
+    def sheet(visit):
+        number = int(visit.path.rpartition("/")[2])
+        return page(title(number), f"<h1>{title(number)}</h1><dl><dt>Pressed<dd>{1900 + number}<dt>Box<dd>B7</dl>")
+
+    site = serve({"/": page("Herbarium", INTRODUCTION + SEARCH_FORM), "/search": results, "*": sheet})
+
+    crawl = project.crawl("surface", seeds=site.url, queries=word(14), details="false")
+
+    [record] = [row for row in crawl.rows("record") if row["url"] == f"{site.url}/sheet/14"]
+    assert (record["title"], record["data"]["Pressed"], len(crawl.rows("record"))) == (title(14), "1914", 31)
+
+
+def test_the_queries_that_made_a_capped_database_whole_are_sent_again_by_refresh(project, serve):
+    def results(visit):
+        found = {"zebu": range(10, 13), "": range(13)}.get(visit.given["q"], [])
+        return page("Herbarium", f"<p>{len(found)} results</p>" * bool(found) + listed(found[:10]))
+
+    site = serve({"/": page("Herbarium", SEARCH_FORM), "/search": results})
+    project.crawl("surface", seeds=site.url, queries="zebu", details="false")
+
+    project.crawl("refresh")
+
+    [row] = project.library().databases("bird")
+    assert (row["records"], row["stop_reason"]) == (13, "complete")
+    assert sum(visit.given.get("q") == "zebu" for visit in site.log) == 2

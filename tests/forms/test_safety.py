@@ -5,7 +5,7 @@ import json
 import pytest
 
 from smartcrawler.forms.endpoint import Calls, Endpoint, objection_to_stored
-from smartcrawler.forms.model import Form, Submission
+from smartcrawler.forms.model import Submission
 from smartcrawler.forms.safety import reason_to_skip, why_not_a_read
 from smartcrawler.forms.wording import _listed, senses_in
 from smartcrawler.pages.links import Link

@@ -12,7 +12,7 @@ from smartcrawler.forms.detection import speaks_of_a_collection
 from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import PLACEHOLDER, Submission
 from smartcrawler.forms.parameters import parameters_of, with_parameters
-from smartcrawler.harvest.listing import Failure, ListPage, ResultList
+from smartcrawler.harvest.listing import Failure, ListPage, ResultList, is_usual_limit
 from smartcrawler.harvest.paginators import Offset, PageNumber, Place
 from smartcrawler.harvest.platforms.base import Api, Description, Document, not_its_own
 from smartcrawler.harvest.platforms.declaration import Declaration, Detection, read_declaration
@@ -99,10 +99,11 @@ class Declared(Api):
         stated = _text(declaration.select(parts.total, root)) if isinstance(listed, list) else ""
         total = whole_number(stated or reply.headers.get(parts.total_header.lower()))
         # XPath selects an empty list in any document, so a declared total has to show that the reply is a page.
-        if not isinstance(listed, list) or (parts.total and total is None and not listed):
+        if not isinstance(listed, list) or (is_xml and parts.total and total is None and not listed):
             return not_its_own(reply, f"a list of {self.title}")
-        page = ListPage(list(map(self._result, listed if is_xml else objects_in(listed))), is_vouched=True)
+        page = ListPage(list(map(self._result, listed if is_xml else objects_in(listed))))
         page.total = None if total is None else Total(total)
+        page.is_vouched = total is not None or not (self.page_sizes and is_usual_limit(listing.rows + len(listed)))
         if paginator := declaration.paginator:
             has_more = page.has_more(listing) if page.results else False
             pages = whole_number(reply.headers.get(parts.page_count_header.lower()))
