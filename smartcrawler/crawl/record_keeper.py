@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 
 from smartcrawler.crawl.context import CrawlContext
@@ -119,19 +119,19 @@ class RecordKeeper:
     def stored_ids(self) -> set[str]:
         return self._site.history.live_ids({member.key for member in self._index.lead.members})
 
-    def withdraw(self, record_ids: Collection[str]) -> None:
-        now = time.time()
-        of_this_run = [key for key in record_ids if key in self._index and key not in self._site.history]
-        for key in {*self._site.history.withdraw(record_ids, now), *of_this_run}:
+    def withdraw(self, gone: Mapping[str, bool]) -> None:
+        """Withdraw those of the records that are stored. Each comes with whether this harvest had listed it."""
+        now, listed = time.time(), (key for key, was_listed in gone.items() if was_listed)
+        for key in {*self._site.history.withdraw(gone, now), *listed}:
             self.tally["withdrawn"] += 1
             self._context.recorder.withdraw_record(key, now)
 
     def withdraw_unlisted(self, *, is_sure: bool) -> None:
-        """After a harvest that has listed everything."""
+        """Withdraw what a harvest lacks that has listed everything. Without a total, a large loss may be a new cap."""
         stored = self.stored_ids()
         unlisted = [key for key in stored if key not in self._index]
         if is_sure or len(unlisted) <= _DOUBTFUL_LOSS * len(stored):
-            self.withdraw(unlisted)
+            self.withdraw(dict.fromkeys(unlisted, False))
         else:
             self.tally["unlisted"] = len(unlisted)
 

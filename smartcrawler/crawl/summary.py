@@ -28,7 +28,7 @@ def summary_of(context: CrawlContext, loop: PullLoop) -> dict[str, Any]:
         "totals": topic_totals(context.database, context.topic),
         "records": {name: together[name] for name in CHANGES},
         "sources": [
-            {"form_id": each.form_id, "url": each.url, "stop_reason": each.stop_reason, "lost_fields": each.lost_fields}
+            {name: getattr(each, name) for name in ("form_id", "url", "stop_reason", "stop_detail", "lost_fields")}
             | {name: each.tally[name] for name in CHANGES}
             for each in sources
         ],

@@ -177,7 +177,8 @@ class Surface(Task):
             tally = sum((keeper.tally for keeper in keepers), Counter[str]())
             before = sum(keeper.stored_before for keeper in keepers)
             lost = sorted({name for keeper in keepers for name in keeper.changes.lost_columns})
-            found.append(SourceOutcome(lead.key, members[0].form.action, joint.stop_reason, tally, before, lost))
+            url = members[0].form.action
+            found.append(SourceOutcome(lead.key, url, joint.stop_reason, joint.detail, tally, before, lost))
         return found
 
     def has_found(self) -> bool:

@@ -62,6 +62,7 @@ class SourceOutcome(NamedTuple):
     form_id: str
     url: str
     stop_reason: StopReason
+    stop_detail: str
     tally: Counter[str]
     """How many records are new, changed, withdrawn and so on."""
     stored_before: int

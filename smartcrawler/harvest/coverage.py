@@ -87,7 +87,9 @@ class Coverage:
         if seeds.only_topic or seeds.only_given:
             return "answers"
         wordless = [listing for listing in lists.asked.values() if listing.rows and not listing.query]
-        if sum(x.rows for x in wordless) >= held or not self.made_up_for.isdisjoint(x.key for x in wordless):
+        if not self.made_up_for.isdisjoint(x.key for x in wordless):
+            return "found_again"
+        if sum(x.rows for x in wordless) >= held:
             return "parts"
         # A word that lists only the record that it came from says nothing of others.
         twice = sum(listing.known for listing in lists.asked.values() if listing.rows > 1)

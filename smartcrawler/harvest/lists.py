@@ -8,15 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.parameters import parameters_of
-from smartcrawler.harvest.listing import (
-    EVERYTHING,
-    Cut,
-    Failure,
-    ListPage,
-    ResultList,
-    Retry,
-    is_usual_limit,
-)
+from smartcrawler.harvest.listing import EVERYTHING, Cut, Failure, ListPage, ResultList, Retry, is_usual_limit
 from smartcrawler.harvest.records.record import digest
 
 GONE_SILENT = Failure("broken", "it no longer lists what it listed before", code="silent")

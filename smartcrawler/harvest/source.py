@@ -79,7 +79,7 @@ class Source:
         self._extent: SearchExtent | None = None
         self._requests = self._structured = self._unwanted = 0
         self._is_covered = self._has_alternated = False
-        self._withdrawn: list[str] = []
+        self._withdrawn: dict[str, bool] = {}
         self._gone: set[str] = set()
         self._forms: list[Form] = []
 
@@ -160,9 +160,9 @@ class Source:
         found, self._forms = self._forms, []
         return found
 
-    def take_withdrawn(self) -> list[str]:
-        """Return the ids of the records that have proved to be gone since the last call."""
-        gone, self._withdrawn = self._withdrawn, []
+    def take_withdrawn(self) -> dict[str, bool]:
+        """Return the records that have proved to be gone since the last call, each with whether it had been listed."""
+        gone, self._withdrawn = self._withdrawn, {}
         return gone
 
     def restore(self, saved: SavedSource) -> None:
@@ -353,7 +353,7 @@ class Source:
     def _withdraw(self, record_ids: Iterable[str]) -> None:
         if gone := set(record_ids) - self._gone:
             self._gone |= gone
-            self._withdrawn += sorted(gone)
+            self._withdrawn |= {key: key in self._index for key in sorted(gone)}
             self._record_pages.drop(gone)
         for key in gone:
             self._index.discard(key)

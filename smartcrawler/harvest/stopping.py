@@ -30,7 +30,7 @@ StopReason = Literal[
     "same_records",
 ]
 Scope = Literal["all", "topic", "question"]
-Proof = Literal["total", "protocol", "changes", "whole_list", "parts", "overlap", "answers"]
+Proof = Literal["total", "protocol", "changes", "whole_list", "parts", "found_again", "overlap", "answers"]
 DoubtKind = Literal[
     "own_fault",
     "failed_list",
@@ -82,6 +82,7 @@ PROOFS: dict[Proof, tuple[StopReason, str]] = {
     "changes": ("complete", ""),
     "whole_list": ("exhausted", "its list of everything was read to the end"),
     "parts": ("exhausted", "each part of it was read to the end"),
+    "found_again": ("exhausted", "a list may have been cut, but whole lists had its records too"),
     "overlap": ("exhausted", "its lists were whole, and new queries bring only known records"),
     "answers": ("exhausted", "each list was read to the end"),
 }

@@ -241,3 +241,23 @@ def test_the_queries_that_made_a_capped_database_whole_are_sent_again_by_refresh
     [row] = project.library().databases("bird")
     assert (row["records"], row["stop_reason"]) == (13, "complete")
     assert sum(visit.given.get("q") == "zebu" for visit in site.log) == 2
+
+
+def test_a_record_that_is_deleted_during_its_first_harvest_is_withdrawn(project, serve):
+    live = list(range(43))
+
+    def results(visit):
+        start = int(visit.given.get("offset", 0))
+        if start == 20 and 4 in live:
+            live.remove(4)
+        found = [] if visit.given["q"] else live
+        hits = [{"title": f"Owl {word(n)}", "url": f"/record/{n}"} for n in found[start : start + 10]]
+        return as_json({"total": len(found), "results": hits})
+
+    site = serve({"/api": results})
+
+    crawl = project.crawl("surface", seeds=site.url + "/api?q={query}&offset=0", details="false")
+
+    stored = project.run("export", "bird", "--kinds", "record", "--json").json
+    assert [(form["records"], form["stop_reason"]) for form in crawl.rows("form")] == [(42, "complete")]
+    assert [row["url"] for row in stored if row["withdrawn_at"]] == [f"{site.url}/record/4"]

@@ -13,24 +13,15 @@ from smartcrawler.harvest.platforms.base import Signs
 from smartcrawler.harvest.platforms.declaration import Declaration
 from smartcrawler.harvest.platforms.declared import declared_platform
 from smartcrawler.harvest.platforms.registry import platforms
+from smartcrawler.harvest.records.fields import as_list
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.project import ROOT
-from tests.support.repository import xml
-from tests.support.sites import Reply, as_json
+from tests.support.sites import Reply, as_json, as_xml
 
 MANUAL = (ROOT / "docs" / "platforms.md").read_text()
-CABINET, ITS_TESTS = (re.search(rf"```{kind}\n(.*?)```", MANUAL, re.S)[1] for kind in ("toml", "python"))
+CABINET, SHELF = re.findall(r"```toml\n(.*?)```", MANUAL, re.S)
+[ITS_TESTS] = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
 PAGED_BY_OFFSET = 'type = "offset"\nparam = "skip"'
-SHELF = """
-title = "Shelf"
-format = "xml"
-namespaces = { s = "urn:shelf" }
-detect = [{ when = "/s:shelf" }]
-request = { url = "{url}" }
-paginator = { type = "next_link", path = "/s:shelf/@next" }
-reply = { records = "/s:shelf/s:book", total = "/s:shelf/@size" }
-record = { id = "@id", url = "s:at/@href", fields = { title = "s:called" } }
-"""
 
 
 @pytest.fixture
@@ -89,20 +80,44 @@ def test_each_paginator_reads_a_list_to_its_end(declare, paginator, beside):
     assert cabinet(answer).run().outcome == (23, "complete", 23)
 
 
-def test_xml_is_read_by_xpath(declare):
-    declare(SHELF)
-
+def shelf():
     def answer(visit):
         at = int(visit.given.get("at", 0))
         book = '<book id="b{0}"><called>Owl {0}</called><at href="/book/{0}"/><pages>4{0}</pages></book>'
         books, following = "".join(map(book.format, range(7)[at : at + 5])), ' next="?at=5"' * (at == 0)
-        return xml(f'<shelf xmlns="urn:shelf" size="7"{following}>{books}</shelf>')
+        return as_xml(f'<shelf xmlns="urn:shelf" size="7"{following}>{books}</shelf>')
 
-    harvest = ScriptedHarvest({"/shelf": answer}, endpoint="shelf", details="false").run()
+    shelves = as_xml('<shelves xmlns="urn:shelf"><shelf name="maps"/><shelf name="owls"/></shelves>')
+    pages = {"/shelves": shelves, "/shelves/owls": answer}
+    return ScriptedHarvest(pages, endpoint="shelves", collection="owls", details="false").run()
+
+
+def test_xml_is_read_by_xpath(declare):
+    declare(SHELF)
+
+    harvest = shelf()
 
     last = list(harvest.records.values())[-1]
     assert harvest.outcome == (7, "complete", 7)
     assert (last.title, last.url, last.data["pages"]) == ("Owl 6", "http://museum.test/book/6", "46")
+
+
+def test_a_path_that_misses_the_counted_records_is_named(declare):
+    declare(SHELF.replace("/s:shelf/s:book", "/shelf/book"))
+
+    progress = shelf().source.progress()
+
+    assert (progress.stop_reason, progress.detail) == (
+        "unreadable",
+        "it counts 7 records, but '/shelf/book' selects none",
+    )
+
+
+@pytest.mark.parametrize("path", ["pages", "s:called"])
+def test_a_declared_field_costs_no_element_of_its_name(declare, path):
+    declare(SHELF.replace("fields = {", f'fields = {{ pages = "{path}",'))
+
+    assert "46" in as_list(list(shelf().records.values())[-1].data["pages"])
 
 
 @pytest.mark.parametrize("second_page", [as_json({"error": "busy"}), Reply("<p>Oops</p>"), as_json({"objects": "?"})])
@@ -128,10 +143,15 @@ def test_a_list_of_a_round_length_without_a_total_or_a_paginator_is_not_complete
         ('total = "found"', 'totals = "found"', "there is no key reply.totals"),
         ('total = "found"', 'total = "found["', r"reply.total: 'found\[' is no JMESPath"),
         ('title = "Cabinet"', 'title = "Cabinet"\nformat = "xml"\nrank = "early"', "rank: .*integer"),
-        ('type = "offset"', 'type = "skip"', "paginator: .*'offset', 'page_number', 'next_link', 'cursor'"),
+        (
+            'type = "offset"',
+            'type = "skip"',
+            "paginator.type has to be one of 'offset', 'page_number', 'next_link', 'cursor'",
+        ),
         ('param = "skip"', 'parm = "skip"', "paginator.offset.param is missing"),
         ("(?P<root>[^?]*)", "(?P<root>[^?]*", "detect.url: .* is no regular expression"),
         ("{root}/object/", "{base}/object/", "record.url_template: {base} is not known; there are root, url, value"),
+        ("[[detect]]", "[detect]", r"write \[\[detect\]\]"),
         ("sizes = [100, 20]", "sizes = []", "request.page_size.sizes: .*at least 1"),
     ],
 )

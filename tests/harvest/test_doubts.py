@@ -7,8 +7,8 @@ from smartcrawler.harvest.queries.seeds import QuerySeeds
 from smartcrawler.harvest.stopping import HAS_EVERYTHING, size_in_words
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.herbarium import INTRODUCTION, harvested, listed, matching, next_link, paged, select, site
-from tests.support.repository import DESCRIPTIONS, Repository, book, xml
-from tests.support.sites import SEARCH_FORM, Reply, as_json, page, word
+from tests.support.repository import DESCRIPTIONS, Repository, book
+from tests.support.sites import SEARCH_FORM, Reply, as_json, as_xml, page, word
 
 API = "api?q={query}"
 
@@ -181,7 +181,7 @@ def test_a_scroll_that_moves_on_past_lost_replies_is_read_again():
 
     def scroll(visit):
         if visit.given["verb"] == "Identify":
-            return xml("<OAI-PMH><Identify/></OAI-PMH>")
+            return as_xml("<OAI-PMH><Identify/></OAI-PMH>")
         rest[:] = rest if "resumptionToken" in visit.given else range(205)
         shown, rest[:10] = rest[:10], []
         if lost and shown[0] == 10 * lost[0]:
@@ -189,7 +189,7 @@ def test_a_scroll_that_moves_on_past_lost_replies_is_read_again():
             return Reply("Gateway Timeout", 504)
         records = "".join(f"<record><header><identifier>r{n}</identifier></header></record>" for n in shown)
         token = f'<resumptionToken completeListSize="205">{"on" * bool(rest)}</resumptionToken>'
-        return xml(f"<OAI-PMH><ListRecords>{records}{token}</ListRecords></OAI-PMH>")
+        return as_xml(f"<OAI-PMH><ListRecords>{records}{token}</ListRecords></OAI-PMH>")
 
     assert by_protocol({"/oai": scroll}, "oai-pmh").run().outcome == (205, "complete", 205)
 

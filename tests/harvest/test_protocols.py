@@ -10,8 +10,8 @@ from smartcrawler.harvest.queries.seeds import QuerySeeds
 from smartcrawler.harvest.records.fields import strings_in
 from smartcrawler.pages.xml import parse_xml
 from tests.support.harvesting import ScriptedHarvest
-from tests.support.repository import DESCRIPTIONS, Repository, book, xml
-from tests.support.sites import RESET, Reply, as_json
+from tests.support.repository import DESCRIPTIONS, Repository, book
+from tests.support.sites import RESET, Reply, as_json, as_xml
 
 
 def harvest_of(pages, protocol="oai-pmh", seeds=None, **options):
@@ -104,7 +104,7 @@ def test_a_list_that_ends_far_short_of_its_total_is_not_complete():
 
 
 def test_a_token_that_matches_nothing_proves_no_end():
-    nothing = xml('<OAI-PMH><error code="noRecordsMatch"/></OAI-PMH>')
+    nothing = as_xml('<OAI-PMH><error code="noRecordsMatch"/></OAI-PMH>')
     pages = with_oai(Repository(states_total=False), lambda visit, body: nothing if "%7C20" in visit.target else body)
 
     harvest = harvest_of(pages).run()
@@ -157,7 +157,7 @@ def test_a_server_may_want_its_arguments_beside_the_token():
         if "resumptionToken" not in visit.given:
             return repository.oai(visit)
         bare = replace(visit, target=visit.target.replace("&metadataPrefix=oai_dc", ""))
-        return repository.oai(bare) if bare != visit else xml('<OAI-PMH><error code="badArgument"/></OAI-PMH>')
+        return repository.oai(bare) if bare != visit else as_xml('<OAI-PMH><error code="badArgument"/></OAI-PMH>')
 
     assert harvest_of(repository.pages() | {"/oai": strict}).run().outcome == (25, "complete", 25)
 
@@ -173,7 +173,7 @@ def test_a_failing_endpoint_is_left_with_its_reason(failure, reason):
 
 def test_words_stand_in_where_sru_cannot_list_everything():
     repository = Repository(page_size=100)
-    refusal = xml(
+    refusal = as_xml(
         "<searchRetrieveResponse><diagnostic><uri>info:srw/diagnostic/1/16</uri></diagnostic></searchRetrieveResponse>"
     )
     pages = {"/sru": lambda visit: repository.sru(visit) if visit.given.get("query", "a").isalnum() else refusal}

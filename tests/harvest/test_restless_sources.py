@@ -9,8 +9,7 @@ import pytest
 
 from smartcrawler.harvest.stopping import HAS_EVERYTHING
 from tests.support.harvesting import ScriptedHarvest
-from tests.support.repository import xml
-from tests.support.sites import RESET, SEARCH_FORM, as_json, page, word
+from tests.support.sites import RESET, SEARCH_FORM, as_json, as_xml, page, word
 
 KINDS = {
     "html": {},
@@ -77,7 +76,7 @@ class Restless:
     def scroll(self, visit):
         """Its token stays the same, and moves on at each request, even if the reply is lost."""
         if visit.given["verb"] == "Identify":
-            return xml("<OAI-PMH><Identify/></OAI-PMH>")
+            return as_xml("<OAI-PMH><Identify/></OAI-PMH>")
         if "resumptionToken" not in visit.given:
             self.scrolls.append((found := self.found(""), len(found)))
         token = int(visit.given.get("resumptionToken", len(self.scrolls) - 1))
@@ -90,7 +89,7 @@ class Restless:
         )
         size = f' completeListSize="{total}"' * self.states_total
         ending = f"<resumptionToken{size}>{token if rest else ''}</resumptionToken>"
-        return xml(f"<OAI-PMH><ListRecords>{records}{ending}</ListRecords></OAI-PMH>")
+        return as_xml(f"<OAI-PMH><ListRecords>{records}{ending}</ListRecords></OAI-PMH>")
 
     def pages(self):
         def answer(visit):

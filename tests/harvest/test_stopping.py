@@ -6,16 +6,8 @@ from typing import get_args
 import pytest
 
 from smartcrawler.harvest.listing import Failure, Observations
-from smartcrawler.harvest.stopping import (
-    DOUBTS,
-    HAS_EVERYTHING,
-    PROOFS,
-    Doubt,
-    DoubtKind,
-    Evidence,
-    Proof,
-    decide,
-)
+from smartcrawler.harvest.stopping import DOUBTS, HAS_EVERYTHING, PROOFS, Doubt, DoubtKind, Evidence, Proof, decide
+from tests.support.project import ROOT
 
 
 def seen(**observations):
@@ -32,6 +24,7 @@ TABLE = [
     (Evidence(45, "changes"), "complete"),
     (Evidence(45, "whole_list"), "exhausted"),
     (Evidence(45, "parts"), "exhausted"),
+    (Evidence(45, "found_again"), "exhausted"),
     (Evidence(45, "overlap"), "exhausted"),
     (Evidence(45), "capped"),
     # A part of a database is never the whole of it.
@@ -100,3 +93,11 @@ def test_exhausted_names_its_proof():
 
     assert all(details)
     assert len(set(details)) == len(details)
+
+
+def test_the_manual_has_each_proof():
+    manual = (ROOT / "docs" / "architecture.md").read_text()
+
+    for proof, (reason, _) in PROOFS.items():
+        detail = decide(Evidence(45, proof, scope="topic" if proof == "answers" else "all")).detail
+        assert f"| `{proof}` | `{reason}`{f' ({detail}' if detail else ''}" in manual

@@ -20,14 +20,16 @@ HOME = "http://museum.test/"
 
 
 class ScriptedHarvest:
-    def __init__(self, pages, seeds=None, template=None, form=None, endpoint=None, on_records=list, **options):
+    def __init__(
+        self, pages, seeds=None, template=None, form=None, endpoint=None, collection=None, on_records=list, **options
+    ):
         """The source is the searchable form on the page "/", unless a template, a form or an endpoint's path is given."""
         random.seed(1)  # for the nonsense queries
         if template:
             form = Form.from_pattern(HOME, HOME + template)
         elif endpoint:
             reply = as_reply(HOME + endpoint, reply_of(pages, Visit("GET", HOME + endpoint, {}, "", 0, 0)))
-            [form] = describe(reply, HOME, "").forms
+            [form] = [form for form in describe(reply, HOME, "").forms if collection in (None, form.collection)]
         elif form is None:
             home = reply_of(pages, Visit("GET", HOME, {}, "", 0, 0)).body
             [form] = [form for form in forms_in(home, HOME) if form.searchable]

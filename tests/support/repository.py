@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from html import escape
 
-from tests.support.sites import BIRD_TEXT, Reply, as_json, page, word
+from tests.support.sites import BIRD_TEXT, Reply, as_json, as_xml, page, word
 
 AUTHORS = ("Gould", "Lear", "Audubon")
 DESCRIPTIONS = {
@@ -17,10 +17,6 @@ DESCRIPTIONS = {
     "wordpress": "wp-json/wp/v2/types",
     "json": "collections/books/items",
 }
-
-
-def xml(body, status=200):
-    return Reply(f'<?xml version="1.0" encoding="UTF-8"?>{body}', status, {"Content-Type": "text/xml"})
 
 
 def book(number):
@@ -59,7 +55,7 @@ class Repository:
 
     def oai(self, visit):
         def answer(body):
-            return xml(
+            return as_xml(
                 f'<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/"><responseDate>{self.today}T10:00:00Z</responseDate>{body}</OAI-PMH>'
             )
 
@@ -86,18 +82,18 @@ class Repository:
         given = visit.given
         if given.get("operation") != "searchRetrieve":
             index = '<index><map><name set="dc">creator</name></map></index>'
-            return xml(f"<explainResponse><version>1.2</version><record>{index}</record></explainResponse>")
+            return as_xml(f"<explainResponse><version>1.2</version><record>{index}</record></explainResponse>")
         query = given["query"].replace("cql.allRecords=1", "").replace("dc.creator=", "").replace(" and ", " ")
         found = self.matching(query)
         shown = self.window(found, int(given.get("startRecord", 1)) - 1, given.get("maximumRecords", 10))
         records = "".join(f"<record><recordData>{escape(_marc(each))}</recordData></record>" for each in shown)
-        return xml(
+        return as_xml(
             f"<searchRetrieveResponse><numberOfRecords>{len(found)}</numberOfRecords><records>{records}</records></searchRetrieveResponse>"
         )
 
     def description(self, visit):
         template = "/feed?q={searchTerms}&amp;page={startPage?}&amp;n={count?}&amp;box={geo:box?}"
-        return xml(
+        return as_xml(
             f'<OpenSearchDescription><Url type="application/rss+xml" template="{template}"/></OpenSearchDescription>'
         )
 
@@ -109,14 +105,14 @@ class Repository:
             f"<item><title>{b['title']}</title><link>/book/{b['id']}</link><author>{b['creator']}</author></item>"
             for b in shown
         )
-        return xml(f"<rss><channel><totalResults>{len(found)}</totalResults>{items}</channel></rss>")
+        return as_xml(f"<rss><channel><totalResults>{len(found)}</totalResults>{items}</channel></rss>")
 
     def opds(self, visit):
         def section(title, query):
             return f'<entry><title>{title}</title><link type="application/atom+xml;profile=opds-catalog" href="/opds?{query}"/></entry>'
 
         if "by" not in visit.given:
-            return xml(f"<feed>{''.join(section(name, f'by={name}') for name in (*AUTHORS, 'heron'))}</feed>")
+            return as_xml(f"<feed>{''.join(section(name, f'by={name}') for name in (*AUTHORS, 'heron'))}</feed>")
         found, start = self.matching(visit.given["by"]), int(visit.given.get("at", 0))
         entries = "".join(
             f"<entry><title>{b['title']}</title><id>{b['id']}</id><author><name>{b['creator']}</name></author></entry>"
@@ -125,7 +121,7 @@ class Repository:
         following = f'<link rel="next" href="/opds?by={visit.given["by"]}&amp;at={start + 5}"/>' * (
             start + 5 < len(found)
         )
-        return xml(f"<feed>{following}{entries}</feed>")
+        return as_xml(f"<feed>{following}{entries}</feed>")
 
     def ckan(self, visit):
         found = self.matching(visit.given.get("q", ""), visit.given.get("fq", "").partition("[")[2])

@@ -37,6 +37,10 @@ def as_json(value, status=200):
     return Reply(json.dumps(value), status, {"Content-Type": "application/json"})
 
 
+def as_xml(body, status=200):
+    return Reply(f'<?xml version="1.0" encoding="UTF-8"?>{body}', status, {"Content-Type": "text/xml"})
+
+
 @dataclass
 class Reply:
     body: str | bytes = ""

@@ -162,4 +162,8 @@ def _told(mistake: Any) -> str:
         return f"there is no key {key}"
     if mistake["type"].startswith("missing"):
         return f"{key} is missing"
+    if mistake["type"] == "union_tag_invalid":
+        return f"{key}.type has to be one of {mistake['ctx']['expected_tags']}"
+    if mistake["type"] == "list_type" and isinstance(mistake["input"], dict):
+        return f"{key} is a list of tables, so write [[{key}]]"
     return ": ".join(filter(None, [key, mistake["msg"].removeprefix("Value error, ")]))

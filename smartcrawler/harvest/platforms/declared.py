@@ -100,7 +100,9 @@ class Declared(Api):
         total = whole_number(stated or reply.headers.get(parts.total_header.lower()))
         # XPath selects an empty list in any document, so a declared total has to show that the reply is a page.
         if not isinstance(listed, list) or (is_xml and parts.total and total is None and not listed):
-            return not_its_own(reply, f"a list of {self.title}")
+            return not_its_own(reply, f"a list of {self.title} (with records at {parts.records!r})")
+        if total and not (listed or listing.pages):
+            return Failure("own_fault", f"it counts {total:,} records, but {parts.records!r} selects none")
         page = ListPage(list(map(self._result, listed if is_xml else objects_in(listed))))
         page.total = None if total is None else Total(total)
         page.is_vouched = total is not None or not (self.page_sizes and is_usual_limit(listing.rows + len(listed)))
@@ -131,15 +133,19 @@ class Declared(Api):
     def _values(self, node: Any) -> Iterator[Pair]:
         """Yield what a person reads of a record: the declared fields, and then the others that are not hidden."""
         select, parts = self.declaration.select, self.declaration.record
-        yield from ((name, _readable(select(path, node))) for name, path in parts.fields.items())
+        declared = {name: _readable(select(path, node)) for name, path in parts.fields.items()}
+        yield from declared.items()
         for found in [node] if parts.more is None else [select(path, node) for path in parts.more]:
             for each in as_list(found):
                 if isinstance(each, list) and len(each) == 2:
                     yield str(each[0]), plain(each[1])
                 named = each.items() if isinstance(each, dict) else values_in(each) if etree.iselement(each) else ()
                 for name, value in named:
-                    if name not in parts.fields and not re.fullmatch(parts.hidden, name):
-                        yield name, plain(value) if isinstance(value, str) else value
+                    tidied = plain(value) if isinstance(value, str) else value
+                    # An object is kept whole beside these values, but of an element they are all that is kept.
+                    is_declared = name in declared and (isinstance(node, dict) or tidied in as_list(declared[name]))
+                    if not (is_declared or re.fullmatch(parts.hidden, name)):
+                        yield name, tidied
 
 
 def _text(selected: Any) -> str:

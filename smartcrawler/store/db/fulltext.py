@@ -6,18 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Select,
-    Table,
-    column,
-    false,
-    func,
-    literal_column,
-    select,
-    table,
-)
+from sqlalchemy import ColumnElement, Connection, Select, Table, column, false, func, literal_column, select, table
 
 from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, unaccented
 from smartcrawler.store.db.database import Database

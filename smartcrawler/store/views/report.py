@@ -16,13 +16,7 @@ from smartcrawler.store.db.schema import documents, forms, is_not_rejected, page
 from smartcrawler.store.state.runs import live_runs, runs_of
 from smartcrawler.store.state.topics import Topic, all_topics, description_of
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
-from smartcrawler.store.views.rows import (
-    form_values,
-    is_live_record,
-    page_count,
-    record_count,
-    retired_count,
-)
+from smartcrawler.store.views.rows import form_values, is_live_record, page_count, record_count, retired_count
 from smartcrawler.store.views.top_ten import Order, top_ten
 
 Data = dict[str, Any]

@@ -20,12 +20,7 @@ from smartcrawler.harvest.listing import (
     SourceRequest,
     Step,
 )
-from smartcrawler.harvest.paginators import (
-    PageNumber,
-    counter_named,
-    is_page_size,
-    size_in,
-)
+from smartcrawler.harvest.paginators import PageNumber, counter_named, is_page_size, size_in
 from smartcrawler.harvest.platforms.base import (
     Api,
     Description,

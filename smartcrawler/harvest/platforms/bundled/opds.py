@@ -8,22 +8,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
 from smartcrawler.forms.model import PLACEHOLDER, Submission
-from smartcrawler.harvest.listing import (
-    Failure,
-    ListPage,
-    ResultList,
-)
-from smartcrawler.harvest.paginators import (
-    Folder,
-    Tree,
-)
-from smartcrawler.harvest.platforms.base import (
-    Api,
-    Description,
-    Document,
-    Signs,
-    not_its_own,
-)
+from smartcrawler.harvest.listing import Failure, ListPage, ResultList
+from smartcrawler.harvest.paginators import Folder, Tree
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, not_its_own
 from smartcrawler.harvest.platforms.feeds import FeedLink, entry_result, feed_in, links_of
 from smartcrawler.harvest.platforms.json.hits import objects_in, parse_json, whole_number
 from smartcrawler.harvest.platforms.values import record_of
@@ -49,9 +36,6 @@ class _Catalogue(NamedTuple):
     sections: list[FeedLink]
     links: list[FeedLink]
     total: Total | None
-
-    def link(self, rel: str) -> FeedLink | None:
-        return next((link for link in self.links if link.rel == rel), None)
 
 
 class Opds(Api):

@@ -12,26 +12,9 @@ from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
 from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.forms.rendering import Browser
 from smartcrawler.forms.safety import objection
-from smartcrawler.harvest.listing import (
-    Failure,
-    ListPage,
-    ResultList,
-    Retry,
-)
-from smartcrawler.harvest.paginators import (
-    NextPage,
-    PageNumber,
-    Place,
-    follow,
-    named_counter,
-)
-from smartcrawler.harvest.platforms.base import (
-    Api,
-    Description,
-    Document,
-    Signs,
-    not_its_own,
-)
+from smartcrawler.harvest.listing import Failure, ListPage, ResultList, Retry
+from smartcrawler.harvest.paginators import NextPage, PageNumber, Place, follow, named_counter
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, not_its_own
 from smartcrawler.harvest.platforms.feeds import entry_result, feed_in
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Reply

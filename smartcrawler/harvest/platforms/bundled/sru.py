@@ -6,25 +6,9 @@ from datetime import datetime
 
 from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
 from smartcrawler.forms.parameters import with_parameters
-from smartcrawler.harvest.listing import (
-    Failure,
-    FailureKind,
-    ListPage,
-    ResultList,
-    Retry,
-)
-from smartcrawler.harvest.paginators import (
-    Offset,
-    Place,
-)
-from smartcrawler.harvest.platforms.base import (
-    Api,
-    Description,
-    Document,
-    Signs,
-    collection_in,
-    not_its_own,
-)
+from smartcrawler.harvest.listing import Failure, FailureKind, ListPage, ResultList, Retry
+from smartcrawler.harvest.paginators import Offset, Place
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, collection_in, not_its_own
 from smartcrawler.harvest.platforms.json.hits import whole_number
 from smartcrawler.harvest.platforms.values import record_of, values_in
 from smartcrawler.harvest.records.record import Result, Total
