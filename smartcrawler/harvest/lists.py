@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from smartcrawler.forms.model import Submission
 from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.harvest.listing import EVERYTHING, Cut, Failure, ListPage, ResultList, Retry, is_usual_limit
+from smartcrawler.harvest.paginators import Place
 from smartcrawler.harvest.records.record import digest
 
 GONE_SILENT = Failure("broken", "it no longer lists what it listed before", code="silent")
@@ -45,6 +46,8 @@ class _Notes:
     says_more: bool = False
     may_have_ended: bool = False
     times_set_aside: int = 0
+    ended_at: int = 0
+    """The pages that it had when its next one first seemed to be past the end."""
     withdrawn: list[str] = field(default_factory=list)
 
 
@@ -130,7 +133,7 @@ class Lists(ListsView):
     """Takes in each page and each failure, and keeps the list that has to be asked for again."""
 
     def __init__(self, held: Callable[[], int], *, is_api: bool) -> None:
-        """An API's list is tried until the source stops. A form's is left aside, since other queries may work."""
+        """An API's begun list is tried until the source stops. Any other is left aside, as other queries may work."""
         super().__init__(held)
         self.retry: ResultList | None = None
         self.halted_by: Failure | None = None
@@ -140,6 +143,8 @@ class Lists(ListsView):
         self._changed: dict[str, ResultList] = {}
         self._ended_at: defaultdict[int, set[str]] = defaultdict(set)
         """For each length, the lists that have ended at it without stating it as their total."""
+        self._resumed_at: dict[str, int] = {}
+        """For each list that an earlier run left open, its pages then."""
         self._working_guess: set[str] | None = None
         """The parameters of the guess at a second page that has worked. It is empty if none has."""
         self._are_repeats_usual = False
@@ -152,6 +157,7 @@ class Lists(ListsView):
             self._put(listing)
         if sum(not listing.query for listing in self._asked.values()) == 1:
             self._notes[EVERYTHING.key] = _Notes(earlier=of_empty_query)
+        self._resumed_at = {listing.key: listing.pages for listing in self.open}
         self._changed.clear()
 
     def take_changed(self) -> list[ResultList]:
@@ -173,6 +179,15 @@ class Lists(ListsView):
         return known and ResultList(known.query, "control", known.values)
 
     # Pages.
+
+    def asks_again(self, listing: ResultList) -> bool:
+        """Have a page that seems to be past the end asked once more, where nothing else would show a loss."""
+        notes = self._notes_of(listing)
+        is_checked = listing.query or listing.total or listing.tree or listing.moves_on or notes.guesses is not None
+        if is_checked or notes.ended_at == listing.pages or not listing.pages:
+            return False
+        notes.ended_at, self.retry = listing.pages, listing
+        return True
 
     def objection(self, listing: ResultList, page: ListPage) -> Failure | None:
         """Return the failure for which a page stands, if it lacks results and cannot be the end of its list."""
@@ -218,8 +233,8 @@ class Lists(ListsView):
         if not (listing.pages or listing.following):
             self._begin_reading(listing, notes)
         elif self._needs_check(stored := self._asked[listing.key]):
-            notes.is_read, is_same_total = True, not page.total or page.total.number == (stored.total or 0)
-            if mark == stored.last_page and (is_same_total or not stored.exact_total):
+            notes.is_read, has_shrunk = True, page.total and page.total.number < (stored.exact_total or 0)
+            if mark == stored.last_page and not has_shrunk:
                 notes.members.update(ids)
                 return None
             listing = replace(listing, last_page="", disturbance="shifted")
@@ -365,24 +380,35 @@ class Lists(ListsView):
         """End a list that has its total, or whose page number was only counted past its end."""
         is_past_the_end = failure.status == 404 and listing.counter and not listing.total and listing.pages > 1
         has_ended = listing.pages > 0 and (listing.exact_total == listing.rows or bool(is_past_the_end))
-        if has_ended and not self._needs_check(listing):
+        if not has_ended or self._needs_check(listing):
+            return False
+        if not self.asks_again(listing):
             self.retry = None
             self._put(replace(listing, following=None))
-        return self.retry is None
+        return True
 
     def _passes_over(self, listing: ResultList, failure: Failure) -> bool:
-        """Go on past a wrong guess at the second page, or past a folder that is refused.
+        """Go on past a wrong guess at the second page, a folder that is refused, or a page that fails in every run.
 
         A folder that wants a login, such as a reader's own shelf, is no part of the public records.
         """
         is_refusal = failure.kind in ("refused", "login") or 400 <= (failure.status or 0) < 500
-        if listing.tree and is_refusal and not listing.is_vouched:
+        is_first_of_run = self._resumed_at.get(listing.key) == listing.pages and not self._needs_check(listing)
+        is_hopeless = self._is_api and failure.status == 500 and self._errors > 0 and is_first_of_run
+        if listing.tree and (is_refusal or is_hopeless) and not listing.is_vouched:
             onward = replace(listing.tree, has_unread=listing.tree.has_unread or failure.kind != "login").next_folder()
-            self.retry = None
-            self._put(replace(listing, following=next(iter(onward.requests), None), tree=onward.tree))
-            return True
-        is_needed = listing.total or self._notes_of(listing).says_more
-        return (is_refusal or not is_needed) and self._guess_again(listing)
+            listing = replace(listing, following=next(iter(onward.requests), None), tree=onward.tree)
+        elif is_hopeless and listing.counter and listing.following:
+            [following] = listing.counter.after(Place(listing.following, self.page_size)).requests
+            listing = replace(listing, following=following, cut="left_out")
+        else:
+            return (is_refusal or not (listing.total or self._notes_of(listing).says_more)) and self._guess_again(
+                listing
+            )
+        self._resumed_at.pop(listing.key, None)
+        self.retry = None
+        self._put(listing)
+        return True
 
     def _guess_again(self, listing: ResultList) -> bool:
         """Take the next guess at the list's second page, or end the list after the last. False if none was made."""
@@ -410,10 +436,12 @@ class Lists(ListsView):
             self._errors = 0 if listing.pages else self._errors
             self._count(failure)
         elif is_refusal and listing.pages and not (listing.is_cursor and listing.is_vouched):
-            self.retry, is_limit = None, listing.total is None and failure.status != 404
-            self._put(replace(listing, following=None, cut="too_many" if is_limit else listing.cut))
+            if not self.asks_again(listing):
+                self.retry, is_limit = None, listing.total is None and failure.status != 404
+                self._put(replace(listing, following=None, cut="too_many" if is_limit else listing.cut))
         else:
-            if is_refusal or failure.kind == "expired" or not (self._is_api or (listing.pages and not self._errors)):
+            retries = MAX_ERRORS if self._is_api and listing.pages else 1 if self._is_api or listing.pages else 0
+            if is_refusal or failure.kind == "expired" or self._errors >= retries:
                 self._set_aside(listing, failure)
             if listing.query or not is_refusal:  # many a source refuses the empty query
                 self._count(failure)

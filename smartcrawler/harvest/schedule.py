@@ -57,15 +57,16 @@ class Schedule:
         planner, coverage = self._planner, self._coverage
         if listing := self._reading_again() or (self._in_bulk() if self._is_api else None):
             return URGENT if listing.origin == "given" else planner.priority, listing
-        if self._is_api and (coverage.is_vouched_for() or coverage.has_all_parts()):
+        total = coverage.everything and coverage.everything.total
+        may_be_cap = self._is_api and total in _USUAL_CAPS and planner.has_box
+        if self._is_api and ((coverage.is_vouched_for() and not may_be_cap) or coverage.has_all_parts()):
             return None
         if not self._lists.held():
             if not ignores_queries and (self.requests_without_new < _EMPTY_QUERIES or planner.has_given_queries):
                 return planner.best()
             untried = planner.untried() if self.requests_without_new < _LOOSE_ENDS and not ignores_queries else None
             return (planner.priority, untried) if untried else None
-        total = coverage.everything and coverage.everything.total
-        is_complete = coverage.has_its_total() and not (self._is_api and total in _USUAL_CAPS)
+        is_complete = coverage.has_its_total() and not may_be_cap
         patience = _SHORT_PATIENCE if is_complete or not has_own_records else self.patience
         has_open_list = planner.has_open_list and not is_complete
         is_dry = self.requests_without_new >= patience and not (planner.has_given_queries or has_open_list)
@@ -84,12 +85,14 @@ class Schedule:
             return None
         if everything is None or (lists.is_open(everything) and not everything.readings):
             return everything or EVERYTHING
+        if lists.held() and lists.to_try_again() is everything:
+            return everything
         is_cut = everything.rows in _USUAL_CAPS or not lists.is_whole(everything)
         parts = (lists.due(ResultList("", "part", part.values)) for part in everything.parts) if is_cut else ()
         return next(filter(None, parts), None)
 
     def _reading_again(self) -> ResultList | None:
-        """Go on with a second reading, or begin one if the list of everything is disturbed or lacks known records."""
+        """Ask kept queries or read the list of everything again, if it is disturbed or lacks known records."""
         lists, coverage, everything = self._lists, self._coverage, self._coverage.everything
         if again := next(
             (x for x in lists.open if x.readings and (x.is_recount or not coverage.has_its_total())), None
@@ -97,6 +100,8 @@ class Schedule:
             return again
         if not everything or everything.following or everything is self._confirmed:
             return None
+        if (kept := next(filter(None, map(lists.due, self._planner.kept)), None)) and self._missing():
+            return kept
         if lists.may_read_again(everything, _MAX_READINGS):
             if everything.disturbance and not coverage.has_its_total():
                 return everything.anew()

@@ -117,7 +117,7 @@ class Source:
             self._state.size = outcome.total.number if outcome.total else 0
         elif failure := self._lists.objection(listing, outcome):
             self.fail(failure)
-        else:
+        elif outcome.results or outcome.next.requests or outcome.is_vouched or not self._lists.asks_again(listing):
             return self._take_page(outcome, listing, request, reply)
         return []
 
@@ -190,12 +190,8 @@ class Source:
             self._schedule.requests_without_new = min(earlier.requests_without_new, self._schedule.patience)
         self._coverage.made_up_for.update(earlier.made_up_for)
         # What a failing source left empty is asked again, and so is a list whose session is over.
-        kept = (
-            x
-            for x in saved.lists
-            if not has_failed or (x.rows and not (x.is_stuck or (x.following and x.needs_session)))
-        )
-        self._lists.restore(kept, of_empty_query)
+        begun = (x for x in saved.lists if (x.rows or x.tree) and not (x.is_stuck or (x.following and x.needs_session)))
+        self._lists.restore(begun if has_failed else saved.lists, of_empty_query)
         self._planner.restore(earlier.selects, earlier.to_browse)
 
     def progress(self, pause: float = 0.0) -> Progress:
@@ -263,9 +259,8 @@ class Source:
             return self._planner.priority, listing
         if self._state.has_all_changes:
             return None
-        has_own_records = index.own > 0 or index.lead is not index
         ignores_queries = self._platform.observations().ignores_queries
-        if choice := self._schedule.next_list(has_own_records=has_own_records, ignores_queries=ignores_queries):
+        if choice := self._schedule.next_list(has_own_records=index.adds_records, ignores_queries=ignores_queries):
             return choice
         wants_size = seeds.only_topic and self._state.size is None and index.own and not self._planner.wants_everything
         return (URGENT, ResultList("", "size", dict(self._planner.selects.needed))) if wants_size else None
@@ -403,7 +398,7 @@ class Source:
             proof if held else None,
             doubts,
             self._scope,
-            has_own_records=index.own > 0 or index.lead is not index,
+            has_own_records=index.adds_records,
             had_records=bool(self._earlier.listed or self._earlier.estimated_total),
             shows_absence=shows_absence and self._scope == "all",
             observations=seen,

@@ -1,5 +1,7 @@
 """What speaks against having every record is followed up, and decides the ending if it stays."""
 
+from itertools import count
+
 import pytest
 
 from smartcrawler.harvest.listing import Failure
@@ -217,3 +219,106 @@ def test_a_refresh_reads_everything_if_a_repository_that_promises_nothing_has_ex
     second = refreshed(repository, first)
 
     assert (second.outcome, second.source.progress().lists_all) == ((24, "complete", 24), True)
+
+
+def failing(pages, path, reply_to):
+    """`reply_to` is given the number of each request to the path and its visit, and may give another reply."""
+    numbers = count(1)
+    return pages | {path: lambda visit: reply_to(next(numbers), visit) or pages[path](visit)}
+
+
+@pytest.mark.parametrize("reply", [Reply("Not found", 404), as_json({"results": []}), as_json({"error": "timeout"})])
+def test_one_bad_page_does_not_end_an_api_list_without_a_total(reply):
+    def answer(visit):
+        number = int(visit.given.get("page", 1))
+        following = f"/api?page={number + 1}" * (number < 7)
+        return as_json({"results": hits(range(63)[10 * number - 10 : 10 * number]), "next": following})
+
+    pages = failing({"/api": answer}, "/api", lambda number, visit: number == 4 and reply)
+
+    assert ScriptedHarvest(pages, endpoint="api", details="false").run().outcome == (63, "exhausted", 63)
+
+
+def test_one_empty_page_does_not_end_a_forms_list_without_a_total():
+    bad = [listed([])]
+
+    def results(visit):
+        number = int(visit.given.get("p", 1))
+        found = [] if visit.given["q"] else range(63)[10 * number - 10 : 10 * number]
+        return bad.pop() if number == 3 and bad else listed(found, 63) + next_link("", number + 1) * (len(found) == 10)
+
+    assert harvested(site(results)).outcome == (63, "exhausted", 63)
+
+
+@pytest.mark.parametrize("protocol", ["sru", "opensearch", "ckan"])
+def test_a_protocols_cap_that_is_stated_as_the_total_is_passed_by_words(protocol):
+    repository = Repository(size=150, page_size=50)
+    repository.matching = lambda *asked, matching=repository.matching: matching(*asked)[:100]
+
+    assert len(by_protocol(repository.pages(), protocol, QuerySeeds("heron")).run().records) == 150
+
+
+@pytest.mark.parametrize(("protocol", "path"), [("sru", "/sru"), ("opensearch", "/feed")])
+def test_words_stand_in_where_the_query_for_everything_crashes_the_server(protocol, path):
+    def reply_to(number, visit):
+        query = visit.given.get("query", visit.given.get("q", "description"))
+        return None if query.isalpha() else Reply("Oops", 500)
+
+    harvest = by_protocol(failing(Repository(size=43).pages(), path, reply_to), protocol, QuerySeeds("heron")).run()
+
+    assert len(harvest.records) == 43
+    assert harvest.outcome[1] in HAS_EVERYTHING
+
+
+def test_a_refresh_reads_everything_if_the_list_of_changes_fails():
+    repository = Repository()
+    first = by_protocol(repository.pages(), "oai-pmh").run()
+    repository.a_month_passes()
+    pages = failing(repository.pages(), "/oai", lambda number, visit: "from" in visit.given and Reply("Oops", 500))
+    repository.pages = lambda: pages
+
+    assert refreshed(repository, first).outcome == (24, "complete", 24)
+
+
+def test_records_that_only_a_kept_query_reaches_are_not_taken_for_gone():
+    def results(visit):
+        found = {"zebu": range(13, 17), "": range(13)}.get(visit.given["q"], [])
+        return f"<p>{len(found)} results</p>" * bool(found) + listed(found)
+
+    first = harvested(site(results), seeds=QuerySeeds("bird", ["zebu"]))
+    seeds = QuerySeeds("bird", kept=first.source.progress().own_queries)
+
+    second = ScriptedHarvest(site(results), seeds, details="false", stored_ids=lambda: set(first.records))
+
+    assert second.resuming(first, anew=True).run().records.keys() == first.records.keys()
+    assert len(first.records) == 17
+
+
+def test_a_list_that_grows_at_its_end_between_runs_is_read_once():
+    api = Api(63)
+    first = api.begun(pages=3)
+    api.live.append(63)
+
+    assert (api.harvest().resuming(first).run().outcome[1:], api.asked) == (("complete", 64), 7 + 1)
+
+
+def test_one_timeout_does_not_begin_numbered_pages_anew():
+    pages = failing(Repository(size=95).pages(), "/wp-json/wp/v2/posts", lambda n, visit: n == 8 and Reply("", 504))
+
+    harvest = by_protocol(pages, "wordpress").run()
+
+    assert (harvest.outcome, len(harvest.urls)) == ((95, "complete", 95), 10 + 1)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "path", "bad"), [("sru", "/sru", ("startRecord", "41")), ("opds", "/opds", ("by", "Gould"))]
+)
+def test_a_page_that_fails_in_every_run_is_passed_over(protocol, path, bad):
+    pages = failing(Repository(size=95).pages(), path, lambda n, visit: bad in visit.given.items() and Reply("", 500))
+    first = by_protocol(pages, protocol).run()
+
+    second = by_protocol(pages, protocol).resuming(first).run()
+
+    assert first.outcome[1] == "errors"
+    assert len(second.live_records()) > 75
+    assert (second.outcome[1] in HAS_EVERYTHING) == (len(second.live_records()) == 95)

@@ -210,14 +210,17 @@ class Api(Platform):
 
     def adapt(self, listing: ResultList, failure: Failure, *, is_first: bool) -> Retry:
         """Ask for a smaller page, or for everything by another query."""
-        if failure.kind == "too_large" and self._make_pages_smaller(listing):
-            return "from_start" if isinstance(listing.counter, PageNumber) else "again"
-        if listing.pages or failure.kind not in ("refused", "broken"):
+        is_numbered, is_refusal = isinstance(listing.counter, PageNumber), failure.kind == "refused"
+        # Smaller numbered pages cost a new start, which one slow reply is not worth.
+        if failure.kind == "too_large" and not (is_numbered and is_first) and self._make_pages_smaller(listing):
+            return "from_start" if is_numbered else "again"
+        if listing.pages or not (is_refusal or (failure.kind == "broken" and listing.origin != "changes")):
             return None
         if len(self.sizes_left) > 1:
             del self.sizes_left[0]
             return "again"
-        return "again" if failure.kind == "refused" and not listing.query and self.try_next_query_for_all() else None
+        may_be_query = not listing.query and (is_refusal or (failure.status == 500 and not is_first))
+        return "again" if may_be_query and self.try_next_query_for_all() else None
 
     def try_next_query_for_all(self) -> bool:
         if has_another := len(self.queries_left) > 1:

@@ -86,6 +86,11 @@ class Planner:
         seeds = self.seeds
         return not (self.has_box and (seeds.only_topic or (seeds.only_given and seeds.queries)))
 
+    @property
+    def kept(self) -> Iterator[ResultList]:
+        """The user's queries that reached records in earlier harvests."""
+        return (self._query(text, "kept") for text in self.seeds.kept if self._makes_queries)
+
     def see_form_page(self, step: Step) -> None:
         """Take the first words to try, the options and the links to browse from the form's page."""
         ranked = [word for word, _ in Counter(content_words(step.text[:20_000])).most_common()]
@@ -137,9 +142,8 @@ class Planner:
         return self.selects.test_alone(self._is_asked) if has_only_words else None
 
     def other_way(self) -> ResultList | None:
-        """Return a list that the site links to, or one of the user's queries that reached records before."""
-        kept = (self._query(text, "kept") for text in self.seeds.kept if self._makes_queries)
-        return next((listing for listing in chain(self.to_browse, kept) if not self._is_asked(listing)), None)
+        """Return a list that the site links to, or one of the kept queries."""
+        return next((listing for listing in chain(self.to_browse, self.kept) if not self._is_asked(listing)), None)
 
     def unseen_form_word(self) -> ResultList | None:
         """Return a word of the form's page that no record has. The records' own words may never lead to the others."""
@@ -311,7 +315,3 @@ class Planner:
 
     def _is_asked(self, listing: ResultList) -> bool:
         return listing.key in self._lists.asked
-
-
-def _is_round(rows: int) -> bool:
-    return rows >= 10 and rows % 5 == 0

@@ -36,6 +36,11 @@ class RecordIndex:
         """The number of records that this source has listed, but that belong to other databases."""
         return sum(count for other, count in self._borrowed.items() if other.lead is not self.lead)
 
+    @property
+    def adds_records(self) -> bool:
+        """Whether it has given a record of its own, or has joined another source's database."""
+        return self.own > 0 or self.lead is not self
+
     def add(self, record_id: str) -> None:
         if record_id not in self._owners:
             self._owners[record_id] = self
