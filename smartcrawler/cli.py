@@ -19,7 +19,7 @@ from smartcrawler.api.settings import changed_settings
 from smartcrawler.errors import BadInputError, NotCrawledError, SmartCrawlerError
 from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
-from smartcrawler.options.validation import check_scrapy_settings
+from smartcrawler.options.scrapy_settings import check_scrapy_settings
 from smartcrawler.terminal.logs import set_up_logs
 from smartcrawler.terminal.screen import Screen, printable
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from scrapy.settings import BaseSettings, Settings
 
-from smartcrawler.options.validation import check_scrapy_settings
+from smartcrawler.options.scrapy_settings import check_scrapy_settings
 
 
 def scrapy_settings(given: Mapping[str, Any]) -> Settings:

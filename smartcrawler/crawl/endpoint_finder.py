@@ -10,6 +10,7 @@ from scrapy.http import Response
 
 from smartcrawler import limits
 from smartcrawler.crawl.responses import reply_of
+from smartcrawler.crawl.run_errors import RunErrors
 from smartcrawler.crawl.slots import Slots
 from smartcrawler.crawl.task import Choice, Work
 from smartcrawler.forms.endpoint import Endpoint
@@ -18,6 +19,7 @@ from smartcrawler.forms.safety import reason_to_skip
 from smartcrawler.harvest.discovery import endpoint_links, may_name_endpoints
 from smartcrawler.harvest.platforms.registry import describe
 from smartcrawler.items import Row
+from smartcrawler.middlewares.refusals import is_too_large
 from smartcrawler.pages.duplicates import SeenPages
 from smartcrawler.pages.links import TO_ENDPOINTS, Link
 from smartcrawler.pages.urls import locate
@@ -29,6 +31,7 @@ _BEFORE_EXPLORING = 1e9  # the priority of a link to an endpoint
 _BEFORE_SOURCES = -0.5  # the priority of a page that may name an endpoint
 # For each site, by the kind of link. Further links are not followed. Guessed.
 _MAX_REQUESTS = {"guess": limits.GUESSED_PATHS, "body": 2, "menu": 2, "endpoint": 4 * limits.ENDPOINTS, "opensearch": 3}
+_TOO_LARGE = "An endpoint was not read, as its reply is larger than DOWNLOAD_MAXSIZE"
 
 
 class FinderContext(Protocol):
@@ -37,6 +40,7 @@ class FinderContext(Protocol):
     topic: Topic
     slots: Slots
     seen: SeenPages
+    errors: RunErrors
 
     @property
     def database(self) -> Database: ...
@@ -166,6 +170,8 @@ class _Visit(Work):
         self._finder.end(self._lead, self._forms, self._links)
 
     def fail(self, error: BaseException) -> None:
+        if self._lead.link.kind == "endpoint" and is_too_large(error):
+            self._finder.context.errors.cuts.note(_TOO_LARGE, self._lead.link.address.url)
         self.finish()
 
     def put_back(self) -> None:

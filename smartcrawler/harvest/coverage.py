@@ -126,12 +126,13 @@ class Coverage:
         matching = self._planner.lexicon.count(listing.query) if listing.query else held
         if listing.exact_total and matching >= listing.exact_total and not listing.values:
             return True
-        if members := lists.members(listing):
-            is_readable, in_whole = listing.following is not None and lists.cap is None, self._in_whole_lists()
-            # If no other list has gone beyond it, its round length is likelier to be the source's size.
-            is_size = listing.total is None and len(members) >= held and not listing.cut
-            enough = (_SAMPLED_SHARE if is_size else _COVERED_SHARE) * len(members)
-            return not is_readable and sum(key in in_whole for key in members) >= enough
+        is_readable, members = listing.following is not None and lists.cap is None, lists.members(listing)
+        # If no other list has gone beyond it, its round length is likelier to be the source's size.
+        if listing.total is None and listing.rows - listing.repeats >= held and not listing.cut:
+            return not is_readable and len(self._in_whole_lists()) >= _SAMPLED_SHARE * held
+        if members:
+            found_again = self._in_whole_lists().intersection(members)
+            return not is_readable and len(found_again) >= _COVERED_SHARE * len(members)
         # A refused list shows no sample. It is longer than any that was given, and so many must be in.
         longest = max(other.rows for other in lists.asked.values())
         is_narrowest = bool(listing.query and listing.values)

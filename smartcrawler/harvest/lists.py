@@ -339,7 +339,7 @@ class Lists(ListsView):
         if listing.exact_total == listing.rows:
             self._put(replace(listing, following=None))
         elif self._idle_pages >= (_MAX_EMPTY_PAGES if is_moving else _MAX_IDLE_PAGES):
-            self._set_aside(listing, Failure("broken", "its list goes round in a loop"))
+            self._set_aside(listing, Failure("refused", "its list goes round in a loop"))
 
     def _pass_control(self) -> None:
         """The source works, so its silence was its way of saying that there is no more."""
@@ -525,4 +525,4 @@ class Lists(ListsView):
 
 
 def _is_round(rows: int) -> bool:
-    return rows >= 10 and rows % 5 == 0
+    return rows >= 10 and (rows % 5 == 0 if rows < 50 else rows % 10 == 0 or rows % 25 == 0)

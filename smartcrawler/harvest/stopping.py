@@ -52,11 +52,11 @@ DoubtKind = Literal[
 SOURCE_STOPS: dict[StopReason, str] = {
     "complete": "all records are in",
     "exhausted": "it has no more to give",
-    "capped": "it may have more than its lists give; narrower questions can reach the rest, with -a queries or -a fill",
+    "capped": "it may have more than its lists give; narrower questions may reach the rest, with -a queries or -a fill",
     "throttled": "it asked for a longer pause than a run waits; run surface again later to go on",
     "unfinished": "not all of it has been asked yet; run surface again to go on",
     "robots": "robots.txt forbids its queries",
-    "errors": "it fails to answer rightly; a later run goes on from here",
+    "errors": "it answers with errors; a later run goes on from here",
     "ignores_query": "it gave the same page for every query; try your own with -a queries=...",
     "no_results": "no query brought results; try your own with -a queries=...",
     "needs_browser": "it needs a browser; see 'scrapy doctor'",

@@ -97,7 +97,7 @@ def describe_fault(error: BaseException) -> str:
 def explain(error: BaseException) -> str:
     """Describe a failed request in a few words."""
     if is_too_large(error):
-        return "too large"
+        return "too large for DOWNLOAD_MAXSIZE"
     if isinstance(error, IgnoreRequest):
         return str(error)
     if is_own_fault(error):

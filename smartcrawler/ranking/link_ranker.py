@@ -57,8 +57,10 @@ _MAX_ANCHORS = 20_000
 
 def cues_in(*names: list[str]) -> list[str]:
     """Return the cues that anchors or file names match. A long one is a headline, and is ignored."""
-    text = " ".join(word for name in names if len(name) < 7 for word in name[:4])
-    text += "" if text.isascii() else f" {''.join(word[0] for word in text.split())}{text[-1]}"  # pairs, joined again
+    short = [name for name in names if 0 < len(name) < 7]
+    # Chinese and Japanese come as overlapping pairs of characters.
+    unpaired = ("".join(pair[0] for pair in name) + name[-1][1:] for name in short if not name[0].isascii())
+    text = " ".join([*(word for name in short for word in name[:4]), *unpaired])
     return [name for name, cue in _CUES.items() if cue.search(text)]
 
 

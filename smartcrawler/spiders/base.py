@@ -23,7 +23,7 @@ from smartcrawler.items import ITEM_CLASSES, Kind
 from smartcrawler.options.arguments import Arguments
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
-from smartcrawler.options.validation import check_scrapy_settings
+from smartcrawler.options.scrapy_settings import check_scrapy_settings
 from smartcrawler.pages.urls import host_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs

@@ -36,7 +36,7 @@ def test_a_reply_has_its_headers_in_lower_case_with_a_line_for_each_value():
     [
         (Forbidden("robots.txt forbids it"), ("blocked", "robots.txt forbids it")),
         (Declined("it leaves the site"), ("skipped", "it leaves the site")),
-        (DownloadCancelledError(), ("skipped", "too large")),
+        (DownloadCancelledError(), ("skipped", "too large for DOWNLOAD_MAXSIZE")),
         (Unreachable("it does not answer"), ("failed", "it does not answer")),
         (DownloadTimeoutError(), ("failed", "timed out")),
     ],

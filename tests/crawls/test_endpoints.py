@@ -276,9 +276,10 @@ def test_a_harvest_goes_on_once_the_topic_has_a_further_term(project, serve):
     assert said(project.crawl("surface", **asked, also="wren")) == [("oai-pmh", 25, "exhausted")]
 
 
-def test_a_harvest_goes_on_once_larger_replies_are_allowed(project, serve):
+@pytest.mark.parametrize("path", ["/", "/data.json"])
+def test_a_harvest_goes_on_once_larger_replies_are_allowed(path, project, serve):
     site = serve(Repository(size=400).pages('<a href="/data.json">All data</a>'))
-    first = project.crawl("surface", seeds=site.url, settings={"DOWNLOAD_MAXSIZE": 10_000}, status=None)
+    first = project.crawl("surface", seeds=site.url + path, settings={"DOWNLOAD_MAXSIZE": 10_000}, status=None)
     assert "DOWNLOAD_MAXSIZE" in first.out + first.err
 
-    assert said(project.crawl("surface", seeds=site.url)) == [("dcat", 400, "complete")]
+    assert said(project.crawl("surface", seeds=site.url + path)) == [("dcat", 400, "complete")]

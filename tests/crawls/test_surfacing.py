@@ -62,7 +62,7 @@ def test_a_list_that_fails_midway_is_read_on_by_a_later_run(project, serve):
 
     project.crawl("surface", seeds=site.url, details="false")
 
-    assert searches(site).count("/search?q=bird") == 1
+    assert searches(site).count("/search?q=bird") == 2  # its last page shows whether the order has held
     assert "/search?q=bird&start=30" in searches(site)
 
 

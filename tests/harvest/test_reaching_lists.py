@@ -46,7 +46,7 @@ def test_a_select_is_filled_in_when_the_reply_demands_it():
 
     form = SEARCH_FORM.replace("<button", f"{select('soil', SOILS, 'Any')}<button")
 
-    assert harvested(site(results, form)).outcome == (45, "exhausted", 45)
+    assert harvested(site(results, form)).outcome == (45, "capped", None)  # nothing rules out a fourth genus
 
 
 def test_choices_that_depend_on_an_earlier_one_are_followed():

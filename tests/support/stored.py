@@ -28,12 +28,12 @@ class Stored:
         usual = {"found_by": "search", "status": "explored", "score": 0.9, "relevant": True, "visits": 1}
         self.add(schema.sites, [site | usual | values for site in named])
 
-    def databases(self, names, progress=None, **values):
+    def databases(self, names, progress=None, run=0, **values):
         """Each with a form whose id is the site's name."""
         self.sites(names, **values)
         forms = {name: Form.from_pattern(f"http://{name}/", f"http://{name}/search?q={{query}}") for name in names}
         usual = {"searchable": True, "live": True, "role": "database"}
-        usual["progress"] = progress and as_json(StoredProgress(StoredHarvest(Progress(**progress), 1)))
+        usual["progress"] = progress and as_json(StoredProgress(StoredHarvest(Progress(**progress), 1), run=run))
         self.add(
             schema.forms, [{"key": n, "site": n, "definition": form.to_dict()} | usual for n, form in forms.items()]
         )

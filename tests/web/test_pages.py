@@ -57,8 +57,8 @@ def test_a_sites_page_says_what_is_true_of_its_records(project, stored, start_se
     running = stored.run("surface", "surface")
     stored.run("refresh", "refresh", outcome="finished", detail="no page could be read")
     stored.databases(["whole.test", "retired.test"], {"stop_reason": "complete"}, stop_rule="no_links")
-    stored.databases(["busy.test"], {"stop_reason": "unfinished", "run": running.id})
-    stored.databases(["left.test"], {"stop_reason": "unfinished", "run": 99})
+    stored.databases(["busy.test"], {"stop_reason": "unfinished"}, run=running.id)
+    stored.databases(["left.test"], {"stop_reason": "unfinished"}, run=99)
     stored.records("whole.test", [{"title": "Owl"}])
     stored.records("retired.test", [{"title": "Owl", "retired": True}])
     stored.add(

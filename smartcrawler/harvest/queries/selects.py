@@ -1,6 +1,7 @@
 """A form's choices: the page size, those that narrow a list, and those without which part of the source is unseen."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import NamedTuple
@@ -78,6 +79,8 @@ class Selects:
         self._same = dict.fromkeys(self._values, 0)
         self._harmless = dict.fromkeys(self._values, 0)
         """How many of its values have listed only known records."""
+        self._tried: Counter[tuple[str, str]] = Counter()
+        """For a select and a list, how many of its first values have been asked with that list."""
         self._differs: set[str] = set()
         self._combinations: dict[tuple[str, ...], tuple[ResultList | None, Iterator[ResultList]]] = {}
 
@@ -207,13 +210,15 @@ class Selects:
         }
 
     def _variants_by(self, name: str, bases: list[ResultList], is_asked: _IsAsked) -> Iterator[ResultList]:
-        usable = (base for base in bases if base.values.get(name) == self.needed.get(name))
-        options = (
-            ResultList(base.query, f"select:{name}", base.values | {name: value})
-            for base in usable
-            for value in self._values[name]
-        )
-        return (option for option in options if not is_asked(option))
+        """Yield for each base the first value of the select that has not been asked with it."""
+        values = self._values[name]
+        for base in (base for base in bases if base.values.get(name) == self.needed.get(name)):
+            while (tried := self._tried[name, base.key]) < len(values):
+                variant = ResultList(base.query, f"select:{name}", base.values | {name: values[tried]})
+                if not is_asked(variant):
+                    yield variant
+                    break
+                self._tried[name, base.key] += 1
 
     def _all_combinations(self, query: str, names: list[str]) -> Iterator[ResultList]:
         offered = ([None] * (name in self._preset) + list(self._values[name]) for name in names)

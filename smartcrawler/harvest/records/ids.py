@@ -10,7 +10,7 @@ from smartcrawler.harvest.records.duplicates import DuplicateMatcher, Route
 from smartcrawler.harvest.records.fields import plain, strings_in, text_in
 from smartcrawler.harvest.records.moved_ids import MovedIds
 from smartcrawler.harvest.records.record import Record, Result, digest
-from smartcrawler.pages.urls import locate, without_parameters
+from smartcrawler.pages.urls import locate, locate_with_route, without_parameters
 from smartcrawler.pages.words import fold
 
 _DOUBTFUL_LINKS = 1000  # after which a link without parameters is trusted to name its record; guessed
@@ -43,6 +43,10 @@ class RecordIds:
     def remember(self, record: Record) -> None:
         """Take back a record that an earlier run has stored. A pipeline may have changed its title."""
         self._by_text.setdefault(_mark(record.text), record.id)
+        if not self._route.is_endpoint:
+            link = locate_with_route(record.url).key
+            for bare in {link, link.partition("?")[0]}:
+                self._namesakes.setdefault(hash((self._site, bare, record.title)), record.id)
         if self._titles is not None and record.title in map(plain, strings_in(record.data)):
             self._titles[record.id] = hash(record.title)
 
