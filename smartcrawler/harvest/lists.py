@@ -65,14 +65,11 @@ class ListsView:
         self.sightings: Counter[str] = Counter()
         """How many lists have had each record in this run."""
         self._asked: dict[str, ResultList] = {}
+        self.asked: Mapping[str, ResultList] = self._asked
         self._open: dict[str, None] = {}
         self._failed: dict[str, Failure] = {}
         self._notes: dict[str, _Notes] = {}
         self._longest = 0
-
-    @property
-    def asked(self) -> Mapping[str, ResultList]:
-        return self._asked
 
     @property
     def open(self) -> list[ResultList]:

@@ -405,7 +405,7 @@ class Source:
         )
 
     def _estimated_total(self, ending: Ending, evidence: Evidence) -> int | None:
-        """Return the database's size. It equals the records that are in only if none is missing."""
+        """Return the database's size. It equals the records that are in only if nothing shows that any are missing."""
         held, stated, everything = self._held(), self._coverage.stated_total(), self._coverage.everything
         if self._scope == "question" or self._is_covered:
             return None
@@ -417,7 +417,8 @@ class Source:
         is_size = everything is not None and everything.exact_total == stated and not self._planner.selects.divides
         is_stated = stated > held and (is_size or self._lists.cap is None)
         total = stated if is_stated else max(stated, held + self._coverage.unseen(), evidence.observations.counted)
-        return total - self._index.borrowed if total > held else None
+        is_met = total == stated == held > 0 and not evidence.doubts and not self._lists.halted_by
+        return total - self._index.borrowed if total > held or is_met else None
 
 
 def _time_of(reply: Reply, own_word: str) -> str:

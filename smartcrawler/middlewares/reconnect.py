@@ -22,6 +22,7 @@ class ReconnectMiddleware:
     """Repeats a request after a stale connection, or after completing the server's certificate chain.
 
     The repeat counts in the budget, since the server may have seen the first request, but not as a retry.
+    A request whose reply may have been lost is marked, as a token that is sent twice can skip a page.
     """
 
     def __init__(self, crawler: Crawler) -> None:
