@@ -46,6 +46,8 @@ class _Notes:
     says_more: bool = False
     may_have_ended: bool = False
     times_set_aside: int = 0
+    lost_at: dict[int, int] = field(default_factory=dict)
+    """For each page after which a reply was lost, the first reading in which that happened."""
     ended_at: int = 0
     """The pages that it had when its next one first seemed to be past the end."""
     withdrawn: list[str] = field(default_factory=list)
@@ -111,7 +113,8 @@ class ListsView:
     def to_try_again(self) -> ResultList | None:
         """Return a list that has failed once, in a way that may have passed."""
         once = (x for x, why in self.failed if why.kind in _PASSING and self._notes[x.key].times_set_aside == 1)
-        return next((listing for listing in once if not (listing.needs_session or listing.target)), None)
+        listing = next((x for x in once if not (x.needs_session or x.target)), None)
+        return listing.anew() if listing and listing.pages and not listing.following else listing
 
     def is_whole(self, listing: ResultList) -> bool:
         """Whether the list has been read to its end, with no sign that it was cut or that records were skipped."""
@@ -240,8 +243,9 @@ class Lists(ListsView):
             return None
         if notes.guesses is not None:
             notes.guesses, self._working_guess = None, set(parameters_of(request))
+        listing = self._after_lost_reply(listing) if retried else listing
         counted = self._counted(listing, page, ids, new, is_repeat=is_repeat)
-        counted = self._disturbed(listing, replace(counted, last_request=request), retried=retried)
+        counted = self._disturbed(listing, replace(counted, last_request=request))
         notes.is_read, notes.gain = True, notes.gain + new
         self.sightings.update(map(sys.intern, ids if not listing.readings else {*ids} - self.sightings.keys()))
         notes.members.update(map(sys.intern, ids))
@@ -290,14 +294,22 @@ class Lists(ListsView):
             stated=page.total.number if page.total and page.total.precision == "exact" else listing.stated,
         )
 
-    def _disturbed(self, before: ResultList, after: ResultList, *, retried: bool) -> ResultList:
+    def _disturbed(self, before: ResultList, after: ResultList) -> ResultList:
         """Return the list with what a page shows of a change under way. One between two readings spoils neither."""
         growth = after.stated - before.stated if after.stated is not None and before.stated else 0
         has_repeats = after.repeats > before.repeats and not self._are_repeats_usual
         if growth < 0:
             return replace(after, disturbance="shifted") if before.pages else replace(after, is_recount=True)
-        is_uneven = before.pages and (growth or has_repeats or (retried and before.moves_on))
+        is_uneven = before.pages and (growth or has_repeats)
         return replace(after, disturbance=before.disturbance or ("uneven" if is_uneven else None))
+
+    def _after_lost_reply(self, listing: ResultList) -> ResultList:
+        """Return the list as one that may have skipped a page. Readings that may have skipped the same never agree."""
+        if not listing.moves_on:
+            return listing
+        is_again = self._notes_of(listing).lost_at.setdefault(listing.pages, listing.readings) != listing.readings
+        all_pages = digest(listing.all_pages, str(listing.readings)) if is_again else listing.all_pages
+        return replace(listing, all_pages=all_pages, disturbance=listing.disturbance or "uneven")
 
     def _turned(self, listing: ResultList, page: ListPage, *, is_repeat: bool) -> ResultList:
         """Return the list with the request for its next page, or with what its end shows."""
@@ -355,7 +367,7 @@ class Lists(ListsView):
         """
         listing = self._asked[listing.key] if listing.following else listing
         if listing.moves_on and failure.kind in _PASSING and failure.status != 503:
-            self._put(listing := replace(listing, disturbance=listing.disturbance or "uneven"))
+            self._put(listing := self._after_lost_reply(listing))
         kind, self.retry = failure.kind, listing
         self._failures += kind != "throttled"
         self.own_fault = failure.detail if kind == "own_fault" else self.own_fault

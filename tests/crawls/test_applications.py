@@ -48,7 +48,7 @@ def test_a_capped_api_is_split_by_its_facet_and_nothing_else_is_posted(chromium,
 
     crawl = project.crawl("surface", seeds=site.url)
 
-    assert outcome(crawl) == [("json", 130, "exhausted")]
+    assert outcome(crawl) == [("json", 130, "complete")]
     assert set(site.paths) == {"/", "/api/search"}
     assert not any("beacon" in visit.body for visit in site.log)
     assert len(site.paths) < 12

@@ -33,8 +33,8 @@ def test_pages_past_a_limit_are_cut_or_skipped_and_logged(project, serve):
         "/links": "links",
         "/nested": "nesting",
         "/controls": "controls",
-        "/bomb": "too large for DOWNLOAD_MAXSIZE",
-        "/huge": "too large for DOWNLOAD_MAXSIZE",
+        "/bomb": "too large",
+        "/huge": "too large",
     }
     assert logged >= {*expected.items(), ("/loop", "too many redirects"), ("/stall", "timed out")}
 

@@ -178,8 +178,16 @@ def test_a_page_that_is_too_large_is_asked_smaller_at_any_offset(protocol):
     assert harvest.run().outcome == (2300, "complete", 2300)
 
 
-def test_a_scroll_that_moves_on_past_lost_replies_is_read_again():
-    rest, lost = [], [3, 7]
+@pytest.mark.parametrize(
+    ("pages_lost", "size", "outcome"),
+    [
+        ([3, 7], ' completeListSize="205"', (205, "complete", 205)),
+        ([3, 7], "", (205, "complete", 205)),
+        ([3] * 9, "", (195, "capped", None)),
+    ],
+)
+def test_a_scroll_that_moves_on_past_lost_replies_is_read_again(pages_lost, size, outcome):
+    rest, lost = [], list(pages_lost)
 
     def scroll(visit):
         if visit.given["verb"] == "Identify":
@@ -190,10 +198,10 @@ def test_a_scroll_that_moves_on_past_lost_replies_is_read_again():
             del lost[0]
             return Reply("Gateway Timeout", 504)
         records = "".join(f"<record><header><identifier>r{n}</identifier></header></record>" for n in shown)
-        token = f'<resumptionToken completeListSize="205">{"on" * bool(rest)}</resumptionToken>'
+        token = f"<resumptionToken{size}>{'on' * bool(rest)}</resumptionToken>"
         return as_xml(f"<OAI-PMH><ListRecords>{records}{token}</ListRecords></OAI-PMH>")
 
-    assert by_protocol({"/oai": scroll}, "oai-pmh").run().outcome == (205, "complete", 205)
+    assert by_protocol({"/oai": scroll}, "oai-pmh").run().outcome == outcome
 
 
 def refreshed(repository, first):

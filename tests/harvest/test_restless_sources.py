@@ -144,6 +144,13 @@ def test_a_harvest_has_every_live_record_or_says_otherwise(first_seed):
     assert endings[True] > 25  # doubt everywhere is no answer either
 
 
+def test_a_second_reading_whose_first_reply_is_lost_does_not_hide_a_cap():
+    source = generated(2189)
+
+    assert harvest_in_runs(source).source.progress().stop_reason == "capped"
+    assert source.cap < source.size
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_calm_source_ends_with_everything_wherever_it_is_resumed(kind):
     for seed in range(25):
