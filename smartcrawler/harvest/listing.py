@@ -118,6 +118,8 @@ class ResultList:
     earlier_pages: str = ""
     agreements: int = 0
     """How many readings in a row have had the same pages as the one before."""
+    lost_at: dict[int, int] = field(default_factory=dict)
+    """For each page after which a reply was lost, the first reading in which that happened."""
     is_recount: bool = False
     """Whether records may have left it, so that a reading has to reach its end even once the total is in."""
 
@@ -152,6 +154,7 @@ class ResultList:
             readings=self.readings + 1,
             earlier_pages=self.all_pages,
             agreements=self.agreements,
+            lost_at=self.lost_at,
             is_recount=is_recount or self.is_recount or self.disturbance == "shifted",
         )
 

@@ -46,8 +46,6 @@ class _Notes:
     says_more: bool = False
     may_have_ended: bool = False
     times_set_aside: int = 0
-    lost_at: dict[int, int] = field(default_factory=dict)
-    """For each page after which a reply was lost, the first reading in which that happened."""
     ended_at: int = 0
     """The pages that it had when its next one first seemed to be past the end."""
     withdrawn: list[str] = field(default_factory=list)
@@ -307,9 +305,10 @@ class Lists(ListsView):
         """Return the list as one that may have skipped a page. Readings that may have skipped the same never agree."""
         if not listing.moves_on:
             return listing
-        is_again = self._notes_of(listing).lost_at.setdefault(listing.pages, listing.readings) != listing.readings
+        lost_at = {listing.pages: listing.readings} | listing.lost_at
+        is_again = lost_at[listing.pages] != listing.readings
         all_pages = digest(listing.all_pages, str(listing.readings)) if is_again else listing.all_pages
-        return replace(listing, all_pages=all_pages, disturbance=listing.disturbance or "uneven")
+        return replace(listing, lost_at=lost_at, all_pages=all_pages, disturbance=listing.disturbance or "uneven")
 
     def _turned(self, listing: ResultList, page: ListPage, *, is_repeat: bool) -> ResultList:
         """Return the list with the request for its next page, or with what its end shows."""

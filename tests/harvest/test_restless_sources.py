@@ -144,11 +144,19 @@ def test_a_harvest_has_every_live_record_or_says_otherwise(first_seed):
     assert endings[True] > 25  # doubt everywhere is no answer either
 
 
-def test_a_second_reading_whose_first_reply_is_lost_does_not_hide_a_cap():
-    source = generated(2189)
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(2189, id="a second reading loses its first reply under a cap"),
+        pytest.param(6575, id="two runs lose the same page of a scroll"),
+    ],
+)
+def test_rare_coincidences_do_not_pass_for_everything(seed):
+    source = generated(seed)
 
-    assert harvest_in_runs(source).source.progress().stop_reason == "capped"
-    assert source.cap < source.size
+    harvest = harvest_in_runs(source)
+
+    assert source.live.keys() <= numbers_in(harvest) or harvest.outcome[1] not in HAS_EVERYTHING
 
 
 @pytest.mark.parametrize("kind", KINDS)
