@@ -120,7 +120,7 @@ class ListsView:
         if listing.following or listing.cut or listing.disturbance or (listing.tree and listing.tree.has_unread):
             return False
         if total is None:
-            is_suspect = rows >= self._longest and is_usual_limit(rows) and (listing.pages == 1 or rows >= 100)
+            is_suspect = rows >= self._longest and is_usual_limit(rows) and not listing.tree
             return listing.is_vouched or not (rows == self.cap or is_suspect)
         if listing.precision == "about":
             return rows >= total or (2 * rows > total and not (_is_round(rows) and rows % self.page_size == 0))

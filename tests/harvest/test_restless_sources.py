@@ -149,6 +149,7 @@ def test_a_harvest_has_every_live_record_or_says_otherwise(first_seed):
     [
         pytest.param(2189, id="a second reading loses its first reply under a cap"),
         pytest.param(6575, id="two runs lose the same page of a scroll"),
+        pytest.param(11996, id="only one list of several pages shows the cap"),
     ],
 )
 def test_rare_coincidences_do_not_pass_for_everything(seed):
