@@ -22,11 +22,8 @@ class SiteRecords:
     """What the sources of one site share."""
 
     def __init__(self, context: CrawlContext, site: str) -> None:
-        self.site, self.history, self.duplicates = (
-            site,
-            History(context.database, context.topic.id, site),
-            DuplicateMatcher(),
-        )
+        self.site, self.history = site, History(context.database, context.topic.id, site)
+        self.duplicates = DuplicateMatcher()
 
     def expect_endpoint(self) -> None:
         if not self.duplicates.has_endpoint:

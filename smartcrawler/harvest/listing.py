@@ -11,6 +11,7 @@ from pydantic import PlainSerializer, PlainValidator
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.harvest.paginators import Counter, NextPage, Tree
 from smartcrawler.harvest.records.record import Precision, Result, Total
+from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import fold
 
 Refusal = Literal["too_many", "too_short", "incomplete"]
@@ -64,6 +65,11 @@ class SourceRequest(NamedTuple):
     """Whether it rests on the site's memory of the last request, which another source's query would replace."""
     page_size: float = 0.0
     """The records that an endpoint gives for a request, by which a site's routes are compared."""
+
+
+def post_headers(sent: Submission, page_url: str) -> dict[str, str]:
+    """Return the headers that a browser adds to a POST from this page. Any other request gets none."""
+    return {"Content-Type": sent.content_type, "Origin": locate(page_url).origin} if sent.method == "POST" else {}
 
 
 class Part(NamedTuple):

@@ -242,7 +242,7 @@ class Lists(ListsView):
         if notes.guesses is not None:
             notes.guesses, self._working_guess = None, set(parameters_of(request))
         listing = self._after_lost_reply(listing) if retried else listing
-        counted = self._counted(listing, page, ids, new, is_repeat=is_repeat)
+        counted = self._counted(listing, page, ids, mark, new, is_repeat=is_repeat)
         counted = self._disturbed(listing, replace(counted, last_request=request))
         notes.is_read, notes.gain = True, notes.gain + new
         self.sightings.update(map(sys.intern, ids if not listing.readings else {*ids} - self.sightings.keys()))
@@ -257,10 +257,10 @@ class Lists(ListsView):
         notes.readings += listing.readings > 0
 
     def _counted(
-        self, listing: ResultList, page: ListPage, ids: Collection[str], new: int, *, is_repeat: bool
+        self, listing: ResultList, page: ListPage, ids: Collection[str], mark: str, new: int, *, is_repeat: bool
     ) -> ResultList:
         """Return the list with the page's rows and total. A page that starts with all earlier rows has grown."""
-        notes, mark = self._notes_of(listing), digest(*ids)
+        notes = self._notes_of(listing)
         has_grown = len(ids) > len(notes.members) > 0 and notes.members <= {*ids}
         added = len(ids) - listing.rows if has_grown else 0 if is_repeat else len(ids)
         before = () if has_grown or is_repeat or page.next.tree else ids
@@ -410,9 +410,8 @@ class Lists(ListsView):
             [following] = listing.counter.after(Place(listing.following, self.page_size)).requests
             listing = replace(listing, following=following, cut="left_out")
         else:
-            return (is_refusal or not (listing.total or self._notes_of(listing).says_more)) and self._guess_again(
-                listing
-            )
+            is_needed = listing.total or self._notes_of(listing).says_more
+            return (is_refusal or not is_needed) and self._guess_again(listing)
         self._resumed_at.pop(listing.key, None)
         self.retry = None
         self._put(listing)

@@ -23,16 +23,18 @@ from smartcrawler.harvest.listing import (
     Retry,
     SourceRequest,
     Step,
+    post_headers,
 )
 from smartcrawler.harvest.paginators import PageNumber, size_in
 from smartcrawler.harvest.platforms.html.messages import access_barrier
 from smartcrawler.harvest.platforms.json.hits import whole_number
 from smartcrawler.harvest.records.record import Record
+from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.urls import locate, parameters
-from smartcrawler.pages.xml import Element
+from smartcrawler.pages.urls import parameters
+from smartcrawler.pages.xml import Element, parse_xml
 
 _PAGES_BEFORE_GROWING = 10  # after which pages that had to be made smaller are tried at a larger size; guessed
 
@@ -191,8 +193,7 @@ class Api(Platform):
         has_fixed_size = listing.pages and isinstance(listing.counter, PageNumber)
         if self._smaller_sizes and not has_fixed_size and (name := self.size_param(sent)):
             sent = with_parameters(sent, {name: str(self._smaller_sizes[-1])})
-        of_post = {"Content-Type": sent.content_type, "Origin": locate(self.endpoint.url).origin}
-        return SourceRequest(sent, self.headers | (of_post if sent.method == "POST" else {}))
+        return SourceRequest(sent, self.headers | post_headers(sent, self.endpoint.url))
 
     async def read(self, reply: Reply, request: Submission, listing: ResultList) -> Outcome:
         if failure := barrier_in(reply):
@@ -241,10 +242,18 @@ class Api(Platform):
         return size > 1
 
 
+def xml_in(reply: Reply) -> Element | None:
+    return parse_xml(reply.body, reply.headers.get("content-type", ""))
+
+
+def barred_by(barrier: Barrier) -> Failure:
+    return Failure("captcha" if barrier == "challenge" else "terms")
+
+
 def barrier_in(reply: Reply, echo: str = "") -> Failure | None:
     """Return the failure for a reply that asks for a person or for a pause. `echo` is text that it only repeats."""
     if barrier := reply.barrier(echo):
-        return Failure("captcha" if barrier == "challenge" else "terms")
+        return barred_by(barrier)
     if reply.status != 429:
         return None
     demand = reply.page and access_barrier(reply.page)

@@ -14,7 +14,7 @@ from smartcrawler.forms.model import PLACEHOLDER, Submission
 from smartcrawler.forms.parameters import parameters_of, with_parameters
 from smartcrawler.harvest.listing import Failure, ListPage, ResultList, is_usual_limit
 from smartcrawler.harvest.paginators import Offset, PageNumber, Place
-from smartcrawler.harvest.platforms.base import Api, Description, Document, not_its_own
+from smartcrawler.harvest.platforms.base import Api, Description, Document, not_its_own, xml_in
 from smartcrawler.harvest.platforms.declaration import Declaration, Detection, read_declaration
 from smartcrawler.harvest.platforms.json.hits import members_of, objects_in, parse_json, whole_number
 from smartcrawler.harvest.platforms.json.paging import next_url
@@ -24,7 +24,7 @@ from smartcrawler.harvest.records.record import Result, Total
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import locate, resolve
-from smartcrawler.pages.xml import parse_xml, text_at
+from smartcrawler.pages.xml import text_at
 
 _LUCENE_SIGNS = re.compile(r'([-+&|!(){}\[\]^"~*?:\\/]|\b(?=(?:AND|OR|NOT)\b))')
 
@@ -92,7 +92,7 @@ class Declared(Api):
     def parse(self, reply: Reply, request: Submission, listing: ResultList) -> ListPage | Failure:
         declaration, parts = self.declaration, self.declaration.reply
         is_xml = declaration.format == "xml"
-        root = parse_xml(reply.body, reply.headers.get("content-type", "")) if is_xml else parse_json(reply.body)
+        root = xml_in(reply) if is_xml else parse_json(reply.body)
         if root is not None and declaration.select(parts.is_past_the_end, root):
             return ListPage(is_vouched=True)
         listed = None if root is None or reply.status >= 300 else declaration.select(parts.records, root)

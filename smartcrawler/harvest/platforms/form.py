@@ -19,7 +19,7 @@ from smartcrawler.harvest.listing import (
     Step,
 )
 from smartcrawler.harvest.options import SourceOptions
-from smartcrawler.harvest.platforms.base import Memory, Platform, barrier_in
+from smartcrawler.harvest.platforms.base import Memory, Platform, barred_by, barrier_in
 from smartcrawler.harvest.platforms.html import detours, messages
 from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate, EmptyResultPage
 from smartcrawler.harvest.platforms.html.details import read_details
@@ -356,7 +356,7 @@ class HtmlForm(Platform):
             await browser.render(reply.page, reply.body, as_list=True, typed=typed) if browser and reply.page else None
         )
         if rendering and rendering.barrier:
-            return Failure("captcha" if rendering.barrier == "challenge" else "terms")
+            return barred_by(rendering.barrier)
         return None if rendering is None or rendering.was_cut_short else rendering
 
 

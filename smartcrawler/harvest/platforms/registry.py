@@ -6,11 +6,10 @@ from importlib import import_module
 from importlib.resources import files
 
 from smartcrawler.forms.model import Form
-from smartcrawler.harvest.platforms.base import Api, Description, Document
+from smartcrawler.harvest.platforms.base import Api, Description, Document, xml_in
 from smartcrawler.harvest.platforms.declared import declared_platform
 from smartcrawler.harvest.platforms.json.hits import parse_json
 from smartcrawler.pages.reply import Reply
-from smartcrawler.pages.xml import parse_xml
 
 _BUNDLED = "smartcrawler.harvest.platforms.bundled"
 _ANY_LIST = "json"
@@ -60,5 +59,5 @@ def _document(reply: Reply, page_url: str) -> Document | None:
     if reply.page and (b"<html" in start or not start.lstrip().startswith((b"<?xml", b"<opensearch", b"{"))):
         return None
     parsed = parse_json(reply.body)
-    root = parse_xml(reply.body, reply.headers.get("content-type", "")) if parsed is None else None
+    root = xml_in(reply) if parsed is None else None
     return None if root is None and parsed is None else Document(reply.url, page_url, root, parsed, reply)

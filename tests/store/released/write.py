@@ -27,6 +27,13 @@ def use_web(project, proxy):
     project.configure(providers="searxng", searxng_url="http://engine.test")
 
 
+def save_database(file, sample):
+    """Compresses it, without the name of the host that wrote it."""
+    with closing(sqlite3.connect(file)) as connection:
+        connection.executescript("UPDATE runs SET host = 'sample'; VACUUM")
+    sample.write_bytes(lzma.compress(file.read_bytes()))
+
+
 def write(checkout, version):
     """An interrupted site_locator crawl, and a surface run that ends in the middle of a list."""
     with TemporaryDirectory() as folder, closing(Site("127.0.0.1", WEB)) as proxy:
@@ -40,9 +47,7 @@ def write(checkout, version):
         (SAMPLES / f"{version}.json.xz").write_bytes(
             lzma.compress(project.run("export", "bird", "--json").out.encode())
         )
-        with closing(sqlite3.connect(file)) as connection:
-            connection.executescript("UPDATE runs SET host = 'sample'; VACUUM")
-        (SAMPLES / f"{version}.db.xz").write_bytes(lzma.compress(file.read_bytes()))
+        save_database(file, SAMPLES / f"{version}.db.xz")
 
 
 if __name__ == "__main__":

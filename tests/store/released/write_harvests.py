@@ -2,12 +2,12 @@
 
 import json
 import lzma
-import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.store.released.write import save_database
 from tests.support.project import Project
 from tests.support.repository import DESCRIPTIONS, FORM, Repository
 from tests.support.sites import Site, as_proxy
@@ -27,9 +27,7 @@ def write(checkout, version):
             project.crawl(
                 "surface", seeds=seed, details="false", max_requests={"html": 10, "wordpress": 11}.get(route, 7)
             )
-        with closing(sqlite3.connect(file)) as connection:
-            connection.executescript("UPDATE runs SET host = 'sample'; VACUUM")
-        (SAMPLES / f"{version}.db.xz").write_bytes(lzma.compress(file.read_bytes()))
+        save_database(file, SAMPLES / f"{version}.db.xz")
         begun = len(project.run("export", "bird", "--kinds", "record", "--json").json)
         project.crawl("surface", seeds=" ".join(SEEDS.values()), details="false")
         ids = sorted(row["id"] for row in project.run("export", "bird", "--kinds", "record", "--json").json)

@@ -8,13 +8,13 @@ from smartcrawler.forms.model import Form, Submission
 from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.harvest.listing import Failure, FailureKind, ListPage, ResultList, Retry, SourceRequest
 from smartcrawler.harvest.paginators import NextPage
-from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, collection_in, not_its_own
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, collection_in, not_its_own, xml_in
 from smartcrawler.harvest.platforms.json.hits import whole_number
 from smartcrawler.harvest.platforms.values import record_of, values_in
 from smartcrawler.harvest.records.record import Result, Total
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import parameters, resolve, without_parameters
-from smartcrawler.pages.xml import Element, child, children, name_of, parse_xml, text_at
+from smartcrawler.pages.xml import Element, child, children, name_of, text_at
 
 _SELECTORS = ("set", "from", "until", "metadataPrefix")
 _ARGUMENTS = ("verb", "identifier", "resumptionToken", *_SELECTORS)
@@ -83,7 +83,7 @@ class OaiPmh(Api):
         return request._replace(submission=with_parameters(request.submission, arguments))
 
     def parse(self, reply: Reply, request: Submission, listing: ResultList) -> ListPage | Failure:
-        root = parse_xml(reply.body, reply.headers.get("content-type", ""))
+        root = xml_in(reply)
         if root is None or name_of(root) != "OAI-PMH":
             return not_its_own(reply, "OAI-PMH")
         page = ListPage(next=NextPage(is_stated=True), is_vouched=True, written_at=text_at(root, "responseDate"))

@@ -14,12 +14,12 @@ from smartcrawler.forms.rendering import Browser
 from smartcrawler.forms.safety import objection
 from smartcrawler.harvest.listing import Failure, ListPage, ResultList, Retry
 from smartcrawler.harvest.paginators import NextPage, PageNumber, Place, follow, named_counter
-from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, not_its_own
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, not_its_own, xml_in
 from smartcrawler.harvest.platforms.feeds import entry_result, feed_in
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.urls import resolve
-from smartcrawler.pages.xml import name_of, parse_xml, text_at
+from smartcrawler.pages.xml import name_of, text_at
 
 
 class OpenSearch(Api):
@@ -77,7 +77,7 @@ class OpenSearch(Api):
         return self._page(query, self.sizes_left[0], rows=0, pages=0)
 
     def parse(self, reply: Reply, request: Submission, listing: ResultList) -> ListPage | Failure:
-        root = parse_xml(reply.body, reply.headers.get("content-type", ""))
+        root = xml_in(reply)
         if (feed := feed_in(root)) is None or reply.status >= 300:
             is_refusal = root is not None and reply.page is None and reply.status < 300
             return Failure("refused", text_at(root)[:200]) if is_refusal else not_its_own(reply, "a feed")

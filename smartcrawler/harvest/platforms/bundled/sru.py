@@ -8,7 +8,7 @@ from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
 from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.harvest.listing import Failure, FailureKind, ListPage, ResultList, Retry
 from smartcrawler.harvest.paginators import Offset, Place
-from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, collection_in, not_its_own
+from smartcrawler.harvest.platforms.base import Api, Description, Document, Signs, collection_in, not_its_own, xml_in
 from smartcrawler.harvest.platforms.json.hits import whole_number
 from smartcrawler.harvest.platforms.values import record_of, values_in
 from smartcrawler.harvest.records.record import Result, Total
@@ -59,7 +59,7 @@ class Sru(Api):
         return with_parameters(self.endpoint.submit(""), asked | {"startRecord": "1"})
 
     def parse(self, reply: Reply, request: Submission, listing: ResultList) -> ListPage | Failure:
-        root = parse_xml(reply.body, reply.headers.get("content-type", ""))
+        root = xml_in(reply)
         if root is None or name_of(root) != "searchRetrieveResponse":
             return not_its_own(reply, "SRU")
         records = children(child(root, "records")) or children(root, "record")

@@ -10,6 +10,7 @@ from smartcrawler.forms.parameters import with_parameters
 from smartcrawler.forms.purpose import arranges, is_setting
 from smartcrawler.forms.reader import read_forms
 from smartcrawler.forms.safety import could_write, objection
+from smartcrawler.harvest.listing import post_headers
 from smartcrawler.harvest.queries.selects import largest_page
 from smartcrawler.languages import wording
 from smartcrawler.pages.page import Page
@@ -48,10 +49,8 @@ class FormSession:
 
     def headers_for(self, submission: Submission) -> dict[str, str]:
         """Return what a browser would send from the form's page, which CSRF checks look for."""
-        page = locate(self.form.url)
-        of_post = {"Content-Type": submission.content_type, "Origin": page.origin}
         own = self.form.script_headers or {}
-        return {"Referer": page.url, **own, **(of_post if submission.method == "POST" else {})}
+        return {"Referer": locate(self.form.url).url, **own, **post_headers(submission, self.form.url)}
 
     def spend_tokens(self) -> None:
         """Take note that a query has brought no page from which to take new tokens."""
