@@ -3,7 +3,7 @@
 Pages are read by the real readers. Requests are counted as a crawl would spend them, and a probe is told the truth.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from smartcrawler.forms.detection import detect_forms
@@ -14,16 +14,19 @@ from smartcrawler.pages.urls import locate
 from smartcrawler.providers.base import Answer, Hit, Query
 from smartcrawler.ranking.events import Candidate, Event, FetchResult, ProbeResult, Sighting
 from smartcrawler.ranking.frontier import Frontier
-from smartcrawler.topic.meaning import Embedding
-from smartcrawler.topic.sample import commonest_words, prose_of
+from smartcrawler.topic.interpreter import Interpreter, OwnWords
+from smartcrawler.topic.sample import commonest_words, is_general, prose_of
 
 PROVIDER = "searxng"
 _REQUESTS_FOR_ROBOTS = {"moved": 2, "down": 3}
 
 
 class DryRun:
-    def __init__(self, web, frontier: Frontier, embed: Callable[[str], Embedding] | None = None) -> None:
-        self._embed = embed
+    def __init__(self, web, frontier: Frontier, interpreter: Interpreter | None = None) -> None:
+        self._interpreter = interpreter
+        if interpreter:
+            frontier.apply(interpreter.topic)
+            frontier.apply(interpreter.first_words)
         self.web, self.frontier, self.spent = web, frontier, 0
         self._greeted: set[str] = set()
         self._actions: dict[str, str] = {}
@@ -49,10 +52,17 @@ class DryRun:
             return self._next_work()
         return best and best[1]
 
+    def _learn(self, words: OwnWords) -> None:
+        if not words.affinities.keys() <= self.frontier.locator.assessor.own_words.keys():
+            self.frontier.apply(words)
+
     def _search(self, query: Query) -> Answer:
         self.spent += 1
         number = int(query.cursor or 1)
         hits = [Hit(hit["url"], hit["title"], hit["content"]) for hit in self.web.engine.search(query.text, number)]
+        if self._interpreter:
+            new = (hit for hit in hits if locate(hit.url).site not in self.frontier.sites)
+            self._learn(self._interpreter.read_snippets(f"{hit.title}. {hit.snippet}" for hit in new))
         return Answer(query, hits, str(number + 1) if hits else None)
 
     def _probe(self, candidate: Candidate) -> ProbeResult:
@@ -88,7 +98,10 @@ class DryRun:
         result.score = keyword.score(page.title, page.text)
         if site.is_undecided or result.kind == "entry":
             result.terms, result.phrases = commonest_words(prose_of(page)), keyword.phrases_in(page.text)
-            result.embedding = self._embed(prose_of(page)) if self._embed and site.text is None else None
+            result.is_general = is_general(prose_of(page))
+            if self._interpreter:
+                result.embedding, words = self._interpreter.read_page(prose_of(page))
+                self._learn(words)
         for form in filter(lambda form: form.searchable, detect_forms(page)):
             self._actions[form.id] = urlsplit(form.action).path
             result.forms.append(Sighting(form.id, None, form.database_odds, form.target, form.in_frame, True))

@@ -1,4 +1,4 @@
-"""What a crawl finds and reports on the simulated web: beside the peers, with a model, or with each method off."""
+"""What a crawl finds and reports on the simulated web: beside the peers, without the model, or with each method off."""
 
 import argparse
 import shlex
@@ -8,8 +8,8 @@ from typing import get_args
 
 from benchmarks.shared import SHARED
 from benchmarks.simulation import LOCATE, PROFILES, in_parallel, scored
-from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
-from smartcrawler.options.config import Method
+from smartcrawler.crawl.encoder import Encoder
+from smartcrawler.options.config import DEFAULT_MODEL, Method
 
 PEERS = SHARED / "simweb/peers"
 COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5", "#777")
@@ -17,13 +17,14 @@ COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5", "#777")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", choices=("peers", "methods", "model", "nothing"), default="peers")
+    parser.add_argument("--against", choices=("peers", "methods", "words", "nothing"), default="peers")
     parser.add_argument("--profile", choices=PROFILES, default="default")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--budget", type=int, default=2000)
     parser.add_argument("--crawl4ai", metavar="PYTHON", help="an interpreter that has Crawl4AI, to run it as a peer")
     parser.add_argument("--curve", type=Path, help="write the harvest curves to this SVG file")
     options = parser.parse_args()
+    Encoder(DEFAULT_MODEL)  # downloads it now, since the crawls are behind the simulation's proxy
     crawlers = {"SmartCrawler": LOCATE} | rivals(options)
     jobs = [(command, options.budget, options.profile, seed) for command in crawlers.values() for seed in options.seeds]
     results, runs, curves = iter(in_parallel(scored, jobs)), len(options.seeds), {}
@@ -55,9 +56,8 @@ def main() -> None:
 def rivals(options: argparse.Namespace) -> dict[str, str]:
     if options.against == "methods":
         return {f"without {method}": f"{LOCATE} -s SMARTCRAWLER_WITHOUT={method}" for method in get_args(Method)}
-    if options.against == "model":
-        Encoder(TESTED_MODEL)  # downloads it now, since the crawls are behind the simulation's proxy
-        return {"with the model": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL={TESTED_MODEL}"}
+    if options.against == "words":
+        return {"by words alone": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL=none"}
     if options.against == "nothing":
         return {}
     stock = shlex.join([sys.executable, str(PEERS / "scrapy_peers.py")])

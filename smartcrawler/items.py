@@ -10,6 +10,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.page import Page
 from smartcrawler.table.files import File
+from smartcrawler.topic.interpreter import OwnWords
 from smartcrawler.topic.meaning import Embedding
 
 Kind = Literal["site", "page", "form", "document", "record"]
@@ -25,6 +26,8 @@ class Reading:
     judges_site: bool = False
     """Whether the site may be judged by this page, so that the page's words are needed."""
     needs_embedding: bool = False
+    description: str = ""
+    """What a registry says of its site."""
     is_centre_only: bool = False
     """Whether only the page's links are of use, as with an article on Wikipedia."""
     links: list[Link] = field(default_factory=list)
@@ -37,7 +40,9 @@ class Reading:
     terms: dict[str, int] = field(default_factory=dict)
     phrases: tuple[str, ...] = ()
     excluded: str = ""
+    is_general: bool = False
     embedding: Embedding | None = None
+    own_words: OwnWords | None = None
     stored_as: str | None = None
     """The page's key, once the page has been stored."""
 

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from smartcrawler.browser.program import browser_on_path
-from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
+from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.errors import SmartCrawlerError
+from smartcrawler.options.config import DEFAULT_MODEL
 from smartcrawler.store.db.database import Database
 from tests.support import postgres
 from tests.support.keeping import Shelf
@@ -26,6 +27,8 @@ settings.load_profile("seeded")
 
 # A test that uses one of these, directly or through another fixture, is marked e2e.
 E2E_FIXTURES = {"project", "chromium", "postgres_server", "wheel_folder", "encoder"}
+
+os.environ["SMARTCRAWLER_EMBEDDING_MODEL"] = "none"  # only a test that asks for the model waits for it
 
 _database_numbers = count()
 
@@ -104,7 +107,7 @@ def chromium():
 def encoder():
     """The model is downloaded once, into the hub's usual cache."""
     try:
-        return Encoder(TESTED_MODEL)
+        return Encoder(DEFAULT_MODEL)
     except SmartCrawlerError as error:
         return skip_without(f"The embedding model ({error})")
 

@@ -23,6 +23,7 @@ from smartcrawler.pages import barriers, notices, traps
 from smartcrawler.pages.urls import locate
 from smartcrawler.pages.words import STOP_WORDS, fold, spelled_out, words
 from smartcrawler.ranking.link_ranker import cues_in
+from smartcrawler.topic.sample import is_general
 from tests.support.reading import read
 
 FILES = entries_by_language()
@@ -80,6 +81,7 @@ def says_out_of(text):
 
 
 READERS = {
+    "general_catalogue": is_general,
     "challenge": lambda text: barriers.barrier_on(read(f"<p>{text}")) == "challenge",
     "terms": lambda text: barriers.barrier_on(read(f"<h1>{text}</h1><button>I agree</button>")) == "terms",
     "tacit_consent": lambda text: barriers.barrier_on(read(f"<h1>Terms</h1><p>{text}<p><button>Continue</button>")),

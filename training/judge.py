@@ -12,10 +12,12 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.dry_run import PROVIDER, DryRun
 from benchmarks.simulation import in_parallel, web_of
-from smartcrawler.crawl.encoder import TESTED_MODEL, Encoder
+from smartcrawler.crawl.encoder import Encoder
+from smartcrawler.options.config import DEFAULT_MODEL
 from smartcrawler.ranking.explorer import Bounds
 from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
+from smartcrawler.topic.interpreter import Interpreter
 from smartcrawler.topic.judges import VocabularyJudge, features
 from smartcrawler.topic.keyword import Keyword
 
@@ -24,7 +26,7 @@ CREDIT = (
     "Trained on a simulated web made of Wikispeedia (West, Pineau and Precup, 2009), "
     "whose text and categories are by Wikipedia's contributors."
 )
-MODELS = {"words": None, "words and meaning": TESTED_MODEL}
+MODELS = {"words": None, "words and meaning": DEFAULT_MODEL}
 PROFILE, SEEDS, BUDGET = "tuning", (4, 5), 2000
 COST_OF_A_MISS = 3  # beside that of a wrong site, which a user can see and reject
 
@@ -35,15 +37,13 @@ def examples(model: str | None, seed: int, number: int) -> list[tuple[dict[str, 
     topic = web.profile.topics[number]
     keyword = Keyword(topic.keyword)
     frontier = Frontier(keyword, Bounds(probes=True), LocatorOptions([PROVIDER]), VocabularyJudge())
-    if model:
-        frontier.apply(encoder_of(model).embed_topic(keyword))
-    DryRun(web, frontier, encoder_of(model).embed if model else None).crawl(BUDGET)
+    DryRun(web, frontier, Interpreter(keyword, encoder_of(model)) if model else None).crawl(BUDGET)
     assessor = frontier.locator.assessor
     read = [(site, web.sites[site.name]) for site in frontier.sites.values() if site.text]
     return [
         (features(assessor.sample_of(site, site.text), assessor.vocabulary), truth.article.within(topic.category))
         for site, truth in read
-        if not truth.centre
+        if not truth.centre and bool(site.text.closeness) == bool(model)
     ]
 
 

@@ -32,7 +32,12 @@ class Command(cli.OwnCommand):
             del os.environ[name]
         os.environ["no_proxy"] = "*"
         with serving() as urls:
-            own = {"DATABASE_URL": f"sqlite:///{_DATABASE_FILE}", "PROVIDERS": "searxng", "SEARXNG_URL": urls["engine"]}
+            own = {
+                "DATABASE_URL": f"sqlite:///{_DATABASE_FILE}",
+                "PROVIDERS": "searxng",
+                "SEARXNG_URL": urls["engine"],
+                "EMBEDDING_MODEL": "none",
+            }
             settings = {PREFIX + name: value for name, value in (own | {"ALLOW_PRIVATE": "1"}).items()}
             settings |= {"DOWNLOAD_DELAY": "0", "AUTOTHROTTLE_ENABLED": "0"}
             for spider in ("site_locator", "surface"):

@@ -1,6 +1,7 @@
 """What the tasks and the pipelines of one run share."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.crawl.feed import Feed
 from smartcrawler.crawl.run_errors import RunErrors
 from smartcrawler.crawl.slots import Slots
+from smartcrawler.errors import SmartCrawlerError
 from smartcrawler.forms.model import Form
 from smartcrawler.items import Kind
 from smartcrawler.middlewares import required
@@ -30,10 +32,13 @@ from smartcrawler.store.state.politeness import SharedPace, robots_files
 from smartcrawler.store.state.recorder import Recorder
 from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.sites import database_sites, seed_sites, sites_trusted, trust_sites
-from smartcrawler.store.state.topics import Topic, description_of
+from smartcrawler.store.state.topics import Topic, keyword_of
 from smartcrawler.store.state.verdicts import verdicts_of
+from smartcrawler.topic.interpreter import Interpreter
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.sample import Verdict
+
+logger = logging.getLogger(__name__)
 
 
 class CrawlContext:
@@ -64,7 +69,7 @@ class CrawlContext:
         self._earlier_seeds: set[str] = set()
         self.centre_sites = [locate(self.config.wikipedia.url).site]
         self.seen = SeenPages()
-        self.encoder: Encoder | None = None
+        self.interpreter: Interpreter | None = None
         self.feed = Feed(feed_kinds, settings.getint("CLOSESPIDER_ITEMCOUNT"))
         self.errors = RunErrors(lambda key: crawler.stats.inc_value(key))  # the crawler has no stats yet
         self.waiter = DatabaseWaiter(lambda: crawler.crawling)
@@ -79,7 +84,7 @@ class CrawlContext:
     def open(self, topic: Topic, run: Run) -> None:
         """Attach the context to its run, and to the middlewares of the running engine."""
         self.topic, self.run = topic, run
-        self.keyword = Keyword(topic.keyword, description_of(self.database, topic.id))  # as it was first spelt
+        self.keyword = keyword_of(self.database, topic)
         self.verdicts = verdicts_of(self.database, topic.id)
         is_first = len(runs_of(self.database, topic.id)) == 1
         self.databases_before = None if is_first else database_sites(self.database, topic.id)
@@ -95,6 +100,22 @@ class CrawlContext:
         pacing.shared, self.slots = SharedPace(self.database), Slots(pacing, self.budget.is_spent)
         self.connectivity = required(self.crawler, ConnectivityMiddleware)
         self.connectivity.on_lost = self.errors.note_silence
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        """The embedding model, which blocks as it loads. The crawl goes on without one that the user has not named."""
+        try:
+            return Encoder(model) if (model := self.config.embedding_model) else None
+        except SmartCrawlerError as error:
+            if "embedding_model" in self.config.model_fields_set:
+                raise
+            logger.warning("Judging by words alone, which finds less: %s", error)
+            return None
+
+    async def interpret(self) -> None:
+        """Have the model read the topic, if there is a model."""
+        if self.interpreter is None and (encoder := await asyncio.to_thread(lambda: self.encoder)):
+            self.interpreter = await asyncio.to_thread(Interpreter, self.keyword, encoder)
 
     def load_sites(self, only: list[str] | None = None) -> None:
         """Read what is stored about all sites, or some: whether they are seeds, their robots.txt and their forms."""

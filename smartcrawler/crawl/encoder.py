@@ -3,42 +3,28 @@
 import logging
 import os
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from smartcrawler.errors import SmartCrawlerError
-from smartcrawler.pages.words import is_english
-from smartcrawler.topic.keyword import Keyword
-from smartcrawler.topic.meaning import Embedding, TopicEmbedding, cosine
-from smartcrawler.topic.sample import is_enough
+from smartcrawler.options.config import DEFAULT_MODEL
+from smartcrawler.pages.words import content_words, is_foreign
+from smartcrawler.topic.meaning import Embedding
 
 logger = logging.getLogger(__name__)
 
-TESTED_MODEL = "Xenova/all-MiniLM-L6-v2"  # it knows only English
 
-_PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER_FILE = "tokenizer.json"
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_MIN_WORDS = 2
 _MAX_TOKENS = 128  # what the usual sentence models were trained on
 _MAX_CHARACTERS = 20 * _MAX_TOKENS
-# A topic's mean cosine with these shows what the model makes of texts that have nothing to do with it.
-_UNRELATED_TEXTS = (
-    "Our office is closed on Monday. Please leave a message, and we will ring back.",
-    "Free delivery on all orders of kitchen towels and doormats until the end of the month.",
-    "The committee met to approve the minutes and elect a new treasurer.",
-    "How to mend a dripping tap in five steps, with tools that you have at home.",
-    "She was born in a small town, and moved to the coast after leaving school.",
-)
 
 
 class Encoder:
     """Turns a text into an embedding. Loading and embedding both block, so a crawl runs them in a thread."""
 
     def __init__(self, model: str) -> None:
-        if not all(map(find_spec, _PACKAGES)):
-            raise SmartCrawlerError("an embedding model needs more packages: pip install '.[embeddings]'")
         self.model = model
         try:
             find = _in_folder(Path(model).expanduser()) or _on_hub(model)
@@ -46,13 +32,15 @@ class Encoder:
             if not (tokenizer and weights):
                 raise FileNotFoundError(f"it needs {_TOKENIZER_FILE} and one of {', '.join(_WEIGHT_FILES)}")
             self._tokenizer, self._session = _load(tokenizer, weights)
-            self.embed(_UNRELATED_TEXTS[0])
+            self.embed("a trial")
         except Exception as error:  # noqa: BLE001 - each of the three libraries has failures of its own
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             raise SmartCrawlerError(f"cannot load the embedding model {model!r}: {cause}") from None
 
     def can_read(self, text: str) -> bool:
-        return is_enough(text) and (self.model != TESTED_MODEL or is_english(text))
+        """The default model knows only English."""
+        is_enough = len(content_words(text[:_MAX_CHARACTERS])) >= _MIN_WORDS
+        return is_enough and not (self.model == DEFAULT_MODEL and is_foreign(text))
 
     def embed(self, text: str) -> Embedding:
         """Return the mean of the vectors of the text's first tokens."""
@@ -63,11 +51,6 @@ class Encoder:
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vectors = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})[0][0]
         return Embedding.of(self.model, np.atleast_2d(vectors).mean(axis=0).tolist())
-
-    def embed_topic(self, keyword: Keyword) -> TopicEmbedding:
-        terms = ", ".join(term.text for term in keyword.terms)
-        topic = self.embed(f"{terms}. {keyword.description.about}" if keyword.description.about else terms)
-        return TopicEmbedding(topic, round(fmean(cosine(topic, self.embed(text)) for text in _UNRELATED_TEXTS), 4))
 
 
 def _load(tokenizer: str, weights: str) -> tuple[Any, Any]:
@@ -101,5 +84,5 @@ def _on_hub(model: str) -> Callable[[str], str | None]:
 
     if cached(_TOKENIZER_FILE) and any(map(cached, _WEIGHT_FILES)):
         return cached
-    logger.info("Downloading the embedding model %s", model)
+    logger.info("Downloading the embedding model %s, which is needed only once", model)
     return download

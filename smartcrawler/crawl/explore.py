@@ -42,8 +42,10 @@ def new_frontier(
     probes = isinstance(arguments, ExploreArguments) and arguments.probe
     bounds = Bounds(arguments.max_pages, context.max_depth, arguments.file_types, context.run.role != "surface", probes)
     kinds = {provider.name: provider.kinds for provider in providers}
-    verdicts = context.verdicts
-    options = LocatorOptions(list(kinds), config.skip_sites, context.centre_sites, config.without, kinds, verdicts)
+    registries = [provider.name for provider in providers if provider.describes_sites]
+    options = LocatorOptions(
+        list(kinds), config.skip_sites, context.centre_sites, config.without, kinds, context.verdicts, registries
+    )
     frontier = Frontier(context.keyword, bounds, options, judge or VocabularyJudge())
     frontier.skips = cache(lambda site: site not in context.centre_sites and context.is_skipped(site))
     # A snapshot holds the words of the providers' snippets.
@@ -108,9 +110,9 @@ class Explore(Task):
         reading.is_entry = is_entry
         if is_entry and site:
             reading.links += as_endpoints(site.endpoints, address.url)
+            reading.description = site.description
         reading.judges_site = site is None or site.is_undecided or is_entry
-        has_embedding = site and site.text and site.text.embedding
-        reading.needs_embedding = reading.judges_site and not (has_embedding or reading.is_centre_only)
+        reading.needs_embedding = reading.judges_site and not reading.is_centre_only
         if is_entry and not reading.is_centre_only and (rules := self.context.robots.rules_for(address.url)):
             declared = filter(None, (resolve(url, address.url) for url in rules.sitemaps))
             own_first = sorted(declared, key=lambda found: found.site != address.site)
@@ -129,6 +131,8 @@ class Explore(Task):
             return
         site = self.frontier.sites[candidate.address.site]
         was_given_up = site.is_given_up
+        if reading and reading.own_words:
+            self.journalled.learn(reading.own_words)
         self._apply(result, reading.stored_as if reading else None)
         for key, form in forms.items():
             self._prober.keep(key, form, reading.page if reading else None)

@@ -49,7 +49,8 @@ class Harvest:
         self.context, self.form, self.index, self.on_form = context, form, options.index, on_form
         self.form_id, self.site, self.site_records = self.index.key, site.site, site
         self.is_question = options.is_question
-        self.is_narrow = options.is_question or options.seeds.only_topic
+        self.only_topic = options.seeds.only_topic
+        self.is_narrow = options.is_question or self.only_topic
         """Whether only some of its records are asked for."""
         self.filling, recipe = options.filling, options.recipe
         self.keeper = RecordKeeper(

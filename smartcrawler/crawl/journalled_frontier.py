@@ -16,6 +16,7 @@ from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.store.state.journal import Entry, read_entries
 from smartcrawler.store.state.snapshots import Snapshot, encode_snapshot, load_snapshot, signature_of
 from smartcrawler.store.state.topics import learned_for
+from smartcrawler.topic.interpreter import OwnWords
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class JournalledFrontier:
             if count % _EVENTS_PER_REPLAY_BATCH == 0:
                 await asyncio.sleep(0)
         self._is_restored = True
-        await self._embed_topic()
+        self._take_meaning()
         if skipped := context.crawler.stats.get_value("journal/skipped"):
             logger.warning("Skipped %s that could not be applied", counted(skipped, "stored step"))
 
@@ -72,6 +73,12 @@ class JournalledFrontier:
         self._apply(event)
         self._context.recorder.event(stored_as or event, page_key)
 
+    def learn(self, words: OwnWords) -> None:
+        """Apply those of the topic's own words that are new."""
+        known = self.frontier.locator.assessor.own_words
+        if new := {word: affinity for word, affinity in words.affinities.items() if word not in known}:
+            self.apply(OwnWords(new))
+
     def save(self, *, is_last: bool) -> None:
         """Record the sites that have changed, and a snapshot if one is due."""
         context, changed = self._context, self.frontier.changed
@@ -84,13 +91,14 @@ class JournalledFrontier:
         if self._is_snapshot_due(is_last=is_last):
             self._take_snapshot()
 
-    async def _embed_topic(self) -> None:
-        """Embed the topic and journal the result as an event, so that a replay needs no model."""
-        if encoder := self._context.encoder:
-            topic = await asyncio.to_thread(encoder.embed_topic, self._context.keyword)
-            meaning = self.frontier.locator.assessor.meaning
-            if meaning is None or meaning.topic != topic:
-                self.apply(topic)
+    def _take_meaning(self) -> None:
+        """Journal what the model makes of the topic, so that a replay needs no model. A worker keeps the locator's."""
+        if interpreter := self._context.interpreter:
+            meaning, is_locator = self.frontier.locator.assessor.meaning, self._context.run.role == "locate"
+            is_usable = meaning and meaning.closeness(interpreter.topic.embedding)
+            if not (meaning and is_usable) or (is_locator and meaning.topic != interpreter.topic):
+                self.apply(interpreter.topic)
+            self.learn(interpreter.first_words)
 
     def _count_events(self) -> int:
         return sum(self._applied.values()) + self._context.recorder.events

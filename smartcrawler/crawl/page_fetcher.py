@@ -117,8 +117,9 @@ class PageFetcher:
             return NEEDS_BROWSER
         if objection := await self._outages.objection(candidate.address, page):
             return objection
-        if reading.needs_embedding and (encoder := self.context.encoder) and encoder.can_read(prose := prose_of(page)):
-            reading.embedding = await asyncio.to_thread(encoder.embed, prose)
+        if reading.needs_embedding and (interpreter := self.context.interpreter):
+            prose = prose_of(page, reading.description)
+            reading.embedding, reading.own_words = await asyncio.to_thread(interpreter.read_page, prose)
         return reading
 
     async def _render(self, page: Page, body: bytes) -> Rendering | None:
@@ -182,6 +183,7 @@ class _PageFetch(Work):
             result.title, result.fingerprint = reading.page.title, reading.page.fingerprint
             result.score, result.terms, result.is_new = reading.score, reading.terms, reading.is_new
             result.phrases, result.excluded, result.embedding = reading.phrases, reading.excluded, reading.embedding
+            result.is_general = reading.is_general
             result.links, forms = reading.links, reading.forms
             if reading.platform:
                 self._fetcher.platform_of[result.final_url] = reading.platform

@@ -74,7 +74,7 @@ class Prober:
         words = self.frontier.locator.words_on(site)
         linked = self.frontier.explorer.open(site).known
         is_likely = site.forms.role_of(site.forms.by_id[candidate.form]) == "database"
-        subject.probe = Probe(subject.form, page, words, linked, is_likely=is_likely)
+        subject.probe = Probe(subject.form, page, words, linked, is_likely=is_likely, is_general=site.is_general)
 
     def end(self, candidate: Candidate, trial: Trial) -> None:
         subject, recorder = self._subjects.pop(candidate.form, None), self.context.recorder

@@ -27,7 +27,7 @@ _CALL_TIMEOUT_SECONDS = 15
 _FILE_TIMEOUT_SECONDS = 120  # for a provider that is searched in one downloaded file
 
 
-def _api_request(provider: Provider, query: Query, timeout: float) -> Request:
+def api_request(provider: Provider, url: str, timeout: float = _CALL_TIMEOUT_SECONDS) -> Request:
     """Build the request for an API call. It skips robots.txt, and follows no redirect so that no key can leak."""
     headers: dict[str, str | bytes] = dict(provider.headers)
     if (parts := urlsplit(provider.url)).username:
@@ -37,7 +37,7 @@ def _api_request(provider: Provider, query: Query, timeout: float) -> Request:
     if provider.is_download:
         meta |= {"download_timeout": _FILE_TIMEOUT_SECONDS, "keep_if": provider.is_whole}
         meta["dont_redirect"] = "Authorization" in headers
-    return Request(locate(provider.url_for(query)).url, NO_CALLBACK, headers=headers, meta=meta)
+    return Request(locate(url).url, NO_CALLBACK, headers=headers, meta=meta)
 
 
 class ProviderClient:
@@ -60,7 +60,7 @@ class ProviderClient:
     def request(self, query: Query) -> Request:
         gate = self.gates[query.provider]
         gate.begin()
-        return _api_request(gate.provider, query, self._timeout)
+        return api_request(gate.provider, gate.provider.url_for(query), self._timeout)
 
     async def ask(self, crawler: Crawler, query: Query) -> Answer | None:
         """Make a call at once. Return None if it brings no answer; the provider's gate then has the problem."""

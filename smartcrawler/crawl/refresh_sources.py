@@ -38,6 +38,8 @@ class RefreshSources(Surface):
         return [stored[key].form for key, lead in leads.items() if lead in with_records]
 
     async def prepare(self) -> None:
+        if any(entry.progress.whole and entry.progress.whole.progress.only_topic for entry in self.searchable_forms()):
+            await self.read_by_meaning()
         for form in self.forms:
             self.add(form)
 

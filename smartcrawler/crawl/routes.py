@@ -14,9 +14,9 @@ from smartcrawler.harvest.stopping import ACCESS_BARRIERS, HAS_EVERYTHING
 _WORTH_A_CHANGE = 3  # times as many records a request, for which a later route is taken; guessed
 
 
-def waiting(harvests: Collection[Harvest], *, only_topic: bool) -> set[Harvest]:
+def waiting(harvests: Collection[Harvest]) -> set[Harvest]:
     """Return the sources whose lists wait for a better route of their site, or for another of their database."""
-    put_off = {each for each in harvests if only_topic and any(x.has_lists for x in _narrower(each, harvests))}
+    put_off = {each for each in harvests if each.only_topic and any(x.has_lists for x in _narrower(each, harvests))}
     by_site = defaultdict(list)
     for harvest in harvests:
         if harvest.has_lists and harvest not in put_off:

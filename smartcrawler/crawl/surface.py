@@ -34,6 +34,7 @@ from smartcrawler.pages.urls import locate, without_keys
 from smartcrawler.providers.base import Query
 from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.state.forms import StoredForm, fresh_replies, stored_forms
+from smartcrawler.store.state.sites import general_sites
 from smartcrawler.store.state.sources import stored_progress
 from smartcrawler.store.state.topics import past_searches
 from smartcrawler.store.views.source_rank import save_source_ranks
@@ -56,7 +57,12 @@ class Surface(Task):
         """Those of the sources that each site has shown."""
         self.endpoint_finder = EndpointFinder(context, self._add_described, keeps_to_forms=arguments.via == "html")
         self._arguments = arguments
-        seeds = QuerySeeds(context.keyword.text, arguments.queries, description=context.keyword.description)
+        seeds = QuerySeeds(
+            context.keyword.text,
+            arguments.queries,
+            description=context.keyword.description,
+            found=context.keyword.found,
+        )
         seeds.only_topic, seeds.only_given = arguments.scope == "topic", arguments.scope == "queries"
         self._options = SourceOptions(
             seeds,
@@ -75,6 +81,9 @@ class Surface(Task):
         self._passed_over: dict[str, str] = {}
         """Why each of these forms is not asked."""
         self._settled: set[RecordIndex] = set()
+        is_all_wanted = arguments.seeds or (arguments.scope == "all" and "scope" in arguments.model_fields_set)
+        self._general = set() if is_all_wanted else general_sites(context.database, context.topic.id)
+        """The general catalogues, of which only the topic is collected."""
 
     async def prepare(self) -> None:
         if self._arguments.seeds:
@@ -144,7 +153,8 @@ class Surface(Task):
         options = for_question(self._options, form, self._arguments.fill)
         # Its records are stored under an endpoint, whose harvest it must leave as it is.
         is_aside = options.keeps_to_form and bool(stored.whole and stored.whole.is_covered_by_api)
-        seeds = replace(options.seeds, kept=stored.kept_queries)
+        only_topic = options.seeds.only_topic or (locate(form.url).site in self._general and not options.is_question)
+        seeds = replace(options.seeds, kept=stored.kept_queries, only_topic=only_topic)
         is_correcting = stored.is_correcting or _is_read_otherwise(form, recipe, stored)
         is_question = options.is_question or is_aside
         return replace(options, seeds=seeds, is_question=is_question, recipe=recipe, is_correcting=is_correcting)
@@ -169,8 +179,7 @@ class Surface(Task):
             not request.is_record_page and slots.pause(harvest.request_site) <= limits.WAIT_SECONDS
             for request, harvest in planned
         )
-        only_topic = self._options.seeds.only_topic
-        turns, waiting = _turns(self.harvests.values()), routes.waiting(self.harvests.values(), only_topic=only_topic)
+        turns, waiting = _turns(self.harvests.values()), routes.waiting(self.harvests.values())
         for request, harvest in sorted(planned, key=lambda pair: -pair[0].priority):
             if request.is_record_page:
                 must_wait = has_lists and request.priority <= AFTER_LISTS
@@ -343,7 +352,7 @@ class Surface(Task):
             members = self._members(harvest.index.lead)
             if len(members) > 1 and routes.is_covered(harvest, members):
                 harvest.stand_down()
-            elif self._options.seeds.only_topic and routes.is_topic_answered(harvest, self.harvests.values()):
+            elif harvest.only_topic and routes.is_topic_answered(harvest, self.harvests.values()):
                 if len(members) > 1:
                     harvest.stand_down()
                 else:
@@ -365,7 +374,7 @@ class Surface(Task):
 
     def _forms_on_the_topic(self) -> list[Form]:
         keyword, sites = self.context.keyword.text, self._arguments.sites
-        forms = [entry.form for entry in self.searchable_forms(list(sites)) if entry.is_on_topic or sites]
+        forms = [entry.form for entry in self.searchable_forms(list(sites)) if entry.is_wanted or sites]
         if missing := set(sites) - {locate(form.url).site for form in forms}:
             advice = "a port is part of a site's name, and a site that is given in seeds is explored"
             raise Stop("nothing_to_do", f"no searchable form is stored for {', '.join(sorted(missing))}; {advice}")
@@ -380,8 +389,14 @@ class Surface(Task):
     def _is_skipped(self, form: Form) -> bool:
         return any(self.context.is_skipped(locate(url).site) for url in (form.url, form.action))
 
+    async def read_by_meaning(self) -> None:
+        await self.context.interpret()
+        self._options.seeds.interpreter = self.context.interpreter
+
     async def _gather_query_seeds(self) -> None:
         context, seeds, client = self.context, self._options.seeds, ProviderClient(self.context.config)
+        if seeds.only_topic or self._general:
+            await self.read_by_meaning()
         if context.config.reuse_searches:
             seeds.searches = past_searches(context.database, context.topic)
         if client.can_ask("wikipedia"):

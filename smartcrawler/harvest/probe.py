@@ -42,6 +42,8 @@ class Trial:
     reason: str = ""
     size: int | None = None
     """The most results that a query has had."""
+    matches: int | None = None
+    """The results of the first word that was asked."""
 
 
 class Answered(NamedTuple):
@@ -56,18 +58,27 @@ class Probe:
     """Sends a form its trial queries: first a page's label if it is in doubt, or a topic word if a likely database."""
 
     def __init__(
-        self, form: Form, page: Page, words: Sequence[str], linked: Container[str], *, is_likely: bool
+        self,
+        form: Form,
+        page: Page,
+        words: Sequence[str],
+        linked: Container[str],
+        *,
+        is_likely: bool,
+        is_general: bool = False,
     ) -> None:
         """`words` are those that records may have, best first. `linked` has the keys of the URLs that links led to."""
         self.trial = Trial()
         self.reusable: list[Answered] = []
         self._session = FormSession(form, {})
         self._session.renew(page)
-        self._page, self._linked, self._is_likely = page, linked, is_likely
+        self._page, self._linked, self._is_likely = page, linked, is_likely or is_general
+        self._to_count = words[0] if is_general else ""  # of a general catalogue, only the topic's part matters
         self._words = list(dict.fromkeys([*words, *_commonest_words(page)])) if form.query_field else []
         self._own_page = _page_to_ask_for(page) if form.query_field else None
         self._asked: list[str] = []
-        self._query = self._own_page.anchor if self._own_page and not is_likely else self._next_word() or ""
+        self._query = self._own_page.anchor if self._own_page and not self._is_likely else self._next_word() or ""
+        self._matches: int | None = None
         self._is_over = False
 
     def next_request(self) -> SourceRequest | None:
@@ -87,8 +98,11 @@ class Probe:
         self._asked.append(query)
         if not self.trial.role:
             self._weigh(found, reply.page)
+        count = found.total.number if found.total and found.results else len(found.results)
         if found.results and self.trial.role != "site_search":
-            self.trial.size = max(self.trial.size or 0, found.total.number if found.total else len(found.results))
+            self.trial.size = max(self.trial.size or 0, count)
+        self._matches = count if [query] == self._words[:1] else self._matches
+        self.trial.matches = self._matches
         stands_alone = not found.needs_session
         if stands_alone and reply.status == 200 and (found.results or not query):
             self.reusable.append(Answered(query, request, reply))
@@ -104,7 +118,7 @@ class Probe:
     def _go_on(self, *, has_listed: bool) -> None:
         """Choose the next query, or end. A database gets the empty one, which tells its size and serves a harvest."""
         if self.trial.role:
-            following = "" if self.trial.role == "database" else None
+            following = self._to_count if self.trial.role == "database" else None
         elif has_listed and self._own_page and self._own_page.anchor not in self._asked:
             following = self._own_page.anchor
         else:

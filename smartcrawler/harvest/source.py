@@ -36,6 +36,7 @@ from smartcrawler.harvest.platforms.html.pauses import Pauses
 from smartcrawler.harvest.platforms.recipe_apis import platform_for
 from smartcrawler.harvest.progress import Forecast, Progress, SavedSource, SourceState
 from smartcrawler.harvest.queries.planner import Planner
+from smartcrawler.harvest.queries.topic_picker import TopicPicker
 from smartcrawler.harvest.record_pages import RecordPages
 from smartcrawler.harvest.records.fields import RICH, richness
 from smartcrawler.harvest.records.filter import RecordFilter
@@ -82,8 +83,9 @@ class Source:
         keyed_by = f"recipe {options.recipe.form}" if options.recipe and options.recipe.html.key else ""
         self._ids = RecordIds(form, self._index.key, options.namesakes, options.duplicates, options.moved_ids, keyed_by)
         self._lists = lists = Lists(self._held, is_api=self._is_api)
-        open_fields = [field for field in form.fields if field.name not in options.fill]
-        self._planner = Planner(replace(form, fields=open_fields), options.seeds, lists)
+        unfilled = replace(form, fields=[field for field in form.fields if field.name not in options.fill])
+        self._picker = TopicPicker(unfilled, options.seeds, options.common_fields)
+        self._planner = Planner(unfilled, options.seeds, lists, self._picker)
         lists.can_halve = self._planner.division.has_ranges and not self._is_api
         self._coverage = Coverage(lists, self._planner)
         self._schedule = Schedule(lists, self._planner, self._coverage, self._missing, is_api=self._is_api)
@@ -147,12 +149,13 @@ class Source:
             self.fail(outcome)
         elif listing.origin == "size":
             self._state.size = outcome.total.number if outcome.total else 0
+            self._picker.note_size(self._state.size, max(len(outcome.results), USUAL_API_PAGE * self._is_api))
         elif failure := self._lists.objection(listing, outcome):
             self.fail(failure)
         elif self._leaves_to_richer_route(outcome):
             return []
         elif outcome.results or outcome.next.requests or outcome.is_vouched or not self._lists.asks_again(listing):
-            return self._take_page(outcome, listing, request, reply)
+            return await self._take_page(outcome, listing, request, reply)
         return []
 
     def fail(self, failure: Failure) -> None:
@@ -226,6 +229,7 @@ class Source:
         for record in saved.records:
             self._ids.remember(record)
             self.platform.recall_record(record)
+            self._picker.recall(record)
             self._index.add(record.id)
             self._planner.see_record(record.id, f"{record.title} {record.text}")
             self._structured += bool(record.data)
@@ -243,6 +247,7 @@ class Source:
         if not saved.resumes or is_wider:
             return
         self._state, has_failed = replace(earlier), earlier.own_reason in _ASKED_AGAIN
+        self._picker.reads_all = self._picker.judges_meaning and any(x.origin == "empty" for x in saved.lists)
         if self._index.size and not has_failed:
             self._schedule.requests_without_new = min(earlier.requests_without_new, self._schedule.patience)
         self._coverage.made_up_for.update(earlier.made_up_for)
@@ -332,11 +337,14 @@ class Source:
             return self._planner.priority, listing
         if self._state.has_all_changes:
             return None
-        ignores_queries = self.platform.observations().ignores_queries
+        ignores_queries, planner = self.platform.observations().ignores_queries, self._planner
+        size = ResultList("", "size", dict(planner.selects.needed))
+        lacks_size = seeds.only_topic and self._state.size is None and not planner.wants_everything
+        if lacks_size and self._picker.judges_meaning and not (planner.has_first_queries or planner.has_open_list):
+            return URGENT, size  # which decides whether to go on by words, or to read all
         if choice := self._schedule.next_list(has_own_records=index.adds_records, ignores_queries=ignores_queries):
             return choice
-        wants_size = seeds.only_topic and self._state.size is None and index.own and not self._planner.wants_everything
-        return (URGENT, ResultList("", "size", dict(self._planner.selects.needed))) if wants_size else None
+        return (URGENT, size) if lacks_size and index.own else None
 
     def _next_for_changes(self) -> ResultList | None:
         """Keep the stored records once the changes are read, if no untold deletion shows. Else everything is read."""
@@ -382,7 +390,9 @@ class Source:
         self.richness = RICH if self.platform.has_details or self._options.recipe else self.richness
         return not self._index.own and self._options.has_richer_route(self.richness)
 
-    def _take_page(self, page: ListPage, listing: ResultList, request: SourceRequest, reply: Reply) -> list[Record]:
+    async def _take_page(
+        self, page: ListPage, listing: ResultList, request: SourceRequest, reply: Reply
+    ) -> list[Record]:
         planner, schedule = self._planner, self._schedule
         listed = self._ids.of(page.results)
         if self._options.is_correcting:
@@ -405,9 +415,9 @@ class Source:
             is_short = taken.total > taken.rows if taken.total else bool(taken.following and not taken.counter)
             is_clear = page.results or page.refusal or page.emptiness in ("stated", "worded" if reply.page else "usual")
             self._extent = SearchExtent(taken.total, is_short or taken.is_refused, bool(is_clear))
-        is_asked_for = listing.origin in ("keyword", "given", "kept", "entity")
         records = [self._record(key, result, listing.query, reply.url) for key, result in new.items()]
-        records = self._wanted(records, partial(self._options.seeds.wants, is_asked_for=is_asked_for))
+        picked = {each.id for each in await self._picker.pick(records, listing.origin)}
+        records = self._wanted(records, lambda record: record.id in picked)
         records = self._wanted(records, partial(self.filter.keeps, is_final=False))
         self._record_pages.queue(records)
         for record in (each for each in records if self._record_pages.awaits(each) and not self.filter.is_answer(each)):

@@ -44,8 +44,9 @@ _NOT_IN_SIGNATURE = (
     "also",
     "exclude",
     "about",
+    "strike",
 )
-_DESCRIPTION_FIELDS = ("also", "exclude", "about")
+_DESCRIPTION_FIELDS = ("also", "exclude", "about", "strike")
 _MAX_ABOUT_CHARACTERS = 2000
 _MAX_TERMS = 50
 _SWITCH_SYNONYMS = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
@@ -63,6 +64,7 @@ class Arguments(BaseModel, frozen=True):
     keyword: str
     also: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    strike: tuple[str, ...] = ()
     about: Annotated[str, AfterValidator(clean), Field(max_length=_MAX_ABOUT_CHARACTERS)] = ""
     max_requests: Budget = 2000
     render: Annotated[Literal["auto", "never", "always"], Lowered] = "auto"
@@ -165,7 +167,7 @@ class Arguments(BaseModel, frozen=True):
             raise ValueError(f"must not be longer than {_MAX_KEYWORD_CHARACTERS} characters")
         return keyword
 
-    @field_validator("also", "exclude", mode="before")
+    @field_validator("also", "exclude", "strike", mode="before")
     @classmethod
     def _read_terms(cls, given: Any) -> list[str]:
         parts = given if isinstance(given, (list, tuple)) else re.split("[,;，、\n]", str(given))

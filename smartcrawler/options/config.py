@@ -35,10 +35,13 @@ from smartcrawler.options.validation import Listed, validated
 from smartcrawler.pages.urls import is_listed, resolve
 from smartcrawler.providers.base import QUERY_KINDS, Provider, contact_problem, is_placeholder
 from smartcrawler.providers.engines import Brave, Marginalia, Mwmbl, Searxng
-from smartcrawler.providers.registries import DataCite, Portals
+from smartcrawler.providers.registries import Bioregistry, BioTools, DataCite, Portals
+from smartcrawler.providers.wikidata import Wikidata
 from smartcrawler.providers.wikipedia import INTERVAL_WITH_CONTACT, Wikipedia
 
-_PROVIDER_NAMES = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals", "searxng", "brave", "none")
+_DEFAULT_PROVIDERS = ("wikipedia", "wikidata", "mwmbl", "marginalia", "datacite", "portals", "biotools", "bioregistry")
+_PROVIDER_NAMES = (*_DEFAULT_PROVIDERS, "searxng", "brave", "none")
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 PREFIX = "SMARTCRAWLER_"
 
@@ -117,14 +120,17 @@ Method = Literal["reverse_search", "site_ranker", "link_learning", "link_tree", 
 
 class Config(BaseModel, frozen=True):
     database_url: str = Field("sqlite:///smartcrawler.db", repr=False)
-    providers: Providers = ("wikipedia", "mwmbl", "marginalia", "datacite", "portals")
+    providers: Providers = _DEFAULT_PROVIDERS
     provider_calls: NonNegativeInt | None = None
     language: str = "en"
     wikipedia_url: WebUrl | None = None
+    wikidata_url: WebUrl | None = None
     mwmbl_url: WebUrl | None = None
     marginalia_url: WebUrl | None = None
     datacite_url: WebUrl | None = None
     portals_url: WebUrl | None = Field(None, repr=False)
+    biotools_url: WebUrl | None = None
+    bioregistry_url: WebUrl | None = Field(None, repr=False)
     searxng_url: WebUrl | None = Field(None, repr=False)
     brave_url: WebUrl | None = None
     mwmbl_key: HeaderText | None = Field(None, repr=False)
@@ -136,7 +142,7 @@ class Config(BaseModel, frozen=True):
     reuse_searches: bool = False
     token: Annotated[str, AfterValidator(_token)] | None = Field(None, repr=False)
     browser: str | None = None
-    embedding_model: str | None = None
+    embedding_model: str | None = DEFAULT_MODEL
     warc_dir: Path | None = None
     recipes: Path | None = None
     credentials: dict[str, InstanceOf[Credential]] = Field(default_factory=dict, repr=False)
@@ -192,10 +198,13 @@ class Config(BaseModel, frozen=True):
     def build_providers(self) -> list[Provider]:
         available = [
             self.wikipedia,
+            Wikidata(self.wikidata_url, language=self.language),
             Mwmbl(self.mwmbl_url, self.mwmbl_key),
             Marginalia(self.marginalia_url, self.marginalia_key, self.language),
             DataCite(self.datacite_url),
             Portals(self.portals_url),
+            BioTools(self.biotools_url),
+            Bioregistry(self.bioregistry_url),
             *([Searxng(self.searxng_url)] if self.searxng_url else []),
             Brave(self.brave_url, self.brave_key),
         ]
@@ -242,7 +251,7 @@ class Config(BaseModel, frozen=True):
         if model.lower() == "none":
             return None
         if not (Path(model).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model)):
-            raise ValueError("must be a folder or a name on the Hugging Face hub, such as Xenova/all-MiniLM-L6-v2")
+            raise ValueError(f"must be a folder or a name on the Hugging Face hub, such as {DEFAULT_MODEL}")
         return model
 
     @field_validator("browser")

@@ -62,15 +62,14 @@ def shorter_words(word: str) -> list[str]:
     return [word[:2]] if len(word) > 2 and _HANGUL.fullmatch(word) else _HAN.findall(word)
 
 
-def is_english(text: str) -> bool:
-    """Return True if the text has more English stop words than foreign ones and non-ASCII words together.
+def is_foreign(text: str) -> bool:
+    """Return True if the text has more foreign stop words and non-ASCII words together than English stop words.
 
-    >>> is_english("Herons of the Kent marshes"), is_english("Reiher in den Sümpfen von Kent"), is_english("白鷺 the")
-    (True, False, False)
+    >>> [is_foreign(text) for text in ("Herons of Kent", "Kent herons", "Reiher in den Sümpfen", "白鷺 の巣 the")]
+    [False, False, True, True]
     """
     said = words(text[:2000])
-    english = sum(word in _ENGLISH for word in said)
-    return english > sum(word in _FOREIGN or not word.isascii() for word in said)
+    return sum(word in _FOREIGN or not word.isascii() for word in said) > sum(word in _ENGLISH for word in said)
 
 
 def words(text: str) -> list[str]:

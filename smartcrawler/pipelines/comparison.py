@@ -8,7 +8,7 @@ from smartcrawler.pages.page import Page
 from smartcrawler.pages.traps import Novelty
 from smartcrawler.pipelines.base import Pipeline, reading_of
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
-from smartcrawler.topic.sample import commonest_words, prose_of
+from smartcrawler.topic.sample import commonest_words, is_general, prose_of
 
 _MIN_PROSE_LINE_LENGTH = 50  # a line this long is prose, not a menu's entry
 _SNIPPET_LINES = 20  # the lines from which the snippet is cut
@@ -36,9 +36,12 @@ class TextComparisonPipeline(Pipeline):
                 else keyword.snippet(_from_first_prose(page, keyword) if item.similarity_count else page.text)
             )
             reading.is_new = self._novelty.is_new(page.address, page.lines)
+            if reading.judges_site or page.address.path == "/":
+                prose = prose_of(page, reading.description)
+                reading.is_general = is_general(prose)
             if reading.judges_site:
-                reading.terms = commonest_words(prose_of(page))
-                reading.phrases = keyword.phrases_in(page.text, page.language)
+                reading.terms = commonest_words(prose)
+                reading.phrases = keyword.phrases_in(f"{reading.description} {page.text}", page.language)
                 reading.excluded = keyword.excluded_term(page.title, page.text, page.language)
 
 

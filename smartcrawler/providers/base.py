@@ -3,9 +3,9 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, NamedTuple, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, get_args
 from urllib.parse import urlencode
 
 from smartcrawler.pages.text import clean
@@ -14,6 +14,7 @@ from smartcrawler.pages.urls import domain_of, host_of, locate, resolve
 QueryKind = Literal["keyword", "backlink", "narrow", "related"]
 QUERY_KINDS: frozenset[QueryKind] = frozenset(get_args(QueryKind))
 
+_T = TypeVar("_T")
 _MAX_SNIPPET_LENGTH = 1000
 
 _VALID_CONTACT = re.compile(r"[\w.+-]+@[\w-]+\.[a-z]{2}|https?://[\w.-]|\[\[[Uu]ser:[^\]]+\]\]", re.I)
@@ -72,6 +73,8 @@ class Provider(ABC):
     """The queries that it can answer."""
     is_download: ClassVar[bool] = False
     """Whether the reply is one file for all queries, which is cached."""
+    describes_sites: ClassVar[bool] = False
+    """Whether a hit's snippet describes its whole site, which is then judged by that too."""
     may_store_text: ClassVar[bool] = True
     refusal_advice: ClassVar[str] = "check its address"
 
@@ -87,15 +90,26 @@ class Provider(ABC):
         return {"Accept": "application/json"}
 
     def url_for(self, query: Query) -> str:
-        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(self.parameters(query))}"
+        return self.url_with(self.parameters(query))
+
+    def url_with(self, parameters: Mapping[str, str | int]) -> str:
+        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(parameters)}"
 
     def read(self, query: Query, status: int, body: bytes) -> Answer:
         """Parse a reply into an Answer, which may have no hits. Any other reply raises ProviderError."""
+
+        def tidy(reply: Any) -> Answer:
+            answer = self.answer(query, reply)
+            return replace(answer, hits=list(filter(None, map(_tidied, answer.hits))))
+
+        return self.parse(status, body, tidy)
+
+    def parse(self, status: int, body: bytes, read: Callable[[Any], _T]) -> _T:
+        """Return what `read` makes of the decoded reply. Raises ProviderError."""
         if status != 200:
             raise self._error(status, body)
         try:
-            answer = self.answer(query, self._decode(body))
-            return replace(answer, hits=list(filter(None, map(_tidied, answer.hits))))
+            return read(self._decode(body))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             cause = clean(f"{type(error).__name__}: {error}")[:100]
             raise ProviderError(f"its reply is not the JSON that its API describes ({cause})") from error

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import takewhile
 from typing import Any
 
 from smartcrawler.compat import zstd
 from smartcrawler.pages.text import clean
-from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, stem, unaccented, without_stop_words, words
 from smartcrawler.providers.base import Answer, Hit, Provider, ProviderError, Query, hits_in
 
@@ -34,6 +34,7 @@ class DataCite(Provider):
     public_url = "https://api.datacite.org/reference-repositories"
     max_calls = 50
     kinds = frozenset({"keyword", "related"})
+    describes_sites = True
 
     def parameters(self, query: Query) -> dict[str, str | int]:
         # Elasticsearch would read any punctuation as an operator, and requires even stop words.
@@ -54,15 +55,40 @@ class DataCite(Provider):
         return Answer(query, hits, "*1" if has_prefixes and not star and query.kind == "keyword" else None)
 
 
-class Portals(Provider):
-    """Dateno's list of data catalogues. It is one file, which is downloaded, kept and searched here."""
+class BioTools(Provider):
+    """The databases of the life sciences in ELIXIR's registry."""
 
-    name = "portals"
-    public_url = "https://raw.githubusercontent.com/datenoio/dataportals-registry/main/data/datasets/catalogs.jsonl.zst"
-    public_interval = 0.0
+    name = "biotools"
+    public_url = "https://bio.tools/api/tool/"
     max_calls = 20
-    kinds = frozenset({"keyword"})
-    is_download = True
+    kinds = frozenset({"keyword", "related"})
+    describes_sites = True
+
+    def parameters(self, query: Query) -> dict[str, str | int]:
+        # It requires even stop words, reads an apostrophe as a quotation mark, and lists all for an empty query.
+        asked = " ".join(without_stop_words(query.text) or words(query.text)) or "none"
+        wanted = {"format": "json", "q": asked, "toolType": '"Database portal"', "sort": "score"}
+        return {**wanted, "per_page": _PAGE_SIZE, "page": query.cursor or 1}
+
+    def answer(self, query: Query, reply: Any) -> Answer:
+        hits = [
+            Hit(
+                tool.get("homepage"),
+                tool.get("name"),
+                _described(tool, [x.get("term") for x in tool.get("topic") or ()]),
+            )
+            for tool in reply["list"]
+        ]
+        return Answer(query, hits, str(int(query.cursor or 1) + 1) if reply.get("next") else None)
+
+
+class _FileRegistry(Provider):
+    """A registry that is one file, which is downloaded, kept and searched here."""
+
+    public_interval = 0.0
+    max_calls = 40
+    kinds = frozenset({"keyword", "related"})
+    is_download = describes_sites = True
 
     @property
     def headers(self) -> dict[str, str]:
@@ -70,6 +96,28 @@ class Portals(Provider):
 
     def url_for(self, query: Query) -> str:
         return self.url
+
+    def parameters(self, query: Query) -> dict[str, str | int]:
+        return {}
+
+    def answer(self, query: Query, reply: Any) -> Answer:
+        asked = without_stop_words(query.text) or words(query.text)
+        ranked = sorted(_matches(self._entries(reply, asked), asked), key=lambda match: -match[0]) if asked else []
+        end = int(query.cursor or 0) + _PAGE_SIZE
+        return Answer(
+            query, [hit for _, hit in ranked[end - _PAGE_SIZE : end]], str(end) if end < len(ranked) else None
+        )
+
+    @abstractmethod
+    def _entries(self, reply: Any, asked: list[str]) -> Iterator[tuple[Hit, Iterable[object]]]:
+        """Yield the live entries that may have these words, each with its tags."""
+
+
+class Portals(_FileRegistry):
+    """Dateno's list of data catalogues."""
+
+    name = "portals"
+    public_url = "https://raw.githubusercontent.com/datenoio/dataportals-registry/main/data/datasets/catalogs.jsonl.zst"
 
     def is_whole(self, body: bytes) -> bool:
         try:
@@ -80,23 +128,41 @@ class Portals(Provider):
     def _decode(self, body: bytes) -> bytes:
         return _unpacked(body)
 
-    def parameters(self, query: Query) -> dict[str, str | int]:
-        return {}
+    def _entries(self, reply: bytes, asked: list[str]) -> Iterator[tuple[Hit, Iterable[object]]]:
+        for entry in map(json.loads, _lines_with(reply, max(map(_root, asked), key=len))):
+            if entry.get("status", "active") == "active":
+                yield _hit(entry, "link")._replace(endpoints=_endpoints(entry)), entry.get("tags") or ()
 
-    def answer(self, query: Query, reply: bytes) -> Answer:
-        asked = without_stop_words(query.text) or words(query.text)
-        ranked = sorted(_matches(reply, asked), key=lambda match: -match[0])
-        end = int(query.cursor or 0) + _PAGE_SIZE
-        return Answer(
-            query, [hit for _, hit in ranked[end - _PAGE_SIZE : end]], str(end) if end < len(ranked) else None
-        )
+
+class Bioregistry(_FileRegistry):
+    """The resources that give out identifiers in the life sciences, without the ontologies."""
+
+    name = "bioregistry"
+    public_url = "https://raw.githubusercontent.com/biopragmatics/bioregistry/main/exports/registry/registry.json"
+
+    def is_whole(self, body: bytes) -> bool:
+        return body.startswith(b"{") and body.endswith((b"\n}", b"\n}\n"))
+
+    def _entries(self, reply: Any, asked: list[str]) -> Iterator[tuple[Hit, Iterable[object]]]:
+        for entry in reply.values():
+            if not (entry.get("deprecated") or "obofoundry" in (entry.get("mappings") or ())):
+                yield _hit(entry, "homepage"), entry.get("keywords") or ()
+
+
+def _hit(entry: dict[str, Any], url_field: str) -> Hit:
+    url, name, description = (clean(str(entry.get(field) or "")) for field in (url_field, "name", "description"))
+    return Hit(url, name, description)
+
+
+def _described(entry: dict[str, Any], subjects: Iterable[object]) -> str:
+    return " ".join(str(text) for text in (entry.get("description"), *subjects) if text)
 
 
 def _about(entry: dict[str, Any]) -> str:
     """Return a repository's description with its keywords and subjects."""
     terms = (each for name in ("keyword", "subject") if isinstance(listed := entry.get(name), list) for each in listed)
     named = (each.get("text") or each.get("name") if isinstance(each, dict) else each for each in terms)
-    return " ".join(str(text) for text in (entry.get("description"), *named) if text)
+    return _described(entry, named)
 
 
 def _root(word: str) -> str:
@@ -123,17 +189,15 @@ def _unpacked(body: bytes) -> bytes:
         raise ProviderError("its file is not whole, or not Zstandard") from error
 
 
-def _matches(listed: bytes, asked: list[str]) -> Iterator[tuple[int, Hit]]:
-    """The live catalogues that have every word, each with a weight: the name counts most, and then the tags."""
+def _matches(entries: Iterable[tuple[Hit, Iterable[object]]], asked: list[str]) -> Iterator[tuple[int, Hit]]:
+    """Yield the entries that have every word, each with a weight: the name counts most, and then the tags."""
     stems = set(map(stem, asked))
-    for entry in map(json.loads, _lines_with(listed, max(map(_root, asked), key=len)) if asked else ()):
-        tags = " ".join(map(str, entry.get("tags") or ()))
-        name, description = (clean(str(entry.get(field) or "")) for field in ("name", "description"))
-        in_name, in_tags, in_description = (set(map(stem, words(text))) for text in (name, tags, description))
-        address = resolve(clean(str(entry.get("link"))), "about:blank")
-        if address and entry.get("status", "active") == "active" and stems <= in_name | in_tags | in_description:
+    for hit, listed in entries:
+        tags = " ".join(map(str, listed))
+        in_name, in_tags, in_description = (set(map(stem, words(text))) for text in (hit.title, tags, hit.snippet))
+        if stems <= in_name | in_tags | in_description:
             weight = 3 * len(stems & in_name) + 2 * len(stems & in_tags) + len(stems & in_description)
-            yield weight, Hit(address.url, name, clean(f"{description} {tags}"), _endpoints(entry))
+            yield weight, hit._replace(snippet=f"{hit.snippet} {tags}")
 
 
 def _endpoints(entry: dict[str, Any]) -> tuple[str, ...]:

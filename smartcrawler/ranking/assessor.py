@@ -1,5 +1,6 @@
 """Learning what the topic is, and having each site judged by that."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
@@ -15,6 +16,7 @@ from smartcrawler.topic.vocabulary import Vocabulary
 
 # Set by hand against the harvest benchmark.
 _MAX_CITERS = 30  # linking sites that count towards a site's relevance
+_AFFINITY_SCALE = 10
 _MIN_SITES_IN_LIST = 5  # a page whose body links to this many sites is a list of links
 _MIN_LIST_TITLE_SCORE = 0.25  # a title with this score has a whole term of the topic
 
@@ -25,6 +27,8 @@ class Assessor:
     def __init__(self, keyword: Keyword, judge: Judge, verdicts: Mapping[str, Verdict]) -> None:
         self.vocabulary = Vocabulary(keyword)
         self.meaning: Meaning | None = None
+        self.own_words: dict[str, float] = {}
+        """The words that are known to belong to the topic, each with its affinity."""
         self._keyword, self._judge = keyword, judge
         self._judged = [(verdict.is_accepted, verdict.embedding) for verdict in verdicts.values() if verdict.embedding]
         for name, verdict in verdicts.items():
@@ -34,8 +38,19 @@ class Assessor:
             sample = Sample.of_text(keyword, "", about)
             self.vocabulary.observe("", Text(Text.of(sample, keyword).weights, verdict=True), sample.words)
 
-    def take_embedding(self, topic: TopicEmbedding) -> None:
+    def take_embedding(self, topic: TopicEmbedding, sites: Iterable[Site]) -> None:
         self.meaning = Meaning(topic, self._judged)
+        for site in sites:
+            if site.text:
+                self.observe(site, site.text)
+
+    def text_of(self, sample: Sample) -> Text:
+        text = Text.of(sample, self._keyword)
+        own = sorted((word for word in sample.words if word in self.own_words), key=lambda word: -self.own_words[word])
+        if own and not sample.excluded:
+            text.own_words = tuple(own)
+            text.affinity = math.log1p(_AFFINITY_SCALE * sum(self.own_words[word] for word in own))
+        return text
 
     def read(self, site: Site, result: FetchResult) -> bool:
         """Make this page the site's text, if it is the first, adds to a thin one or is a better way in."""
@@ -45,8 +60,9 @@ class Assessor:
         words = (site.thin_words or Counter()) + Counter(result.terms)
         site.thin_words = words if words.total() < ENOUGH_WORDS else None
         score, excluded = max(result.score, earlier.score if earlier else 0.0), result.excluded
-        embedding = result.embedding or (earlier.embedding if earlier else None)
-        site.text = Text.of(Sample(words, score, result.phrases, excluded, embedding), self._keyword)
+        is_thin = sum(result.terms.values()) < ENOUGH_WORDS
+        embedding = (earlier.embedding if earlier and (is_thin or not result.embedding) else None) or result.embedding
+        site.text = self.text_of(Sample(words, score, result.phrases, excluded, embedding))
         self.observe(site, site.text, words)
         return True
 
@@ -77,7 +93,9 @@ class Assessor:
     def reasons(self, site: Site) -> list[str]:
         if site.text is None:
             return [f"it was not read: {site.detail}"] if site.detail else []
-        return reasons_for(self.sample_of(site, site.text), self._keyword, self.vocabulary)
+        reasons = reasons_for(self.sample_of(site, site.text), self._keyword, self.vocabulary)
+        described = ["a registry's description of it counts with its entry page"] * bool(site.description)
+        return ["it is a general catalogue"] * site.is_general + reasons + described
 
     def _listed_on(self, page: FetchResult, outer: list[Link]) -> Collection[str]:
         """The sites that a page names, if it is a list of links with the topic in its title."""

@@ -11,6 +11,7 @@ from smartcrawler.pages.links import Link
 from smartcrawler.pages.reply import Failure
 from smartcrawler.pages.urls import Address
 from smartcrawler.providers.base import Answer
+from smartcrawler.topic.interpreter import OwnWords
 from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 
 FoundBy = Literal["seed", "search", "backlink", "link"]
@@ -84,6 +85,8 @@ class FetchResult:
     excluded: str = ""
     """The term that marks the page as off the topic."""
     embedding: Embedding | None = None
+    is_general: bool = False
+    """Whether the page presents a catalogue on all subjects."""
     forms: list[Sighting] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
@@ -105,4 +108,4 @@ class ProbeResult:
     reason: str
 
 
-Event = FetchResult | ProbeResult | Answer | TopicEmbedding
+Event = FetchResult | ProbeResult | Answer | TopicEmbedding | OwnWords

@@ -22,6 +22,7 @@ _RELEVANCE_POWER = 2  # the judge overrates doubtful sites, so their relevance c
 
 _LINKS_PER_PAGE_LEFT = 4  # links kept waiting for each page that a site has left, to bound memory
 _SPARE_LINKS = 400  # kept beyond those
+_MAX_GENERAL_PAGES = 6  # within which a general catalogue has to show its search
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Explorer:
             exploration.known.add(exploration.parameters.key(address))
         if result.failure != "blocked":
             exploration.note_novelty(candidate.address, result.is_new and not result.failure)
-        new = site.forms.note_page(candidate, result, may_probe=self.bounds.probes)
+        new = site.forms.note_page(candidate, result, may_probe=self.bounds.probes, probes_all=site.is_general)
         for key, form in ((form.sighting.form, form) for form in new if form.awaits_probe):
             exploration.probes[key] = Candidate(Address(form.page_url, probe_key(key), site.name), "probe", form=key)
         is_answered = result.failure not in ("blocked", "failed", "challenge", "terms")
@@ -186,7 +187,8 @@ def _interest_in(site: Site) -> float:
     interest = 1.0 if site.thorough else site.relevance
     if site.found_by == "seed" and site.verdict is None:  # its front page need not name the topic
         interest = max(interest, RELEVANT)
-    if site.is_undecided and site.evidence.text.mentions > 0:
+    is_unasked = site.is_general and site.verdict is None and not site.forms.settled_database
+    if (site.is_undecided and site.evidence.text.mentions > 0) or (is_unasked and site.pages < _MAX_GENERAL_PAGES):
         interest = max(interest, WORTH_EXPLORING)
     return interest**_RELEVANCE_POWER if interest >= WORTH_EXPLORING else 0.0
 

@@ -13,6 +13,7 @@ from smartcrawler.ranking.explorer import Bounds, Explorer, probe_key
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.locator import Locator, LocatorOptions
 from smartcrawler.ranking.site import Site
+from smartcrawler.topic.interpreter import OwnWords
 from smartcrawler.topic.judges import Judge
 from smartcrawler.topic.keyword import RELEVANT_SCORE, Keyword
 from smartcrawler.topic.meaning import TopicEmbedding
@@ -164,7 +165,9 @@ class Frontier:
         if isinstance(event, Answer):
             self.locator.take_answer(event)
         elif isinstance(event, TopicEmbedding):
-            self.locator.assessor.take_embedding(event)
+            self.locator.assessor.take_embedding(event, self.sites.values())
+        elif isinstance(event, OwnWords):
+            self.locator.assessor.own_words |= event.affinities
         elif isinstance(event, ProbeResult):
             self._apply_probe(event)
         else:
@@ -238,6 +241,8 @@ class Frontier:
         if final.key != address.key:
             self._stop_waiting(site, final.key)
         self.locator.touched.add(site)
+        if result.is_general and result.score < RELEVANT_SCORE and not site.general_page:
+            site.general_page = "judged" if site.is_undecided else "other"
         database = site.forms.settled_database
         self.explorer.learn(site, candidate, result)
         site.note(result)

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain, zip_longest
 from urllib.parse import unquote
 
 from smartcrawler import limits
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, is_listed, locate
-from smartcrawler.pages.words import name_words
+from smartcrawler.pages.words import name_words, stems
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Hit, Query, QueryKind
 from smartcrawler.ranking.assessor import Assessor
 from smartcrawler.ranking.events import Candidate, FetchResult, FoundBy
@@ -42,6 +43,7 @@ _MAX_ENTRIES = 4  # ways into one site
 _MAX_CITERS = 12  # linking sites that count as evidence for a site
 _MAX_QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
 
+_MIN_QUERY_AFFINITY = 0.03  # from which one of the topic's own words is searched for
 _URGENT_PRIORITY = 100.0  # above all others
 
 
@@ -86,6 +88,8 @@ class LocatorOptions:
     """The queries that each provider can answer, if not all."""
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)
     """The user's verdicts, by site."""
+    registries: Collection[str] = ()
+    """The providers whose snippets describe a whole site."""
 
 
 class Locator:
@@ -125,8 +129,12 @@ class Locator:
         site = self.site(address, found_by, via)
         evidence = site.evidence
         if not site.pages and not evidence.has_snippet:
-            text = Text.of(_sample_of(self._keyword, link), self._keyword)
-            if citer is None or text.mentions > evidence.text.mentions or not evidence.text.weights:
+            text, earlier = self.assessor.text_of(_sample_of(self._keyword, link)), evidence.text
+            if (
+                citer is None
+                or (text.mentions, text.affinity) > (earlier.mentions, earlier.affinity)
+                or not earlier.weights
+            ):
                 evidence.text, evidence.has_snippet = text, citer is None
         if citer and not site.pages and len(evidence.citers) < _MAX_CITERS:
             evidence.citers[citer.name] = citer
@@ -168,6 +176,8 @@ class Locator:
             site = self.nominate(link, found_by, None, None)
             if site and hit.endpoints:
                 site.endpoints = tuple(hit.endpoints)
+            if site and answer.query.provider in self._options.registries and site.text is None:
+                site.description = max(site.description, f"{hit.title}. {hit.snippet}" * bool(hit.snippet), key=len)
             if site and not (is_known or site.centre_only or site.verdict is not None):
                 self.assessor.observe(site, site.evidence.text, _sample_of(self._keyword, link).words)
                 gain, new_sites = gain + self.expected_gain(site), new_sites + 1
@@ -218,6 +228,8 @@ class Locator:
         """Return the likeliest words in a site's records: the topic's terms that it uses, and its typical words."""
         text, terms = site.text or Text({}), self._keyword.terms
         used = [term.text for term in terms if term.stems <= text.weights.keys()]
+        if site.is_general:
+            return list(dict.fromkeys([*used, *(term.text for term in terms)]))
         typical = self.vocabulary.typical_words(text, 2)
         return [*used[:1], *typical, *used[1:]] if used else [*typical[:1], *(term.text for term in terms)]
 
@@ -231,8 +243,24 @@ class Locator:
         if "vocabulary" not in self._options.without:
             self.vocabulary.rebuild()
         words = self.vocabulary.best_words(_MAX_QUERY_WORDS)
+        terms = self._further_terms()
         for planner in self.planners.values():
-            planner.set_words(words)
+            planner.set_words(words, terms)
+
+    def learned_terms(self) -> list[str]:
+        """Return the topic's own words that have been searched for, best first."""
+        asked = {term for planner in self.planners.values() for term in planner.asked_terms}
+        return sorted(asked & self.assessor.own_words.keys(), key=lambda term: (-self.assessor.own_words[term], term))
+
+    def _further_terms(self) -> list[str]:
+        """Return one form of each term that is worth a query of its own, best first."""
+        own, found = self.assessor.own_words, self._keyword.found
+        words = sorted((word for word in own if own[word] >= _MIN_QUERY_AFFINITY), key=lambda word: -own[word])
+        mixed = filter(None, chain.from_iterable(zip_longest(words[:_MAX_QUERY_WORDS], found.narrower)))
+        by_stems = {term.stems: "" for term in self._keyword.terms}
+        for term in mixed:
+            by_stems.setdefault(frozenset(stems(term)), term)
+        return list(filter(None, by_stems.values()))
 
     def is_skipped(self, site: str) -> bool:
         """Whether a site is left out: by the user's verdict if there is one, else by the list of skipped sites."""

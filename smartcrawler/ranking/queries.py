@@ -1,13 +1,13 @@
 """Which question to put to the providers next: the topic's terms, a site's backlinks or learned words."""
 
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from smartcrawler.providers.base import QUERY_KINDS, Answer, Query, QueryKind
 
 # Set by hand against the harvest benchmark. A query's gain is the number of promising sites that it is first to name.
-_INITIAL_GAIN: dict[QueryKind, float] = {"keyword": 20.0, "backlink": 2.0, "narrow": 2.0, "related": 2.0}
+_INITIAL_GAIN = {"keyword": 20.0, "term": 5.0, "backlink": 2.0, "narrow": 2.0, "related": 2.0}
 _RECENCY_WEIGHT = 0.25  # the weight of the latest gain in a kind's moving average
 _NEXT_PAGE_SHARE = 0.7  # the share of a page's gain that is expected of the next
 _MIN_EXPECTED_GAIN = 0.3  # at or below this, an empty page is not followed by the next
@@ -31,20 +31,26 @@ class QueryPlanner:
         self._urgent: deque[str] = deque()
         self._spare: deque[str] = deque()
         self._words: Sequence[str] = ()
+        self._further_terms: Sequence[str] = ()
+        self.asked_terms: set[str] = set()
+        """The further terms that were asked. A provider takes them as related words, but their gain is their own."""
 
     def add_target(self, site: str, *, urgent: bool) -> None:
         """Search backwards from this site. Seeds and those with a database are urgent, and others can wait."""
         (self._urgent if urgent else self._spare).append(site)
 
-    def set_words(self, words: Sequence[str]) -> None:
-        self._words = words
+    def set_words(self, words: Sequence[str], terms: Sequence[str] = ()) -> None:
+        """Take the vocabulary's best words, and the narrower terms that can stand alone."""
+        self._words, self._further_terms = words, terms
 
     def best(self, kinds: Collection[QueryKind] = QUERY_KINDS) -> tuple[float, Query] | None:
         options = (option for option in self._options() if option[1].kind in kinds and option[1].kind in self._kinds)
         return max(options, key=lambda option: option[0], default=None)
 
     def mark_asked(self, query: Query) -> None:
-        self._asked[query] = self._further.pop(query, self._asked.get(query, self._expected[query.kind]))
+        if query.kind == "related" and (query.text in self._further_terms or " " not in query.text):
+            self.asked_terms.add(query.text)
+        self._asked[query] = self._further.pop(query, self._asked.get(query, self._expected[self._origin(query)]))
 
     def ask_again(self, query: Query) -> None:
         self._further[query] = self._asked[query]
@@ -59,10 +65,11 @@ class QueryPlanner:
         query = answer.query
         self.mark_asked(query)
         self._answered.add(query)
-        if not query.cursor and query.kind != "keyword":
+        origin = self._origin(query)
+        if not query.cursor and origin != "keyword":
             if answer.hits or not answer.next_cursor:
-                self._expected[query.kind] += _RECENCY_WEIGHT * (gain - self._expected[query.kind])
-            self._queries_without_new[query.kind] = 0 if new_sites else self._queries_without_new[query.kind] + 1
+                self._expected[origin] += _RECENCY_WEIGHT * (gain - self._expected[origin])
+            self._queries_without_new[origin] = 0 if new_sites else self._queries_without_new[origin] + 1
         if not answer.next_cursor or (following := query._replace(cursor=answer.next_cursor)) in self._asked:
             return
         if not answer.hits:
@@ -88,12 +95,16 @@ class QueryPlanner:
             ):
                 yield share * self._expected["backlink"], Query(self._provider, "backlink", targets[0])
         # The keyword holds a narrow query to the topic; in a related one, two learned words hold each other.
-        texts: dict[QueryKind, Iterator[str]] = {
-            "narrow": (f"{self._terms[0]} {word}" for word in self._words),
-            "related": (" ".join(sorted(pair)) for pair in list(pairwise(self._words))[::2]),
+        texts: dict[tuple[str, QueryKind], Iterable[str]] = {
+            ("term", "related"): self._further_terms,
+            ("narrow", "narrow"): (f"{self._terms[0]} {word}" for word in self._words),
+            ("related", "related"): (" ".join(sorted(pair)) for pair in list(pairwise(self._words))[::2]),
         }
-        for kind, candidates in texts.items():
+        for (origin, kind), candidates in texts.items():
             queries = (Query(self._provider, kind, text) for text in candidates)
             unasked = next((query for query in queries if query not in self._asked), None)
-            if unasked and self._queries_without_new[kind] < _MAX_QUERIES_WITHOUT_NEW:
-                yield self._expected[kind], unasked
+            if unasked and self._queries_without_new[origin] < _MAX_QUERIES_WITHOUT_NEW:
+                yield self._expected[origin], unasked
+
+    def _origin(self, query: Query) -> str:
+        return "term" if query.kind == "related" and query.text in self.asked_terms else query.kind

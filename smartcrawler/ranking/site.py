@@ -102,6 +102,8 @@ class Site:
     entries: dict[str, Candidate] = field(default_factory=dict)
     endpoints: Sequence[str] = ()
     """The URLs of the site's endpoints, as a registry gives them."""
+    description: str = ""
+    """What a registry says of it."""
     opened: int = 0
     """How many of its entries have been requested."""
     exploration: Exploration | None = None
@@ -115,6 +117,8 @@ class Site:
     """The sites that link to this one, each with its mentions of the keyword."""
     is_listed: bool = False
     """Whether a list of links on the topic names the site."""
+    general_page: Literal["judged", "other"] | None = None
+    """Which page has presented it as a catalogue on all subjects: the one by which it is judged, or another."""
     score: float = 0.0
     """The judge's probability that the site is on the topic."""
     verdict: bool | None = None
@@ -147,6 +151,11 @@ class Site:
     @property
     def is_relevant(self) -> bool:
         return self.pages > 0 and self.relevance >= RELEVANT
+
+    @property
+    def is_general(self) -> bool:
+        """Whether it is a catalogue on all subjects. One record's page may have made such a site look relevant."""
+        return self.general_page == "other" or (self.general_page == "judged" and self.score < RELEVANT)
 
     @property
     def role(self) -> Role | None:
@@ -211,7 +220,7 @@ class Site:
             if self.role:  # it has an endpoint, and may have no page
                 return "explored"
             return _STATUS_WITHOUT_PAGES[self.failure]
-        if not (self.thorough or self.is_relevant):
+        if not (self.thorough or self.is_relevant or self.is_general):
             return "rejected"
         has_begun = self.pages > self.opened or self.role == "database"
         return "explored" if has_begun or self.stop_rule(max_pages) else "queued"

@@ -39,7 +39,9 @@ class SiteForms:
         """A form known to search a database. One on a site's first page may yet turn out to be a box on every page."""
         self._pages = 0
 
-    def note_page(self, candidate: Candidate, result: FetchResult, *, may_probe: bool) -> list[SiteForm]:
+    def note_page(
+        self, candidate: Candidate, result: FetchResult, *, may_probe: bool, probes_all: bool = False
+    ) -> list[SiteForm]:
         """Record a page's forms, mark the doubtful ones for a probe, and return those that are new."""
         self._pages += bool(result.fingerprint)
         new = []
@@ -50,7 +52,7 @@ class SiteForms:
             form.pages += 1
             form.is_on_entry |= result.kind == "entry"
         for form in new if may_probe else ():
-            is_in_doubt = not form.proven and self._odds(form) < _CERTAIN_ODDS
+            is_in_doubt = not form.proven and (probes_all or self._odds(form) < _CERTAIN_ODDS)
             form.awaits_probe = is_in_doubt and form.sighting.can_be_probed and len(self.by_id) <= _MAX_PROBED_FORMS
         self._settle()
         return new

@@ -17,11 +17,13 @@ _PRIORS = {
     "excluded": -3.0,
     **{f"keyword>{step}": 0.6 for step in range(3)},
     **{f"{source}-resemblance>{step}": 0.4 for step in range(5) for source in ("snippet", "anchor")},
+    **{f"affinity>{step}": 0.5 for step in range(4)},
     **{f"citers>{step}": 0.4 for step in range(4)},
 }
 _VARIANCE = 0.3  # of the prior weights
 _RESEMBLANCE_STEPS = (0.03, 0.1, 0.2, 0.35, 0.6)  # of the similarity to the vocabulary
 _KEYWORD_STEPS = (0.0, 0.5, 0.7)  # of the keyword's mentions
+_AFFINITY_STEPS = (0.2, 0.7, 1.2, 1.8)  # of its words with the topic
 _CITER_STEPS = (0.8, 1.5, 2.5, 4.5)  # of the summed relevance of the sites that link to it
 
 
@@ -61,6 +63,7 @@ class SiteRanker:
         found = ["bias", source, f"by:{site.found_by}"]
         found += [f"{source}-resemblance>{n}" for n, step in enumerate(_RESEMBLANCE_STEPS) if resemblance > step]
         found += [f"keyword>{n}" for n, step in enumerate(_KEYWORD_STEPS) if evidence.text.mentions > step]
+        found += [f"affinity>{n}" for n, step in enumerate(_AFFINITY_STEPS) if evidence.text.affinity > step]
         found += [f"citers>{n}" for n, step in enumerate(_CITER_STEPS) if endorsement > step]
         found += [name for name, holds in (("listed", site.is_listed), ("excluded", evidence.text.excluded)) if holds]
         if citers:

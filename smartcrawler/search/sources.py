@@ -9,7 +9,7 @@ from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.harvest.progress import Progress
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
+from smartcrawler.store.db.derived import form_of, is_wanted, site_of_form
 from smartcrawler.store.db.schema import forms, sites, trusted_sites
 from smartcrawler.store.views.rows import shown_progress
 
@@ -38,7 +38,7 @@ def sources_of(database: Database, topics: Collection[int], only: Collection[str
     is_trusted = exists().where(trusted_sites.c.topic == forms.c.topic, trusted_sites.c.site == forms.c.site)
     found = select(forms, sites.c.title, (sites.c.found_by == "seed").label("is_seed"), is_trusted.label("is_trusted"))
     found = found.select_from(forms.join(sites, site_of_form))
-    found = found.where(forms.c.searchable, forms.c.live, is_on_topic, forms.c.topic.in_(topics))
+    found = found.where(forms.c.searchable, forms.c.live, is_wanted, forms.c.topic.in_(topics))
     found = found.where(forms.c.site.in_(only)) if only else found
     order = (forms.c.role, forms.c.standing.desc().nulls_last(), is_html, sites.c.score.desc())
     with database.reading() as connection:

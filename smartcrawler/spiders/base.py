@@ -16,7 +16,6 @@ from smartcrawler import __version__
 from smartcrawler.addon import Addon
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import Coordinator, Solo
-from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.crawl.task import Task
 from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
@@ -98,6 +97,11 @@ class PullSpider(Spider):
         """Record the run, as one that is new, resumes another or joins one."""
         return runs.begin(database, run, self.arguments.resume)
 
+    async def read_topic(self) -> None:
+        """Find out what the keyword means, as far as the run needs that."""
+        if self.role in ("locate", "explore"):
+            await self.context.interpret()
+
     @abstractmethod
     def plan(self, context: CrawlContext) -> Plan: ...
 
@@ -107,6 +111,7 @@ class PullSpider(Spider):
             self.logger.log(logging.WARNING if note.is_warning else logging.INFO, "%s", note.text)
         try:
             await self._open_context()
+            await self.read_topic()
             self.loop = PullLoop(self.context, *self.plan(self.context), self.window)
             async for request in self.loop.requests():
                 yield request
@@ -131,8 +136,7 @@ class PullSpider(Spider):
             run.arguments |= {
                 name: part if name == "about" else sorted(part) for name, part in description.items() if part
             }
-            if model := self.context.config.embedding_model:
-                self.context.encoder = await asyncio.to_thread(Encoder, model)
+            await asyncio.to_thread(lambda: self.context.encoder)  # a model that cannot be loaded begins no run
         while runs.is_one_stopping(database, run):  # it can be resumed once it has ended
             await asyncio.sleep(0.2)
         self.context.open(topic, await self.begin_run(database, run))

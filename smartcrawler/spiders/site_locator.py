@@ -7,6 +7,7 @@ from smartcrawler.crawl.ask_providers import AskProviders
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.explore import Explore, new_frontier
 from smartcrawler.crawl.provider_client import ProviderClient
+from smartcrawler.crawl.terms import look_up_terms
 from smartcrawler.options.arguments import LocatorArguments
 from smartcrawler.options.inputs import Vetting
 from smartcrawler.spiders import in_site
@@ -39,6 +40,11 @@ class SiteLocatorSpider(in_site.InSiteSpider):
             explore = ExploreAsLocator(context, journalled)
             return Plan([ask, explore], LocatorCluster(context, explore))
         return Plan([ask, Explore(context, journalled, starts.any_site)])
+
+    async def read_topic(self) -> None:
+        if not self.context.run.is_resumed:
+            await look_up_terms(self.context)
+        await super().read_topic()
 
     def prepare_topic(self, database: Database, topic: Topic) -> None:
         super().prepare_topic(database, topic)

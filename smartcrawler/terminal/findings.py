@@ -25,6 +25,7 @@ def show_searchable(screen: Screen, report: Data, limit: int | None = None, new:
     others = [] if limit else report["other_searchable_sites"]
     tables = (
         ("Databases", sorted(databases, key=lambda site: site["site"] not in new), limit),
+        ("General catalogues, of which only the topic is collected", report["general_catalogues"], limit),
         ("Sites that search only their own pages", site_searches, limit and _MAX_SUMMARY_SITE_SEARCHES),
         ("Searchable, but not on the topic", others, limit),
     )
@@ -53,6 +54,8 @@ def _row(site: Data, form: Data, *, is_new: bool) -> tuple[str, str, str, str]:
     search = form["template"] or f"POST {form['action']} ({form['query_field'] or 'no text box'})"
     barred = " (barred by robots.txt)" if form["allowed"] is False else ""
     size = _size(form)[1] if form["role"] == site["role"] else "site search"
+    if site["general"] and form["role"] == "database":
+        size = "not asked yet" if form["matches"] is None else counted(form["matches"], "match", "matches")
     return "(new) " * is_new + (site["title"] or site["site"]), site["site"], size, search + barred
 
 

@@ -34,6 +34,7 @@ def show_report(screen: Screen, report: Data) -> None:
     for name, value in report["description"].items():
         if value:
             screen.line(f"  {name}: {value if isinstance(value, str) else ', '.join(value)}")
+    _show_terms(screen, report)
     _show_findings(screen, report, None)
     verdicts = [(site["site"], site["verdict"], site["note"] or "") for site in report["verdicts"]]
     screen.table("Your verdicts", ["Site", "Verdict", "Note"], verdicts)
@@ -65,6 +66,8 @@ def show_summary(
     else:
         new = set() if before is None else {site["site"] for site in split_by_role(report)[0]} - before
         _show_findings(screen, report | {"sources": sources}, _MAX_SUMMARY_ROWS, new)
+        if run.role == "locate":
+            _show_terms(screen, report)
     for heading, lines in (
         ("Why this run found " + _NOTHING_FOUND_BY_ROLE.get(run.role, "no deep site"), why_nothing),
         ("Problems", problems),
@@ -92,6 +95,13 @@ def show_download(screen: Screen, files: dict[str, int], run: Run, problems: lis
         "; ".join([f"Saved {counted(files['saved'], 'file')}, {in_bytes(files['bytes'])}", *counts]), style="bold"
     )
     _show_ending(screen, run)
+
+
+def _show_terms(screen: Screen, report: Data) -> None:
+    if found := {name: terms for name, terms in report["terms"].items() if terms}:
+        screen.heading("Other terms for the topic. To leave one out, crawl with -a strike=TERM")
+    for name, terms in found.items():
+        screen.line(f"  {name}: {', '.join(terms)}")
 
 
 def _show_ending(screen: Screen, run: Run) -> None:

@@ -12,10 +12,9 @@ from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
 
 # Set by hand against the harvest benchmark.
-_SLOPE = 20  # log odds for each unit of a page's score or closeness
+_SLOPE = 20  # log odds for each unit of a page's score
 _ENOUGH_TEXTS = 25  # from so many texts on, a page needs _SURE_SCORE to pass on its score alone
 _SURE_SCORE = 0.7  # a page that is plainly about the keyword
-_SURE_CLOSENESS = 0.3  # from which meaning is enough, while there are too few texts for a good vocabulary
 _MAX_CHANCE_BY_MENTIONS = 0.45  # the most that mentions can give while there is no vocabulary: just short of relevant
 _MIN_RELEVANT_PAGES = 3  # before the share of a site's relevant pages counts
 _RELEVANT_PAGES_SHARE = 0.6  # the share that makes a site relevant, whatever its entry page says
@@ -51,10 +50,10 @@ class VocabularyJudge:
     def relevance(self, site: SiteSample, vocabulary: Vocabulary) -> float:
         if site.text.excluded:
             return 0.0
-        is_early, closeness = vocabulary.texts <= _ENOUGH_TEXTS, site.text.closeness
-        by_score = logistic(_SLOPE * (site.text.score - (RELEVANT_SCORE if is_early else _SURE_SCORE)))
-        by_meaning = logistic(_SLOPE * (closeness - _SURE_CLOSENESS)) if is_early and closeness else 0.0
-        return max(by_score, by_meaning, _by_features(site, vocabulary), _by_pages(site))
+        if site.text.closeness:
+            return max(_by_features(site, vocabulary), _by_pages(site))
+        enough = RELEVANT_SCORE if vocabulary.texts <= _ENOUGH_TEXTS else _SURE_SCORE
+        return max(logistic(_SLOPE * (site.text.score - enough)), _by_features(site, vocabulary), _by_pages(site))
 
 
 def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:
@@ -67,7 +66,9 @@ def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:
         "citers' mentions": sum(site.citers.values()) / (len(site.citers) + 1),
         "few citers": 1 / (len(site.citers) + 1),
     }
-    return found if text.closeness is None else found | {"closeness": text.closeness}
+    if text.closeness:
+        found |= {"closeness": text.closeness.to_topic, "rivalry": text.closeness.to_rivals, "affinity": text.affinity}
+    return found
 
 
 def _by_features(site: SiteSample, vocabulary: Vocabulary) -> float:

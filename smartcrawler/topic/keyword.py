@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from smartcrawler.pages.words import fold, stem
+from smartcrawler.pages.words import fold, stem, stems
 from smartcrawler.topic.phrase import Phrase
 
 RELEVANT_SCORE = 0.35  # from which a page is relevant; set by hand against the harvest benchmark
@@ -17,6 +17,20 @@ class Description:
     also: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     about: str = ""
+    strike: tuple[str, ...] = ()
+    """Found terms that are not to be used."""
+
+
+@dataclass(frozen=True)
+class FoundTerms:
+    """What a topic is called besides, as Wikidata says and its crawls have learned."""
+
+    english: str = ""
+    synonyms: tuple[str, ...] = ()
+    """With the translations."""
+    narrower: tuple[str, ...] = ()
+    learned: tuple[str, ...] = ()
+    """The topic's own words that sites have used, and that were searched for."""
 
 
 class Keyword:
@@ -27,17 +41,41 @@ class Keyword:
     3
     """
 
-    def __init__(self, text: str, description: Description | None = None) -> None:
-        self.text, self.description = text, description or Description()
+    def __init__(self, text: str, description: Description | None = None, found: FoundTerms | None = None) -> None:
+        self.text, self.description, found = text, description or Description(), found or FoundTerms()
+        self._struck = {frozenset(stems(term)) for term in self.description.strike}
+        synonyms, narrower, learned = (
+            tuple(term for term in terms if term and not self.is_struck(term))
+            for terms in (found.synonyms, found.narrower, found.learned)
+        )
+        # Whoever strikes the English name says that Wikidata has taken the keyword in another sense.
+        self.found = (
+            FoundTerms(learned=learned)
+            if self.is_struck(found.english)
+            else FoundTerms(found.english, synonyms, narrower, learned)
+        )
         others = {fold(term): term for term in self.description.also if fold(term) != fold(text)}
-        self.terms = [Phrase(term) for term in (text, *others.values())]
+        self._given = [Phrase(term) for term in (text, *others.values())]
+        self.terms = list(self._given)
+        for phrase in map(Phrase, filter(None, (self.found.english, *self.found.synonyms))):
+            self.terms += [phrase] if all(phrase.stems != term.stems for term in self.terms) else []
         self.stems = frozenset().union(*(term.stems for term in self.terms))
         self._excluded = [Phrase(term) for term in self.description.exclude]
 
+    @property
+    def in_words(self) -> str:
+        """The topic for a model to read, which may know only English."""
+        is_english = not self.found.english or stems(self.found.english) == stems(self.text)
+        terms = ", ".join([self.text if is_english else self.found.english, *(term.text for term in self._given[1:])])
+        return f"{terms}. {self.description.about}" if self.description.about else terms
+
+    def is_struck(self, term: str) -> bool:
+        return bool(self._struck) and frozenset(stems(term)) in self._struck
+
     def count(self, text: str) -> int:
-        """The similarity count: the terms' occurrences as whole words, in any case. Those that overlap are one."""
+        """The similarity count: how often the user's terms occur as whole words. Those that overlap are one."""
         count = reach = 0
-        for start, end in sorted(span for term in self.terms for span in term.spans(text)):
+        for start, end in sorted(span for term in self._given for span in term.spans(text)):
             count, reach = count + (start >= reach), max(reach, end)
         return count
 

@@ -1,15 +1,24 @@
-"""How close a text's meaning is to the topic's, by sentence embeddings. No model is needed to compare them."""
+"""How close a text's meaning is to the topic's, and to that of its neighbours. No model is needed to compare them.
+
+Closeness alone drifts to the topic's whole field, since any text on genetics is close to "proteomics". So a text is
+also compared with the subjects around the topic, and counts by the margin.
+"""
 
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import fsum, hypot
 from operator import mul
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 # Both guessed.
 _VERDICTS_FOR_HALF = 4  # accepted sites that weigh as much as the topic's description
 _REJECTED_WEIGHT = 0.5  # of a rejected site, beside an accepted one
+# Set by hand against the topics benchmark.
+_RIVALS_OF_A_TEXT = 10  # the nearest subjects, whose mean closeness is the rivalry
+_RIVALS_OF_A_WORD = 3
+_MIN_WORD_CLOSENESS = 0.35
 
 
 class Embedding(NamedTuple):
@@ -31,6 +40,19 @@ class TopicEmbedding(NamedTuple):
     embedding: Embedding
     baseline: float
     """The topic's usual cosine with an unrelated text, which differs much between models."""
+    neighbours: tuple[Embedding, ...]
+    """Other subjects."""
+
+
+class Closeness(NamedTuple):
+    """Both run from about 0 to 1."""
+
+    to_topic: float
+    to_rivals: float
+
+    @property
+    def margin(self) -> float:
+        return self.to_topic - self.to_rivals
 
 
 class Meaning:
@@ -41,11 +63,19 @@ class Meaning:
         judged = [(accepted, each.unit()) for accepted, each in verdicts if each.model == topic.embedding.model]
         self._vector = _moved(topic.embedding.unit(), judged)
 
-    def closeness(self, embedding: Embedding | None) -> float | None:
-        """Return a text's closeness to the topic, from about 0 to 1, or None without a comparable embedding."""
-        if embedding is None or embedding.model != self.topic.embedding.model:
+    def closeness(self, embedding: Embedding | None, rivals: int = _RIVALS_OF_A_TEXT) -> Closeness | None:
+        """Compare a text with the topic and with its nearest rivals, or return None without a comparable embedding."""
+        if embedding is None or embedding.model != self.topic.embedding.model or not self.topic.neighbours:
             return None
-        return (_dot(embedding.unit(), self._vector) - self.topic.baseline) / (1 - self.topic.baseline)
+        unit, baseline = embedding.unit(), self.topic.baseline
+        nearest = sorted((_matrix(self.topic.neighbours) @ unit).tolist())[-rivals:]
+        cosines = _dot(unit, self._vector), fsum(nearest) / len(nearest)
+        return Closeness(*((each - baseline) / (1 - baseline) for each in cosines))
+
+    def affinity(self, word: Embedding) -> float:
+        """Return by how much a word is nearer to the topic than to other subjects. Above 0, it is the topic's own."""
+        near = self.closeness(word, _RIVALS_OF_A_WORD)
+        return near.to_topic - max(near.to_rivals, _MIN_WORD_CLOSENESS) if near else 0.0
 
 
 def cosine(one: Embedding, other: Embedding) -> float:
@@ -55,6 +85,13 @@ def cosine(one: Embedding, other: Embedding) -> float:
     0.6
     """
     return _dot(one.unit(), other.unit())
+
+
+@lru_cache(maxsize=2)
+def _matrix(embeddings: tuple[Embedding, ...]) -> Any:
+    import numpy as np  # which a command that only reads the database should not wait for
+
+    return np.array([each.unit() for each in embeddings])
 
 
 def _moved(vector: list[float], judged: list[tuple[bool, list[float]]]) -> list[float]:

@@ -26,8 +26,13 @@ def reasons_for(site: SiteSample, keyword: Keyword, vocabulary: Vocabulary) -> l
     if words := vocabulary.typical_words(text, _MAX_WORDS_SHOWN):
         amount = "many" if vocabulary.similarity(text) >= _HIGH_SIMILARITY else "few"
         reasons.append(f"it has {amount} of the topic's words: {', '.join(words)}")
-    if text.closeness is not None:
-        reasons.append(f"its meaning is {'near' if text.closeness >= _HIGH_CLOSENESS else 'far from'} the topic's")
+    if text.own_words:
+        reasons.append(f"it uses terms of the topic: {', '.join(text.own_words[:_MAX_WORDS_SHOWN])}")
+    if near := text.closeness:
+        if near.to_topic < _HIGH_CLOSENESS:
+            reasons.append("its meaning is far from the topic's")
+        else:
+            reasons.append("its meaning is near the topic's" + (", but nearer to other subjects" * (near.margin < 0)))
     if text.is_listed:
         reasons.append("a list of links on the topic names it")
     if site.citers:

@@ -1,22 +1,26 @@
 """What a site is judged by: the words of its entry page, and what the user has said of it."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from smartcrawler.languages import wording
 from smartcrawler.pages.page import Page
-from smartcrawler.pages.words import content_words, stem
+from smartcrawler.pages.words import content_words, fold, stem
 from smartcrawler.topic.keyword import Keyword
-from smartcrawler.topic.meaning import Embedding
+from smartcrawler.topic.meaning import Closeness, Embedding
 from smartcrawler.topic.phrase import Phrase
 
 # Set by hand against the harvest benchmark.
 _WORDS_PER_TEXT = 80  # a page's commonest words that stand for it
 ENOUGH_WORDS = 15  # to judge a site by
 _OPENING_WORDS = 20  # its first words, which are kept too
+_OPENING_CHARACTERS = 400  # in which a site says what it is
 _MIN_PROSE_LINE_LENGTH = 40  # characters, from which a line is prose and not a menu's entry
 _MIN_PROSE_LENGTH = 200  # characters, from which the rest of the page is left out
 _MIN_SHARED_PREFIX = 5  # letters that two stems need in common to be relatives
@@ -53,8 +57,12 @@ class Text:
     score: float = 0.0
     excluded: str = ""
     embedding: Embedding | None = None
-    closeness: float | None = None
+    closeness: Closeness | None = None
     """How close the text's meaning is to the topic's, if a model has read both."""
+    own_words: tuple[str, ...] = ()
+    """Its words that belong to the topic, best first."""
+    affinity: float = 0.0
+    """How much they do. One such word as plain as the keyword gives about 1.5, and further ones add less and less."""
     is_listed: bool = False
     """Whether a list of links on the topic names its site."""
     verdict: bool | None = None
@@ -82,22 +90,28 @@ class Verdict(NamedTuple):
     embedding: Embedding | None = None
 
 
-def prose_of(page: Page) -> str:
-    """The page's title and its prose, or all its text if it has little."""
+def prose_of(page: Page, description: str = "") -> str:
+    """The page's title, a registry's description of its site, and its prose, or all its text if it has little."""
     prose = " ".join(line for line in page.lines[:2000] if len(line) >= _MIN_PROSE_LINE_LENGTH)
-    return f"{page.title}. {(prose if len(prose) >= _MIN_PROSE_LENGTH else page.text)[:20_000]}"
+    said = (prose if len(prose) >= _MIN_PROSE_LENGTH else page.text)[:20_000]
+    return f"{page.title}. {f'{description} {said}'.strip()}"
 
 
-def is_enough(text: str) -> bool:
-    """Whether a text has enough content words to judge a site by."""
-    return len(content_words(text[:2000])) >= ENOUGH_WORDS
+def is_general(prose: str) -> bool:
+    """Whether a page begins as that of a catalogue on all subjects does, such as a national library's."""
+    return bool(_general_catalogue().search(fold(prose[:_OPENING_CHARACTERS])))
 
 
-def commonest_words(text: str) -> dict[str, int]:
+def commonest_words(text: str, count: int = _WORDS_PER_TEXT) -> dict[str, int]:
     """Count a text's commonest content words and its first ones, in order of appearance."""
     counts = Counter(content_words(text))
-    kept = {*islice(counts, _OPENING_WORDS), *dict(counts.most_common(_WORDS_PER_TEXT))}
-    return {word: count for word, count in counts.items() if word in kept}
+    kept = {*islice(counts, _OPENING_WORDS), *dict(counts.most_common(count))}
+    return {word: uses for word, uses in counts.items() if word in kept}
+
+
+@cache
+def _general_catalogue() -> re.Pattern[str]:
+    return re.compile(wording("general_catalogue"))
 
 
 def _mentions(term: Phrase, counts: Counter[str], sample: Sample) -> float:

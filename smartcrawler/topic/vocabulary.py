@@ -15,8 +15,8 @@ _MIN_EXEMPLARS = 3  # before a centroid is built
 _GOOD_EXEMPLAR_QUANTILE = 0.7  # the exemplar whose similarity counts as 1
 _MAX_SIMILARITY = 1.5
 _EVIDENCE_WEIGHT = 0.4  # in a text's label, of each of its mentions, its score and being listed
-_MIN_CLOSENESS = 0.15  # closeness of meaning up to this adds nothing to a label
-_CLOSENESS_WEIGHT = 4.0
+_MARGIN_WEIGHT = 4.0  # in a text's label, of the margin by which its meaning is the topic's
+_AFFINITY_WEIGHT = 0.3
 _MAX_NEUTRAL_LABEL = 0.25  # a text with a label above this always pulls the centroid towards itself
 _ACCEPTED_LABEL = 2.0
 _REJECTED_LABEL = -1.0
@@ -135,7 +135,8 @@ def _label(text: Text) -> float:
         return _ACCEPTED_LABEL if text.verdict else _REJECTED_LABEL
     if text.excluded:
         return _EXCLUDED_LABEL
-    by_meaning = _CLOSENESS_WEIGHT * max((text.closeness or 0.0) - _MIN_CLOSENESS, 0.0)
+    margin = max(text.closeness.margin, 0.0) if text.closeness else 0.0
+    by_meaning = _MARGIN_WEIGHT * margin + _AFFINITY_WEIGHT * text.affinity
     return _EVIDENCE_WEIGHT * (text.mentions + text.score + text.is_listed) + by_meaning
 
 

@@ -2,7 +2,7 @@
 
 from tests.support.webs import Catalogue
 
-OF_EXTRAS = ("huggingface_hub", "mcp", "onnxruntime", "procrastinate", "psycopg", "pyarrow", "tokenizers")
+OF_EXTRAS = ("mcp", "procrastinate", "psycopg", "pyarrow")
 
 
 def test_a_plain_installation_crawls_and_names_the_extra_that_a_format_needs(project, serve, tmp_path):

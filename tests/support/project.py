@@ -55,6 +55,7 @@ class Project:
             n: v for n, v in os.environ.items() if "proxy" not in n.lower() and not n.startswith("SMARTCRAWLER_")
         }
         own = {"SMARTCRAWLER_DATABASE_URL": self.database_url, "SMARTCRAWLER_PROVIDERS": "none"}
+        own["SMARTCRAWLER_EMBEDDING_MODEL"] = "none"
         self.environment = inherited | own | {"COLUMNS": "200", "XDG_CACHE_HOME": str(folder / "cache")}
         self.processes, self._feeds = [], count()
 

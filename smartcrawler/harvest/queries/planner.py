@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from operator import itemgetter
 
 from smartcrawler.forms.model import Form
@@ -15,6 +15,7 @@ from smartcrawler.harvest.queries.lexicon import Lexicon
 from smartcrawler.harvest.queries.periods import Periods
 from smartcrawler.harvest.queries.seeds import PastSearches, QuerySeeds
 from smartcrawler.harvest.queries.selects import Selects, SelectsState
+from smartcrawler.harvest.queries.topic_picker import TopicPicker
 from smartcrawler.pages.words import characters_of, content_words, is_long_enough, is_unspaced, shorter_words, words
 
 # Set by hand against the surfacing benchmark. A gain is in new records for each request.
@@ -50,7 +51,7 @@ _first = itemgetter(0)
 class Planner:
     """Chooses a source's next query or page. Each origin of queries is expected to gain what it has gained of late."""
 
-    def __init__(self, form: Form, seeds: QuerySeeds, lists: ListsView) -> None:
+    def __init__(self, form: Form, seeds: QuerySeeds, lists: ListsView, picker: TopicPicker) -> None:
         self.seeds, self.selects, self.lexicon = seeds, Selects(form), Lexicon()
         self.has_box = form.query_field is not None
         self.to_browse: list[ResultList] = []
@@ -59,7 +60,7 @@ class Planner:
         """The URLs of the further sections of a list to browse."""
         self._within_first = tuple(form.action.rstrip("/") + mark for mark in "/?&")
         self.division, self._periods = Division(form, lists), Periods(form, lists)
-        self._lists = lists
+        self._lists, self._picker = lists, picker
         self._searches = PastSearches(seeds.searches, seeds.keyword)
         self._makes_queries = self.has_box and not seeds.only_given
         self._starters = list(_FALLBACK_STARTERS)
@@ -81,6 +82,10 @@ class Planner:
         return self.has_box and self._next_given() is not None
 
     @property
+    def has_first_queries(self) -> bool:
+        return self._first_query() is not None
+
+    @property
     def has_open_list(self) -> bool:
         return any(self._gain_of_paging(listing) >= 1 for listing in self._lists.open)
 
@@ -96,8 +101,8 @@ class Planner:
     @property
     def wants_everything(self) -> bool:
         """Whether the empty query is to be asked."""
-        seeds = self.seeds
-        return not (self.has_box and (seeds.only_topic or (seeds.only_given and seeds.queries)))
+        seeds, is_by_words = self.seeds, self.seeds.only_topic and not self._picker.reads_all
+        return not (self.has_box and (is_by_words or (seeds.only_given and seeds.queries)))
 
     @property
     def kept(self) -> Iterator[ResultList]:
@@ -262,6 +267,8 @@ class Planner:
             return given
         terms = (self.seeds.keyword, *self.seeds.description.also)
         first = [self._query(term, "keyword") for term in terms if term] if self._makes_queries else []
+        if self.seeds.only_topic and not self.seeds.only_given:
+            first += [ResultList("", "subject", self.selects.needed | values) for values in self._picker.choices]
         if self.wants_everything:
             first.append(self._query("", "empty"))
         if self._makes_queries and not self.seeds.only_topic:
@@ -291,6 +298,10 @@ class Planner:
             fitting = (self._query(text, origin) for text in pool if self._may_match(text, is_seen=origin == "title"))
             if listing := next((listing for listing in fitting if not self._is_asked(listing)), None):
                 yield listing
+        everything = self._lists.everything
+        if seeds.only_topic and not (everything and everything.rows and self._lists.is_whole(everything)):
+            terms = (self._query(term, "term") for term in self._picker.terms() if len(term) >= self._shortest)
+            yield from islice((listing for listing in terms if not self._is_asked(listing)), 1)
         if seeds.only_topic and self._lists.cap is None:
             return
         for band, word in lexicon.best_of_each_band().items():

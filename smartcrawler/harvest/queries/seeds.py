@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from smartcrawler.harvest.records.record import Record
 from smartcrawler.pages.words import stems
-from smartcrawler.topic.keyword import Description, Keyword
+from smartcrawler.topic.interpreter import Interpreter
+from smartcrawler.topic.keyword import Description, FoundTerms
 
 
 @dataclass
@@ -18,6 +17,8 @@ class QuerySeeds:
     kept: Sequence[str] = ()
     """The user's queries that brought records in earlier harvests."""
     description: Description = field(default_factory=Description)
+    found: FoundTerms = field(default_factory=FoundTerms)
+    interpreter: Interpreter | None = None
     entities: Sequence[str] = ()
     """Names of things on the topic, from Wikipedia."""
     searches: Sequence[str] = ()
@@ -31,20 +32,9 @@ class QuerySeeds:
 
     @property
     def terms(self) -> list[str]:
-        """The topic's other terms, and with a minus those that it excludes."""
-        return sorted([*self.description.also, *(f"-{term}" for term in self.description.exclude)])
-
-    def wants(self, record: Record, *, is_asked_for: bool) -> bool:
-        """Whether a record is kept. `is_asked_for` if its query is known to be on the topic."""
-        if not self.only_topic:
-            return True
-        if self._matcher.excluded_term(record.title, record.text):
-            return False
-        return bool(is_asked_for or self._matcher.count(record.query) or self._matcher.score(record.title, record.text))
-
-    @cached_property
-    def _matcher(self) -> Keyword:
-        return Keyword(self.keyword, self.description)
+        """The topic's other terms, with a minus those that it excludes, and a tilde if meaning counts too."""
+        excluded = (f"-{term}" for term in self.description.exclude)
+        return sorted([*self.description.also, *self.found.synonyms, *excluded, *"~" * bool(self.interpreter)])
 
 
 class PastSearches:

@@ -50,7 +50,7 @@ topics = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     *_required(Text, "keyword"),
-    *_optional(_Json, "learned", "description"),
+    *_optional(_Json, "learned", "description", "terms"),
 )
 
 # A chain is a run with those that resumed it. A journal is the events of the runs that share a frontier.
@@ -114,6 +114,7 @@ sites = Table(
     *_optional(Text, "verdict", "note"),
     *_optional(_Json, "reasons", "sample"),
     *_optional(Double, "first_seen", "vetted_at"),
+    Column("general", Boolean, nullable=False, server_default=false()),
 )
 
 # The sites that the user has named, which may have private addresses. A server's client adds none.
@@ -158,7 +159,7 @@ forms = Table(
     *_optional(Double, "standing"),
     *_optional(Text, "evidence"),
     Column("is_proven", Boolean, nullable=False, server_default=false()),
-    *_optional(BigInteger, "size"),
+    *_optional(BigInteger, "size", "matches"),
     Index("forms_by_site", "topic", "site"),
 )
 

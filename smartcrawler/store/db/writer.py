@@ -26,7 +26,7 @@ _FIRST_VALUES = {
     schema.records: {"first_seen"},
 }
 # The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
-_JUDGMENT = ("title", "score", "relevant", "reasons", "sample", "stop_rule", "visits", "journal")
+_JUDGMENT = ("title", "score", "relevant", "general", "reasons", "sample", "stop_rule", "visits", "journal")
 _BY_TOPIC = {name for name, table in schema.metadata.tables.items() if "topic" in table.c}
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from smartcrawler.compat import zstd
 from smartcrawler.forms.model import Form, Submission
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import form_of, is_on_topic, site_of_form
+from smartcrawler.store.db.derived import form_of, is_wanted, site_of_form
 from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.db.schema import digest, forms, probes, sites
 
@@ -19,7 +19,7 @@ class StoredForm(NamedTuple):
     key: str
     form: Form
     is_live: bool
-    is_on_topic: bool
+    is_wanted: bool
     is_proven: bool
     """Whether a probe has settled its role."""
     progress: StoredProgress
@@ -27,7 +27,7 @@ class StoredForm(NamedTuple):
 
 def stored_forms(database: Database, topic: int, only: list[str] | None = None) -> list[StoredForm]:
     """Return the topic's forms, optionally only those of some sites. Databases come first."""
-    found = select(forms, is_on_topic.label("is_on_topic")).outerjoin(sites, site_of_form)
+    found = select(forms, is_wanted.label("is_wanted")).outerjoin(sites, site_of_form)
     if only:
         found = found.where(forms.c.site.in_(only))
     with database.reading() as connection:
@@ -37,7 +37,7 @@ def stored_forms(database: Database, topic: int, only: list[str] | None = None) 
                 row["key"],
                 form_of(row),
                 row["live"],
-                bool(row["is_on_topic"]),
+                bool(row["is_wanted"]),
                 row["is_proven"],
                 StoredProgress.from_json(row["progress"]),
             )

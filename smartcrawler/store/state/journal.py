@@ -18,6 +18,7 @@ from smartcrawler.ranking.events import Event, FetchResult, ProbeResult, Sightin
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import pages, runs, steps
 from smartcrawler.store.state.runs import Run
+from smartcrawler.topic.interpreter import OwnWords
 from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 
 Stored = dict[str, Any]
@@ -25,7 +26,7 @@ Stored = dict[str, Any]
 _EVENTS_PER_READ = 500
 _FETCH_FIELDS = (
     "url final_url kind depth via centre failure detail status title score fingerprint is_new terms"
-    " forms phrases excluded embedding"
+    " forms phrases excluded embedding is_general"
 ).split()
 
 
@@ -52,11 +53,13 @@ def encode_event(event: Event, page_key: str | None = None) -> Stored:
     if isinstance(event, ProbeResult):
         return {"type": "probe", "version": 1, "result": asdict(event)}
     if isinstance(event, TopicEmbedding):
-        return {"type": "topic", "version": 1, "embedding": event.embedding, "baseline": event.baseline}
+        return {"type": "topic", "version": 2, **event._asdict()}
+    if isinstance(event, OwnWords):
+        return {"type": "words", "version": 1, "affinities": event.affinities}
     links = {"page": page_key} if page_key else {"links": encode_links(event.links)}
     return {
         "type": "fetch",
-        "version": 2,
+        "version": 3,
         **{name: getattr(event, name) for name in _FETCH_FIELDS},
         **links,
     }
@@ -127,9 +130,15 @@ def _read_fetch(stored: Stored) -> FetchResult:
     return FetchResult(**given, links=decode_links(stored.get("links") or ()))
 
 
+def _read_topic(stored: Stored) -> TopicEmbedding:
+    neighbours = tuple(Embedding(*each) for each in stored["neighbours"])
+    return TopicEmbedding(Embedding(*stored["embedding"]), stored["baseline"], neighbours)
+
+
 _READERS: dict[tuple[str, int], Callable[[Stored], Event]] = {
     ("answer", 2): _read_answer,
-    ("fetch", 2): _read_fetch,
+    ("fetch", 3): _read_fetch,
     ("probe", 1): lambda stored: ProbeResult(**stored["result"]),
-    ("topic", 1): lambda stored: TopicEmbedding(Embedding(*stored["embedding"]), stored["baseline"]),
+    ("topic", 2): _read_topic,
+    ("words", 1): lambda stored: OwnWords(dict(stored["affinities"])),
 }

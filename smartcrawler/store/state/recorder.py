@@ -110,6 +110,7 @@ class Recorder:
             title=site.title,
             score=round(site.score, 4),
             relevant=site.pages > 0 and site.score >= RELEVANT,
+            general=site.is_general,
             reasons=reasons,
             sample=encode_sample(site.text) if site.text else None,
             first_seen=time.time(),
@@ -189,9 +190,8 @@ class Recorder:
 
     def trial(self, form: str, trial: Trial) -> None:
         self.proven_roles[form] = trial.role
-        self._writer.change(
-            schema.forms, key=form, role=trial.role, evidence=trial.reason, size=trial.size, is_proven=True
-        )
+        counts = {"size": trial.size, "matches": trial.matches}
+        self._writer.change(schema.forms, key=form, role=trial.role, evidence=trial.reason, is_proven=True, **counts)
 
     def probe_reply(self, form: str, answered: Answered) -> None:
         query, request, reply = answered

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 
 from smartcrawler.pages.urls import Address
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import best_role, is_on_topic, is_relevant, is_searchable
+from smartcrawler.store.db.derived import best_role, is_general, is_on_topic, is_relevant, is_searchable
 from smartcrawler.store.db.schema import sites, trusted_sites
 
 Start = tuple[str, str, str | None]
@@ -58,3 +58,8 @@ def _starts(database: Database, topic: int, condition: ColumnElement[bool]) -> l
     found = select(sites.c.url, sites.c.found_by, sites.c.via).where(sites.c.topic == topic, condition)
     with database.reading() as connection:
         return [tuple(row) for row in connection.execute(found.order_by(sites.c.score.desc(), sites.c.site))]
+
+
+def general_sites(database: Database, topic: int) -> set[str]:
+    with database.reading() as connection:
+        return set(connection.scalars(select(sites.c.site).where(sites.c.topic == topic, is_general)))

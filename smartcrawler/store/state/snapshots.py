@@ -33,14 +33,14 @@ from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import snapshots
 from smartcrawler.store.state.object_graph import decode_graph, encode_graph
-from smartcrawler.topic.meaning import Embedding, Meaning, TopicEmbedding
+from smartcrawler.topic.meaning import Closeness, Embedding, Meaning, TopicEmbedding
 from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
 
 _SNAPSHOT_CLASSES = (
     *(Locator, QueryPlanner, Query, Articles, SiteRanker, Learner, Vocabulary, Text, SiteQueue, Site, Evidence),
     *(Explorer, LinkRanker, Exploration, LinkTree, Candidate, Link, Address, IdleParameters, SeenPages),
-    *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding),
+    *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding, Closeness),
 )
 _SNAPSHOT_PACKAGES = ("languages", "pages", "providers", "ranking", "topic")  # which define those classes
 
@@ -56,7 +56,7 @@ class Snapshot(NamedTuple):
 def signature_of(frontier: Frontier) -> str:
     """Return a digest of all that a frontier's state depends on, besides its events."""
     keyword, bounds, options, judge = frontier.settings
-    topic = [keyword.text, asdict(keyword.description)]
+    topic = [keyword.text, asdict(keyword.description), [term.text for term in keyword.terms], keyword.found.narrower]
     parts = [_code_digest(), topic, asdict(bounds), asdict(options), type(judge).__qualname__]
     return hashlib.blake2b(json.dumps(parts, default=sorted).encode(), digest_size=16).hexdigest()
 

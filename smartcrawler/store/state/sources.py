@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 from smartcrawler.harvest.progress import Outlook, SavedSource, outlook_of
 from smartcrawler.harvest.records.record import Record
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import is_on_topic, site_of_form
+from smartcrawler.store.db.derived import is_wanted, site_of_form
 from smartcrawler.store.db.progress import StoredHarvest, StoredProgress, list_from_json
 from smartcrawler.store.db.schema import forms, members, queries, records, runs, sites
 from smartcrawler.store.state.runs import Run
@@ -84,7 +84,7 @@ def open_sources(database: Database, run: Run) -> list[OpenSource]:
     """Return the sources that this run and its peers have yet to finish, best first."""
     joined = forms.join(sites, site_of_form)
     found = select(forms.c.progress, forms.c.site, forms.c.definition["action"].as_string()).select_from(joined)
-    found = found.where(forms.c.topic == run.topic, forms.c.searchable, forms.c.live, is_on_topic)
+    found = found.where(forms.c.topic == run.topic, forms.c.searchable, forms.c.live, is_wanted)
     founders = select(func.max(runs.c.id)).where(runs.c.journal == run.journal, runs.c.pool.is_not(None))
     with database.reading() as connection:
         founder = connection.scalar(founders)

@@ -11,7 +11,7 @@ from smartcrawler.pages.text import clean
 from smartcrawler.pages.words import fold
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import searches, topics
-from smartcrawler.topic.keyword import Description
+from smartcrawler.topic.keyword import Description, FoundTerms, Keyword
 from smartcrawler.topic.similar import closest_keyword
 
 _MAX_PAST_SEARCHES = 200
@@ -44,7 +44,24 @@ def open_topic(database: Database, keyword: str) -> Topic:
 def description_of(database: Database, topic: int) -> Description:
     with database.reading() as connection:
         stored = connection.scalar(select(topics.c.description).where(topics.c.id == topic)) or {}
-    return Description(tuple(stored.get("also", ())), tuple(stored.get("exclude", ())), stored.get("about", ""))
+    return Description(**_with_tuples(stored))
+
+
+def found_terms(database: Database, topic: int) -> FoundTerms:
+    with database.reading() as connection:
+        return FoundTerms(**_with_tuples(connection.scalar(select(topics.c.terms).where(topics.c.id == topic)) or {}))
+
+
+def keyword_of(database: Database, topic: Topic) -> Keyword:
+    """Return the topic's keyword as it was first spelt, with all that is known of it."""
+    return Keyword(topic.keyword, description_of(database, topic.id), found_terms(database, topic.id))
+
+
+def store_terms(database: Database, topic: int, **terms: Any) -> None:
+    """Replace some of the topic's found terms."""
+    stored = asdict(found_terms(database, topic)) | terms
+    with database.writing(topic) as connection:
+        connection.execute(update(topics).where(topics.c.id == topic).values(terms=stored))
 
 
 def store_description(database: Database, topic: int, description: Description) -> None:
@@ -59,6 +76,10 @@ def learned_for(database: Database, keyword: str) -> dict[str, Any] | None:
         closest = closest_keyword(keyword, taught.all())
         learned: dict[str, Any] | None = connection.scalar(select(topics.c.learned).where(topics.c.keyword == closest))
     return learned
+
+
+def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
 
 
 def _name(keyword: str) -> str:

@@ -6,7 +6,7 @@ from sqlalchemy import case, func, select
 
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import is_on_topic, site_of_form
+from smartcrawler.store.db.derived import has_matches, is_general, is_on_topic, site_of_form
 from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.db.schema import forms, records, sites
 from smartcrawler.store.state.runs import live_runs
@@ -16,7 +16,7 @@ from smartcrawler.store.views.rows import form_values, is_live_record, one_for_e
 
 COLUMNS = (
     "title site search_url protocol role relevant score verdict note records estimated_total stop_reason stop_detail"
-    " first_seen changed_at harvested_at form_id vetted_at platform"
+    " first_seen changed_at harvested_at form_id vetted_at platform general matches"
 ).split()
 
 _DATES = {
@@ -38,8 +38,9 @@ def database_rows(database: Database, topic: Topic) -> list[dict[str, Any]]:
 
 def database_details(database: Database, topic: Topic, site: str | None = None) -> list[dict[str, Any]]:
     """Return a row for each database: those on the topic first, then databases before site searches, then by size."""
-    of_site = [sites.c[name] for name in ("title", "score", "verdict", "note", "reasons", "vetted_at")]
+    of_site: list[Any] = [sites.c[name] for name in ("title", "score", "verdict", "note", "reasons", "vetted_at")]
     wanted = [forms.c.topic == topic.id, forms.c.searchable, forms.c.live, *([forms.c.site == site] if site else [])]
+    of_site += [is_general.label("general"), has_matches.label("has_matches")]
     found = select(forms, *of_site, is_on_topic.label("relevant")).outerjoin(sites, site_of_form).where(*wanted)
     held = select(records.c.form, *(value.label(name) for name, value in (_DATES | _COUNTS).items()))
     held = held.where(records.c.topic == topic.id, records.c.form.in_(select(forms.c.key).where(*wanted)))
@@ -48,7 +49,10 @@ def database_details(database: Database, topic: Topic, site: str | None = None) 
         holdings = {row["form"]: dict(row) for row in connection.execute(held.group_by(records.c.form)).mappings()}
     empty, running = dict.fromkeys(_DATES) | dict.fromkeys(_COUNTS, 0), live_runs(database, topic.id)
     rows = one_for_each_database([_row({**row, **holdings.get(key, empty)}, running) for key, row in stored.items()])
-    return sorted(rows, key=lambda row: (not row["relevant"], row["role"] != "database", -(row["records"] or 0)))
+    return sorted(
+        rows,
+        key=lambda row: (not row["relevant"], not row["is_wanted"], row["role"] != "database", -(row["records"] or 0)),
+    )
 
 
 def database_of(database: Database, topic: Topic, form: str) -> dict[str, Any] | None:
@@ -74,6 +78,9 @@ def _row(stored: dict[str, Any], running: set[int]) -> dict[str, Any]:
         "title": stored["title"] or stored["site"],
         "search_url": form["template"] if is_for_people else form["url"],
         "relevant": bool(stored["relevant"]),
+        "general": bool(stored["general"]),
+        "is_wanted": bool(stored["relevant"] or stored["has_matches"]),
+        "matches": stored["matches"] if stored["general"] else None,
         "reasons": stored["reasons"] or [],
         **{name: stored[name] for name in ("score", "verdict", "note", "size", "retired")},
         **{name: timestamp(stored[name]) if stored[name] else None for name in _DATES},

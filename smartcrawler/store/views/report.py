@@ -10,14 +10,15 @@ from sqlalchemy import Connection, Select, func, select
 from smartcrawler.items import timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import best_role, is_on_topic, is_relevant, is_searchable
+from smartcrawler.store.db.derived import best_role, is_general, is_on_topic, is_relevant, is_searchable
 from smartcrawler.store.db.progress import StoredHarvest, StoredProgress
 from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
 from smartcrawler.store.state.runs import live_runs, runs_of
-from smartcrawler.store.state.topics import Topic, all_topics, description_of
+from smartcrawler.store.state.topics import Topic, all_topics, description_of, keyword_of
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
 from smartcrawler.store.views.rows import form_values, is_live_record, page_count, record_count, retired_count
 from smartcrawler.store.views.top_ten import Order, top_ten
+from smartcrawler.topic.keyword import Keyword
 
 Data = dict[str, Any]
 
@@ -25,6 +26,7 @@ _SITE = [
     *(sites.c[name] for name in ("site", "url", "title", "score", "found_by", "via", "status", "stop_rule")),
     *(sites.c[name] for name in ("verdict", "note", "reasons")),
     is_on_topic.label("relevant"),
+    is_general.label("general"),
     best_role.label("role"),
 ]
 _SOURCE_PROGRESS = ("queries", "requests", "structured", "detail", "only_topic", "unread", "unread_detail")
@@ -41,9 +43,11 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
         return {
             "keyword": topic.keyword,
             "description": asdict(description_of(database, topic.id)),
+            "terms": other_terms(keyword_of(database, topic)),
             "totals": _totals(connection, topic),
             "deep_sites": [site for site in found if site["relevant"]],
-            "other_searchable_sites": [site for site in found if not site["relevant"]],
+            "general_catalogues": [site for site in found if not site["relevant"] and _has_matches(site)],
+            "other_searchable_sites": [site for site in found if not site["relevant"] and not _has_matches(site)],
             "sources": [form for form in searchable if form["stop_reason"]],
             "top_pages": top_ten(database, topic.id, by),
             "documents": _rows(connection, listed.order_by(documents.c.url)),
@@ -53,6 +57,20 @@ def report(database: Database, topic: Topic, by: Order = "score") -> Data:
             "verdicts": _rows(connection, vetted.where(sites.c.verdict.is_not(None)).order_by(sites.c.site)),
             "runs": run_rows(database, topic),
         }
+
+
+def other_terms(keyword: Keyword) -> dict[str, list[str]]:
+    """Return the terms that were found for a topic, which the user may strike."""
+    found = keyword.found
+    synonyms = [term.text for term in keyword.terms if term.text in (found.english, *found.synonyms)]
+    synonyms = [term for term in synonyms if term != keyword.text]
+    return {"synonyms": synonyms, "narrower": list(found.narrower), "learned": list(found.learned)}
+
+
+def _has_matches(site: Data) -> bool:
+    return bool(site["general"]) and any(
+        form["role"] == "database" and form["query_field"] and form["matches"] != 0 for form in site["forms"]
+    )
 
 
 def topic_rows(database: Database) -> list[Data]:
@@ -113,7 +131,12 @@ def searchable_forms(
             "stop_detail": explain_harvest(shown, row["retired"], is_running=is_running),
         }
         table = row["definition"]["text"] if row["definition"].get("collection") else ""
-        yield form_values(row) | {"standing": row["standing"], "size": row["size"], "table": table} | progress
+        yield (
+            form_values(row)
+            | {name: row[name] for name in ("standing", "size", "matches")}
+            | {"table": table}
+            | progress
+        )
 
 
 def _question(asked: StoredHarvest) -> Data:

@@ -17,9 +17,10 @@ from smartcrawler.store.db.progress import StoredProgress, list_from_json
 from smartcrawler.store.db.schema import forms, members, queries, sites
 from smartcrawler.store.state.journal import answers_naming
 from smartcrawler.store.state.runs import Run, runs_of
-from smartcrawler.store.state.topics import Topic, description_of
+from smartcrawler.store.state.topics import Topic, description_of, keyword_of
 from smartcrawler.store.views.databases import database_details
 from smartcrawler.store.views.records import Question, RecordTable
+from smartcrawler.store.views.report import other_terms
 from smartcrawler.store.views.rows import Selection
 
 Data = dict[str, Any]
@@ -45,10 +46,11 @@ def search_log(database: Database, topic: Topic) -> Data:
         }
         providers = list(_providers(connection, topic))
     rows = [row if row["protocol"] == "html" else row | {"search_url": row["action"]} for row in rows]
-    searched = (row for row in rows if row["verdict"] != "rejected" and (row["relevant"] or row["stop_reason"]))
+    searched = (row for row in rows if row["verdict"] != "rejected" and (row["is_wanted"] or row["stop_reason"]))
     return {
         "version": __version__,
         "terms": {name: list(value) if isinstance(value, tuple) else value for name, value in terms.items()},
+        "found_terms": other_terms(keyword_of(database, topic)),
         "first_run": timestamp(runs[0].started_at) if runs else None,
         "last_run": timestamp(runs[-1].started_at) if runs else None,
         "providers": providers,
