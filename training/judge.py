@@ -43,7 +43,7 @@ def examples(model: str | None, seed: int, number: int) -> list[tuple[dict[str, 
     return [
         (features(assessor.sample_of(site, site.text), assessor.vocabulary), truth.article.within(topic.category))
         for site, truth in read
-        if not truth.centre and bool(site.text.closeness) == bool(model)
+        if not truth.centre and (not model or (site.text.closeness and site.citers))
     ]
 
 

@@ -15,7 +15,7 @@ from smartcrawler.ranking.site import RELEVANT, WORTH_EXPLORING, Exploration, Si
 # Set by hand against the harvest benchmark.
 _SECOND_DATABASE_VALUE = 0.01  # the value of a site's second database, where its first is worth 1
 _MIN_PROBE_CHANCE = 0.1  # that a doubtful search box turns out to search a database
-_NEW_SITES_PRIORITY = 0.02  # of a link whose page surely names new sites
+_NEW_SITES_PRIORITY = 0.01  # of a link whose page surely names new sites
 _TOPICAL_PRIORITY = 0.002  # added for a link that has the keyword
 _DECAY_PER_REQUEST = 0.06  # how fast a site's priority falls with the requests spent on it
 _RELEVANCE_POWER = 2  # the judge overrates doubtful sites, so their relevance counts to this power

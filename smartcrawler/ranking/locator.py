@@ -43,7 +43,8 @@ _MAX_ENTRIES = 4  # ways into one site
 _MAX_CITERS = 12  # linking sites that count as evidence for a site
 _MAX_QUERY_WORDS = 60  # of the vocabulary's best, from which queries are made
 
-_MIN_QUERY_AFFINITY = 0.03  # from which one of the topic's own words is searched for
+_MIN_QUERY_AFFINITY = 0.12  # from which one of the topic's own words is searched for
+_MIN_USED_AFFINITY = 0.03  # the same, if a relevant site uses it
 _URGENT_PRIORITY = 100.0  # above all others
 
 
@@ -242,6 +243,7 @@ class Locator:
     def relearn(self) -> None:
         if "vocabulary" not in self._options.without:
             self.vocabulary.rebuild()
+        self.assessor.learn_kin(self.sites.values())
         words = self.vocabulary.best_words(_MAX_QUERY_WORDS)
         terms = self._further_terms()
         for planner in self.planners.values():
@@ -255,7 +257,9 @@ class Locator:
     def _further_terms(self) -> list[str]:
         """Return one form of each term that is worth a query of its own, best first."""
         own, found = self.assessor.own_words, self._keyword.found
-        words = sorted((word for word in own if own[word] >= _MIN_QUERY_AFFINITY), key=lambda word: -own[word])
+        used = {word for site in self.sites.values() if site.text and site.is_relevant for word in site.text.own_words}
+        words = [word for word in own if own[word] >= (_MIN_USED_AFFINITY if word in used else _MIN_QUERY_AFFINITY)]
+        words.sort(key=lambda word: -own[word])
         mixed = filter(None, chain.from_iterable(zip_longest(words[:_MAX_QUERY_WORDS], found.narrower)))
         by_stems = {term.stems: "" for term in self._keyword.terms}
         for term in mixed:

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple, Protocol
 
 from smartcrawler.topic.keyword import RELEVANT_SCORE
+from smartcrawler.topic.meaning import Closeness
 from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
 
@@ -45,15 +46,25 @@ class Judge(Protocol):
 
 
 class VocabularyJudge:
-    """Judges a site by a logistic regression on its features(), unless its pages are plainly about the keyword."""
+    """Judges a site by a logistic regression on its features(), unless its pages are plainly about the keyword.
+
+    The regression leans on links. A site that none leads to is judged by its meaning alone, if a model has read it.
+    """
 
     def relevance(self, site: SiteSample, vocabulary: Vocabulary) -> float:
         if site.text.excluded:
             return 0.0
+        is_early = vocabulary.texts <= _ENOUGH_TEXTS
         if site.text.closeness:
-            return max(_by_features(site, vocabulary), _by_pages(site))
-        enough = RELEVANT_SCORE if vocabulary.texts <= _ENOUGH_TEXTS else _SURE_SCORE
-        return max(logistic(_SLOPE * (site.text.score - enough)), _by_features(site, vocabulary), _by_pages(site))
+            is_alone = is_early or not site.citers
+            by_meaning = (
+                logistic(odds_by_text(site.text) + vocabulary.similarity(site.text))
+                if is_alone
+                else _by_features(site, vocabulary)
+            )
+            return max(by_meaning, _by_pages(site))
+        by_score = logistic(_SLOPE * (site.text.score - (RELEVANT_SCORE if is_early else _SURE_SCORE)))
+        return max(by_score, _by_features(site, vocabulary), _by_pages(site))
 
 
 def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:
@@ -67,7 +78,7 @@ def features(site: SiteSample, vocabulary: Vocabulary) -> dict[str, float]:
         "few citers": 1 / (len(site.citers) + 1),
     }
     if text.closeness:
-        found |= {"closeness": text.closeness.to_topic, "rivalry": text.closeness.to_rivals, "affinity": text.affinity}
+        found |= {"closeness": text.closeness.to_topic, "rivalry": text.closeness.to_rivals, "kinship": text.kinship}
     return found
 
 
@@ -75,6 +86,12 @@ def _by_features(site: SiteSample, vocabulary: Vocabulary) -> float:
     weights = _weights()["words" if site.text.closeness is None else "words and meaning"]
     chance = logistic(sum([weights[name] * value for name, value in features(site, vocabulary).items()]))
     return chance if vocabulary.is_trained else max(chance, _MAX_CHANCE_BY_MENTIONS * site.text.mentions)
+
+
+def odds_by_text(text: Text) -> float:
+    """Return the log odds that a text is on the topic, by its own meaning. Set by hand against the topics benchmark."""
+    near = text.closeness or Closeness(0.0, 0.0)
+    return 9 * near.to_topic - 7 * near.to_rivals + 1.5 * text.affinity - 3
 
 
 def _by_pages(site: SiteSample) -> float:

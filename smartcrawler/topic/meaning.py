@@ -9,7 +9,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import fsum, hypot
-from operator import mul
+from operator import mul, sub
 from typing import Any, NamedTuple, Self
 
 # Both guessed.
@@ -76,6 +76,24 @@ class Meaning:
         """Return by how much a word is nearer to the topic than to other subjects. Above 0, it is the topic's own."""
         near = self.closeness(word, _RIVALS_OF_A_WORD)
         return near.to_topic - max(near.to_rivals, _MIN_WORD_CLOSENESS) if near else 0.0
+
+
+class Kin:
+    """What the sites that are most clearly on the topic have in common, and the crawl's other sites lack."""
+
+    def __init__(self, clearest: Sequence[Embedding], everyone: Sequence[Embedding]) -> None:
+        self._clearest = set(clearest)
+        self._mean = [fsum(values) / len(everyone) for values in zip(*map(Embedding.unit, everyone), strict=True)]
+        self._sum = list(map(fsum, zip(*map(self._centred, clearest), strict=True)))
+
+    def kinship(self, embedding: Embedding) -> float:
+        """Return a text's cosine with theirs. One of them is compared with the others."""
+        own = self._centred(embedding)
+        others = list(map(sub, self._sum, own)) if embedding in self._clearest else self._sum
+        return _dot(_unit(own), _unit(others))
+
+    def _centred(self, embedding: Embedding) -> list[float]:
+        return list(map(sub, embedding.unit(), self._mean))
 
 
 def cosine(one: Embedding, other: Embedding) -> float:

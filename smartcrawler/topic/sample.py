@@ -59,6 +59,8 @@ class Text:
     embedding: Embedding | None = None
     closeness: Closeness | None = None
     """How close the text's meaning is to the topic's, if a model has read both."""
+    kinship: float = 0.0
+    """How like it is, in meaning, to the texts that are most clearly on the topic."""
     own_words: tuple[str, ...] = ()
     """Its words that belong to the topic, best first."""
     affinity: float = 0.0

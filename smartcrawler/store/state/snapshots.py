@@ -33,14 +33,14 @@ from smartcrawler.ranking.site_ranker import SiteRanker
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import snapshots
 from smartcrawler.store.state.object_graph import decode_graph, encode_graph
-from smartcrawler.topic.meaning import Closeness, Embedding, Meaning, TopicEmbedding
+from smartcrawler.topic.meaning import Closeness, Embedding, Kin, Meaning, TopicEmbedding
 from smartcrawler.topic.sample import Text
 from smartcrawler.topic.vocabulary import Vocabulary
 
 _SNAPSHOT_CLASSES = (
     *(Locator, QueryPlanner, Query, Articles, SiteRanker, Learner, Vocabulary, Text, SiteQueue, Site, Evidence),
     *(Explorer, LinkRanker, Exploration, LinkTree, Candidate, Link, Address, IdleParameters, SeenPages),
-    *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding, Closeness),
+    *(SiteForms, SiteForm, Sighting, Assessor, Meaning, TopicEmbedding, Embedding, Closeness, Kin),
 )
 _SNAPSHOT_PACKAGES = ("languages", "pages", "providers", "ranking", "topic")  # which define those classes
 
