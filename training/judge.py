@@ -1,9 +1,10 @@
-"""Train the judge of relevance on crawls of the simulated web, and write its weights: python -m training.judge
+"""Train the judge of relevance on crawls of the simulated web, and write its weights: python -m training.judge [NAME...]
 
 Where a crawl goes depends on the weights that it starts with, so a second training differs a little from the first.
 """
 
 import json
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -64,5 +65,6 @@ def train(model: str | None) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    weights = {"credit": CREDIT} | {name: train(model) for name, model in MODELS.items()}
+    weights = json.loads(WEIGHTS.read_text(encoding="utf-8")) | {"credit": CREDIT}
+    weights |= {name: train(MODELS[name]) for name in sys.argv[1:] or MODELS}
     WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")

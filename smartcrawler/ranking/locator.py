@@ -102,7 +102,7 @@ class Locator:
         """The sites whose place in the order may have changed."""
         self.assessor = Assessor(keyword, judge, options.verdicts)
         self.vocabulary = self.assessor.vocabulary
-        self.ranker = SiteRanker(self.vocabulary, learns="site_ranker" not in options.without)
+        self.ranker = SiteRanker(self.assessor, learns="site_ranker" not in options.without)
         terms = [term.text for term in keyword.terms]
         self.planners = {
             name: QueryPlanner(name, terms, options.kinds.get(name, QUERY_KINDS)) for name in options.providers

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from smartcrawler.ranking.assessor import Assessor
 from smartcrawler.ranking.learner import Learner
 from smartcrawler.ranking.site import Site
-from smartcrawler.topic.vocabulary import Vocabulary
 
 # Set by hand against the harvest benchmark. The priors are log odds, and each step passed is a feature.
 _PRIORS = {
@@ -15,9 +15,10 @@ _PRIORS = {
     "site-wide": -0.7,
     "listed": 0.7,
     "excluded": -3.0,
+    "weighed": -0.8,  # a model has looked for the topic's own words in its snippet
     **{f"keyword>{step}": 0.6 for step in range(3)},
     **{f"{source}-resemblance>{step}": 0.4 for step in range(5) for source in ("snippet", "anchor")},
-    **{f"affinity>{step}": 0.5 for step in range(4)},
+    **{f"affinity>{step}": 0.9 for step in range(4)},
     **{f"citers>{step}": 0.4 for step in range(4)},
 }
 _VARIANCE = 0.3  # of the prior weights
@@ -30,8 +31,8 @@ _CITER_STEPS = (0.8, 1.5, 2.5, 4.5)  # of the summed relevance of the sites that
 class SiteRanker:
     """Learns how far each kind of evidence can be trusted. Without learning, it is the two-queue baseline."""
 
-    def __init__(self, vocabulary: Vocabulary, *, learns: bool = True) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, assessor: Assessor, *, learns: bool = True) -> None:
+        self._assessor, self._vocabulary = assessor, assessor.vocabulary
         self._learns = learns
         self._learner = Learner(_PRIORS, variance=_VARIANCE)
 
@@ -66,6 +67,7 @@ class SiteRanker:
         found += [f"affinity>{n}" for n, step in enumerate(_AFFINITY_STEPS) if evidence.text.affinity > step]
         found += [f"citers>{n}" for n, step in enumerate(_CITER_STEPS) if endorsement > step]
         found += [name for name, holds in (("listed", site.is_listed), ("excluded", evidence.text.excluded)) if holds]
+        found += ["weighed"] if evidence.has_snippet and self._assessor.meaning else []
         if citers:
             found.append("queue:high" if any(citer.is_find for citer in citers) else "queue:low")
             found += ["site-wide"] if evidence.site_wide else []
