@@ -1,5 +1,8 @@
 """Each provider against a loopback server that replies as its API does."""
 
+import json
+from urllib.parse import urlencode
+
 import pytest
 
 from smartcrawler.errors import BadInputError
@@ -8,8 +11,10 @@ from smartcrawler.providers import Answer, Hit, Provider, ProviderError, Query
 from smartcrawler.providers.base import RefusedError, ThrottledError
 from smartcrawler.providers.engines import Brave, Marginalia, Searxng
 from smartcrawler.providers.gate import Gate
+from smartcrawler.providers.wikidata import Wikidata
 from smartcrawler.providers.wikipedia import Wikipedia
-from tests.support.sites import Reply, as_json
+from tests.support.providers import wikidata
+from tests.support.sites import Reply, Visit, as_json, reply_of
 
 
 def listed(urls, snippet):
@@ -101,7 +106,7 @@ def test_only_a_contact_that_wikimedia_accepts_shortens_the_pause(contact, pause
 def test_the_language_chooses_wikipedias_edition_and_marginalias_index():
     asked = {p.name: p.url_for(Query(p.name, "keyword", "Vogel")) for p in Config(language="de").build_providers()}
 
-    assert list(asked) == ["wikipedia", "mwmbl", "marginalia", "datacite", "portals"]
+    assert list(asked) == "wikipedia wikidata mwmbl marginalia datacite portals biotools bioregistry".split()
     assert asked["wikipedia"].startswith("https://de.wikipedia.org/")
     assert "lang=de" in asked["marginalia"]
 
@@ -145,3 +150,14 @@ def test_a_provider_of_the_users_own_comes_after_ours_and_its_hits_are_tidied():
 def test_a_provider_that_cannot_work_is_refused_with_the_cause(given, told):
     with pytest.raises(BadInputError, match=f"SMARTCRAWLER_PROVIDERS: .*{told}"):
         Config.read({"SMARTCRAWLER_PROVIDERS": given})
+
+
+@pytest.mark.parametrize(("keyword", "english"), [("Birds", ["bird"]), ("aves", ["bird"]), ('a"@en } \\', [])])
+def test_wikidata_takes_a_keyword_for_its_best_known_class_in_any_language(keyword, english):
+    provider = Wikidata("http://w.test/")
+    url = f"{provider.url}?{urlencode(provider.terms_parameters(keyword))}"
+
+    reply = reply_of(wikidata(), Visit("GET", url, {}, "", 0, 0))
+
+    terms = provider.terms(json.loads(reply.body))
+    assert (terms["english"], terms["narrower"]) == (english, ["poultry", "seabird"] * len(english))

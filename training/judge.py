@@ -1,4 +1,4 @@
-"""Train the judge of relevance on crawls of the simulated web, and write its weights: python -m training.judge [NAME...]
+"""Train the judge on crawls of the simulated web, and write its weights: python -m training.judge [NAME...]
 
 Where a crawl goes depends on the weights that it starts with, so a second training differs a little from the first.
 """

@@ -24,6 +24,7 @@ class Command(cli.OwnCommand):
         from smartcrawler.search.runner import run_beside_engine
 
         found = [checks.check_database(config)]
+        found += [checks.check_model(config.embedding_model)] if config.embedding_model else []
 
         async def check(crawler: Crawler) -> None:
             found.append(await checks.check_browser(crawler))

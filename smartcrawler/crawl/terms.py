@@ -1,6 +1,7 @@
 """Looking up a keyword's synonyms, narrower terms and translations, before a crawl searches for them."""
 
 import logging
+from urllib.parse import urlencode
 
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.provider_client import api_request
@@ -25,7 +26,9 @@ async def look_up_terms(context: CrawlContext) -> None:
     if wikidata is None or context.config.provider_calls == 0:
         return
     context.guard.trusted.add(locate(wikidata.url).site)
-    request = api_request(wikidata, wikidata.url_with(wikidata.terms_parameters(context.keyword.text)))
+    body = urlencode(wikidata.terms_parameters(context.keyword.text))  # too long for a URL
+    request = api_request(wikidata, wikidata.url).replace(method="POST", body=body)
+    request.headers["Content-Type"] = "application/x-www-form-urlencoded"
     try:
         response = await context.crawler.engine.download_async(request)
         terms = wikidata.parse(response.status, response.body, wikidata.terms)

@@ -52,6 +52,7 @@ class Tools:
         keyword: Keyword,
         also: Annotated[Texts, Field(description="Synonyms and translations. Any one counts as the topic.")] = None,
         exclude: Annotated[Texts, Field(description="Terms that mark a site as off the topic.")] = None,
+        strike: Annotated[Texts, Field(description="Synonyms that a crawl has found, and is not to use.")] = None,
         about: Annotated[str | None, Field(description="A sentence that describes the topic.")] = None,
         like: Annotated[Texts, Field(description="URLs of sites that are good examples of what is wanted.")] = None,
         seeds: Annotated[Texts, Field(description="URLs to start from, such as pages that list such sites.")] = None,
@@ -62,7 +63,7 @@ class Tools:
 
         Follow it with job_status, then call list_databases. The same call goes on with a job that was stopped.
         """
-        given = {"also": also, "exclude": exclude, "about": about, "like": like, "seeds": seeds}
+        given = {"also": also, "exclude": exclude, "strike": strike, "about": about, "like": like, "seeds": seeds}
         job = self._library.start(
             "site_locator", keyword, max_requests=max_requests, resume="true" if resume else "auto", **given
         )
@@ -89,9 +90,12 @@ class Tools:
             Field(description="Values to keep fixed: creators, subjects, year ('1800..1899'), or a form's fields."),
         ] = None,
         scope: Annotated[
-            Literal["all", "topic", "queries"],
-            Field(description="All of each database, only what is on the topic, or only what your queries find."),
-        ] = "all",
+            Literal["all", "topic", "queries"] | None,
+            Field(
+                description="All of each database, only what is on the topic, or only what your queries find. "
+                "By default all, except that a general catalogue gives only the topic."
+            ),
+        ] = None,
         max_requests: Budget = 10_000,
     ) -> Data:
         """Start collecting the records behind a topic's databases, by querying their forms and APIs. Returns a job.

@@ -90,10 +90,7 @@ class Provider(ABC):
         return {"Accept": "application/json"}
 
     def url_for(self, query: Query) -> str:
-        return self.url_with(self.parameters(query))
-
-    def url_with(self, parameters: Mapping[str, str | int]) -> str:
-        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(parameters)}"
+        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(self.parameters(query))}"
 
     def read(self, query: Query, status: int, body: bytes) -> Answer:
         """Parse a reply into an Answer, which may have no hits. Any other reply raises ProviderError."""

@@ -41,6 +41,10 @@ class Wikidata(Provider):
     describes_sites = True
     refusal_advice = "set SMARTCRAWLER_CONTACT to your e-mail address or URL"
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Accept": "application/sparql-results+json"}
+
     def parameters(self, query: Query) -> dict[str, str | int]:
         search, languages = f"{_DATABASES} {as_plain_words(query.text)}", f"{self.language},mul,en"
         return {"format": "json", "query": _SEARCH % (_quoted(search), _quoted(languages))}

@@ -1,4 +1,4 @@
-"""Whether the database, the browser and the providers work, and what to do if not."""
+"""Whether the database, the model, the browser and the providers work, and what to do if not."""
 
 import os
 from typing import Literal, NamedTuple
@@ -7,7 +7,8 @@ from scrapy.crawler import Crawler
 
 from smartcrawler.browser.handler import HOW_TO_INSTALL
 from smartcrawler.browser.renderer import Renderer
-from smartcrawler.errors import StoreError
+from smartcrawler.crawl.encoder import Encoder
+from smartcrawler.errors import SmartCrawlerError, StoreError
 from smartcrawler.messages import counted
 from smartcrawler.options.config import Config
 from smartcrawler.pages.page import Page
@@ -40,6 +41,15 @@ def check_database(config: Config) -> Check:
         return Check(
             "database", "failed", str(error), "Check SMARTCRAWLER_DATABASE_URL, and that its folder or server exists."
         )
+
+
+def check_model(model: str) -> Check:
+    """This downloads the model if need be."""
+    try:
+        return Check("model", "ok", f"{Encoder(model).model} judges by meaning")
+    except SmartCrawlerError as error:
+        fix = "Check the network and SMARTCRAWLER_EMBEDDING_MODEL, or set that to none to judge by words alone."
+        return Check("model", "warning", str(error), fix)
 
 
 async def check_browser(crawler: Crawler) -> Check:

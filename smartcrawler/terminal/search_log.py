@@ -13,7 +13,14 @@ Data = dict[str, Any]
 _MAX_QUERIES = 25  # that are shown for a database
 _MARKUP = re.compile(r"[\\`*\[\]<>|~!#]|&(?=#?\w+;)|(?<!\w)_|_(?!\w)")
 _SCOPES = {"all": "all of its records", "topic": "the records on the topic", "question": "the answers to a question"}
-_TERMS = {"keyword": "Keyword", "also": "Other terms", "exclude": "Excluded terms", "about": "Description"}
+_TERMS = {
+    "keyword": "Keyword",
+    "also": "Other terms",
+    "exclude": "Excluded terms",
+    "strike": "Struck terms",
+    "about": "Description",
+}
+_FOUND = {"synonyms": "Synonyms from Wikidata", "narrower": "Narrower terms", "learned": "Terms learned from sites"}
 
 
 def as_markdown(log: Data) -> str:
@@ -27,7 +34,8 @@ def _blocks(log: Data) -> Iterator[str]:
     yield f"# Search log: {_text(terms['keyword'])}"
     when = f"on {first}" if first == last else f"from {first} to {last}"
     yield f"Searched with SmartCrawler {versions} {when} (UTC)."
-    given = ((label, terms[name]) for name, label in _TERMS.items() if terms[name])
+    known = terms | log["found_terms"]
+    given = ((label, known[name]) for name, label in (_TERMS | _FOUND).items() if known[name])
     yield "\n".join(f"- {label}: {_text(x if isinstance(x, str) else ', '.join(x))}" for label, x in given)
 
     yield "## Finding the databases"

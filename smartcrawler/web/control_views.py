@@ -23,7 +23,7 @@ from smartcrawler.web.wording import TOPIC_LABELS
 Action = Callable[[Request, FormData], Response]
 
 _VERDICTS: dict[str, Word | None] = {"accept": "accepted", "reject": "rejected", "clear": "cleared", "annotate": None}
-_DESCRIPTION = ("also", "exclude", "about")
+_DESCRIPTION = ("also", "exclude", "strike", "about")
 _OWN_PAGE = re.compile(r"/(?:crawl|sites?|records)\?[!-~]*")
 
 

@@ -12,6 +12,7 @@ TOPIC_LABELS = {
     "keyword": "Topic",
     "also": "Other terms",
     "exclude": "Leave out",
+    "strike": "Do not search for",
     "about": "In a sentence",
     "like": "Good examples",
     "seeds": "Start from",

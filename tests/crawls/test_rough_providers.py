@@ -1,5 +1,6 @@
 """Crawls that start from providers which behave as the real ones do."""
 
+import json
 import os
 from urllib.parse import urlsplit
 
@@ -7,7 +8,7 @@ import pytest
 
 from tests.support import providers
 from tests.support.repository import Repository
-from tests.support.sites import Reply, as_proxy, redirect
+from tests.support.sites import Reply, as_json, as_proxy, redirect
 
 SITES = {f"site{n}.test": providers.deep_site(n) for n in range(300)}
 
@@ -130,3 +131,43 @@ def test_the_endpoint_that_a_registry_names_is_tried(project, serve):
     project.configure(providers="portals", portals_url=f"{registry.url}/list", allow_private=True)
 
     assert [form["protocol"] for form in project.crawl("site_locator").rows("form")] == ["oai-pmh"]
+
+
+def test_the_registries_of_the_life_sciences_name_their_live_databases(project, behind_proxy):
+    entries = {
+        "a": {"name": "A", "homepage": urls(3)[0], "description": "Genes", "keywords": ["birds"]},
+        "gone": {"name": "Bird genes", "homepage": urls(4)[0], "deprecated": True},
+        "terms": {"name": "Bird anatomy", "homepage": urls(5)[0], "mappings": {"obofoundry": "x"}},
+        "homeless": {"name": "Bird calls"},
+    }
+    tools = dict.fromkeys([*urls(0, 1, 2), None], "bird genomes") | {urls(9)[0]: "fern genomes"}
+    registry = {"/": Reply(json.dumps(entries, indent=2))}
+    proxy = behind_proxy("/", biotools=providers.biotools(tools), bioregistry=registry)
+
+    crawl = project.crawl("site_locator", kinds="site")
+
+    assert crawl.urls("site") == urls(0, 1, 2, 3) and "WARNING" not in crawl.err
+    assert len(calls(proxy, "bioregistry")) == 1
+
+
+def test_a_german_keyword_is_searched_for_in_english_without_what_is_struck(project, behind_proxy):
+    engine = {"/search": as_json({"results": []})}
+    proxy = behind_proxy("/", wikidata=providers.wikidata({urls(1)[0]: "database of birds"}), searxng=engine)
+
+    crawl = project.crawl("site_locator", keyword="vögel", strike="poultry")
+
+    asked = {visit.given["q"] for visit in calls(proxy, "searxng")}
+    assert {"vögel", "bird", "oiseau", "avifauna", "seabird"} <= asked and not asked & {"poultry", "aves", "🐦"}
+    assert [row["relevant"] for row in crawl.rows("site")] == [True]
+    assert "synonyms: bird, oiseau, avifauna\n  narrower: seabird\n" in crawl.out
+    assert "- Narrower terms: seabird" in project.run("report", "vögel", "--log").out
+
+
+def test_a_crawl_goes_on_when_wikidata_gives_no_terms(project, behind_proxy):
+    timeout = Reply("SPARQL-QUERY: queryStr=...\njava.util.concurrent.TimeoutException")
+    project.configure(provider_calls=1)
+    behind_proxy("/", wikidata={"/": timeout}, searxng=providers.searxng(urls(1), {}))
+
+    crawl = project.crawl("site_locator", kinds="site")
+
+    assert "Going on without other terms from Wikidata" in crawl.err and crawl.urls("site") == urls(1)

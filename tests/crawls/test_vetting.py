@@ -2,20 +2,9 @@
 
 import csv
 
-import pytest
-from huggingface_hub import snapshot_download
-from huggingface_hub.constants import HF_HUB_CACHE
-
-from smartcrawler.crawl.encoder import Encoder
-from smartcrawler.errors import SmartCrawlerError
 from smartcrawler.pages.urls import host_of
 from tests.support.sites import page
-from tests.support.webs import CAKE_TEXT, Catalogue, searxng
-
-WATCHING = (
-    "<p>Herons, warblers and owls nest in the reed beds. Our volunteers ring the chicks each spring, count the "
-    "flocks that migrate along the coast, and note their plumage, wingspan and song.</p>"
-)
+from tests.support.webs import CAKE_TEXT, WATCHING, Catalogue, searxng
 
 
 def test_verdicts_outlast_a_crawl_and_decide_what_is_fetched_and_reported(on_each_database, project, web):
@@ -96,32 +85,5 @@ def test_a_description_is_stored_and_examples_are_searched_backwards_from(projec
     }
     assert (first.site(example)["verdict"], first.site(example)["pages"]) == ("accepted", 1)
     assert [crawl.site(site)["relevant"] for crawl in (first, later) for site in (german, shop)] == [True, False] * 2
-    assert project.report()["description"] == {"also": ["Vogel"], "exclude": ["cage"], "about": ""}
+    assert project.report()["description"] == {"also": ["Vogel"], "exclude": ["cage"], "about": "", "strike": []}
     assert "would exclude every page" in project.crawl("site_locator", exclude="birds", status=2).err
-
-
-def test_a_model_finds_a_site_without_the_keyword_and_a_resumed_crawl_needs_none(project, serve, encoder):
-    trust, bakery = serve({"/": page("Marsh trust", WATCHING, "/a")}), serve({"/": page("Cakes", CAKE_TEXT, "/a")})
-    project.environment |= {"HF_HUB_CACHE": HF_HUB_CACHE, "HF_HUB_OFFLINE": "1"}
-    given = {"seeds": f"{trust.url},{bakery.url}", "keyword": "wild birds", "about": "Nesting and migration of birds."}
-
-    first = project.crawl("site_locator", settings={"SMARTCRAWLER_EMBEDDING_MODEL": encoder.model}, **given)
-    resumed = project.crawl("site_locator", resume="true", **given)
-
-    assert [first.site(site)["relevant"] for site in (trust, bakery)] == [True, False]
-    assert "its meaning is near the topic's" in first.site(trust)["reasons"]
-    assert resumed.site(trust) == first.site(trust)
-
-
-def test_an_english_model_reads_only_english_and_a_wrong_folder_is_told(encoder, tmp_path):
-    german = "Reiher, Eulen und Rohrsänger brüten in den Schilfgürteln, die von uns jedes Frühjahr gezählt werden. " * 3
-
-    assert (encoder.can_read(WATCHING), encoder.can_read(german), encoder.can_read("The owl")) == (True, False, False)
-    with pytest.raises(SmartCrawlerError, match=r"cannot load the embedding model .* it needs tokenizer\.json"):
-        Encoder(str(tmp_path))
-
-
-def test_a_model_is_read_from_a_folder(encoder):
-    folder = snapshot_download(encoder.model, allow_patterns="tokenizer.json", local_files_only=True)
-
-    assert Encoder(folder).embed("owl " * 5000).values == encoder.embed("owl " * 5000).values

@@ -1,6 +1,7 @@
 """A topic as people have it: other terms, exclusions, a description, and verdicts that teach."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -15,14 +16,15 @@ from smartcrawler.ranking.frontier import Frontier
 from smartcrawler.ranking.locator import LocatorOptions
 from smartcrawler.store.state.journal import decode_event, encode_event
 from smartcrawler.topic.judges import VocabularyJudge
-from smartcrawler.topic.keyword import RELEVANT_SCORE, Description, Keyword
+from smartcrawler.topic.keyword import RELEVANT_SCORE, Description, FoundTerms, Keyword
 from smartcrawler.topic.meaning import Embedding, Meaning, TopicEmbedding
 from smartcrawler.topic.sample import Sample, Text, Verdict
 from tests.support.harvesting import QuerySeeds, ScriptedHarvest
-from tests.support.sites import word
+from tests.support.sites import SEARCH_FORM, word
 from tests.support.webs import Catalogue
 
 BIRDS, RAPTORS, GULLS, OTHERS = ([word(n) for n in range(start, start + 30)] for start in (0, 100, 200, 300))
+SUBJECTS = '<select name=s><option value="">Any<option value=7>Raptors<option value=8>Ferns</select>'
 ANYTHING = [word(n) for n in range(1000, 2500)]
 
 
@@ -151,25 +153,55 @@ def test_links_from_sites_on_the_topic_count_and_are_among_the_reasons():
     ]
 
 
-def test_a_replay_judges_by_meaning_without_a_model():
+def test_a_replay_judges_by_meaning_and_against_the_neighbours_without_a_model():
     live, replayed = frontier_for("bird"), frontier_for("bird")
-    topic = TopicEmbedding(Embedding.of("m", [1.0, 0.0]), 0.0)
+    topic = TopicEmbedding(Embedding.of("m", [1.0, 0.0, 0.0]), 0.0, (Embedding.of("m", [0.6, 0.0, 0.8]),))
     live.apply(topic)
-    vectors = {"near": ("m", [1.0, 0.3]), "far": ("m", [0.0, 1.0]), "other model": ("n", [1.0, 0.0])}
-    events = [visit(live, name[:4], " ".join(OTHERS), embedding=Embedding.of(*v)) for name, v in vectors.items()]
+    vectors = {"near": ("m", [1, 1, -0.5]), "far": ("m", [0, 1, 0]), "rival": ("m", [1, 0, 1]), "odd": ("n", [1, 0, 0])}
+    events = [visit(live, name, " ".join(OTHERS), embedding=Embedding.of(*v)) for name, v in vectors.items()]
     for event in (topic, *events):
         replayed.apply(decode_event(encode_event(event)))
 
-    assert relevant(live, "near", "far", "othe") == relevant(replayed, "near", "far", "othe") == ["near"]
+    assert relevant(live, *vectors) == relevant(replayed, *vectors) == ["near"]
+    assert live.sites["rival.test"].text.closeness.to_topic > live.sites["near.test"].text.closeness.to_topic
 
 
 def test_verdicts_move_the_topics_meaning():
-    topic = TopicEmbedding(Embedding.of("m", [1.0, 0.0, 0.0]), 0.1)
+    topic = TopicEmbedding(Embedding.of("m", [1.0, 0.0, 0.0]), 0.1, (Embedding.of("m", [0.0, 1.0, 1.0]),))
     good, bad = Embedding.of("m", [1.0, 1.0, 0.0]), Embedding.of("m", [1.0, 0.0, 1.0])
     plain, taught = Meaning(topic), Meaning(topic, [(True, good), (False, bad)])
 
-    assert taught.closeness(good) > plain.closeness(good) == pytest.approx(plain.closeness(bad))
-    assert taught.closeness(bad) < plain.closeness(bad)
+    assert taught.closeness(good).margin > plain.closeness(good).margin == pytest.approx(plain.closeness(bad).margin)
+    assert taught.closeness(bad).margin < plain.closeness(bad).margin
+
+
+def test_found_terms_count_as_the_keyword_unless_they_are_struck():
+    found = FoundTerms("bird", ("oiseau", "avifauna"), ("seabird", "poultry"))
+    whole, struck, doubted = (
+        Keyword("Vogel", Description(strike=x), found) for x in ((), ("Oiseaux", "oiseau", "Seabirds"), ("birds",))
+    )
+
+    assert [[term.text for term in each.terms] for each in (whole, struck, doubted)] == [
+        ["Vogel", "bird", "oiseau", "avifauna"],
+        ["Vogel", "bird", "avifauna"],
+        ["Vogel"],
+    ]
+    assert (whole.in_words, doubted.in_words, struck.found.narrower) == ("bird", "Vogel", ("poultry",))
+    assert (whole.score("Birds", "") > 0, whole.count("bird Vogel")) == (True, 1)
+
+
+def test_a_harvest_of_the_topic_asks_a_forms_own_subject_and_the_narrower_terms():
+    catalogue = Catalogue(form=SEARCH_FORM.replace("</form>", SUBJECTS + "</form>"))
+
+    def results(visit):
+        return catalogue.results(replace(visit, target="/search?q=owl") if visit.given.get("s") == "7" else visit)
+
+    seeds = QuerySeeds("raptor", found=FoundTerms(narrower=("tern",)), only_topic=True)
+    harvest = ScriptedHarvest(catalogue.pages | {"/search": results}, seeds, details="false").run()
+
+    assert {record.title for record in harvest.records.values()} == {
+        catalogue.title(n) for n in range(35) if n % 5 in (1, 2)
+    }
 
 
 def test_a_harvest_of_the_topic_asks_for_each_term_and_leaves_out_what_is_excluded():

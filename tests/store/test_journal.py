@@ -12,6 +12,7 @@ from smartcrawler.ranking.events import FetchResult, ProbeResult, Sighting
 from smartcrawler.store.state import runs
 from smartcrawler.store.state.journal import decode_event, encode_event, read_entries
 from smartcrawler.store.state.recorder import Recorder
+from smartcrawler.topic.interpreter import OwnWords
 from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 from tests.support.reading import read
 
@@ -34,7 +35,14 @@ def stored(event):
 
 
 @pytest.mark.parametrize(
-    "event", [FETCH, ANSWER, ProbeResult("a.org", "id", 2, "database", "why"), TopicEmbedding(EMBEDDING, 0.1)]
+    "event",
+    [
+        FETCH,
+        ANSWER,
+        ProbeResult("a.org", "id", 2, "database", "why"),
+        TopicEmbedding(EMBEDDING, 0.1, (EMBEDDING,)),
+        OwnWords({"owl": 0.1}),
+    ],
 )
 def test_an_event_comes_back_whole(event):
     assert decode_event(stored(event)) == event
@@ -45,7 +53,7 @@ def test_every_field_of_a_fetch_result_is_stored():
 
 
 @pytest.mark.parametrize(
-    "change", [{"version": 1}, {"version": 3}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}]
+    "change", [{"version": 1}, {"version": 4}, {"type": "verdict"}, {"type": ["fetch"]}, {"links": [1]}]
 )
 def test_an_unknown_or_broken_event_is_none(change):
     assert decode_event(stored(FETCH) | change) is None

@@ -100,6 +100,12 @@ def test_old_events_are_read_as_before_and_current_ones_stay(old):
     assert old.events() == [ANSWER, FETCH, ANSWER, FETCH, *current]
 
 
+def test_a_topics_old_embedding_is_read_without_neighbours(old):
+    old.add_run({"type": "topic", "version": 1, "embedding": ["m", "fwA="], "baseline": 0.1}, *[OLD_FETCH] * 1001)
+
+    assert old.events() == [(("m", "fwA="), 0.1, ()), *[FETCH] * 1001]
+
+
 def test_a_journal_of_several_batches_is_converted_whole(old):
     old.add_run(*[OLD_ANSWER] * 1001)
 

@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from pyoxigraph import QueryResultsFormat, RdfFormat, Store
+
 from smartcrawler.compat import zstd
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Reply, as_json, page, word
 from tests.support.webs import Catalogue
@@ -109,3 +111,55 @@ def portals(entries):
         json.dumps({"status": "active", "tags": []} | entry, ensure_ascii=False) + "\n" for entry in entries
     )
     return zstd.compress(lines.encode())
+
+
+WIKIDATA = """
+@prefix : <http://www.wikidata.org/entity/>. @prefix wdt: <http://www.wikidata.org/prop/direct/>.
+@prefix wikibase: <http://wikiba.se/ontology#>. @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#>.
+@prefix skos: <http://www.w3.org/2004/02/skos/core#>.
+"""
+BIRDS = """
+:bird rdfs:label "bird"@en, "Vögel"@de, "oiseau"@fr, "aves"@es; skos:altLabel "avifauna"@en, "Vogel"@de, "🐦"@en;
+    wdt:P171 :amniote; wikibase:sitelinks 250.
+:musician rdfs:label "Charlie Parker"@en; skos:altLabel "Bird"@en; wikibase:sitelinks 300.
+:shuttlecock rdfs:label "shuttlecock"@en; skos:altLabel "bird"@en; wdt:P279 :ball; wikibase:sitelinks 40.
+:seabird rdfs:label "seabird"@en; wdt:P279 :bird; wikibase:sitelinks 60.
+:poultry rdfs:label "poultry"@en; wdt:P279 :bird; wikibase:sitelinks 90.
+:mascot rdfs:label "heraldic martlet"@en; wdt:P279 :bird; wikibase:sitelinks 3.
+"""
+
+
+def wikidata(databases=(), items=BIRDS):
+    """A real SPARQL engine, with the prefixes that the query service declares. Its search service is a stand-in."""
+    store, prefixes = Store(), dict(re.findall(r"@prefix (\w+): <(.*?)>", WIKIDATA))
+    store.load(WIKIDATA + items, RdfFormat.TURTLE)
+
+    def sparql(visit):
+        query = visit.given["query"]
+        if "wikibase:mwapi" not in query:
+            return Reply(store.query(query, prefixes=prefixes).serialize(format=QueryResultsFormat.JSON))
+        asked = json.loads(re.search(r'mwapi:srsearch (".*")', query)[1]).partition(" ")[2]
+        found = ({"site": url, "itemLabel": "Q1", "itemDescription": text} for url, text in dict(databases).items())
+        rows = [
+            {n: {"type": "literal", "value": v} for n, v in x.items()} for x in found if asked in x["itemDescription"]
+        ]
+        return as_json({"results": {"bindings": rows}})
+
+    return {"/": sparql}
+
+
+def biotools(descriptions):
+    """It needs every word, gives two tools a page whatever is asked, and answers a page past the end with 404."""
+
+    def search(visit):
+        given, number = visit.given, int(visit.given["page"])
+        tools = [
+            {"name": "Tool", "homepage": url, "description": text, "topic": None} for url, text in descriptions.items()
+        ]
+        found = [tool for tool in tools if set(given["q"].split()) <= set(tool["description"].split())]
+        if given.get("format") != "json" or (found and 2 * number - 2 >= len(found)):
+            return as_json({"detail": "Invalid page. That page contains no results."}, 404)
+        following = f"?page={number + 1}" if 2 * number < len(found) else None
+        return as_json({"count": len(found), "next": following, "list": found[2 * number - 2 : 2 * number]})
+
+    return {"/": search}

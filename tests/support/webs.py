@@ -7,6 +7,10 @@ from urllib.parse import urlencode
 from tests.support.sites import BIRD_TEXT, SEARCH_FORM, Site, as_json, page, word
 
 KINDS = ("heron", "owl", "tern", "finch", "plover")
+WATCHING = (
+    "<p>Herons, warblers and owls nest in the reed beds. Our volunteers ring the chicks each spring, count the "
+    "flocks that migrate along the coast, and note their plumage, wingspan and song.</p>"
+)
 CAKE_TEXT = (
     "<p>Recipes for cake, bread and pastry. Whisk the eggs, fold in the flour and bake until the crust is golden. "
     "Serve warm slices with butter, honey, cream or plum jam.</p>"

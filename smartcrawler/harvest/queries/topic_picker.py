@@ -9,7 +9,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import could_write
 from smartcrawler.harvest.queries.seeds import QuerySeeds
 from smartcrawler.harvest.records.record import Record
-from smartcrawler.pages.words import content_words, fold, stems
+from smartcrawler.pages.words import content_words, fold, stem, stems
 from smartcrawler.table.metadata import CommonFields
 from smartcrawler.topic.interpreter import Interpreter
 from smartcrawler.topic.keyword import Keyword
@@ -97,11 +97,26 @@ class TopicPicker:
         for record in to_learn if self._form.query_field else ():
             if len(self._words) < _MAX_TERMS:
                 own = interpreter.own_words(content_words(_text(record))[:_WORDS_PER_RECORD]).affinities
-                self._words |= {word: affinity for word, affinity in own.items() if affinity >= _MIN_AFFINITY}
+                self._words |= {
+                    _singular(word): affinity for word, affinity in own.items() if affinity >= _MIN_AFFINITY
+                }
             if len(self._subjects) < _MAX_TERMS:
                 subjects = map(fold, self._reader.read(record.url, record.data).get("subjects", ()))
                 self._subjects.update(x for x in subjects if x in self._subjects or not interpreter.is_other_subject(x))
         return picked
+
+
+def _singular(word: str) -> str:
+    """Many a search finds the plural by it, and few do the reverse.
+
+    >>> [_singular(word) for word in ("finches", "sparrows", "grass", "geese")]
+    ['finch', 'sparrow', 'grass', 'geese']
+    """
+    return (
+        stem(word)
+        if word.removeprefix(stem(word)) == ("es" if stem(word).endswith(("h", "x", "ss")) else "s")
+        else word
+    )
 
 
 def _text(record: Record) -> str:

@@ -15,8 +15,8 @@ is_relevant = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant)
 """Whether a site is relevant: by the user's verdict if there is one, or else by the judge."""
 is_on_topic = func.coalesce(sites.c.verdict == "accepted", sites.c.relevant | (sites.c.found_by == "seed"))
 """Whether a site is relevant, or is a seed on which the user has given no verdict."""
-is_general = sites.c.general & sites.c.verdict.is_(None) & (sites.c.found_by != "seed")
-"""Whether a site is a catalogue on all subjects, and the user has neither named nor vetted it."""
+is_general = sites.c.general & sites.c.verdict.is_distinct_from("rejected") & (sites.c.found_by != "seed")
+"""Whether a site is a catalogue on all subjects, which the user has neither rejected nor given as a seed."""
 _takes_words = (forms.c.role == "database") & forms.c.definition["query_field"].as_string().is_not(None)
 has_matches = is_general & _takes_words & (func.coalesce(forms.c.matches, 1) > 0)
 """Whether a form is a general catalogue's, and has records on the topic or has yet to be asked for them."""

@@ -117,7 +117,7 @@ def _command(run: Run, terms: Data) -> str:
     given = run.call.get("arguments") or {"max_requests": run.max_requests, "seeds": run.arguments.get("seeds")}
     if run.role != "download":  # a run that locates keeps the terms that it had, and any other has the topic's
         own = run.arguments if run.role in ("locate", "explore") else terms
-        given = given | {name: own.get(name) for name in ("also", "exclude", "about")}
+        given = given | {name: own.get(name) for name in ("also", "exclude", "strike", "about")}
     given = {"keyword": terms["keyword"]} | {name: value for name, value in given.items() if name != "keyword"}
     words, before = ["smartcrawler", "crawl", run.spider], ""
     if any("," in query for query in given.get("queries", ())):  # which only a file can give
