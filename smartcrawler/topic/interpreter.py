@@ -16,7 +16,7 @@ from smartcrawler.topic.sample import commonest_words
 _SAME_SUBJECT = 0.7  # the closeness from which a subject is the topic itself, and so no rival
 _WORTH_A_LOOK = 0.1  # the closeness from which a page's words are weighed too
 _MAX_WORDS = 60  # that are weighed of one text
-_MIN_RECORD_MARGIN = 0.02
+_MIN_RECORD_CLOSENESS = 0.25
 _RECORD_CHARACTERS = 400  # that are read of a record
 _MAX_WEIGHED_WORDS = 200_000  # bounds the memory
 
@@ -75,7 +75,7 @@ class Interpreter:
     def is_on_topic(self, record: str) -> bool:
         text = record[:_RECORD_CHARACTERS]
         near = self._meaning.closeness(self._model.embed(text)) if self._model.can_read(text) else None
-        return near is not None and near.margin >= _MIN_RECORD_MARGIN
+        return near is not None and near.to_topic >= max(near.to_rivals, _MIN_RECORD_CLOSENESS)
 
     def is_other_subject(self, term: str) -> bool:
         """Whether a term is one of the topic's neighbours, as "history" is on a book about birds."""
