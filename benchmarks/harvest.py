@@ -12,6 +12,7 @@ from smartcrawler.crawl.encoder import Encoder
 from smartcrawler.options.config import DEFAULT_MODEL, Method
 
 PEERS = SHARED / "simweb/peers"
+WITH_MODEL = f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL={DEFAULT_MODEL}"
 COLOURS = ("#0b6e75", "#d99a2b", "#b5483a", "#6b6fb5", "#777")
 
 
@@ -25,7 +26,7 @@ def main() -> None:
     parser.add_argument("--curve", type=Path, help="write the harvest curves to this SVG file")
     options = parser.parse_args()
     Encoder(DEFAULT_MODEL)  # downloads it now, since the crawls are behind the simulation's proxy
-    crawlers = {"SmartCrawler": LOCATE} | rivals(options)
+    crawlers = {"SmartCrawler": WITH_MODEL} | rivals(options)
     jobs = [(command, options.budget, options.profile, seed) for command in crawlers.values() for seed in options.seeds]
     results, runs, curves = iter(in_parallel(scored, jobs)), len(options.seeds), {}
     checkpoints = [limit for limit in (250, 500, 1000, 2000) if limit <= options.budget]
@@ -55,9 +56,9 @@ def main() -> None:
 
 def rivals(options: argparse.Namespace) -> dict[str, str]:
     if options.against == "methods":
-        return {f"without {method}": f"{LOCATE} -s SMARTCRAWLER_WITHOUT={method}" for method in get_args(Method)}
+        return {f"without {method}": f"{WITH_MODEL} -s SMARTCRAWLER_WITHOUT={method}" for method in get_args(Method)}
     if options.against == "words":
-        return {"by words alone": f"{LOCATE} -s SMARTCRAWLER_EMBEDDING_MODEL=none"}
+        return {"by words alone": LOCATE}
     if options.against == "nothing":
         return {}
     stock = shlex.join([sys.executable, str(PEERS / "scrapy_peers.py")])

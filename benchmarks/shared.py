@@ -15,6 +15,8 @@ SHARED = Path(os.environ.get("BENCHMARK_DATA", ROOT.parent / "shared"))
 SCRAPY = [sys.executable, "-m", "scrapy"]
 NO_DELAYS = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
 
+os.environ.setdefault("SMARTCRAWLER_EMBEDDING_MODEL", "none")  # a benchmark of meaning asks for the model itself
+
 
 def command_line(*parts: str) -> str:
     """A command for the simulated web's scorer, whose {placeholders} stay as they are."""

@@ -142,6 +142,8 @@ class Source:
             return kept
         (listing, request), self._requests = self._sent, self._requests + 1
         outcome = await self.platform.read(reply, request.submission, listing)
+        if isinstance(outcome, ListPage):
+            await self._picker.judge(outcome.results, listing)
         self._forms += outcome.forms
         if isinstance(outcome, Step):
             self._take_step(outcome, listing)
@@ -155,7 +157,7 @@ class Source:
         elif self._leaves_to_richer_route(outcome):
             return []
         elif outcome.results or outcome.next.requests or outcome.is_vouched or not self._lists.asks_again(listing):
-            return await self._take_page(outcome, listing, request, reply)
+            return self._take_page(outcome, listing, request, reply)
         return []
 
     def fail(self, failure: Failure) -> None:
@@ -390,9 +392,7 @@ class Source:
         self.richness = RICH if self.platform.has_details or self._options.recipe else self.richness
         return not self._index.own and self._options.has_richer_route(self.richness)
 
-    async def _take_page(
-        self, page: ListPage, listing: ResultList, request: SourceRequest, reply: Reply
-    ) -> list[Record]:
+    def _take_page(self, page: ListPage, listing: ResultList, request: SourceRequest, reply: Reply) -> list[Record]:
         planner, schedule = self._planner, self._schedule
         listed = self._ids.of(page.results)
         if self._options.is_correcting:
@@ -416,8 +416,7 @@ class Source:
             is_clear = page.results or page.refusal or page.emptiness in ("stated", "worded" if reply.page else "usual")
             self._extent = SearchExtent(taken.total, is_short or taken.is_refused, bool(is_clear))
         records = [self._record(key, result, listing.query, reply.url) for key, result in new.items()]
-        picked = {each.id for each in await self._picker.pick(records, listing.origin)}
-        records = self._wanted(records, lambda record: record.id in picked)
+        records = self._wanted(records, partial(self._picker.wants, listing=listing))
         records = self._wanted(records, partial(self.filter.keeps, is_final=False))
         self._record_pages.queue(records)
         for record in (each for each in records if self._record_pages.awaits(each) and not self.filter.is_answer(each)):

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import could_write
+from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.records.record import Record
+from smartcrawler.harvest.records.record import Record, Result
 from smartcrawler.pages.words import content_words, fold, stem, stems
 from smartcrawler.table.metadata import CommonFields
 from smartcrawler.topic.interpreter import Interpreter
@@ -32,31 +33,37 @@ class TopicPicker:
         """Whether the source is small enough for all of its records to be judged."""
         self._form, self._seeds, self._reader = form, seeds, reader
         self._keyword = Keyword(seeds.keyword, seeds.description, seeds.found)
-        self._unlearned: list[Record] = []
+        self._interpreter = seeds.interpreter if seeds.only_topic else None
+        self._verdicts: dict[int, bool] = {}
+        """Whether a record is wanted, by the hash of its text."""
         self._words: dict[str, float] = {}
         self._subjects: Counter[str] = Counter()
         self._asked_as: dict[frozenset[str], str] = {term.stems: "" for term in self._keyword.terms[:1]}
 
     @property
     def judges_meaning(self) -> bool:
-        return self._seeds.only_topic and self._seeds.interpreter is not None
+        return self._interpreter is not None
 
     def note_size(self, records: int, page_size: int) -> None:
         is_small = 0 < records <= min(_MAX_RECORDS_TO_SIFT, _MAX_PAGES_TO_SIFT * page_size)
         self.reads_all = is_small and self.judges_meaning
 
     def recall(self, record: Record) -> None:
-        """Take a record that an earlier run has picked, to learn from."""
-        if self.judges_meaning and len(self._unlearned) < _MAX_TERMS:
-            self._unlearned.append(record)
+        """Learn from a record that an earlier run has picked."""
+        if (interpreter := self._interpreter) and len(self._verdicts) < _MAX_TERMS:
+            self._verdicts[hash(_text(record))] = True
+            self._learn(record, interpreter)
 
-    async def pick(self, records: list[Record], origin: str) -> list[Record]:
-        """Return those that are wanted, of a list with this origin."""
+    async def judge(self, results: Sequence[Result], listing: ResultList) -> None:
+        """Have the model read a page's results, which takes a while, before wants() is asked about them."""
+        if interpreter := self._interpreter:
+            await asyncio.to_thread(self._judge, results, listing, interpreter)
+
+    def wants(self, record: Record, listing: ResultList) -> bool:
         if not self._seeds.only_topic:
-            return records
-        if interpreter := self._seeds.interpreter:
-            return await asyncio.to_thread(self._pick_by_meaning, records, origin, interpreter)
-        return [each for each in records if self._by_words(each, origin in _TRUSTED or origin == "term")]
+            return True
+        verdict = self._by_words(record, listing)
+        return self._verdicts.get(hash(_text(record)), False) if verdict is None else verdict
 
     def terms(self) -> Iterator[str]:
         """Yield one form of each further term: the topic's, then its own words and subjects in the picked records."""
@@ -78,32 +85,31 @@ class TopicPicker:
             if self._keyword.score(label, "")
         ]
 
-    def _by_words(self, record: Record, is_asked_for: bool) -> bool | None:
+    def _by_words(self, found: Record | Result, listing: ResultList) -> bool | None:
         """None stands for a record that its words neither exclude nor include."""
-        if self._keyword.excluded_term(record.title, record.text):
+        if self._keyword.excluded_term(found.title, found.text):
             return False
-        return (
-            is_asked_for
-            or bool(self._keyword.count(record.query) or self._keyword.score(record.title, record.text))
-            or None
-        )
+        is_trusted = listing.origin in _TRUSTED or (listing.origin == "term" and not self._interpreter)
+        is_named = self._keyword.count(listing.query) or self._keyword.score(found.title, found.text)
+        return True if is_trusted or is_named else None
 
-    def _pick_by_meaning(self, records: Sequence[Record], origin: str, interpreter: Interpreter) -> list[Record]:
-        verdicts = ((record, self._by_words(record, origin in _TRUSTED)) for record in records)
-        picked = [
-            each for each, verdict in verdicts if verdict or (verdict is None and interpreter.is_on_topic(_text(each)))
-        ]
-        to_learn, self._unlearned = self._unlearned + picked, []
-        for record in to_learn if self._form.query_field else ():
-            if len(self._words) < _MAX_TERMS:
-                own = interpreter.own_words(content_words(_text(record))[:_WORDS_PER_RECORD]).affinities
-                self._words |= {
-                    _singular(word): affinity for word, affinity in own.items() if affinity >= _MIN_AFFINITY
-                }
-            if len(self._subjects) < _MAX_TERMS:
-                subjects = map(fold, self._reader.read(record.url, record.data).get("subjects", ()))
-                self._subjects.update(x for x in subjects if x in self._subjects or not interpreter.is_other_subject(x))
-        return picked
+    def _judge(self, results: Sequence[Result], listing: ResultList, interpreter: Interpreter) -> None:
+        for result in (each for each in results if hash(_text(each)) not in self._verdicts):
+            verdict = self._by_words(result, listing)
+            is_wanted = interpreter.is_on_topic(_text(result)) if verdict is None else verdict
+            self._verdicts[hash(_text(result))] = is_wanted
+            if is_wanted:
+                self._learn(result, interpreter)
+
+    def _learn(self, found: Record | Result, interpreter: Interpreter) -> None:
+        if not self._form.query_field:
+            return
+        if len(self._words) < _MAX_TERMS:
+            own = interpreter.own_words(content_words(_text(found))[:_WORDS_PER_RECORD]).affinities
+            self._words |= {_singular(word): each for word, each in own.items() if each >= _MIN_AFFINITY}
+        if len(self._subjects) < _MAX_TERMS:
+            subjects = map(fold, self._reader.read(self._form.url, found.data).get("subjects", ()))
+            self._subjects.update(x for x in subjects if x in self._subjects or not interpreter.is_other_subject(x))
 
 
 def _singular(word: str) -> str:
@@ -112,12 +118,9 @@ def _singular(word: str) -> str:
     >>> [_singular(word) for word in ("finches", "sparrows", "grass", "geese")]
     ['finch', 'sparrow', 'grass', 'geese']
     """
-    return (
-        stem(word)
-        if word.removeprefix(stem(word)) == ("es" if stem(word).endswith(("h", "x", "ss")) else "s")
-        else word
-    )
+    root = stem(word)
+    return root if word == root + ("es" if root.endswith(("h", "x", "ss")) else "s") else word
 
 
-def _text(record: Record) -> str:
-    return record.text if record.title in record.text else f"{record.title}. {record.text}"
+def _text(found: Record | Result) -> str:
+    return found.text if found.title in found.text else f"{found.title}. {found.text}"
