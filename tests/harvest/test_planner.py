@@ -4,7 +4,9 @@ from smartcrawler.harvest.lists import Lists
 from smartcrawler.harvest.paginators import NextPage
 from smartcrawler.harvest.queries.planner import Planner
 from smartcrawler.harvest.queries.seeds import QuerySeeds
+from smartcrawler.harvest.queries.topic_picker import TopicPicker
 from smartcrawler.harvest.records.record import Total
+from smartcrawler.table.metadata import CommonFields
 from tests.support.reading import forms_in
 from tests.support.sites import SEARCH_FORM, word
 
@@ -13,7 +15,8 @@ NEXT = Submission("GET", "http://a.org/next")
 
 def new_planner(**seeds):
     lists = Lists(lambda: planner.lexicon.records, is_api=False)
-    planner = Planner(forms_in(SEARCH_FORM)[0], QuerySeeds("bird", **seeds), lists)
+    form, seeds = forms_in(SEARCH_FORM)[0], QuerySeeds("bird", **seeds)
+    planner = Planner(form, seeds, lists, TopicPicker(form, seeds, CommonFields()))
     planner.lists = lists
     return planner
 
