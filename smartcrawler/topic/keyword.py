@@ -57,7 +57,11 @@ class Keyword:
         others = {fold(term): term for term in self.description.also if fold(term) != fold(text)}
         self._given = [Phrase(term) for term in (text, *others.values())]
         self.terms = list(self._given)
-        for phrase in map(Phrase, filter(None, (self.found.english, *self.found.synonyms))):
+        english = fold(self.found.english)
+        # A translation may have the keyword's stem, as astronomy has that of Astronomie, and still find other sites.
+        if english and all(fold(term.text).removesuffix("s") != english.removesuffix("s") for term in self.terms):
+            self.terms.append(Phrase(self.found.english))
+        for phrase in map(Phrase, filter(None, self.found.synonyms)):
             self.terms += [phrase] if all(phrase.stems != term.stems for term in self.terms) else []
         self.stems = frozenset().union(*(term.stems for term in self.terms))
         self._excluded = [Phrase(term) for term in self.description.exclude]
@@ -65,8 +69,7 @@ class Keyword:
     @property
     def in_words(self) -> str:
         """The topic for a model to read, which may know only English."""
-        is_english = not self.found.english or stems(self.found.english) == stems(self.text)
-        terms = ", ".join([self.text if is_english else self.found.english, *(term.text for term in self._given[1:])])
+        terms = ", ".join([self.found.english or self.text, *(term.text for term in self._given[1:])])
         return f"{terms}. {self.description.about}" if self.description.about else terms
 
     def is_struck(self, term: str) -> bool:

@@ -234,3 +234,10 @@ def test_terms_stand_between_commas_and_only_those_given_are_stored():
     assert arguments.description == {"also": ("sea bird", "Vogel", "鳥", "野鳥"), "exclude": ()}
     with pytest.raises(BadInputError, match=r"bad argument also: .* '\*' is not"):
         LocatorArguments.read({"keyword": "bird", "also": "owl,*"})
+
+
+@pytest.mark.parametrize(("typed", "english", "terms"), [("Astronomie", "astronomy", 2), ("Birds", "bird", 1)])
+def test_the_english_name_is_searched_for_unless_it_is_the_keyword_itself(typed, english, terms):
+    keyword = Keyword(typed, found=FoundTerms(english))
+
+    assert (len(keyword.terms), keyword.in_words) == (terms, english)
