@@ -69,7 +69,7 @@ def _in_folder(folder: Path) -> Callable[[str], str | None] | None:
 def _on_hub(model: str) -> Callable[[str], str | None]:
     """Return a function that finds the model's files on the hub. A cached model needs no network."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     def cached(name: str) -> str | None:
@@ -78,6 +78,7 @@ def _on_hub(model: str) -> Callable[[str], str | None]:
 
     def download(name: str) -> str | None:
         try:
+            get_hf_file_metadata(hf_hub_url(model, name))  # without a network it fails at once, and a download retries
             return hf_hub_download(model, name)
         except RemoteEntryNotFoundError:
             return None

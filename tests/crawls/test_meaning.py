@@ -80,7 +80,7 @@ def test_without_a_network_a_crawl_goes_on_by_words_unless_its_model_was_named(p
     crawl = project.crawl("site_locator", seeds=site.url)
     project.configure(embedding_model=tmp_path)
 
-    assert crawl.site(site)["relevant"] and "Judging by words alone" in crawl.err
+    assert crawl.site(site)["relevant"] and "Judging by words alone" in crawl.err and "Retrying" not in crawl.err
     assert "it needs tokenizer.json" in project.crawl("site_locator", seeds=site.url, status=1).err
 
 
