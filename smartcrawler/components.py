@@ -1,5 +1,8 @@
 """SmartCrawler's Scrapy components and their priorities. A priority of `None` disables a built-in component."""
 
+from collections.abc import Mapping
+from typing import Any
+
 DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
@@ -41,3 +44,8 @@ EXTENSIONS = {
     "smartcrawler.extensions.stopping.StopWhenAsked": 0,
     "smartcrawler.extensions.progress.Progress": 100,
 }
+
+
+def are_own_pipelines(table: Mapping[Any, int | None]) -> bool:
+    """Whether a crawl's pipelines are only ours, none of which ever waits."""
+    return all(path in ITEM_PIPELINES or priority is None for path, priority in table.items())

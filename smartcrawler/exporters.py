@@ -1,11 +1,11 @@
 """Feeds: CSV for rows of several kinds, safe to open in a spreadsheet, and quicker JSON."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from io import BytesIO
 from typing import Any, Self
 
+import msgspec
 from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter, CsvItemExporter, JsonItemExporter, JsonLinesItemExporter
 
@@ -16,7 +16,12 @@ FEED_KINDS = "FEED_ROW_KINDS"
 
 _FIELD_NAMES = {item: columns_of([kind]) for kind, item in ITEM_CLASSES.items()}
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+_FORMULA = re.compile("[ \n]*[-=+@\t\r＝＋－＠]")
+
+
+def _as_json(value: Any, encode: Callable[[Any], bytes] = msgspec.json.encode) -> bytes:
+    """Write JSON on one line, with a space after each comma and colon as Python's own encoder does."""
+    return msgspec.json.format(encode(value), indent=0)
 
 
 def as_cell(value: Any) -> Any:
@@ -25,15 +30,9 @@ def as_cell(value: Any) -> Any:
     >>> as_cell("=1+1"), as_cell("-58.5"), as_cell("-1-1"), as_cell({"a": None})
     ("'=1+1", '-58.5', "'-1-1", '{"a": null}')
     """
-    if isinstance(value, (dict, list)):
-        return json.dumps(value, ensure_ascii=False)
-    if (
-        isinstance(value, str)
-        and value.lstrip(" \n").startswith(_FORMULA_STARTS)
-        and not _NEGATIVE_NUMBER.fullmatch(value)
-    ):
-        return f"'{value}"
-    return value
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value) else value
+    return _as_json(value).decode() if isinstance(value, (dict, list)) else value
 
 
 class CsvRowExporter(CsvItemExporter):
@@ -54,6 +53,14 @@ class CsvRowExporter(CsvItemExporter):
         """Write the header at once, so that a feed with no rows has it too."""
         if self._needs_header and (columns := self.fields_to_export):
             self.csv_writer.writerow(columns.values() if isinstance(columns, Mapping) else columns)
+
+    def export_item(self, item: Any) -> None:
+        """Write one of our own rows directly. Scrapy would copy all of it to find its fields' names."""
+        fields = item if type(item) is dict else vars(item) if type(item) in _FIELD_NAMES else None
+        if fields is None or not self.fields_to_export:
+            super().export_item(item)
+        else:
+            self.csv_writer.writerow([x if x is None else as_cell(x) for x in map(fields.get, self.fields_to_export)])
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         return as_cell(value)
@@ -77,4 +84,15 @@ class JsonRowExporter(_WholeRows, JsonItemExporter):
 
 
 class JsonLinesRowExporter(_WholeRows, JsonLinesItemExporter):
-    pass
+    """Writes our own rows with a quicker library, unless the feed has options that only Python's encoder knows."""
+
+    def __init__(self, file: BytesIO, **options: Any) -> None:
+        super().__init__(file, **options)
+        is_plain = self.encoding == "utf-8" and self._kwargs == {"ensure_ascii": False} and not self.fields_to_export
+        self._encode = msgspec.json.Encoder(enc_hook=self.encoder.default).encode if is_plain else None
+
+    def export_item(self, item: Any) -> None:
+        if self._encode and (type(item) is dict or type(item) in _FIELD_NAMES):
+            self.file.write(_as_json(item, self._encode) + b"\n")
+        else:
+            super().export_item(item)

@@ -5,12 +5,14 @@ import logging
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
+import msgspec
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
@@ -23,6 +25,10 @@ _MAX_ROWS = 1_048_575  # under the header; Excel's limits, as are the next three
 _MAX_COLUMNS = 16_384
 _MAX_CELL_LENGTH = 32_767
 _MAX_NAME_LENGTH = 31
+_SURELY_FITS = _MAX_CELL_LENGTH // 7  # characters, as none takes more than seven when it is escaped
+_MAX_DIGITS = 16
+_MAX_NUMBER_LENGTH = 26
+_ROWS_FOR_WIDTHS = 1000
 _WIDTH_RANGE = (10, 50)  # of a column, in characters
 _CUT_NOTICE = "… [cut here; JSON and CSV have all of it]"
 # The format escapes these characters as _x000B_, so text that looks like an escape must be escaped too.
@@ -66,8 +72,9 @@ class XlsxExporter(BaseItemExporter):
         """For each column, how many texts were cut to fit a cell."""
 
     def export_item(self, item: Any) -> None:
-        given = ItemAdapter(item)
-        row = dict(self.get_serialized_fields(item, include_empty=False))
+        is_plain = type(item) is dict and self.fields_to_export is None
+        given = item if is_plain else ItemAdapter(item)
+        row = dict(item if is_plain else self.get_serialized_fields(item, include_empty=False))
         kind = None if self.fields_to_export and isinstance(item, dict) else given.get("kind")
         if is_record := kind == "record":
             fields = prefixed(row.pop("data", {}))
@@ -76,30 +83,42 @@ class XlsxExporter(BaseItemExporter):
             row = {name: row[name] for name in _FIRST_COLUMNS if name in row} | fields | row | known
         key = given["form_id"] if is_record else kind or ""
         name = self._names.get(key, given["site"]) if is_record else f"{key}s" if key else self._own_name
-        sheet = self._sheets.setdefault((not is_record, key), _Sheet(name))
-        row = {column: _flattened(value) for column, value in row.items()}
+        if (sheet := self._sheets.get((not is_record, key))) is None:
+            sheet = self._sheets[not is_record, key] = _Sheet(name)
         for column, value in row.items():
-            if isinstance(value, str) and (shortened := _shortened(value)):
+            if type(value) is not str and value is not None:
+                row[column] = _flattened(value)
+        self._measure(row, sheet)
+        sheet.rows.append(self._spool.tell())
+        self._spool.write(msgspec.json.encode(row) + b"\n")
+
+    def _measure(self, row: dict[str, Any], sheet: _Sheet) -> None:
+        """Note what a row shows of its columns, and cut the texts that no cell can hold."""
+        is_sample = len(sheet.rows) < _ROWS_FOR_WIDTHS
+        for column, value in row.items():
+            if is_sample or column not in sheet.widths:
+                sheet.widths[column] = max(sheet.widths.get(column, len(column)), len(str(value)))
+            if not (value and isinstance(value, str)):
+                continue
+            if len(value) > _SURELY_FITS and (shortened := _shortened(value)):
                 row[column] = shortened
                 self._cut[column] += 1
-            sheet.widths[column] = max(sheet.widths.get(column, len(column)), len(str(value)))
-            if isinstance(value, str) and value and not _NUMBER.fullmatch(value):
+            if len(value) > _MAX_NUMBER_LENGTH or not _NUMBER.fullmatch(value):
                 sheet.with_text.add(column)
-            elif isinstance(value, str) and "." in value and not _THOUSANDS.fullmatch(value):
+            elif "." in value and not _THOUSANDS.fullmatch(value):
                 sheet.with_decimals.add(column)
-        sheet.rows.append(self._spool.tell())
-        self._spool.write(json.dumps(row).encode() + b"\n")
 
     def finish_exporting(self) -> None:
-        from openpyxl import Workbook  # slow to import, and most feeds are not workbooks
+        from xlsxwriter import Workbook  # slow to import, and most feeds are not workbooks
 
-        book, taken = Workbook(write_only=True), {"history"}  # Excel keeps that name for itself
-        with self._spool:
+        taken = {"history"}  # Excel keeps that name for itself
+        with self._spool, TemporaryDirectory() as folder:
+            book = Workbook(self._file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
             sheets = [self._sheets[key] for key in sorted(self._sheets, key=lambda key: key[0])]
             for sheet in sheets or [_Sheet("empty")]:
                 for start in range(0, max(len(sheet.rows), 1), _MAX_ROWS):
-                    self._write(book.create_sheet(_unique_sheet_name(sheet.name, taken)), sheet, start)
-        book.save(self._file)
+                    self._write(book, book.add_worksheet(_unique_sheet_name(sheet.name, taken)), sheet, start)
+            _close(book)
         if self._cut:
             logger.warning(
                 "Cut %s in %s at Excel's limit of %s characters a cell. A .jsonl or .csv file holds them whole",
@@ -108,32 +127,48 @@ class XlsxExporter(BaseItemExporter):
                 f"{_MAX_CELL_LENGTH:,}",
             )
 
-    def _write(self, worksheet: Any, sheet: _Sheet, start: int) -> None:
-        from openpyxl.styles import Font
-        from openpyxl.utils import get_column_letter
-
+    def _write(self, book: Any, worksheet: Any, sheet: _Sheet, start: int) -> None:
         columns = list(sheet.widths)
         if sheet is not self._sheets.get((True, "")):
             columns.sort(key=lambda name: (name not in _FIRST_COLUMNS, not name.startswith("data.")))
         if surplus := columns[_MAX_COLUMNS:]:
             logger.warning("Left out %s past Excel's limit. A .jsonl file holds them", counted(len(surplus), "column"))
             del columns[_MAX_COLUMNS:]
-        for number, name in enumerate(columns, 1):
-            width = min(max(sheet.widths[name] + 2, _WIDTH_RANGE[0]), _WIDTH_RANGE[1])
-            worksheet.column_dimensions[get_column_letter(number)].width = width
-        worksheet.freeze_panes = "A2"
-        header = [_cell(worksheet, name) for name in columns]
-        for cell in header:
-            cell.font = Font(bold=True)
-        worksheet.append(header)
-        for row in self._rows(sheet.rows[start : start + _MAX_ROWS]):
-            worksheet.append([_value(worksheet, row.get(name), name, sheet) for name in columns])
-        worksheet.close()
+        bold, places = book.add_format({"bold": True}), {name: place for place, name in enumerate(columns)}
+        with_decimals = cache(lambda count: book.add_format({"num_format": f"0.{'0' * count}" if count else "0"}))
+        worksheet.freeze_panes(1, 0)
+        for name, place in places.items():
+            worksheet.set_column(place, place, min(max(sheet.widths[name] + 2, _WIDTH_RANGE[0]), _WIDTH_RANGE[1]))
+            _write_text(worksheet, 0, place, name, bold)
+        for line, row in enumerate(self._rows(sheet.rows[start : start + _MAX_ROWS]), 1):
+            for name, value in row.items():
+                if value is None or value == "" or name not in places:
+                    continue
+                if not isinstance(value, str):
+                    (worksheet.write_boolean if type(value) is bool else worksheet.write_number)(
+                        line, places[name], value
+                    )
+                elif len(value) <= _MAX_NUMBER_LENGTH and _is_number(value, name, sheet):
+                    worksheet.write_number(
+                        line, places[name], float(value), with_decimals(len(value.partition(".")[2]))
+                    )
+                else:
+                    _write_text(worksheet, line, places[name], value)
+        worksheet._opt_close()  # noqa: SLF001 - or each sheet would keep a file open until the end
 
-    def _rows(self, places: list[int]) -> Iterator[dict[str, Any]]:
+    def _rows(self, places: Sequence[int]) -> Iterator[dict[str, Any]]:
         for place in places:
             self._spool.seek(place)
-            yield json.loads(self._spool.readline())
+            yield msgspec.json.decode(self._spool.readline())
+
+
+def _close(book: Any) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError that it wraps
 
 
 def _flattened(value: Any) -> Any:
@@ -145,27 +180,20 @@ def _flattened(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _value(worksheet: Any, value: Any, column: str, sheet: _Sheet) -> Any:
-    """Return a value's cell: a number if a field's text is written as one. Among texts, "12" and "1.10" stay codes."""
-    if not isinstance(value, str):
-        return value
-    number = _NUMBER.fullmatch(value) if column.startswith("data.") and len(value) <= 16 else None
-    is_ambiguous = _THOUSANDS.fullmatch(value) and column not in sheet.with_decimals
-    if number is None or is_ambiguous or (_CODE.fullmatch(value) and column in sheet.with_text):
-        return _cell(worksheet, value) if value else None
-    cell = _cell(worksheet, "")
-    cell.value = float(value) if number[1] else int(value)
-    cell.number_format = f"0.{'0' * len(number[1])}" if number[1] else "0"
-    return cell
+def _is_number(text: str, column: str, sheet: _Sheet) -> bool:
+    """Whether a field's text is written as a number. Among texts, "12" and "1.10" stay codes."""
+    if not (column.startswith("data.") and len(text) <= _MAX_DIGITS and _NUMBER.fullmatch(text)):
+        return False
+    is_ambiguous = _THOUSANDS.fullmatch(text) and column not in sheet.with_decimals
+    return not (is_ambiguous or (_CODE.fullmatch(text) and column in sheet.with_text))
 
 
-def _cell(worksheet: Any, text: str) -> Any:
-    """Return a text cell, even if the text starts like a formula."""
-    from openpyxl.cell import WriteOnlyCell
-
-    cell = WriteOnlyCell(worksheet, _escaped(text))
-    cell.data_type = "s"
-    return cell
+def _write_text(worksheet: Any, line: int, place: int, text: str, *style: Any) -> None:
+    """Write a text as it is, even if it starts like a formula."""
+    if text.startswith("<r>"):  # which XlsxWriter may take for markup of its own
+        worksheet.write_rich_string(line, place, "<", "r", text[2:], *style)
+    else:
+        worksheet.write_string(line, place, text, *style)
 
 
 def _escaped(text: str) -> str:
@@ -174,7 +202,7 @@ def _escaped(text: str) -> str:
 
 def _shortened(text: str) -> str | None:
     """Cut a text to what a cell holds, or return None if it fits whole."""
-    if 7 * len(text) <= _MAX_CELL_LENGTH or _length(text) <= _MAX_CELL_LENGTH:  # no character takes more than seven
+    if _length(text) <= _MAX_CELL_LENGTH:
         return None
     ends = range(min(len(text), _MAX_CELL_LENGTH))
     return (

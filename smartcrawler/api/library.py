@@ -24,12 +24,13 @@ from smartcrawler.store.state.sites import trust_sites
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.state.verdicts import store_vettings
 from smartcrawler.store.views.databases import database_rows
-from smartcrawler.store.views.records import Question, RecordTable
+from smartcrawler.store.views.records import RecordTable
 from smartcrawler.store.views.report import report, topic_rows
 from smartcrawler.store.views.rows import Selection, check_selection
 from smartcrawler.store.views.search_log import search_log
 from smartcrawler.store.views.site import doubtful_sites
 from smartcrawler.store.views.top_ten import Order
+from smartcrawler.table.question import Question
 
 if TYPE_CHECKING:
     from smartcrawler.api.output import Output

@@ -12,10 +12,10 @@ from smartcrawler.options.inputs.verdicts import Word
 from smartcrawler.options.validation import Moment, as_timestamp
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import Address
-from smartcrawler.store.views.records import Order, Question
 from smartcrawler.store.views.rows import Selection
 from smartcrawler.table.conditions import NAMES, known_name, read_conditions
 from smartcrawler.table.merging import MERGED
+from smartcrawler.table.question import Order, Question
 
 Names = str | Iterable[str] | None
 """One name, or several."""

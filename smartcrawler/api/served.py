@@ -26,9 +26,10 @@ from smartcrawler.store.state.topics import all_topics, description_of, remember
 from smartcrawler.store.state.verdicts import store_vettings
 from smartcrawler.store.views.crawl import harvest_curve, run_states, site_rows
 from smartcrawler.store.views.databases import database_details, database_of
-from smartcrawler.store.views.records import Question, RecordTable, find_record
+from smartcrawler.store.views.records import RecordTable, find_record
 from smartcrawler.store.views.report import centre_pages, topic_totals
 from smartcrawler.store.views.site import site_details
+from smartcrawler.table.question import Question
 
 _MAX_RUNNING_JOBS = 4
 

@@ -26,10 +26,11 @@ from smartcrawler.options.arguments import DownloadArguments
 from smartcrawler.pages.urls import locate
 from smartcrawler.store.db.schema import digest
 from smartcrawler.store.state.downloads import Saved, files_by_checksum, saved_files
-from smartcrawler.store.views.records import Question, RecordTable
+from smartcrawler.store.views.records import RecordTable
 from smartcrawler.store.views.rows import Selection, check_selection
 from smartcrawler.table.conditions import read_conditions
 from smartcrawler.table.files import File
+from smartcrawler.table.question import Question
 
 logger = logging.getLogger(__name__)
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from smartcrawler.harvest.records.id_sets import IdSet, Numbering
 from smartcrawler.items import Kind, RecordItem, Row
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.recorder import Provenance
@@ -18,7 +19,7 @@ from smartcrawler.table.metadata import CommonFields
 class Unstored(NamedTuple):
     """A record as its source gave it, with what would read its common fields again."""
 
-    item: RecordItem
+    fields: dict[str, Any]
     provenance: Provenance
     common_fields: CommonFields
 
@@ -43,11 +44,13 @@ class Feed:
         """The records that have left their source and have yet to reach the persistence pipeline, by id."""
         self.held_back: dict[str, set[str]] = {}
         """For each source, the records that are not known to answer the crawl's question."""
-        self._sent: defaultdict[Kind, set[str]] = defaultdict(set)
+        self.numbering = Numbering()
+        """That of all the run's sets of ids."""
+        self._sent: defaultdict[Kind, IdSet] = defaultdict(lambda: IdSet(self.numbering))
         self._count = 0
 
-    def note_sent(self, kind: Kind, key: str) -> None:
-        self._sent[kind].add(key)
+    def note_sent(self, kind: Kind, *keys: str) -> None:
+        self._sent[kind].update(keys)
 
     def count(self, item: object) -> None:
         """Count an item that has passed all pipelines."""
@@ -59,9 +62,9 @@ class Feed:
         """Yield the chain's stored rows that have not been sent, as far as the limit leaves room."""
         self.is_ending = True
         self._sent["record"].update(*self.held_back.values())
-        unsent = has_other_records(database, chain, self._sent["record"]) if "record" in self.kinds else False
+        unsent = "record" in self.kinds and has_other_records(database, topic, chain, self._sent["record"])
         kinds = [kind for kind in self.kinds if kind != "record" or unsent]
-        unprocessed = unprocessed_records(database, topic.id) if unsent else set()
+        unprocessed = IdSet(self.numbering, unprocessed_records(database, topic.id) if unsent else ())
         for key, row in stored_rows(database, topic, kinds, chain=chain):
             if 0 < self.limit <= self._count:
                 return

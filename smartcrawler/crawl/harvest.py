@@ -130,7 +130,7 @@ class Harvest:
         self.keeper.harvest = None if self.is_question else self.number
         if own:
             saved = saved_source(context.database, context.topic.id, self.form_id, own, resumes=resumes)
-            self.source.restore(saved._replace(records=(records := map(self.keeper.take_back, saved.records))))
+            self.source.restore(saved._replace(records=(records := self.keeper.take_back(saved.records))))
             deque(records, maxlen=0)  # those that the source has no use for
 
     def see_page(self, page: Page) -> None:
@@ -256,17 +256,18 @@ class _SourceCall(Work):
         """A record that is dropped before the persistence pipeline is not stored."""
         if isinstance(row, RecordItem) and row.id in self._context.feed.unstored:
             del self._context.feed.unstored[row.id]
-            self._context.recorder.drop_record(row.id)
+            self._context.recorder.drop_records([row.id])
             self._harvest.dropped += 1
 
     def finish(self) -> None:
         """The source's place is stored with its records. That includes any that failed or went astray on the way."""
         harvest = self._harvest
+        self._context.feed.note_sent("record", *self._sent)
         for record_id in self._sent:
-            self._context.feed.note_sent("record", record_id)
             harvest.keeper.store(record_id)
         harvest.keeper.take_out(harvest.source.take_turned_down())
-        harvest.keeper.withdraw(harvest.source.take_withdrawn())
+        gone = harvest.source.take_withdrawn()
+        harvest.keeper.withdraw(gone, (key for key, was_listed in gone.items() if was_listed))
         harvest.store_place()
         self._context.recorder.unsaved += 1
         harvest.plan()

@@ -27,7 +27,7 @@ from smartcrawler.harvest.platforms.recipe import Recipe
 from smartcrawler.harvest.platforms.recipe_apis import RECIPE, endpoint_of
 from smartcrawler.harvest.progress import Outlook, Progress, joint_progress, outlook_of
 from smartcrawler.harvest.queries.seeds import QuerySeeds
-from smartcrawler.harvest.records.index import RecordIndex
+from smartcrawler.harvest.records.index import KnownRecords, RecordIndex
 from smartcrawler.harvest.stopping import HAS_EVERYTHING, SOURCE_FAILURES
 from smartcrawler.options.arguments import SurfaceArguments
 from smartcrawler.pages.urls import locate, without_keys
@@ -75,7 +75,7 @@ class Surface(Task):
             requests_left=self._requests_left,
             fair_share=lambda: self._requests_left() // max(1, sum(each.has_lists for each in self.harvests.values())),
         )
-        self._owners: dict[str, RecordIndex] = {}
+        self._known = KnownRecords(context.feed.numbering)
         self._indexes: dict[str, RecordIndex] = {}
         """They outlive their harvests, which a worker drops with its lease."""
         self._passed_over: dict[str, str] = {}
@@ -218,7 +218,7 @@ class Surface(Task):
         save_source_ranks(self.context.database, self.context.topic.id)
 
     def tally(self) -> dict[str, int]:
-        return {"sources": len(self.harvests), "records": len(self._owners)}
+        return {"sources": len(self.harvests), "records": len(self._known.ids)}
 
     def outlook(self) -> Outlook | None:
         return outlook_of((each.index.lead.key, each.site, each.forecast()) for each in self.harvests.values())
@@ -245,7 +245,7 @@ class Surface(Task):
         return found
 
     def has_found(self) -> bool:
-        return bool(self._owners)
+        return bool(self._known.ids)
 
     def why_unread(self) -> str | None:
         """A new source that wants a person for its terms or its challenge has answered, and the summary says so."""
@@ -283,7 +283,7 @@ class Surface(Task):
         has_keys = isinstance(form, Endpoint) or (recipe is not None and bool(recipe.html.key))
         if has_keys or (stored.whole and stored.whole.is_covered_by_api):
             site.expect_endpoint()
-        index = self._indexes.setdefault(key, RecordIndex(key, self._owners))
+        index = self._indexes[key] = self._indexes.get(key) or RecordIndex(key, self._known)
         # Only a first harvest may start from a probe. A later one is there to see what has changed.
         replies = {} if stored.whole or not resumes else fresh_replies(context.database, context.topic.id, key)
         options = replace(options, index=index, has_richer_route=partial(self._has_richer_route, key))

@@ -3,16 +3,62 @@
 tests/test_scrapy_internals.py fails when any of it moves.
 """
 
-from typing import Any
+import inspect
+import logging
+from collections.abc import Callable
+from typing import Any, Self
 
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
+from pydispatch.robustapply import function
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import cookies
+from scrapy.http import Response
+from scrapy.signalmanager import SignalManager
+from scrapy.utils.defer import ensure_awaitable
 from tldextract import TLDExtract
 
+logger = logging.getLogger(__name__)
 
-async def send_to_pipelines(crawler: Crawler, item: Any) -> None:
+
+async def send_to_pipelines(crawler: Crawler, item: Any, response: Response | None = None) -> None:
     """Pass an item through the pipelines and on to the feeds, and wait until it is through."""
-    await crawler.engine.scraper.start_itemproc_async(item, response=None)
+    await crawler.engine.scraper.start_itemproc_async(item, response=response)
+
+
+class ItemSignals(SignalManager):
+    """Sends the scraper's signals to their receivers in turn. Scrapy makes a task for each receiver and each item."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._receivers: dict[object, list[tuple[Callable[..., Any], tuple[str, ...]]]] = {}
+
+    @classmethod
+    def install(cls, crawler: Crawler) -> Self:
+        crawler.engine.scraper.signals = signals = cls(crawler)
+        return signals
+
+    def look_again(self) -> None:
+        """Find each signal's receivers anew when it is next sent."""
+        self._receivers.clear()
+
+    async def send_catch_log_async(self, signal: Any, **given: Any) -> list[tuple[Any, Any]]:
+        given.update(signal=signal, sender=self.sender)
+        if signal not in self._receivers:
+            receivers = liveReceivers(getAllReceivers(self.sender, signal))
+            self._receivers[signal] = [(each, _arguments_of(each, tuple(given))) for each in receivers]
+        for receiver, names in self._receivers[signal]:
+            try:
+                if (result := receiver(**{name: given[name] for name in names})) is not None:
+                    await ensure_awaitable(result)
+            except Exception:
+                logger.exception("Error caught on signal handler: %s", receiver, extra={"spider": given.get("spider")})
+        return []
+
+
+def _arguments_of(receiver: Callable[..., Any], offered: tuple[str, ...]) -> tuple[str, ...]:
+    _, code, _ = function(receiver)
+    takes_any = code.co_flags & inspect.CO_VARKEYWORDS
+    return offered if takes_any else tuple(x for x in offered if x in code.co_varnames[: code.co_argcount])
 
 
 def delay_ends_at(crawler: Crawler, slot: str) -> float:

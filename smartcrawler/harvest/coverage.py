@@ -1,12 +1,12 @@
 """Gathers the evidence on whether a source has given everything: what proves it, and what speaks against it."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.lists import ListsView
 from smartcrawler.harvest.queries.division import HALF
 from smartcrawler.harvest.queries.planner import Planner
+from smartcrawler.harvest.records.id_sets import IdSet
 from smartcrawler.harvest.stopping import Doubt, Proof
 
 # All guessed.
@@ -25,7 +25,7 @@ class Coverage:
         self.made_up_for: set[str] = set()
         """The keys of such lists, which a later run could not judge again."""
         self._lists, self._planner = lists, planner
-        self._whole: tuple[object, set[str]] = None, set()
+        self._whole: tuple[object, IdSet] = None, lists.members()
         """The records of the whole lists, and the state for which that holds."""
 
     @property
@@ -66,8 +66,8 @@ class Coverage:
 
     def unseen(self) -> int:
         """Estimate the records that no list has had, from those listed once and twice (Chao, 1984)."""
-        times = Counter(self._lists.sightings.values())
-        return _chao(times) if times[2] >= _MIN_LISTED_TWICE else 0
+        once, twice = self._lists.sightings
+        return _chao(once, twice) if twice >= _MIN_LISTED_TWICE else 0
 
     def gaps(self) -> Iterator[ResultList]:
         """Yield the lists that were cut, refused or not read to their end, and that nothing has made up for."""
@@ -131,7 +131,7 @@ class Coverage:
         if (listing.total or 0) + (listing.precision == "at_least") > held or lists.has_shifted:
             return False
         parts = list(lists.parts_of(listing)) if listing.exact_total else []
-        if parts and len({key for each in (listing, *parts) for key in lists.members(each)}) >= (listing.total or 0):
+        if parts and len(lists.members(listing, *parts)) >= (listing.total or 0):
             return True
         # Its first part may hold all that it shows.
         if self._planner.division.is_dividing(listing) or any(map(self.is_gap, lists.parts_of(listing))):
@@ -147,22 +147,22 @@ class Coverage:
         if listing.total is None and listing.rows - listing.repeats >= held and not listing.cut:
             return not is_readable and len(self._in_whole_lists()) >= _SAMPLED_SHARE * held
         if members:
-            found_again = self._in_whole_lists().intersection(members)
+            found_again = self._in_whole_lists() & members
             return not is_readable and len(found_again) >= _COVERED_SHARE * len(members)
         # A refused list shows no sample. It is longer than any that was given, and so many must be in.
         longest = max(other.rows for other in lists.asked.values())
         is_narrowest = bool(listing.query and listing.values)
         if not listing.is_refused or is_narrowest or matching < max(longest + 1, listing.total or 0):
             return False
-        return _chao(Counter(lists.sightings.values())) <= (1 - _COVERED_SHARE) * held
+        return _chao(*lists.sightings) <= (1 - _COVERED_SHARE) * held
 
-    def _in_whole_lists(self) -> set[str]:
+    def _in_whole_lists(self) -> IdSet:
         lists = self._lists
         # A page may link to only some values of a facet, and those are the ones that its own rows have.
         unbiased = (x for x in lists.asked.values() if not (x.parent and x.target))
-        whole = [x for x in unbiased if x.rows > 1 and lists.members(x) and lists.is_whole(x)]
+        whole = [x for x in unbiased if x.rows > 1 and lists.is_whole(x)]
         if self._whole[0] != (state := (len(whole), lists.cap)):
-            self._whole = state, {key for listing in whole for key in lists.members(listing)}
+            self._whole = state, lists.members(*whole)
         return self._whole[1]
 
 
@@ -185,5 +185,5 @@ def _doubt_about(gap: ResultList, *, is_readable: bool) -> Doubt:
     return Doubt("cut_list", ending if of_total or gap.cut else f"{ending}, which looks like a limit")
 
 
-def _chao(times: Counter[int]) -> int:
-    return times[1] * (times[1] - 1) // (2 * times[2] + 2)
+def _chao(once: int, twice: int) -> int:
+    return once * (once - 1) // (2 * twice + 2)

@@ -1,8 +1,7 @@
 """A source's result lists. No other code changes one: paging, retries, restarts and caps are all here."""
 
 import math
-import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -10,6 +9,7 @@ from smartcrawler.forms.model import Submission
 from smartcrawler.forms.parameters import parameters_of
 from smartcrawler.harvest.listing import EVERYTHING, Cut, Failure, ListPage, ResultList, Retry, is_usual_limit
 from smartcrawler.harvest.paginators import Place
+from smartcrawler.harvest.records.id_sets import IdSet, Numbering
 from smartcrawler.harvest.records.record import digest
 
 GONE_SILENT = Failure("broken", "it no longer lists what it listed before", code="silent")
@@ -31,9 +31,9 @@ _PASSING = ("broken", "too_large")
 class _Notes:
     """What this run has seen of one list."""
 
-    members: set[str] = field(default_factory=set)
+    members: IdSet
     """The ids in the current reading."""
-    earlier: set[str] = field(default_factory=set)
+    earlier: IdSet
     has_all_members: bool = False
     """Whether the current reading began in this run."""
     is_read: bool = False
@@ -55,7 +55,8 @@ class _Notes:
 class ListsView:
     """What may be read of a source's lists."""
 
-    def __init__(self, held: Callable[[], int]) -> None:
+    def __init__(self, held: Callable[[], int], numbering: Numbering) -> None:
+        self.numbering = numbering
         self.held = held
         """Counts the records that are in, with those that other forms of the database have given."""
         self.cap: int | None = None
@@ -65,8 +66,8 @@ class ListsView:
         """Whether its form takes a range, by which a round length is easily checked."""
         self.has_shifted = False
         """Whether the source may have lost records that are in, so that their number proves nothing."""
-        self.sightings: Counter[str] = Counter()
-        """How many lists have had each record in this run."""
+        self._sighted = [IdSet(numbering) for _ in range(3)]
+        """The records that at least one, two and three lists have had in this run."""
         self._asked: dict[str, ResultList] = {}
         self.asked: Mapping[str, ResultList] = self._asked
         self._open: dict[str, None] = {}
@@ -95,6 +96,12 @@ class ListsView:
         """Whether it has listed anything. The records that are in may all be another route's."""
         return self._longest > 0
 
+    @property
+    def sightings(self) -> tuple[int, int]:
+        """How many records just one list has had in this run, and how many just two."""
+        once, twice, more = map(len, self._sighted)
+        return once - twice, twice - more
+
     def is_open(self, listing: ResultList) -> bool:
         return listing.key in self._open
 
@@ -103,9 +110,9 @@ class ListsView:
         known = self._asked.get(listing.key)
         return listing if known is None else known if self.is_open(known) else None
 
-    def members(self, listing: ResultList) -> Collection[str]:
-        """Return the ids that the list has shown in this run."""
-        return self._notes[listing.key].members if listing.key in self._notes else ()
+    def members(self, *lists: ResultList) -> IdSet:
+        """Return the ids that any of the lists has shown in this run."""
+        return IdSet(self.numbering, *(self._notes[x.key].members for x in lists if x.key in self._notes))
 
     def wholes_of(self, listing: ResultList) -> Iterator[ResultList]:
         """Yield the list that it is a part of, and so on upwards."""
@@ -118,14 +125,14 @@ class ListsView:
             yield part
             yield from self.parts_of(part)
 
-    def vanished(self, listing: ResultList) -> set[str]:
+    def vanished(self, listing: ResultList) -> IdSet:
         """Return the ids that an earlier reading of the list had, and that its last one lacks."""
         notes = self._notes.get(listing.key)
-        return notes.earlier - notes.members if notes and notes.has_all_members else set()
+        return notes.earlier - notes.members if notes and notes.has_all_members else IdSet(self.numbering)
 
     def may_read_again(self, listing: ResultList, most: int) -> bool:
         """Whether the list may begin again. One whose last reading brought new records may do so twice as often."""
-        notes = self._notes.get(listing.key) or _Notes()
+        notes = self._notes_of(listing)
         return listing.key not in self._failed and notes.readings < (2 * most if notes.gain and most > 1 else most)
 
     def to_try_again(self) -> ResultList | None:
@@ -147,13 +154,18 @@ class ListsView:
             return rows >= total or (2 * rows > total and not (_is_round(rows) and rows % self.page_size == 0))
         return listing.precision == "exact" and rows >= total
 
+    def _notes_of(self, listing: ResultList) -> _Notes:
+        if listing.key not in self._notes:
+            self._notes[listing.key] = _Notes(IdSet(self.numbering), IdSet(self.numbering))
+        return self._notes[listing.key]
+
 
 class Lists(ListsView):
     """Takes in each page and each failure, and keeps the list that has to be asked for again."""
 
-    def __init__(self, held: Callable[[], int], *, is_api: bool) -> None:
+    def __init__(self, held: Callable[[], int], numbering: Numbering, *, is_api: bool) -> None:
         """An API's begun list is tried until the source stops. Any other is left aside, as other queries may work."""
-        super().__init__(held)
+        super().__init__(held, numbering)
         self.retry: ResultList | None = None
         self.halted_by: Failure | None = None
         """The failure after which the source is asked nothing more."""
@@ -170,12 +182,12 @@ class Lists(ListsView):
         self._errors = self._failures = self._idle_pages = self._silent_replies = 0
         self._control_after = _FIRST_CONTROL_AFTER
 
-    def restore(self, lists: Iterable[ResultList], of_empty_query: set[str]) -> None:
+    def restore(self, lists: Iterable[ResultList], of_empty_query: IdSet) -> None:
         """Take back the lists of an earlier run, with the ids of the records that the empty query gave first."""
         for listing in lists:
             self._put(listing)
         if sum(not listing.query for listing in self._asked.values()) == 1:
-            self._notes[EVERYTHING.key] = _Notes(earlier=of_empty_query)
+            self._notes[EVERYTHING.key] = _Notes(IdSet(self.numbering), of_empty_query)
         self._resumed_at = {listing.key: listing.pages for listing in self.open}
         self._changed.clear()
 
@@ -245,7 +257,7 @@ class Lists(ListsView):
         if listing.origin == "control":
             self._pass_control()
             return None
-        notes, mark = self._notes_of(listing), digest(*ids)
+        notes, mark, listed = self._notes_of(listing), digest(*ids), IdSet(self.numbering, ids)
         self._failed.pop(listing.key, None)
         is_clear = ids or page.refusal or page.emptiness in ("stated", "worded")
         self._silent_replies = 0 if is_clear else self._silent_replies + 1
@@ -254,10 +266,10 @@ class Lists(ListsView):
         elif self._needs_check(stored := self._asked[listing.key]):
             notes.is_read, has_shrunk = True, page.total and page.total.number < (stored.exact_total or 0)
             if mark == stored.last_page and not has_shrunk:
-                notes.members.update(ids)
+                notes.members.update(listed)
                 return None
             listing = replace(listing, last_page="", disturbance="shifted")
-        is_repeat = listing.pages > 0 and (mark in (listing.first_page, listing.last_page) or notes.members >= {*ids})
+        is_repeat = listing.pages > 0 and (mark in (listing.first_page, listing.last_page) or listed <= notes.members)
         if is_repeat and self._guess_again(listing):
             return None
         if notes.guesses is not None:
@@ -266,14 +278,20 @@ class Lists(ListsView):
         counted = self._counted(listing, page, ids, mark, new, is_repeat=is_repeat)
         counted = self._disturbed(listing, replace(counted, last_request=request))
         notes.is_read, notes.gain = True, notes.gain + new
-        self.sightings.update(map(sys.intern, ids if not listing.readings else {*ids} - self.sightings.keys()))
-        notes.members.update(map(sys.intern, ids))
+        notes.members.update(listed)
+        self._note_sighted(listed - self._sighted[0] if listing.readings else listed)
         self._put(self._turned(counted, page, is_repeat=is_repeat), is_new=not listing.pages)
         self._check_for_loop(self._asked[listing.key], page, is_repeat=is_repeat)
         return self._asked[listing.key]
 
+    def _note_sighted(self, listed: IdSet) -> None:
+        once, twice, more = self._sighted
+        more.update(twice & listed)
+        twice.update(once & listed)
+        once.update(listed)
+
     def _begin_reading(self, listing: ResultList, notes: _Notes) -> None:
-        notes.earlier, notes.members = notes.earlier | notes.members, set()
+        notes.earlier, notes.members = notes.earlier | notes.members, IdSet(self.numbering)
         notes.has_all_members, notes.gain, notes.guesses = True, 0, None
         notes.readings += listing.readings > 0
 
@@ -281,11 +299,11 @@ class Lists(ListsView):
         self, listing: ResultList, page: ListPage, ids: Collection[str], mark: str, new: int, *, is_repeat: bool
     ) -> ResultList:
         """Return the list with the page's rows and total. A page that starts with all earlier rows has grown."""
-        notes = self._notes_of(listing)
-        has_grown = len(ids) > len(notes.members) > 0 and notes.members <= {*ids}
+        notes, listed = self._notes_of(listing), IdSet(self.numbering, ids)
+        has_grown = len(ids) > len(notes.members) > 0 and notes.members <= listed
         added = len(ids) - listing.rows if has_grown else 0 if is_repeat else len(ids)
-        before = () if has_grown or is_repeat or page.next.tree else ids
-        repeats = sum(key in notes.members or (key in notes.earlier and not listing.readings) for key in before)
+        again = listed & notes.members if listing.readings else (listed & notes.members) | (listed & notes.earlier)
+        repeats = 0 if has_grown or is_repeat or page.next.tree else len(again)
         rows, withdrawn = listing.rows + added, listing.withdrawn + len(page.withdrawn)
         total, precision = listing.total, listing.precision
         if page.total and (total is None or page.total.number - withdrawn >= rows - listing.repeats - repeats):
@@ -497,9 +515,6 @@ class Lists(ListsView):
             self.halted_by = failure
 
     # Keeping the lists.
-
-    def _notes_of(self, listing: ResultList) -> _Notes:
-        return self._notes.get(listing.key) or self._notes.setdefault(listing.key, _Notes())
 
     def _needs_check(self, listing: ResultList) -> bool:
         is_repeatable = listing.last_request and not (listing.is_cursor or listing.needs_session or listing.tree)

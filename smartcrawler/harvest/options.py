@@ -1,7 +1,7 @@
 """What a source is given by its run, and how a user's own question changes that."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -45,13 +45,11 @@ class SourceOptions:
     common_fields: CommonFields = field(default_factory=CommonFields)
     index: RecordIndex = field(default_factory=RecordIndex)
     """The records that any source has given in this run, by which this one can leave out repeats."""
-    namesakes: dict[int, str] = field(default_factory=dict)
-    """The ids that the run's sources have given to links and titles."""
     duplicates: DuplicateMatcher | None = None
     """The records of its site, if that may have them by several routes."""
     moved_ids: MovedIds | None = None
     """What recognises its stored records under new names."""
-    stored_ids: Callable[[], set[str]] = set
+    stored_ids: Callable[[], Iterable[str]] = set
     """Gives the live records that are stored for its database."""
     stored_text: Callable[[str], str] = lambda record_id: ""
     """Gives what an earlier harvest stored for a record, which a poorer reply must not replace."""

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, deque
-from collections.abc import Container
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
@@ -25,6 +25,7 @@ from smartcrawler.harvest.platforms.html.pauses import Pauses
 from smartcrawler.harvest.platforms.html.selectors import Selectors
 from smartcrawler.harvest.platforms.registry import software_of
 from smartcrawler.harvest.records.fields import RICH, TIDIED, Fields, richness
+from smartcrawler.harvest.records.id_sets import IdSet
 from smartcrawler.harvest.records.record import Record, Result
 from smartcrawler.harvest.stopping import SOURCE_STOPS
 from smartcrawler.pages.barriers import BARRIERS
@@ -91,6 +92,14 @@ class RecordPages:
             else:
                 self._left_for_later += 1
 
+    def recall(self, records: Iterable[Record]) -> None:
+        """Queue those of an earlier run's records whose pages are still unread."""
+        for record in filter(self.awaits, records):
+            if len(self.unread) < self._options.requests_left():
+                self.unread.append(record)
+            else:
+                self._left_for_later += 1
+
     def next_request(self, *, has_lists: bool, may_go_first: bool) -> SourceRequest | None:
         """Return the request for the first unread page, if it is its turn."""
         if self._options.is_preview and self._read + self._problems.total() >= PREVIEW_RECORDS:
@@ -146,7 +155,7 @@ class RecordPages:
         elif self.unread:
             self._pass_over(failure.detail, 0 if failure.kind == "robots" else 1)
 
-    def drop(self, gone: Container[str]) -> None:
+    def drop(self, gone: IdSet) -> None:
         self.unread = deque(record for record in self.unread if record.id not in gone)
 
     def failures(self) -> tuple[int, str]:
@@ -173,7 +182,8 @@ class RecordPages:
     def _is_brief(self, data: Fields) -> bool:
         """Empty fields, attributes, keywords and tidied copies say nothing more of a record."""
         said = (name for name, value in data.items() if value not in ("", None, [], {}))
-        has_few = sum("@" not in name and not name.endswith(TIDIED) for name in said) <= _FEW_FIELDS
+        telling = (name for name in said if "@" not in name and not name.endswith(TIDIED))
+        has_few = next(islice(telling, _FEW_FIELDS, None), None) is None
         return has_few or self._platform.lists_in_brief or self._platform.has_details
 
     def _shows_more(self, reply: Reply, record: Record) -> bool:

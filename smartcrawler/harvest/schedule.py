@@ -1,6 +1,6 @@
 """Which list a source reads next, and when it has been asked enough."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from datetime import datetime
 
 from smartcrawler.harvest.coverage import Coverage
@@ -27,7 +27,7 @@ class Schedule:
     """
 
     def __init__(
-        self, lists: ListsView, planner: Planner, coverage: Coverage, missing: Callable[[], set[str]], *, is_api: bool
+        self, lists: ListsView, planner: Planner, coverage: Coverage, missing: Callable[[], Sized], *, is_api: bool
     ) -> None:
         """`missing` gives the records that were stored or listed before, and that no list has now."""
         self.since: datetime | None = None

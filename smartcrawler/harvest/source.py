@@ -3,7 +3,7 @@
 A source sends nothing itself. It names a request and is handed the reply, so a test can script a whole harvest.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import NamedTuple
 
+from smartcrawler.compat import batched
 from smartcrawler.forms.endpoint import Endpoint
 from smartcrawler.forms.model import Form
 from smartcrawler.forms.safety import is_a_page
@@ -40,6 +41,7 @@ from smartcrawler.harvest.queries.topic_picker import TopicPicker
 from smartcrawler.harvest.record_pages import RecordPages
 from smartcrawler.harvest.records.fields import RICH, richness
 from smartcrawler.harvest.records.filter import RecordFilter
+from smartcrawler.harvest.records.id_sets import IdSet
 from smartcrawler.harvest.records.ids import RecordIds
 from smartcrawler.harvest.records.misread import Shown
 from smartcrawler.harvest.records.record import Record, Result
@@ -48,7 +50,7 @@ from smartcrawler.harvest.stopping import ACCESS_BARRIERS, HAS_EVERYTHING, Doubt
 from smartcrawler.pages.page import Page
 from smartcrawler.pages.reply import Reply
 from smartcrawler.pages.traps import kind_of
-from smartcrawler.pages.urls import locate, resolve, without_keys
+from smartcrawler.pages.urls import Address, locate, resolve, without_keys
 
 # All guessed.
 _LIST_RESERVE = 500  # requests that are kept for the lists that no total foretells
@@ -56,6 +58,7 @@ _FEW_PAGES = 20  # with no more left, no other route is worth trying
 _SAMPLED_RECORDS = 20  # by which the richness of a route is judged
 _ROUGH_COUNT = 0.98  # the share of the number on a site's page that will do, since that is often rounded
 
+_RESTORED_AT_ONCE = 500
 _ASKED_AGAIN = ("errors", "unreadable", "ignores_query", "needs_browser")
 
 
@@ -81,8 +84,8 @@ class Source:
         )
         self._record_pages = RecordPages(options, form, self.platform, boilerplate, self._pauses)
         keyed_by = f"recipe {options.recipe.form}" if options.recipe and options.recipe.html.key else ""
-        self._ids = RecordIds(form, self._index.key, options.namesakes, options.duplicates, options.moved_ids, keyed_by)
-        self._lists = lists = Lists(self._held, is_api=self._is_api)
+        self._ids = RecordIds(form, self._index, options.duplicates, options.moved_ids, keyed_by)
+        self._lists = lists = Lists(self._held, self._index.known.numbering, is_api=self._is_api)
         unfilled = replace(form, fields=[field for field in form.fields if field.name not in options.fill])
         self._picker = TopicPicker(unfilled, options.seeds, options.common_fields)
         self._planner = Planner(unfilled, options.seeds, lists, self._picker)
@@ -99,7 +102,7 @@ class Source:
         self._requests = self._structured = self._unwanted = 0
         self._is_covered = self._has_alternated = False
         self._withdrawn: dict[str, bool] = {}
-        self._gone: set[str] = set()
+        self._gone = self._index.new_set()
         self._forms: list[Form] = []
         self._turned_down: list[str] = []
         self.undecided: set[str] = set()
@@ -226,18 +229,11 @@ class Source:
     def restore(self, saved: SavedSource) -> None:
         """Take back what earlier runs have stored, before the first request."""
         self._earlier, earlier, seeds = saved.progress, saved.progress.state, self._options.seeds
-        of_empty_query, self._state.current_at = set(), earlier.current_at
+        of_empty_query, self._state.current_at = self._index.new_set(), earlier.current_at
         self.platform.recall(earlier.memory)
-        for record in saved.records:
-            self._ids.remember(record)
-            self.platform.recall_record(record)
-            self._picker.recall(record)
-            self._index.add(record.id)
-            self._planner.see_record(record.id, f"{record.title} {record.text}")
-            self._structured += bool(record.data)
-            self._record_pages.unread += [] if record.is_whole else [record]
-            self.undecided.update(() if self.filter.is_answer(record) else [record.id])
-            of_empty_query.update([] if record.query else [record.id])
+        for records in batched(saved.records, _RESTORED_AT_ONCE):
+            self._recall(records)
+            of_empty_query.update(record.id for record in records if not record.query)
         since = earlier.since if saved.resumes else self.platform.lists_changes and earlier.current_at
         self._schedule.since = datetime.fromisoformat(since) if since and self._options.wants_changes else None
         if self._options.wants_changes:
@@ -257,6 +253,18 @@ class Source:
         begun = (x for x in saved.lists if (x.rows or x.tree) and not (x.is_stuck or (x.following and x.needs_session)))
         self._lists.restore(begun if has_failed else saved.lists, of_empty_query)
         self._planner.restore(earlier.selects, earlier.to_browse, earlier.sections)
+
+    def _recall(self, records: Sequence[Record]) -> None:
+        self._index.add(record.id for record in records)
+        self._planner.see_records({record.id: f"{record.title} {record.text}" for record in records})
+        self._record_pages.recall(records)
+        for record in records:
+            self._ids.remember(record)
+            self.platform.recall_record(record)
+            self._picker.recall(record)
+            self._structured += bool(record.data)
+            if not self.filter.is_answer(record):
+                self.undecided.add(record.id)
 
     def progress(self, pause: float = 0.0) -> Progress:
         """Return how far it has come. `pause` is the seconds for which its site wants to be left alone."""
@@ -355,11 +363,10 @@ class Source:
         if listing or schedule.since is None:
             return listing
         schedule.since, everything = None, self._lists.everything
-        kept = {key for key in self._options.stored_ids() - self._gone if key not in self._index}
+        kept = self._index.unknown(self._options.stored_ids()) - self._gone
         is_counted = everything is not None and everything.exact_total == self._index.size + len(kept)
         self._state.has_all_changes = schedule.has_all_changes() and (tells_deletions or is_counted)
-        for key in kept if self._state.has_all_changes else ():
-            self._index.add(key)
+        self._index.add(kept if self._state.has_all_changes else ())
         return None
 
     def _page_size(self, listing: ResultList) -> float:
@@ -398,7 +405,8 @@ class Source:
         if self._options.is_correcting:
             self.shown.add(reply, None if reply.page else json_in(reply))
         if page.overlaps:
-            listed = {key: result for key, result in listed.items() if key not in self._lists.members(listing)}
+            members = self._lists.members(listing)
+            listed = {key: result for key, result in listed.items() if key not in members}
         is_first_list = bool(listed) and not planner.lexicon.records
         self.link_kinds.update(kind_of(each.address) for each in page.results if each.address and is_first_list)
         new = self._count_records(listed, listing) if listing.origin != "control" else {}
@@ -432,25 +440,21 @@ class Source:
 
     def _count_records(self, listed: dict[str, Result], listing: ResultList) -> dict[str, Result]:
         """Learn the words of a page's records, and return those that are new."""
-        lexicon = self._planner.lexicon
-        unseen = [key for key in listed if key not in lexicon]
+        lexicon, ids = self._planner.lexicon, self._index.new_set(listed)
+        unseen, unknown = ids - lexicon.ids, self._index.unknown(ids)
         self._index.note_listed(unseen)
-        lexicon.see_again(() if listing.readings else listed)
-        for key in unseen:
-            self._planner.see_record(key, f"{listed[key].title} {listed[key].text}")
-        new = {key: result for key, result in listed.items() if key not in self._index}
-        for key, result in new.items():
-            self._index.add(key)
-            self._structured += bool(result.data)
+        lexicon.see_again(() if listing.readings else ids - unseen)
+        self._planner.see_records({key: f"{x.title} {x.text}" for key, x in listed.items() if key in unseen})
+        self._index.add(unknown)
+        new = {key: result for key, result in listed.items() if key in unknown}
+        self._structured += sum(bool(result.data) for result in new.values())
         return new
 
     def _keep(self, identifiers: list[str]) -> list[str]:
         """Count stored records as listed, and return their ids."""
         kept = list(filter(None, map(self._ids.by_identifier, identifiers)))
-        for key in kept:
-            self._index.add(key)
-            if key not in self._planner.lexicon:
-                self._planner.see_record(key, "")
+        self._index.add(kept)
+        self._planner.lexicon.ids.update(kept)
         return kept
 
     def _take_end(self, listing: ResultList) -> None:
@@ -460,21 +464,15 @@ class Source:
             self._withdraw(self._lists.vanished(listing))
 
     def _withdraw(self, record_ids: Iterable[str]) -> None:
-        if gone := set(record_ids) - self._gone:
-            self._gone |= gone
+        if gone := self._index.new_set(record_ids) - self._gone:
+            self._gone.update(gone)
             self._withdrawn |= {key: key in self._index for key in sorted(gone)}
             self._record_pages.drop(gone)
-        for key in gone:
-            self._index.discard(key)
+            self._index.discard(gone)
 
     def _record(self, key: str, result: Result, query: str, listed_at: str) -> Record:
         form, address = self._form, result.address
-        has_page = address is not None and is_a_page(address)
-        if self._is_api and address:
-            platform = self.platform
-            is_its_page = address.site == locate(form.url).site and address.site + address.path != form.target
-            is_open = has_page and is_its_page and not platform.lists_in_full
-            has_page = platform.has_details or (is_open and self._record_pages.may_add_to(result.data))
+        has_page = address is not None and self._has_page(address, result)
         url = (
             address.url if address else form.url if self._is_api and form.method == "POST" else without_keys(listed_at)
         )
@@ -483,17 +481,28 @@ class Source:
             return Record(key, url, result.title, self._options.stored_text(key), stored | result.data, query)
         return Record(key, url, result.title, result.text, result.data, query, not has_page)
 
+    def _has_page(self, address: Address, result: Result) -> bool:
+        """Whether a record has a page of its own that is worth a request."""
+        if not self._is_api:
+            return is_a_page(address)
+        if self.platform.has_details:
+            return True
+        if self.platform.lists_in_full or not self._record_pages.may_add_to(result.data):
+            return False
+        is_its_page = address.site == locate(self._form.url).site and address.site + address.path != self._form.target
+        return is_its_page and is_a_page(address)
+
     # Ending.
 
     def _held(self) -> int:
         return self._index.size + self._index.borrowed + self._state.unwanted
 
-    def _missing(self) -> set[str]:
+    def _missing(self) -> IdSet:
         """Return the records that were stored or listed before, and that no list has now."""
         everything = self._coverage.everything
         if everything is None or self._scope != "all":
-            return set()
-        stored = {key for key in self._options.stored_ids() if key not in self._index}
+            return self._index.new_set()
+        stored = self._index.unknown(self._options.stored_ids())
         return (stored | self._lists.vanished(everything)) - self._gone
 
     @property

@@ -1,10 +1,15 @@
 """Tells when all rows of a response have left the pipelines, for which Scrapy has no signal."""
 
 from collections.abc import AsyncIterator, Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
+
+from smartcrawler.components import are_own_pipelines
+from smartcrawler.downloader.scrapy_internals import ItemSignals, send_to_pipelines
 
 
 class RowCounter:
@@ -32,16 +37,36 @@ class RowCounter:
 
 
 class RowCountMiddleware:
-    """Counts the rows that a response yields. Next to the engine, it sees only those that other middlewares let by."""
+    """Counts the rows that a response yields. Next to the engine, it sees only those that other middlewares let by.
+
+    Unless the user has added a pipeline, which may wait, it passes them on itself. Scrapy's queue for rows that are
+    processed side by side would go round the event loop for each.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._is_in_turn = crawler, are_own_pipelines(crawler.settings.getwithbase("ITEM_PIPELINES"))
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @cached_property
+    def _signals(self) -> ItemSignals:
+        return ItemSignals.install(self._crawler)
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         rows: RowCounter | None = response.meta.get("rows") if isinstance(response, Response) else None
         is_retried = False
+        if rows:
+            self._signals.look_again()
         async for output in result:
             if isinstance(output, Request):
                 is_retried |= output.meta.get("rows") is rows and output.errback is not None
             elif rows and output is not None:
                 rows.add()
+                if self._is_in_turn:
+                    await send_to_pipelines(self._crawler, output, response)
+                    continue
             yield output
         if rows and not is_retried:
             rows.close()

@@ -32,8 +32,9 @@ def clean(text: str) -> str:
     >>> clean(" grey\\n he\\xadron\\x1b ")
     'grey heron'
     """
-    text = " ".join(text.split())
-    return text if text.isprintable() else " ".join(_UNPRINTABLE.sub("", text).split())
+    if text.isprintable() and "  " not in text:  # as most are, which is quicker to see than to split them into words
+        return text.strip()
+    return " ".join(_UNPRINTABLE.sub("", " ".join(text.split())).split())
 
 
 def lay_out(root: LexborNode) -> None:
@@ -63,9 +64,7 @@ def lines_of(node: LexborNode) -> list[str]:
 
 def lines_in(laid_out: str) -> list[str]:
     blocks = filter(None, map(str.strip, laid_out.replace("\n", " ").split(_BREAK)))
-    # Most are clean already, which is quicker to see than to split them into words.
-    lines = [block if "  " not in block and block.isprintable() else clean(block) for block in blocks]
-    return list(filter(None, lines))
+    return list(filter(None, map(clean, blocks)))
 
 
 def has_markup(text: str) -> bool:
@@ -77,7 +76,7 @@ def plain(value: object) -> str:
     """Return a text on one line and without markup. Anything else gives the empty string."""
     if not isinstance(value, str):
         return ""
-    return " ".join(lines_in_markup(value)) if has_markup(value) else clean(value)
+    return " ".join(lines_in_markup(value)) if ("<" in value or "&" in value) and has_markup(value) else clean(value)
 
 
 def lines_in_markup(markup: str) -> list[str]:

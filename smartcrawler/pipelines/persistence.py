@@ -29,7 +29,7 @@ class PersistencePipeline(Pipeline):
             feed.note_sent("document", recorder.document(item))
         elif isinstance(item, RecordItem) and (waiting := feed.unstored.get(item.id)):
             original, provenance, common_fields = waiting
-            if (item.url, item.data) != (original.url, original.data) and isinstance(item.data, dict):
+            if (item.url, item.data) != (original["url"], original["data"]) and isinstance(item.data, dict):
                 # What a pipeline has taken out of the data must not live on in the common fields.
                 provenance = provenance._replace(common=common_fields.read(str(item.url), item.data))
                 item.metadata, item.files = metadata_of(provenance.common), files_of(provenance.common)

@@ -15,7 +15,7 @@ from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.top_ten import save_top_ten
 
 _COUNTED = (schema.sites, schema.pages, schema.records, schema.downloads)
-_MEMBERS = {"page": schema.pages, "form": schema.forms, "document": schema.documents, "record": schema.records}
+_MEMBERS = {"page": schema.pages, "form": schema.forms, "document": schema.documents}
 _AT_ONCE = 500
 
 Rows = Iterator[tuple[Table, ColumnElement[bool]]]
@@ -67,7 +67,8 @@ def _of_sites(connection: Connection, topic: int, sites: Collection[str]) -> Row
     events = list(_events_on(connection, runs, sites))
     for start in range(0, len(events), _AT_ONCE):
         yield schema.steps, tuple_(schema.steps.c.run, schema.steps.c.number).in_(events[start : start + _AT_ONCE])
-    yield schema.snapshots, schema.snapshots.c.topic == topic
+    for table in (schema.snapshots, schema.copies):
+        yield table, table.c.topic == topic
     for table in schema.metadata.tables.values():
         if "topic" in table.c and "site" in table.c:
             yield table, (table.c.topic == topic) & table.c.site.in_(sites)

@@ -17,6 +17,8 @@ def spread(data: Mapping[str, Any]) -> dict[str, Any]:
     >>> spread({"place": {"lat": 51.2}, "files": [{"name": "a", "size": 9}, {"name": "b"}]})
     {'place.lat': 51.2, 'files.name': ['a', 'b'], 'files.size': [9, None]}
     """
+    if MARKED_COPIES.isdisjoint(data) and not any(map(_may_nest, data.values())):
+        return dict(data)
     cells: dict[str, Any] = {}
     for path, value in cells_in(data):
         cells[free_name(".".join(path), cells)] = value
@@ -35,7 +37,7 @@ def cell_of(data: Mapping[str, Any], name: str) -> Any:
 
 def common_cells(metadata: Mapping[str, Any]) -> dict[str, Any]:
     """Flatten `metadata` for a spreadsheet, under the prefix "metadata."."""
-    return for_reading({f"metadata.{name}": value for name, value in metadata.items()})
+    return {f"metadata.{name}": joined(value) if type(value) is list else value for name, value in metadata.items()}
 
 
 def for_reading(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,11 +51,11 @@ def for_reading(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_flat_list(value: Any) -> bool:
-    return isinstance(value, list) and not any(isinstance(member, dict | list) for member in value)
+    return isinstance(value, list) and not any(isinstance(member, (dict, list)) for member in value)
 
 
 def joined(members: list[Any]) -> str:
-    return "; ".join("" if member is None else str(member) for member in members)
+    return "; ".join(["" if member is None else str(member) for member in members])
 
 
 def cells_in(data: Mapping[str, Any], above: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -65,6 +67,10 @@ def cells_in(data: Mapping[str, Any], above: Path = ()) -> Iterator[tuple[Path, 
                 yield from cells_in(members, (*above, name))
             else:
                 yield (*above, name), value
+
+
+def _may_nest(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and not (value and isinstance(value[0], str)))
 
 
 def _by_name(members: list[Any]) -> dict[str, Any] | None:

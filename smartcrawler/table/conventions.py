@@ -33,9 +33,9 @@ class Conventions:
             self.note(column, convention)
         return value
 
-    def note(self, column: str, convention: str) -> None:
+    def note(self, column: str, convention: str, times: int = 1) -> None:
         votes = self.votes.setdefault(column, {})
-        votes[convention] = votes.get(convention, 0) + 1
+        votes[convention] = votes.get(convention, 0) + times
 
     def of(self, column: str) -> str:
         """Return the column's convention, or PLAIN if it has shown none or is mixed."""

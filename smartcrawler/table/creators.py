@@ -19,15 +19,20 @@ _SEPARATOR = re.compile(r" ?[;|；、؛] ?| / | • ")
 _AND = re.compile(r",? (?:and|&|und|et(?! al)) ")
 _ROLES = r"author|autor[ae]?|auteur(?: du texte)?|verfasser(?:in)?|editor|eds?(?=\.)|hrsg|illustrator|creator|artist"
 _BESIDE_A_NAME = re.compile(
-    r"^(?:by|par|por|leg\.):? (?=\w+[.,]? \w)|,? et al\.?$|,? u\. ?a\.$"
+    r"(?:^|(?=[\W\d編编著지]))"  # which spares most places the rest
+    r"(?:^(?:by|par|por|leg\.):? (?=\w+[.,]? \w)|,? et al\.?$|,? u\. ?a\.$"
     r"|,? (?:(?:b|d|ca?|fl)\. ?|active |approximately )?\d{3,4}\??(?: ?[-–] ?(?:ca?\. ?)?(?:\d{3,4}\??|\.{4})?)\.?"
-    rf"| ?[(\[（][^()\[\]]*[)\]）]| <\S+@\S+>|[,.] (?:{_ROLES})\.?$|\s?(?:編著|编著|著|지음)$",
+    rf"| ?[(\[（][^()\[\]]*[)\]）]| <\S+@\S+>|[,.] (?:{_ROLES})\.?$|\s?(?:編著|编著|著|지음)$)",
     re.I,
 )
+_IS_PLAIN = re.compile(r"(?:[A-Z][a-z]*(?:[,. -]+|$))+")  # and so has no words that are run together
+_FULL_STOP = re.compile(r"\.$(?<=[^\W\d_]{4}\.)")
+_LINE_BREAK, _COMMA, _HANGUL = re.compile(r"\n|<br ?/?>"), re.compile("[,，،]"), re.compile("[\uac00-\ud7af]")
 _SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV|2nd|3rd|Ph\.?D|M\.?D|Sir)\.?")
 _INITIALS = re.compile(r"(?:[^\W\d_a-z]\.?[ -]?){1,4}")
 _MAX_NAME_LENGTH = 200
 _MAX_DEPTH = 5
+_RECENT_NAMES = 256  # each of which is looked at several times
 
 
 def creators_in(value: Any, column: str, conventions: Conventions) -> list[str]:
@@ -44,8 +49,9 @@ def creators_in(value: Any, column: str, conventions: Conventions) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_as_name, texts))))
 
 
+@lru_cache(maxsize=_RECENT_NAMES)
 def is_body(name: str) -> bool:
-    return not listed("bodies").isdisjoint(words_of(name))
+    return not listed("bodies").isdisjoint(words(name) if _IS_PLAIN.fullmatch(name) else words_of(name))
 
 
 def is_initials(text: str) -> bool:
@@ -54,7 +60,7 @@ def is_initials(text: str) -> bool:
 
 def _named(value: Any, depth: int) -> Iterator[str]:
     if isinstance(value, str):
-        yield from filter(None, map(plain, re.split(r"\n|<br ?/?>", value)))
+        yield from filter(None, map(plain, _LINE_BREAK.split(value)))
     elif isinstance(value, list) and depth < _MAX_DEPTH:
         for member in value:
             yield from _named(member, depth + 1)
@@ -81,7 +87,7 @@ def _readings(text: str) -> Readings[list[str]]:
     parts = [part for stretch in stretches for part in _between_commas(stretch)]
     sizes = [len(part.split()) for part in parts]
     pairs = [f"{family}, {given}" for family, given in zip(parts[::2], parts[1::2], strict=False)]
-    if is_unspaced(text) or re.search("[\uac00-\ud7af]", text):
+    if not text.isascii() and (is_unspaced(text) or _HANGUL.search(text)):
         return {PLAIN: stretches if len(parts) == 2 and ", " in text and min(map(len, parts)) < 3 else parts}
     if len(parts) == len(stretches):
         return {"given_first" if min(sizes) > 1 else PLAIN: stretches}
@@ -95,7 +101,7 @@ def _readings(text: str) -> Readings[list[str]]:
 
 def _between_commas(text: str) -> list[str]:
     parts: list[str] = []
-    for part in filter(None, map(str.strip, re.split("[,，،]", text))):
+    for part in filter(None, map(str.strip, _COMMA.split(text))):
         if parts and _SUFFIX.fullmatch(part) and " " in parts[-1]:
             parts[-1] += f" {part}"
         elif parts and _SUFFIX.fullmatch(part) and len(parts) % 2 == 0:
@@ -105,10 +111,12 @@ def _between_commas(text: str) -> list[str]:
     return parts
 
 
+@lru_cache(maxsize=_RECENT_NAMES)
 def _bare(text: str) -> str:
-    name = text if is_body(text) else _BESIDE_A_NAME.sub("", _BESIDE_A_NAME.sub("", text))
-    name = name.strip(" ,:/").removeprefix("and ")
-    return re.sub(r"(?<=[^\W\d_]{4})\.$", "", name)
+    name = text
+    if _BESIDE_A_NAME.search(text) and not is_body(text):
+        name = _BESIDE_A_NAME.sub("", _BESIDE_A_NAME.sub("", text))
+    return _FULL_STOP.sub("", name.strip(" ,:/").removeprefix("and "))
 
 
 @lru_cache(maxsize=20_000)

@@ -27,7 +27,8 @@ _ENDINGS = (
     "pdf|epub|djvu|docx?|odt|rtf|txt|csv|tsv|xlsx?|ods|pptx?|zip|gz|7z|tar|parquet|geojson|gpkg|kmz|nc|tiff?|mp3|wav"
 )
 _DOCUMENT = re.compile(rf"(?:https?:/)?/[^\s?#]*/?[^/?#]+\.(?:{_ENDINGS})(?:[?#]\S*)?", re.I)
-_PUBLICATION = re.compile(r"^[^?#]+\.(?:pdf|epub|djvu|docx?|odt)(?:[?#]|$)", re.I)
+_ENDING = re.compile(rf"\.(?:{_ENDINGS})(?:[?#]|$)", re.I)
+_PUBLICATION = re.compile(r"[^?#]+\.(?:pdf|epub|djvu|docx?|odt)(?:[?#]|$)", re.I)
 """A record's own address that ends so is its file. One that ends like a table may be that of its list."""
 _MEDIA_TYPE = re.compile(r"\b(?:application|text|image|audio|video)/[\w.+-]+", re.I)
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
@@ -52,7 +53,7 @@ def files_in(data: Mapping[str, Any], base: str) -> list[File]:
     """
     found: dict[str, File] = {}
     named: dict[str, dict[str, Any]] = {}
-    if _PUBLICATION.search(base):
+    if _PUBLICATION.match(base):
         found[base] = File(url=base)
     for given in (*_in_columns(data), *_within(data, is_named=False, depth=0)):
         if "url" not in given:  # some APIs describe a file in one place, and give its address in another
@@ -67,7 +68,7 @@ def files_in(data: Mapping[str, Any], base: str) -> list[File]:
 
 def is_document(url: str) -> bool:
     """Whether an address ends like a document's or a data file's."""
-    return _DOCUMENT.fullmatch(url[:2100]) is not None
+    return _ENDING.search(url := url[:2100]) is not None and _DOCUMENT.fullmatch(url) is not None
 
 
 def name_in(url: str) -> str:
@@ -104,7 +105,8 @@ def _known_types() -> MimeTypes:
 
 
 def _in_columns(data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    urls = _as_list(data.get("file text") or data.get("file"))
+    if not (urls := _as_list(data.get("file text") or data.get("file"))):
+        return
     beside = {part: _as_list(data.get(f"{name} text") or data.get(name)) for part, name in _BESIDE.items()}
     for number, url in enumerate(urls):
         if isinstance(url, str) and is_url(url):
@@ -114,7 +116,7 @@ def _in_columns(data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def _within(value: Any, *, is_named: bool, depth: int) -> Iterator[dict[str, Any]]:
     """Yield the files in a value: any address under a name for files, and elsewhere those that end like a document."""
     if isinstance(value, str):
-        if (is_named and is_url(value) and " " not in value) or is_document(value):
+        if (is_named and is_url(value) and " " not in value) or ("/" in value and is_document(value)):
             yield {"url": value}
     elif isinstance(value, list) and depth < _MAX_DEPTH:
         for member in value:
@@ -124,11 +126,11 @@ def _within(value: Any, *, is_named: bool, depth: int) -> Iterator[dict[str, Any
             yield file
             return
         for name, member in value.items():
-            may_hold = member.startswith(("http", "/")) if isinstance(member, str) else isinstance(member, list | dict)
+            may_hold = member.startswith(("http", "/")) if isinstance(member, str) else isinstance(member, (list, dict))
             if may_hold and (names_files := _names_files(name)) is not None:
                 is_inside = is_named and not isinstance(member, str) and name in ("entries", "data")
-                said = {"media_type": "application/pdf"} if "pdf" in name.lower() else {}
-                yield from (said | x for x in _within(member, is_named=names_files or is_inside, depth=depth + 1))
+                for file in _within(member, is_named=names_files or is_inside, depth=depth + 1):
+                    yield {"media_type": "application/pdf"} | file if "pdf" in name.lower() else file
 
 
 @lru_cache(maxsize=4096)

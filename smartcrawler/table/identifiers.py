@@ -24,7 +24,10 @@ _SELF_NAMED = {
     "uuid": r"(?:urn:)?(?:uuid:)?\{?([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\}?",
 }
 _PATTERNS = {scheme: re.compile(pattern, re.I) for scheme, pattern in _SELF_NAMED.items()}
-_MAY_BE_ONE = re.compile(r"10\.\d{4}|handle\.net|hdl:|ark:|pubmed|pm[ic]|arxiv|is[bs]n|^97|urn:|[\da-f]{8}-", re.I)
+_MAY_BE_ONE = re.compile(
+    r"10\.\d{4}|handle\.net|hdl:|ark:|pubmed|pm[ic]|arxiv|is[bs]n|urn:|-(?<=[\da-f]{8}-)|9(?<=^9)7"
+)
+"""Each alternative starts with a given character, so that most places of a text are passed over at once."""
 _ISBN = re.compile(r"\d[\d -]{8,15}[\dx]", re.I)
 _MAX_LENGTH = 300
 _MAX_DEPTH = 4
@@ -48,7 +51,7 @@ def identifiers_in(value: Any, scheme: str = "", depth: int = 0) -> Iterator[str
     elif type(value) in (str, int) and len(text := str(value).strip()) <= _MAX_LENGTH and text.isprintable():
         if scheme == "occurrence":
             yield from [f"occurrence:{text.lower()}"] if re.search(":|-.*-", text) and len(text) > 12 else ()
-        elif scheme or _MAY_BE_ONE.search(text):
+        elif scheme or _MAY_BE_ONE.search(text.lower()):
             yield from _read(text) or (_read(f"{scheme}:{text}") if scheme else ())
 
 

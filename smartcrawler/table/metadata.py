@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from smartcrawler.languages import entries_by_language
 from smartcrawler.pages.words import fold
@@ -34,7 +35,9 @@ CITATION = ("published_in", "volume", "issue", "pages", "edition", "catalogue_nu
 DECLARABLE = (*(name for name in METADATA if name != "year"), *CITATION)
 
 _TEXTS = ("description", "publisher", "type", "language", "licence", "place", *CITATION)
+_UNKNOWN_FILE = dict.fromkeys(File.__annotations__)
 _TIDIED = " text"
+_RANK = attrgetter("rank")
 _NESTED = 200  # what a level of nesting adds to a name's rank
 _MAX_DEPTH = 4
 _MAX_SHORT_TEXT = 500
@@ -46,7 +49,8 @@ _DAY = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?\.? \
 _NO_TYPE = re.compile(r"Feature|Point|\w+/\w+")
 
 
-class _Candidate(NamedTuple):
+@dataclass(slots=True)
+class _Candidate:
     rank: int
     column: str
     value: Any
@@ -56,13 +60,15 @@ class _Candidate(NamedTuple):
 
 def metadata_of(common: Common) -> dict[str, Any]:
     """Return a record's `metadata`, in which what is unknown is null or empty."""
-    return {name: list(common.get(name, ())) if name in LISTS else common.get(name) for name in METADATA}
+    metadata = dict(zip(METADATA, map(common.get, METADATA), strict=True))
+    for name in LISTS:
+        metadata[name] = list(metadata[name] or ())
+    return metadata
 
 
 def files_of(common: Common, saved: Mapping[str, Mapping[str, Any]] = {}) -> list[File]:
     """Return a record's `files`. `saved` has the path, size and checksum of the downloaded ones, by URL."""
-    unknown = dict.fromkeys(File.__annotations__)
-    return [{**unknown, **file, **saved.get(file["url"], {})} for file in common.get("files", ())]  # type: ignore[typeddict-item]
+    return [{**_UNKNOWN_FILE, **file, **saved.get(file["url"], {})} for file in common.get("files", ())]  # type: ignore[typeddict-item]
 
 
 class CommonFields:
@@ -89,7 +95,7 @@ class CommonFields:
         found: defaultdict[str, list[_Candidate]] = defaultdict(list)
         self._gather(data, "", 0, found)
         for candidates in found.values():
-            candidates.sort(key=attrgetter("rank"))
+            candidates.sort(key=_RANK)
         date, point = self._date(found), _point(found)
         common: Common = {
             "creators": self._best(found, "creators", self._creators),
@@ -121,14 +127,15 @@ class CommonFields:
                 found[field].append(
                     _Candidate(2 * (rank + depth * _NESTED) + (bare == name), above + name, value, rank)
                 )
-            if depth < _MAX_DEPTH and isinstance(value, dict | list) and _is_about_record(name):
+            if depth < _MAX_DEPTH and isinstance(value, (dict, list)) and _is_about_record(name):
                 self._gather(_as_object(value), f"{above}{name}.", depth + 1, found)
 
     def _best(
         self, found: Mapping[str, list[_Candidate]], field: str, read: Callable[[_Candidate], Found]
     ) -> Found | None:
         """Return the best named value that can be read. A source that has a proper column gets no fallback."""
-        for candidate in sorted(found.get(field, ()), key=lambda each: each.named >= WEAK):
+        candidates = found.get(field, [])
+        for candidate in sorted(candidates, key=lambda each: each.named >= WEAK) if candidates[1:] else candidates:
             if candidate.named >= WEAK and self.conventions.of(f"<{field}>"):
                 break
             if value := read(candidate):
@@ -158,7 +165,8 @@ class CommonFields:
 
     def _read_date(self, candidate: _Candidate) -> str | None:
         """Of a date that may be read in two ways, what both agree on is known."""
-        values = list(islice(_dates_in(candidate.value, 0), _MAX_DATES))
+        value = candidate.value
+        values = [value] if isinstance(value, str) else list(islice(_dates_in(value, 0), _MAX_DATES))
         if candidate.named == LOOSE and any(len(str(value)) > _MAX_LOOSE_DATE for value in values):
             return None
         if candidate.column.lower() in listed("date", "doubtful"):
@@ -167,7 +175,7 @@ class CommonFields:
         for readings in filter(None, map(readings_of_date, values)):
             dates.append(self.conventions.choose(candidate.column, readings) or agreed_part(list(readings.values())))
         # Dublin Core lists a work's own date among those of its deposit, which come later.
-        return min(dates, key=_age, default=None)
+        return dates[0] if len(dates) == 1 else min(dates, key=_age, default=None)
 
 
 def _dates_in(value: Any, depth: int) -> Iterator[Any]:
@@ -235,12 +243,16 @@ def _first(found: Mapping[str, list[_Candidate]], field: str) -> str:
 
 
 def _identifiers(url: str, found: Mapping[str, list[_Candidate]]) -> Iterator[str]:
-    for scheme in (*SCHEMES, "identifiers"):
+    for scheme in filter(found.__contains__, (*SCHEMES, "identifiers")):
         for candidate in found.get(scheme, ()):
             is_own = scheme in SCHEMES or candidate.column.count(".") < 2 or candidate.rank < 2 * _NESTED
             yield from identifiers_in(candidate.value, scheme if scheme in SCHEMES else "") if is_own else ()
     yield from identifiers_in(url)
-    if (institution := _first(found, "institution")) and (number := _first(found, "catalogue_number")):
+    if (
+        "institution" in found
+        and (institution := _first(found, "institution"))
+        and (number := _first(found, "catalogue_number"))
+    ):
         yield f"specimen:{fold(institution)}:{fold(number)}"
 
 
@@ -255,12 +267,13 @@ def _subjects(candidate: _Candidate) -> list[str]:
 
 def _texts(field: str, candidates: list[_Candidate]) -> Iterator[str]:
     for candidate in candidates:
-        text = first_text(candidate.value) if field in CITATION else next(texts_in(candidate.value), "")
         if field == "description":
             yield from filter(None, [max(texts_in(candidate.value), key=len, default="")])
-        elif not text or len(text) > _MAX_SHORT_TEXT or (is_url(text) and field not in ("licence", "language", "type")):
             continue
-        elif field in ("volume", "issue"):
+        text = first_text(candidate.value) if field in CITATION else next(texts_in(candidate.value), "")
+        if not text or len(text) > _MAX_SHORT_TEXT or (is_url(text) and field not in ("licence", "language", "type")):
+            continue
+        if field in ("volume", "issue"):
             yield re.sub(r"^[^\W\d]+\.? (?=\d+$)", "", text)
         elif field == "language":
             yield language_code(text)
@@ -273,6 +286,8 @@ def _texts(field: str, candidates: list[_Candidate]) -> Iterator[str]:
 
 
 def _point(found: Mapping[str, list[_Candidate]]) -> Point | None:
+    if found.keys().isdisjoint(("latitude", "point", "place")):
+        return None
     pairs = zip(found.get("latitude", ()), found.get("longitude", ()), strict=False)
     points = [point_of(north.value, east.value) for north, east in pairs]
     points += (point_in(each.value) for field in ("point", "place") for each in found.get(field, ()))

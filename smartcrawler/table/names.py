@@ -54,7 +54,7 @@ def _pattern(entry: str, key: str) -> re.Pattern[str]:
 
 
 def _plain(text: str) -> str:
-    return unaccented(fold(text))
+    return text.lower() if text.isascii() else unaccented(fold(text))
 
 
 @cache
@@ -69,8 +69,7 @@ def is_unknown(text: str) -> bool:
     >>> is_unknown("[s.n.]"), is_unknown("—"), is_unknown("Lear")
     (True, True, False)
     """
-    bare = _plain(text).strip(" .[]()?-–—") if len(text) < 24 else text
-    return not bare or bare in listed("unknown")
+    return len(text) < 24 and (not (bare := _plain(text).strip(" .[]()?-–—")) or bare in listed("unknown"))
 
 
 def words_of(name: str) -> list[str]:

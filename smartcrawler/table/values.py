@@ -16,7 +16,7 @@ Typed = Number | str
 
 _MAX_DATE_LENGTH = 40
 _NO_DATE = re.compile(r"(?:[^\W\d]+\W+){3}|^\d*[^\W\d年년]+\d|^[^\W\d]+[-_/]\d|://")
-_DIGITS = re.compile(r"(\d+)")
+_DIGITS = re.compile(r"\d+")
 
 
 class Column:
@@ -33,11 +33,12 @@ class Column:
         for source, cell in cells:
             self.add(source, cell)
 
-    def add(self, source: str, cell: Any) -> None:
+    def add(self, source: str, cell: Any, times: int = 1) -> None:
         for value in values_of(cell):
             kind, readings = _read(value)
-            self._types[kind] += 1
-            self._conventions.choose(f"{kind} {source}", readings)
+            self._types[kind] += times
+            if len(readings) == 1 and PLAIN not in readings:
+                self._conventions.note(f"{kind} {source}", next(iter(readings)), times)
             if kind == "number" and PLAIN in readings:
                 self._with_whole_numbers.add(source)
 
@@ -78,10 +79,14 @@ def values_of(cell: Any) -> Iterator[Any]:
         yield cell
 
 
-def natural_key(text: str) -> tuple[Any, ...]:
+def natural_key(text: str) -> str:
     """Return a key that ignores case and accents, and puts 'Plate 9' before 'Plate 10'."""
-    parts = _DIGITS.split(unaccented(fold(text[:200])))
-    return tuple(int(part) if place % 2 else part for place, part in enumerate(parts))
+    return _DIGITS.sub(_by_size, unaccented(fold(text[:200])))
+
+
+def _by_size(digits: re.Match[str]) -> str:
+    number = str(int(digits[0]))
+    return f"\0{chr(len(number))}{number}"
 
 
 def _read(value: Any) -> tuple[Type, Readings[Typed]]:

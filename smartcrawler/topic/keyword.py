@@ -84,7 +84,7 @@ class Keyword:
 
     def score(self, title: str, text: str, language: str = "") -> float:
         """Relevance from 0 to 1: that of the best term, or 0 if the text is excluded."""
-        if self.excluded_term(title, text, language):
+        if self._excluded and self.excluded_term(title, text, language):
             return 0.0
         return max(term.score(title, text, language) for term in self.terms)
 

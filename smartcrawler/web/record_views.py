@@ -13,9 +13,10 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from smartcrawler.api import parameters
 from smartcrawler.api.served import ServedLibrary
-from smartcrawler.store.views.records import Question, RecordPage, RecordTable
+from smartcrawler.store.views.records import RecordPage, RecordTable
 from smartcrawler.table.columns import spread
 from smartcrawler.table.conditions import Condition
+from smartcrawler.table.question import Question
 from smartcrawler.web.parameters import name_in, number_in, sites_in, text_in
 from smartcrawler.web.rendering import Pages
 from smartcrawler.web.tables import PAGE_SIZE, Paging, Sorting

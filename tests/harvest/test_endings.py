@@ -3,7 +3,7 @@
 import pytest
 
 from smartcrawler.harvest.progress import Progress, joint_progress
-from smartcrawler.harvest.records.index import RecordIndex
+from smartcrawler.harvest.records.index import KnownRecords, RecordIndex
 from tests.support.harvesting import ScriptedHarvest
 from tests.support.herbarium import harvested, listed, matching, next_link, paged, site
 from tests.support.sites import Reply, word
@@ -113,14 +113,12 @@ def test_a_later_run_keeps_each_verdict():
 
 @pytest.mark.parametrize(("listed_too", "is_one"), [("abcx", True), ("awxyz", False), ("ab", False)])
 def test_sources_are_one_database_once_they_share_most_of_some_records(listed_too, is_one):
-    owners = {}
-    first, second = RecordIndex("first", owners), RecordIndex("second", owners)
-    for key in "abcdefgh":
-        first.add(key)
+    known = KnownRecords()
+    first, second = RecordIndex("first", known), RecordIndex("second", known)
+    first.add("abcdefgh")
 
     second.note_listed(listed_too)
-    for key in listed_too:
-        second.add(key)
+    second.add(listed_too)
 
     assert (second.lead is first, first.size) == (is_one, 9 if is_one else 8)
 

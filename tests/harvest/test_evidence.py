@@ -6,6 +6,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.harvest.platforms.html.results import ResultReader
 from smartcrawler.harvest.platforms.html.totals import Context, stated_total
 from smartcrawler.harvest.records.ids import RecordIds
+from smartcrawler.harvest.records.index import RecordIndex
 from tests.support.harvesting import HOME, ScriptedHarvest
 from tests.support.herbarium import GENERA, NOTHING, harvested, listed, matching, next_link, paged, select, site, title
 from tests.support.reading import read
@@ -95,7 +96,9 @@ def test_a_header_names_the_cells_of_rows_that_are_links():
 def test_records_of_one_title_stay_apart(href):
     results = results_in(each(lambda n: f'<li><a href="{href.format(n=n)}">Carex acuta</a> Fen {n}'))
 
-    assert len(RecordIds(Form.from_pattern(HOME, HOME + "s?q={query}"), "form", {}, None, None).of(results)) == 6
+    assert (
+        len(RecordIds(Form.from_pattern(HOME, HOME + "s?q={query}"), RecordIndex("form"), None, None).of(results)) == 6
+    )
 
 
 def test_a_list_that_is_the_same_on_the_next_page_is_not_the_results():
@@ -202,7 +205,7 @@ def test_a_form_without_a_box_does_not_take_its_pages_news_for_results():
 
 def test_two_records_with_one_link_both_stay():
     results = results_in("".join(f'<li><a href="/r/{n or 1}">Carex {word(n)}</a> Fen' for n in range(30)))
-    ids = RecordIds(Form.from_pattern(HOME, HOME + "s?q={query}"), "form", {}, None, None)
+    ids = RecordIds(Form.from_pattern(HOME, HOME + "s?q={query}"), RecordIndex("form"), None, None)
 
     first = ids.of(results)
 

@@ -6,6 +6,7 @@ from smartcrawler.forms.model import Form
 from smartcrawler.harvest.platforms.html.results import ResultReader
 from smartcrawler.harvest.platforms.html.totals import Context, stated_total
 from smartcrawler.harvest.records.ids import RecordIds
+from smartcrawler.harvest.records.index import RecordIndex
 from tests.support.reading import read
 
 NAMES = ["Carex acuta", "Carex nigra", "Carex flava", "Carex ovalis"]
@@ -91,7 +92,7 @@ def test_facets_and_sort_buttons_do_not_outweigh_a_single_hit():
     ids=["ids in order", "positions"],
 )
 def test_a_record_is_the_same_in_every_list(link, first_url):
-    reader, ids = ResultReader("q"), RecordIds(Form("http://example.org/", "GET", ""), "", {}, None, None)
+    reader, ids = ResultReader("q"), RecordIds(Form("http://example.org/", "GET", ""), RecordIndex("form"), None, None)
 
     def listed(query, numbers):
         links = (

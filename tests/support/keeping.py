@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from smartcrawler import Library
 from smartcrawler.crawl.feed import Feed
 from smartcrawler.crawl.record_keeper import RecordKeeper, SiteRecords
-from smartcrawler.harvest.records.index import RecordIndex
+from smartcrawler.harvest.records.index import KnownRecords, RecordIndex
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.recorder import Recorder
 from smartcrawler.store.state.topics import open_topic
@@ -25,7 +25,7 @@ class Shelf:
         run = Stored(self.database).run("refresh", "refresh", keyword=keyword)
         context = SimpleNamespace(database=self.database, topic=open_topic(self.database, keyword), run=run)
         context.recorder, context.feed, context.keyword = Recorder(self.database, run), Feed([]), Keyword(keyword)
-        site, index = SiteRecords(context, "museum.test"), RecordIndex("form")
+        site, index = SiteRecords(context, "museum.test"), RecordIndex("form", KnownRecords(context.feed.numbering))
         if "endpoint" in source:
             site.expect_endpoint()
         keeper = self.keeper = RecordKeeper(context, site, index, is_question=is_question)

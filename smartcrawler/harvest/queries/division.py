@@ -24,6 +24,7 @@ _TRIALS = 3  # parts that all list nothing, or all that the whole does, after wh
 _PATIENCE = 60  # requests in a row without a new record, after which nothing more is divided
 _MAX_BOX_VALUES = 200  # that are known for a box
 _MAX_ROW_WORDS = 40  # of a list's titles, which are tried in a box that no field is named for
+_MAX_STUDIED_ROWS = 2000  # of a list, from which those values and words are taken
 _MAX_DEPTH = 40  # of parts within parts
 
 
@@ -69,7 +70,7 @@ class Division:
         """Learn from a page what its records may be asked by."""
         self._fruitless = 0 if new else self._fruitless + bool(listing.parent)
         self._has_links |= bool(listing.parts)
-        for result in results if self._boxes else ():
+        for result in results if self._boxes and listing.rows <= _MAX_STUDIED_ROWS else ():
             self._title_words[listing.key].update(content_words(result.title)[:8])
             for box in self._boxes:
                 named = (

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from smartcrawler.harvest.records.id_sets import IdSet, Numbering
 from smartcrawler.pages.words import STOP_WORDS, fold, is_long_enough, shorter_words, stem, words
 
 # Set by hand against the surfacing benchmark.
@@ -12,6 +13,7 @@ _MAX_WORDS_PER_RECORD = 150  # from its start
 _STALE_SHARE = 0.01  # of the records, after whose change the bands are sorted again
 _COUNT_SMOOTHING = 6.0  # added to a word's count, so that a rare word's luck counts for little
 _SAMPLE_RECORDS = 5000  # among which a second word is sought
+_MAX_LISTED_ONCE = 50_000  # records whose words are kept. While there are so many, no further words are learned
 
 
 class Lexicon:
@@ -21,8 +23,9 @@ class Lexicon:
     So the best word of a band is the one whose records were most often listed only once.
     """
 
-    def __init__(self) -> None:
-        self._records: set[str] = set()
+    def __init__(self, numbering: Numbering) -> None:
+        self.ids = IdSet(numbering)
+        """The records that it has seen."""
         self._counts: Counter[str] = Counter()
         self._rare_counts: Counter[str] = Counter()
         self._listed_once: dict[str, tuple[str, ...]] = {}
@@ -30,22 +33,21 @@ class Lexicon:
         self._bands: dict[int, list[str]] = {}
         self._changes = 0
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._records
-
     @property
     def records(self) -> int:
-        return len(self._records)
+        return len(self.ids)
 
     def add(self, key: str, text: str) -> None:
+        self.ids.add(key)
+        self._changes += 1
+        if not text or len(self._listed_once) >= _MAX_LISTED_ONCE:
+            return
         found = dict.fromkeys(words(text[:3000])[:_MAX_WORDS_PER_RECORD])
         if not text.isascii():
             found |= dict.fromkeys(part for word in found for part in shorter_words(word))
         usable = tuple(
             [sys.intern(word) for word in found if word.isalpha() and (len(word) > 2 or is_long_enough(word))]
         )
-        self._records.add(key)
-        self._changes += 1
         self._listed_once[key] = usable
         self._counts.update(usable)
         self._rare_counts.update(usable)

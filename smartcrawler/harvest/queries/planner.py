@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from operator import itemgetter
@@ -52,7 +52,7 @@ class Planner:
     """Chooses a source's next query or page. Each origin of queries is expected to gain what it has gained of late."""
 
     def __init__(self, form: Form, seeds: QuerySeeds, lists: ListsView, picker: TopicPicker) -> None:
-        self.seeds, self.selects, self.lexicon = seeds, Selects(form), Lexicon()
+        self.seeds, self.selects, self.lexicon = seeds, Selects(form), Lexicon(lists.numbering)
         self.has_box = form.query_field is not None
         self.to_browse: list[ResultList] = []
         """The lists of everything that the form's page links to."""
@@ -127,13 +127,14 @@ class Planner:
         for listing in self._lists.asked.values():
             self.lexicon.mark_asked(listing.query)
 
-    def see_record(self, key: str, text: str) -> None:
-        """Learn a record's words. A list that has run this far uncut will need no further ones to find the rest."""
-        lists = self._lists
-        is_listing_all = lists.everything and lists.everything.total and not lists.cap
-        needs_words = self.lexicon.records < _ENOUGH_RECORDS_FOR_WORDS or not is_listing_all
-        self.lexicon.add(key, text if needs_words and self.has_box else "")
-        self._searches.see(text)
+    def see_records(self, texts: Mapping[str, str]) -> None:
+        """Learn the words of records, by their ids. A list that has run this far uncut will need no further ones."""
+        everything, lexicon = self._lists.everything, self.lexicon
+        is_listing_all = everything and (everything.total or everything.rows > _ENOUGH_RECORDS_FOR_WORDS)
+        is_enough = is_listing_all and not self._lists.cap and lexicon.records >= _ENOUGH_RECORDS_FOR_WORDS
+        for key, text in texts.items():
+            lexicon.add(key, text if self.has_box and not is_enough else "")
+            self._searches.see(text)
 
     def best(self) -> tuple[float, ResultList] | None:
         """The query to send or to page next, with its priority."""

@@ -55,7 +55,9 @@ class PastSearches:
                 self._waiting[min(needed)][search] = needed
 
     def see(self, record: str) -> None:
-        said = stems(record[:3000]) if self._waiting else set()
+        if not self._waiting:
+            return
+        said = stems(record[:3000])
         for first in sorted(said & self._waiting.keys()):
             for search, needed in list(self._waiting[first].items()):
                 if needed <= said:

@@ -1,12 +1,13 @@
 """A record's `data`: the values that its source sent, and tidied ones beside them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from smartcrawler.pages.text import clean, has_markup, plain
 from smartcrawler.pages.words import free_name
-from smartcrawler.table.columns import MARKED_COPIES, cells_in
+from smartcrawler.table.columns import MARKED_COPIES, Path, cells_in
 
 Fields = dict[str, Any]
 Pair = tuple[str, Any]
@@ -21,7 +22,7 @@ RICH = 2
 _MAKER = re.compile(r"creator|author|publisher|contributor|collector|artist|provider|organi[sz]ation|owner", re.I)
 _TIME = re.compile(r"date|year|issued|created|modified|updated|published", re.I)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_NO_WORDS = re.compile(r"https?://|/")
+_NO_WORDS = ("http://", "https://", "/")
 
 
 def gathered(pairs: Iterable[Pair], *, keeps_repeats: bool = False) -> Fields:
@@ -52,7 +53,7 @@ def with_tidied(sent: Fields, tidied: Fields | None = None) -> Fields:
     """
     data = dict(sent)
     in_markup = {name: _without_markup(value) for name, value in sent.items() if _is_markup(value)}
-    for name, value in (in_markup | (tidied or {})).items():
+    for name, value in (in_markup | tidied if tidied else in_markup).items():
         if name not in sent:
             data[name] = value
         elif name in in_markup or (isinstance(value, str | list) and _strings(value) != _strings(sent[name])):
@@ -66,28 +67,45 @@ def richness(data: Fields) -> int:
     >>> richness({"title": "Owl"}), richness({"by": {"author": "Lear"}, "year": ""}), richness({"at": "1832-05-01"})
     (0, 1, 1)
     """
-    cells = [(" ".join(path), value) for path, value in cells_in(data) if value not in ("", None, [], {})]
-    has_time = any(_TIME.search(name) or _ISO_DAY.match(str(value)[:10]) for name, value in cells)
-    return has_time + any(_MAKER.search(name) for name, _ in cells)
+    has_maker = has_time = False
+    for path, value in cells_in(data):
+        if value not in ("", None, [], {}):
+            names_maker, names_time = _named_in(path)
+            has_maker, has_time = (
+                has_maker or names_maker,
+                has_time or names_time or bool(_ISO_DAY.match(str(value)[:10])),
+            )
+            if has_maker and has_time:
+                break
+    return has_maker + has_time
+
+
+@lru_cache(maxsize=4096)
+def _named_in(path: Path) -> tuple[bool, bool]:
+    return bool(_MAKER.search(" ".join(path))), bool(_TIME.search(" ".join(path)))
 
 
 def text_in(data: Fields) -> str:
     """The words of all values, without URLs and markup."""
-    return " ".join(plain(text) for text in strings_in(data) if not _NO_WORDS.match(text))
+    return " ".join([plain(text) for text in strings_in(data) if not text.startswith(_NO_WORDS)])
 
 
-def strings_in(value: Any) -> Iterator[str]:
+def strings_in(value: Any) -> list[str]:
     """The texts in a value at any depth, except keywords of JSON-LD, attributes of XML and highlighted copies."""
-    if isinstance(value, str):
-        if value.strip():
-            yield value
-    elif isinstance(value, list):
-        for member in value:
-            yield from strings_in(member)
-    elif isinstance(value, dict):
-        for name, member in value.items():
-            if ("@" not in name or name == "@value") and name not in MARKED_COPIES:
-                yield from strings_in(member)
+    if isinstance(value, dict):
+        value = [x for name, x in value.items() if ("@" not in name or name == "@value") and name not in MARKED_COPIES]
+    found = []
+    for member in value if isinstance(value, list) else (value,):
+        if isinstance(member, str):
+            if member.strip():
+                found.append(member)
+        elif isinstance(member, (list, dict)):
+            found += strings_in(member)
+    return found
+
+
+def first_string(value: Any) -> str:
+    return next(iter(strings_in(value)), "")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -95,7 +113,9 @@ def as_list(value: Any) -> list[Any]:
 
 
 def _is_markup(value: Any) -> bool:
-    return any(isinstance(member, str) and has_markup(member) for member in as_list(value))
+    if isinstance(value, list):
+        return any(isinstance(member, str) and has_markup(member) for member in value)
+    return isinstance(value, str) and has_markup(value)
 
 
 def _without_markup(value: Any) -> Any:

@@ -8,6 +8,8 @@ from smartcrawler.forms.model import Form
 from smartcrawler.harvest.records.changes import moment_in
 from smartcrawler.harvest.records.duplicates import DuplicateMatcher, Route
 from smartcrawler.harvest.records.fields import strings_in, text_in
+from smartcrawler.harvest.records.id_sets import HashTable, IdMap
+from smartcrawler.harvest.records.index import RecordIndex
 from smartcrawler.harvest.records.moved_ids import MovedIds
 from smartcrawler.harvest.records.record import Record, Result, digest
 from smartcrawler.pages.text import plain
@@ -27,34 +29,31 @@ class RecordIds:
     def __init__(
         self,
         form: Form,
-        source: str,
-        namesakes: dict[int, str],
+        index: RecordIndex,
         duplicates: DuplicateMatcher | None,
         moved: MovedIds | None,
         keyed_by: str = "",
     ) -> None:
-        """The sources of a run share `namesakes`, since two forms may each add a parameter of their own to a link.
-
-        `keyed_by` names the recipe that gives a form's rows their keys. All its forms have the same keys.
-        """
-        self._site, self._namesakes, self._duplicates = locate(form.url).site, namesakes, duplicates
-        self._moved = moved
-        self._route = Route(source, isinstance(form, Endpoint))
-        self._issuer = source if self._route.is_endpoint else keyed_by or None
-        self._by_text: dict[int, str] = {}
-        self._titles: dict[str, int] | None = {} if form.protocol == "json" or keyed_by else None
+        """`keyed_by` names the recipe that gives a form's rows their keys. All its forms have the same keys."""
+        self._site, self._namesakes = locate(form.url).site, index.known.namesakes
+        self._duplicates, self._moved = duplicates, moved
+        self._route = Route(index.key, isinstance(form, Endpoint))
+        self._issuer = index.key if self._route.is_endpoint else keyed_by or None
+        self._by_text, self._links = IdMap(index.known.numbering), 0
+        self._titles = HashTable() if form.protocol == "json" or keyed_by else None
         """A hash for each id. Only a protocol promises that an identifier names one record."""
         self._shows_the_time = False
 
     def remember(self, record: Record) -> None:
         """Take back a record that an earlier run has stored. A pipeline may have changed its title."""
-        self._by_text.setdefault(_mark(record.text), record.id)
         if not self._route.is_endpoint:
+            self._links += 1
+            self._by_text.setdefault(_mark(record.text), record.id)
             link = locate_with_route(record.url).key
             for bare in {link, link.partition("?")[0]}:
-                self._namesakes.setdefault(hash((self._site, bare, record.title)), record.id)
+                self._namesakes.setdefault((self._site, bare, record.title), record.id)
         if self._titles is not None and record.title in map(plain, strings_in(record.data)):
-            self._titles[record.id] = hash(record.title)
+            self._titles.put(record.id, _short_hash(record.title))
 
     def by_identifier(self, identifier: str) -> str | None:
         own = digest(self._site, self._route.source, identifier)
@@ -79,8 +78,7 @@ class RecordIds:
             elif key in named and result.address and not result.identifier and named[key].title != result.title:
                 key = self._apart(key, result.address, result)
             named.setdefault(key, result)
-        if duplicates := self._duplicates:
-            named = {duplicates.id_for(self._route, key, result): result for key, result in named.items()}
+        named = self._duplicates.apply(self._route, named) if self._duplicates else named
         return self._moved.apply(named) if self._moved else named
 
     def _by_own_identifier(self, result: Result) -> str | None:
@@ -88,10 +86,10 @@ class RecordIds:
         if not result.identifier or self._issuer is None:
             return None
         key = digest(self._site, self._issuer, result.identifier)
-        title = hash(result.title)
+        title = _short_hash(result.title)
         first = title if self._titles is None else self._titles.setdefault(key, title)
         if first != title:
-            values = {hash(plain(value)) for value in strings_in(result.data)}
+            values = {_short_hash(plain(value)) for value in strings_in(result.data)}
             result.identifier = "" if title in values and first not in values else result.identifier
         return key if result.identifier else None
 
@@ -99,7 +97,8 @@ class RecordIds:
         if not (result.address and result.is_named_by_address):
             return None
         key = self._namesakes.setdefault(self._namesake(result.address, result), digest(self._site, result.address.key))
-        if result.address.query or len(self._by_text) < _DOUBTFUL_LINKS:
+        if result.address.query or self._links < _DOUBTFUL_LINKS:
+            self._links += 1
             self._by_text.setdefault(_mark(result.text), key)
         return key
 
@@ -108,9 +107,9 @@ class RecordIds:
         self._namesakes[self._namesake(address, result)] = key = digest(shared, result.title)
         return key
 
-    def _namesake(self, address: Address, result: Result) -> int:
+    def _namesake(self, address: Address, result: Result) -> tuple[str, ...]:
         bare = without_parameters(address.key, result.constants) if result.constants else address.key
-        return hash((self._site, bare, result.title))
+        return self._site, bare, result.title
 
     def _by_content(self, result: Result, moment: str) -> str:
         """`moment` is the time of the request, if a field gives it. A hit's text lacks its numbers."""
@@ -123,5 +122,9 @@ class RecordIds:
         return self._by_text.setdefault(_mark(in_fields), key) if is_numbered else key
 
 
-def _mark(text: str) -> int:
-    return hash(text.replace(" ", ""))
+def _mark(text: str) -> str:
+    return text.replace(" ", "")
+
+
+def _short_hash(text: str) -> int:
+    return hash(text) % 2**32

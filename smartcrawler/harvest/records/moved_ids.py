@@ -1,13 +1,15 @@
 """Recognising a stored record whose id has moved, because its text, its URL or its source's identifier has changed."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Container, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from enum import IntEnum
-from itertools import islice
-from typing import NamedTuple, Protocol
+from itertools import chain, islice
 
+from smartcrawler.harvest.records.archive import Archive, Stored
 from smartcrawler.harvest.records.fields import IDENTIFIER, SEARCH_SCORE
+from smartcrawler.harvest.records.id_sets import IdMap
+from smartcrawler.harvest.records.index import RecordIndex
 from smartcrawler.harvest.records.record import Result, digest
 from smartcrawler.pages.text import plain
 from smartcrawler.pages.urls import locate
@@ -34,29 +36,6 @@ class _Match(IntEnum):
     POSSIBLE = 3
 
 
-class Stored(NamedTuple):
-    id: str
-    url: str
-    title: str
-    text: str
-    data: dict[str, object]
-    source: str
-    is_harvested: bool
-    """False if only a question gave the record. A question's few answers do not show a column to be unique."""
-
-
-class Archive(Protocol):
-    """The stored records of one site."""
-
-    is_empty: bool
-
-    def __contains__(self, record_id: str) -> bool: ...
-    def has_title(self, record_id: str, title: str) -> bool: ...
-    def is_renamed(self, record_id: str) -> bool: ...
-    def live_records(self) -> Iterator[Stored]: ...
-    def find(self, record_id: str) -> Stored | None: ...
-
-
 class MovedIds:
     """Gives one source's results the ids under which they are stored.
 
@@ -65,7 +44,7 @@ class MovedIds:
     """
 
     def __init__(
-        self, archive: Archive, source: str, listed: Container[str], *, is_question: bool, is_correcting: bool = False
+        self, archive: Archive, listed: RecordIndex, *, is_question: bool, is_correcting: bool = False
     ) -> None:
         """`listed` has the ids of the records that this harvest has given so far.
 
@@ -73,46 +52,49 @@ class MovedIds:
         When a recipe corrects a reading, any title, link or key may have changed.
         """
         self._is_question, self._is_correcting = is_question, is_correcting
-        self._archive, self._source, self._listed = archive, source, listed
+        self._archive, self._source, self._listed = archive, listed.key, listed
         self._index: _Index | None = None
-        self._ids: dict[str, str] = {}
+        self._ids = IdMap(listed.known.numbering)
         """The stored id for each own id that differs from it."""
-        self._own_ids: dict[str, str] = {}
+        self._own_ids = IdMap(listed.known.numbering)
         """The own id for each such stored id."""
         self._is_renumbered = False
 
     def known_as(self, own_id: str) -> str | None:
         """Return the stored id for a source's own id, or None if that id now belongs to another record."""
-        return self._ids.get(own_id, None if own_id in self._own_ids else own_id)
+        return self._ids.get(own_id) or (None if own_id in self._own_ids else own_id)
 
     def own_id(self, record_id: str) -> str:
-        return self._own_ids.get(record_id, record_id)
+        return self._own_ids.get(record_id) or record_id
 
     def apply(self, named: dict[str, Result]) -> dict[str, Result]:
         """The results of one page by their stored ids. A new record keeps its own id, if that is free."""
         if self._archive.is_empty:
             return named
-        unplaced = {own: result for own, result in named.items() if self._is_unplaced(own, result)}
+        titles = self._archive.titles(self._listed.unknown(named))
+        unplaced = {own: result for own, result in named.items() if self._is_unplaced(own, result, titles.get(own))}
         if unplaced:
-            self._place(unplaced, {self._ids.get(own, own) for own in named.keys() - unplaced.keys()}, len(named))
-        return {self._ids.get(own, own): result for own, result in named.items()} if self._ids else named
+            self._place(unplaced, {self._ids.get(own) or own for own in named.keys() - unplaced.keys()}, len(named))
+        return {self._ids.get(own) or own: result for own, result in named.items()} if self._ids else named
 
-    def _is_unplaced(self, own: str, result: Result) -> bool:
+    def _is_unplaced(self, own: str, result: Result, stored_title: str | None) -> bool:
         """Whether a result's stored id is yet to be found. A row's id is its content, which may have changed."""
         if own in self._ids:
             return False
         if own in self._own_ids or (_is_nameless(result) and self._archive.is_renamed(own)):
             return True
-        return not (own in self._listed or self._archive.has_title(own, result.title))
+        return not (own in self._listed or stored_title == result.title)
 
     def _place(self, unplaced: dict[str, Result], taken: set[str], page_size: int) -> None:
         self._index = index = self._index or _Index(
-            self._archive.live_records(), self._source, unplaced.values(), has_texts=self._is_correcting
+            self._archive.live_records(), self._listed, unplaced.values(), has_texts=self._is_correcting
         )
+        candidates = {own: index.candidates(result) for own, result in unplaced.items()}
+        found = {each.id: each for each in self._archive.find_all({*chain(*candidates.values())})}
         matches = [
             (match, own, stored.id)
             for own, result in unplaced.items()
-            for stored in filter(None, map(self._archive.find, index.candidates(result)))
+            for stored in filter(None, map(found.get, candidates[own]))
             if (match := self._match(result, stored, index)) is not None
         ]
         moved = {own for match, own, other in matches if match <= _Match.LIKELY and own != other}
@@ -156,33 +138,37 @@ class MovedIds:
 class _Index:
     """A site's stored records by their URLs, and one source's by their unique columns and by all of their columns."""
 
-    def __init__(self, records: Iterable[Stored], source: str, results: Iterable[Result], *, has_texts: bool) -> None:
+    def __init__(
+        self, records: Iterable[Stored], listed: RecordIndex, results: Iterable[Result], *, has_texts: bool
+    ) -> None:
         """`results` show which columns the source has now. With `has_texts`, a record is found by its text too."""
-        self._by_text: defaultdict[int, list[str]] = defaultdict(list)
-        self._by_url: dict[int, str | None] = {}
-        self._by_column: dict[str, dict[int, str]] = {}
-        self._by_row: defaultdict[int, deque[str]] = defaultdict(deque)
+        numbering = listed.known.numbering
+        self._by_text, self._by_url, self._by_row = IdMap(numbering), IdMap(numbering), IdMap(numbering)
+        self._by_column: dict[str, IdMap] = {}
+        self._turns: Counter[str] = Counter()
+        """How often a row has been sought that several records have, by the first of them."""
         self._shared: list[str] | None = None
         results = list(results)
         present, are_nameless = {name for each in results for name in _columns(each)}, any(map(_is_nameless, results))
-        first: dict[str, str] = {}
+        first, sizes = dict[str, str](), Counter[str]()
         for stored in records:
-            self._by_url[hash(stored.url)] = None if hash(stored.url) in self._by_url else stored.id
+            self._by_url.add(stored.url, stored.id, 2)
             if has_texts:
-                self._by_text[hash(stored.text)].append(stored.id)
-            if stored.source != source:
+                self._by_text.add(stored.text, stored.id, _MAX_CANDIDATES)
+            if stored.source != listed.key:
                 continue
             columns = _columns(stored)
             if self._shared is None:
                 self._shared = [name for name in columns if name in present]
             if are_nameless:
-                self._by_row[self._row(columns)].append(stored.id)
+                self._by_row.add(self._row(columns), stored.id)
             if stored.is_harvested:
                 if not first:
                     first = {name: value for name, value in columns.items() if name in present}
-                    self._by_column = {name: {} for name in _possible_keys(first)}
+                    self._by_column = {name: IdMap(numbering) for name in _possible_keys(first)}
                 self._add(stored.id, columns)
-        unique = [name for name, ids in self._by_column.items() if len(ids) >= _MIN_RECORDS]
+                sizes.update(self._by_column.keys() & columns.keys())
+        unique = [name for name in self._by_column if sizes[name] >= _MIN_RECORDS]
         plain_keys = [name for name in unique if _looks_like_key(name, first[name])]
         self.keys = plain_keys or unique[:1]
         """The columns that name a record."""
@@ -192,21 +178,22 @@ class _Index:
 
     def candidates(self, result: Result) -> list[str]:
         columns = _columns(result)
-        found = [self._by_url.get(hash(result.address.url))] if result.address else []
-        found += self._by_text.get(hash(result.text), [])[:_MAX_CANDIDATES]
-        found += [ids.get(hash(columns.get(name))) for name, ids in self._by_column.items()]
-        if _is_nameless(result) and (alike := self._by_row.get(self._row(columns))):
-            found += islice(alike, _MAX_CANDIDATES)
-            alike.rotate(-1)  # so that each of many equal rows finds one of its own
+        at_url = self._by_url.all(result.address.url) if result.address else ()
+        found: list[str | None] = [*(at_url if len(at_url) == 1 else ()), *self._by_text.all(result.text)]
+        found += [ids.get(columns.get(name)) for name, ids in self._by_column.items()]
+        if _is_nameless(result) and (alike := list(self._by_row.all(self._row(columns)))):
+            turn = self._turns[alike[0]] % len(alike)  # so that each of many equal rows finds one of its own
+            found += islice(chain(alike[turn:], alike[:turn]), _MAX_CANDIDATES)
+            self._turns.update(alike[:1] if len(alike) > 1 else ())
         return list(dict.fromkeys(filter(None, found)))
 
     def _add(self, record_id: str, columns: dict[str, str]) -> None:
         for name, ids in list(self._by_column.items()):
-            if name in columns and ids.setdefault(hash(columns[name]), record_id) != record_id:
+            if name in columns and ids.setdefault(columns[name], record_id) != record_id:
                 del self._by_column[name]
 
-    def _row(self, columns: dict[str, str]) -> int:
-        return hash(tuple(columns.get(name) for name in self._shared or ()))
+    def _row(self, columns: dict[str, str]) -> tuple[str | None, ...]:
+        return tuple(map(columns.get, self._shared or ()))
 
 
 def _match_of_row(result: Result, stored: Stored, index: _Index) -> _Match | None:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from smartcrawler.forms.endpoint import stored_form
 from smartcrawler.forms.model import Form
-from smartcrawler.store.db.schema import forms, sites
+from smartcrawler.store.db.schema import feed_records, forms, records, sites
 
 site_of_form = (sites.c.topic == forms.c.topic) & (sites.c.site == forms.c.site)
 """The condition that joins a form to its site."""
@@ -26,6 +26,11 @@ is_searchable = exists().where(site_of_form, forms.c.searchable, forms.c.live)
 """Whether a site has a live searchable form."""
 best_role = select(func.min(forms.c.role)).where(site_of_form, forms.c.searchable, forms.c.live).scalar_subquery()
 """The best role among a site's forms. 'database' sorts before 'site_search'."""
+
+
+def is_in_feed(chain: int) -> ColumnElement[bool]:
+    """Whether a record is in a chain's feed."""
+    return exists().where(feed_records.c.record == records.c.number, feed_records.c.chain == chain)
 
 
 def form_of(row: Mapping[Any, Any]) -> Form:

@@ -1,14 +1,17 @@
 """The tables as they are today. Changing one takes a migration."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
     Column,
     ColumnElement,
+    Dialect,
     Double,
     Index,
     Integer,
@@ -16,6 +19,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
     exists,
     false,
     true,
@@ -25,6 +29,22 @@ metadata = MetaData()
 
 _Serial = BigInteger().with_variant(Integer, "sqlite")
 _Json = JSON(none_as_null=True)
+
+
+class _Fields(TypeDecorator[Any]):
+    """The JSON of a record, of which there is so much that it takes a quicker library."""
+
+    impl, cache_ok = JSON, True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
+        return encoded
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], Any] | None:
+        return msgspec.json.decode if dialect.name == "sqlite" else None  # PostgreSQL's driver decodes it
+
+
+def encoded(fields: Any) -> str:
+    return msgspec.json.encode(fields).decode()
 
 
 def digest(key: str) -> str:
@@ -86,8 +106,9 @@ snapshots = Table(
     *_required(LargeBinary, "state"),
 )
 
-# The rows that make up a chain's feed.
+# The rows that make up a chain's feed. Its records are listed by their numbers, which come in order, unlike keys.
 members = Table("members", metadata, *_key(chain=Integer, kind=Text, key=Text))
+feed_records = Table("feed_records", metadata, *_key(record=BigInteger, chain=Integer), sqlite_with_rowid=False)
 
 robots = Table(
     "robots",
@@ -199,18 +220,31 @@ records = Table(
     *_required(Double, "score", "fetched_at"),
     *_required(Boolean, "is_whole"),
     *_required(Text, "url", "query", "title", "text"),
-    *_required(_Json, "data"),
+    *_required(_Fields, "data"),
     Column("is_processed", Boolean, nullable=False, server_default=true()),
     Column("first_seen", Double, nullable=False, server_default="0"),
     Column("retired", Boolean, nullable=False, server_default=false()),
     *_optional(Double, "changed_at", "withdrawn_at"),
     *_optional(Text, "source", "own_key", "fingerprint"),
     *_optional(Integer, "harvest"),
-    Column("common", _Json, nullable=False, server_default="{}"),
+    Column("common", _Fields, nullable=False, server_default="{}"),
     Index("records_by_key", "topic", "key", unique=True),
-    Index("records_by_form", "topic", "form"),
+    Index("records_by_form", "topic", "form", "number"),
     Index("records_in_order", "topic", "number"),
 )
+
+# The counts and dates of each database's records, which triggers keep up. 'revision' rises with each change to them.
+holdings = Table(
+    "holdings",
+    metadata,
+    *_key(topic=Integer, form=Text),
+    *_required(Text, "site"),
+    *_required(BigInteger, "records", "live", "retired", "revision"),
+    *_optional(Double, "first_seen", "changed_at", "harvested_at"),
+)
+
+# The numbers of the records of each thing that has several, as of a mark for the holdings. The rows may be deleted.
+copies = Table("copies", metadata, *_key(topic=Integer), *_required(Text, "mark"), *_required(_Json, "things"))
 
 # How each source writes its columns. is_applied: whether all of its records' common fields were read in that way.
 # declared: the columns that its platform or its recipe names for them. Null if only an earlier release has read it.
@@ -256,4 +290,4 @@ def is_not_rejected(table: Table) -> ColumnElement[bool]:
 
 def key_columns(table: Table) -> list[str]:
     """Return the names of the columns that tell one row from another."""
-    return ["topic", "key"] if table in (pages, records) else [column.name for column in table.primary_key]
+    return ["topic", "key"] if table is pages else [column.name for column in table.primary_key]

@@ -6,28 +6,31 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Executable, Insert, Table, bindparam, case, delete, or_, update
+from sqlalchemy import ColumnElement, Connection, Executable, Insert, Table, bindparam, case, delete, or_, update
 
-from smartcrawler.errors import StoreError
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.record_writes import RecordWrites
 
 Values = dict[str, Any]
 _Mode = Literal["add", "put", "offer", "change", "remove"]
-_Batch = defaultdict[Table, list[tuple[_Mode, Values]]]
 
 # A row that is put again keeps how it was first found, unless it is a form that had gone or is judged anew.
 _FIRST_VALUES = {
     schema.forms: {"page", "definition", "role", "evidence", "is_proven"},
     schema.pages: {"via"},
     schema.sites: {"url", "found_by", "via", "first_seen"},
-    schema.records: {"first_seen"},
 }
 # The columns of a site that rest on reading it, which a later crawl that read too little must not replace.
 _JUDGMENT = ("title", "score", "relevant", "general", "reasons", "sample", "stop_rule", "visits", "journal")
 _BY_TOPIC = {name for name, table in schema.metadata.tables.items() if "topic" in table.c}
+
+
+class _Batch(NamedTuple):
+    by_table: defaultdict[Table, list[tuple[_Mode, Values]]]
+    records: RecordWrites
 
 
 class Writer:
@@ -36,10 +39,15 @@ class Writer:
     def __init__(self, database: Database, topic: int) -> None:
         self.database = database
         self._topic = topic
-        self._batch: _Batch = defaultdict(list)
+        self._batches = [self._new_batch()]
+        """The last takes the writes. Any before it are being committed, or have failed."""
         self._lock = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1)  # each further thread would keep the memory of its largest batch
         self._statement = cache(self._build_statement)
+
+    @property
+    def records(self) -> RecordWrites:
+        return self._batches[-1].records
 
     def add(self, table: Table, **values: Any) -> None:
         """Insert a row, unless it is there."""
@@ -68,33 +76,37 @@ class Writer:
         """
         async with self._lock:
             prepare()
-            batch, self._batch = self._batch, defaultdict(list)
-            try:
-                await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, batch)
-            except StoreError:
-                for table, writes in batch.items():
-                    self._batch[table][:0] = writes
-                raise
+            self._batches.append(self._new_batch())
+            await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, self._batches[:-1])
+            del self._batches[:-1]
+
+    def _new_batch(self) -> _Batch:
+        return _Batch(defaultdict(list), RecordWrites(self._topic))
 
     def _queue(self, mode: _Mode, table: Table, values: Values) -> None:
         if table.name in _BY_TOPIC:
             values["topic"] = self._topic
-        self._batch[table].append((mode, values))
+        self._batches[-1].by_table[table].append((mode, values))
 
-    def _commit(self, batch: _Batch) -> None:
+    def _commit(self, batches: list[_Batch]) -> None:
         with self.database.writing(self._topic) as connection:
-            for table, writes in batch.items():
-                for (mode, columns), alike in groupby(writes, key=lambda write: (write[0], list(write[1]))):
-                    rows = [values for _, values in alike]
-                    if mode in ("change", "remove"):
-                        keys = schema.key_columns(table)
-                        rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
-                    connection.execute(self._statement(mode, table, tuple(columns)), rows)
+            for batch in batches:
+                for table, writes in batch.by_table.items():
+                    self._write(connection, table, writes)
+                batch.records.write(self.database, connection)
+
+    def _write(self, connection: Connection, table: Table, writes: list[tuple[_Mode, Values]]) -> None:
+        for (mode, columns), alike in groupby(writes, key=lambda write: (write[0], list(write[1]))):
+            rows = [values for _, values in alike]
+            if mode in ("change", "remove"):
+                keys = schema.key_columns(table)
+                rows = [{f"_{n}" if n in keys else n: value for n, value in row.items()} for row in rows]
+            connection.execute(self._statement(mode, table, tuple(columns)), rows)
 
     def _build_statement(self, mode: _Mode, table: Table, columns: tuple[str, ...]) -> Executable:
         keys = schema.key_columns(table)
         if mode == "add":
-            return self._as_one_statement(self.database.insert_new(table), table)
+            return self.database.insert_new(table)
         if mode in ("change", "remove"):
             is_the_row = [table.c[name] == bindparam(f"_{name}") for name in keys]
             return (update(table) if mode == "change" else delete(table)).where(*is_the_row)
@@ -114,14 +126,14 @@ class Writer:
             is_own = (table.c.journal == insert.excluded.journal) & _is_judged(insert.excluded)
             is_kept = _is_judged(table.c) & ~is_own
             changes |= {name: case((is_kept, table.c[name]), else_=insert.excluded[name]) for name in _JUDGMENT}
-        condition = _is_no_loss(table, insert.excluded)
+        condition = _is_no_loss(table.c, insert.excluded) if table is schema.sites else None
         return self._as_one_statement(
             insert.on_conflict_do_update(index_elements=keys, set_=changes, where=condition), table
         )
 
     def _as_one_statement(self, insert: Insert, table: Table) -> Executable:
         """Add RETURNING, which makes SQLAlchemy send many rows in one statement. FTS5 writes a segment for each one."""
-        is_large = table in (schema.pages, schema.records, schema.members) and not self.database.is_shared
+        is_large = table is schema.pages and not self.database.is_shared
         has_returning = self.database.engine.dialect.insert_returning  # since SQLite 3.35
         return insert.returning(table.c.key) if is_large and has_returning else insert
 
@@ -130,12 +142,7 @@ def _is_judged(site: Any) -> ColumnElement[bool]:
     return or_(site.title != "", site.score > 0)
 
 
-def _is_no_loss(table: Table, new: Any) -> ColumnElement[bool] | None:
-    """Return the condition under which a new row may update the stored one, or None if it always may."""
-    old = table.c
-    if table is schema.sites:
-        # A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known.
-        is_back = _is_judged(new) & ((old.status == "failed") | (old.status == "blocked"))
-        return or_(new.visits >= old.visits, (new.journal != old.journal) & ((new.status != "queued") | is_back))
-    # A row in a list must not replace what the record's own page said.
-    return or_(new.is_whole, ~old.is_whole) if table is schema.records else None
+def _is_no_loss(old: Any, new: Any) -> ColumnElement[bool]:
+    """A worker that lags behind, or a later crawl that only heard of a site, must not undo what is known of it."""
+    is_back = _is_judged(new) & ((old.status == "failed") | (old.status == "blocked"))
+    return or_(new.visits >= old.visits, (new.journal != old.journal) & ((new.status != "queued") | is_back))

@@ -1,20 +1,20 @@
 """What one run writes to the database."""
 
-import json
 import time
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
+from dataclasses import fields
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, Table
+from sqlalchemy import Table
 
 from smartcrawler.compat import zstd
 from smartcrawler.forms.copies import KnownForms
 from smartcrawler.forms.model import Form, Role
 from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.probe import Answered, Trial
-from smartcrawler.items import TIMES, DocumentItem, Kind, PageItem, Reading, RecordItem, Row, seconds_of
+from smartcrawler.items import ITEM_CLASSES, TIMES, DocumentItem, Kind, PageItem, Reading, RecordItem, Row, seconds_of
 from smartcrawler.pages.barriers import Barrier
 from smartcrawler.pages.urls import Address, locate
 from smartcrawler.ranking.events import Event
@@ -23,7 +23,8 @@ from smartcrawler.ranking.site import RELEVANT, Site
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.progress import StoredProgress, as_json
-from smartcrawler.store.db.schema import digest
+from smartcrawler.store.db.record_writes import RecordRow
+from smartcrawler.store.db.schema import digest, encoded
 from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.state.downloads import Saved
 from smartcrawler.store.state.forms import key_of, stored_forms
@@ -89,6 +90,13 @@ class Recorder:
     def include(self, kind: Kind, key: str) -> None:
         """Make a stored row part of this crawl's feed."""
         self._writer.add(schema.members, chain=self.run.chain, kind=kind, key=key)
+
+    def include_records(self, ids: Iterable[str]) -> None:
+        """Make records part of this crawl's feed, once they are stored."""
+        self._writer.records.set_feed(ids, self.run.chain, is_in=True)
+
+    def exclude_records(self, ids: Iterable[str]) -> None:
+        self._writer.records.set_feed(ids, self.run.chain, is_in=False)
 
     def event(self, event: Event, page_key: str | None = None) -> None:
         """Add an event to the journal."""
@@ -214,13 +222,26 @@ class Recorder:
 
     def record(self, item: RecordItem, provenance: Provenance, *, is_processed: bool) -> None:
         """Store a record. One that answers a question keeps the harvest that it belongs to."""
-        state = provenance._asdict()
-        if state.pop("is_for_feed"):
-            self.include("record", item.id)
-        if provenance.harvest is None:
-            del state["harvest"]
-        row = _values_of(item, schema.records)
-        self._writer.put(schema.records, **row, **state, key=item.id, form=item.form_id, is_processed=is_processed)
+        source, own_key, fingerprint, is_whole, harvest, common, is_for_feed = provenance
+        given = _values_of(item, schema.records)
+        given["data"] = encoded(item.data)
+        self._writer.records.put(
+            RecordRow(
+                topic=self.run.topic,
+                key=item.id,
+                form=item.form_id,
+                harvest=harvest,
+                common=encoded(common),
+                is_whole=is_whole,
+                is_processed=is_processed,
+                source=source,
+                own_key=own_key,
+                fingerprint=fingerprint,
+                **given,
+            )
+        )
+        if is_for_feed:
+            self.include_records([item.id])
 
     def conventions(self, source: str, site: str, reader: CommonFields, *, are_new: bool) -> None:
         """Store how a source's columns are read. If that is new to its stored records, they will be read again."""
@@ -231,26 +252,21 @@ class Recorder:
     def download(self, url: str, site: str, file: Saved) -> None:
         self._writer.put(schema.downloads, key=digest(url), site=site, **file._asdict())
 
-    def exclude(self, kind: Kind, key: str) -> None:
-        """Take a row out of this crawl's feed."""
-        self._writer.remove(schema.members, chain=self.run.chain, kind=kind, key=key)
-
-    def record_listed(self, key: str, form: str, harvest: int | None, changed_at: float | None) -> None:
+    def record_listed(self, key: str, harvest: int | None, **changes: Any) -> None:
         """Note that a source still has a record, whose stored content stays."""
-        of_harvest = {} if harvest is None else {"harvest": harvest}
-        self._writer.change(schema.records, key=key, form=form, changed_at=changed_at, withdrawn_at=None, **of_harvest)
+        if values := changes if harvest is None else changes | {"harvest": harvest}:
+            self._writer.records.change([key], **values)
 
-    def withdraw_record(self, key: str, at: float) -> None:
-        self._writer.change(schema.records, key=key, withdrawn_at=at)
+    def withdraw_records(self, keys: Iterable[str], at: float) -> None:
+        self._writer.records.change(keys, withdrawn_at=at)
         if self.run.role == "refresh":
-            self.include("record", key)
+            self.include_records(keys)
 
-    def drop_record(self, key: str) -> None:
-        self._writer.remove(schema.records, key=key)
+    def drop_records(self, keys: Iterable[str]) -> None:
+        self._writer.records.remove(keys)
 
     def move_records(self, keys: Iterable[str], form: str) -> None:
-        for key in keys:
-            self._writer.change(schema.records, key=key, form=form)
+        self._writer.records.change(keys, form=form)
 
     def checkpoints(self, form: str, harvest: int, lists: Mapping[str, ResultList]) -> None:
         for key, listing in lists.items():
@@ -270,22 +286,28 @@ class Recorder:
 
 def _values_of(item: Row, table: Table) -> dict[str, Any]:
     """Copy and check the item's fields that the table has, so that a bad value fails its row and not a whole batch."""
-    kinds = _column_types(table)
-    values = {name: value for name, value in vars(item).items() if name in kinds}
-    for name, value in values.items():
-        kind = kinds[name]
-        if name in TIMES:
-            values[name] = None if value is None and table.c[name].nullable else seconds_of(value)
-        elif not isinstance(value, (int, float) if kind is float else kind):
-            raise TypeError(f"cannot store {value!r:.40} as a {item.kind}'s {name}, which must be {kind.__name__}")
-    if "data" in values:
-        values["data"] = json.loads(json.dumps(values["data"], allow_nan=False)) if values["data"] else {}
+    kinds, times = _columns(item.kind, table)
+    given = vars(item)
+    values = {name: given[name] for name in kinds}
+    if not all(map(isinstance, values.values(), kinds.values())):
+        name = next(name for name in kinds if not isinstance(values[name], kinds[name]))
+        raise TypeError(
+            f"cannot store {values[name]!r:.40} as a {item.kind}'s {name}, which must be {kinds[name][0].__name__}"
+        )
+    for name, is_optional in times.items():
+        values[name] = None if given[name] is None and is_optional else seconds_of(given[name])
     return values
 
 
 @cache
-def _column_types(table: Table) -> dict[str, type]:
-    return {column.name: dict if isinstance(column.type, JSON) else column.type.python_type for column in table.c}
+def _columns(kind: Kind, table: Table) -> tuple[dict[str, tuple[type, ...]], dict[str, bool]]:
+    """Return the types of the fields that the table has, and apart from them whether each time may be missing."""
+    columns = [table.c[field.name] for field in fields(ITEM_CLASSES[kind]) if field.name in table.c]
+    kinds = {x.name: dict if x.name == "data" else x.type.python_type for x in columns if x.name not in TIMES}
+    return (
+        {name: (float, int) if own is float else (own,) for name, own in kinds.items()},
+        {column.name: bool(column.nullable) for column in columns if column.name in TIMES},
+    )
 
 
 def _plain(header: str | None) -> str | None:

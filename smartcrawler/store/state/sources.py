@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, func, select
 from smartcrawler.harvest.progress import Outlook, SavedSource, outlook_of
 from smartcrawler.harvest.records.record import Record
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import is_wanted, site_of_form
+from smartcrawler.store.db.derived import is_in_feed, is_wanted, site_of_form
 from smartcrawler.store.db.progress import StoredHarvest, StoredProgress, list_from_json
-from smartcrawler.store.db.schema import forms, members, queries, records, runs, sites
+from smartcrawler.store.db.schema import forms, holdings, queries, records, runs, sites
 from smartcrawler.store.state.runs import Run
 
 
@@ -37,8 +37,7 @@ def saved_source(database: Database, topic: int, form: str, own: StoredHarvest, 
         lists = list(map(list_from_json, connection.scalars(asked.where(queries.c.harvest == own.number))))
     wanted = [records.c.topic == topic, records.c.form == form, records.c.withdrawn_at.is_(None)]
     if own.chain is not None:
-        answers = select(members.c.key).where(members.c.chain == own.chain, members.c.kind == "record")
-        wanted[1:2] = [(records.c.form == form) | (records.c.source == form), records.c.key.in_(answers)]
+        wanted[1:2] = [(records.c.form == form) | (records.c.source == form), is_in_feed(own.chain)]
     elif not own.progress.lists_all:
         wanted.append(records.c.harvest == own.number)
     return SavedSource(own.progress, lists, _records(database, wanted), resumes=True)
@@ -47,13 +46,14 @@ def saved_source(database: Database, topic: int, form: str, own: StoredHarvest, 
 def databases_with_records(database: Database, topic: int) -> set[str]:
     """Return the ids of their leads."""
     with database.reading() as connection:
-        return set(connection.scalars(select(records.c.form).where(records.c.topic == topic).distinct()))
+        return set(connection.scalars(select(holdings.c.form).where(holdings.c.topic == topic, holdings.c.records > 0)))
 
 
-def unprocessed_records(database: Database, topic: int) -> set[str]:
-    """Return the ids of the records that were stored past the pipelines."""
+def unprocessed_records(database: Database, topic: int) -> Iterator[str]:
+    """Yield the ids of the records that were stored past the pipelines."""
+    found = select(records.c.key).where(records.c.topic == topic, ~records.c.is_processed)
     with database.reading() as connection:
-        return set(connection.scalars(select(records.c.key).where(records.c.topic == topic, ~records.c.is_processed)))
+        yield from connection.scalars(found, execution_options={"yield_per": 5000})
 
 
 def record_text(database: Database, topic: int, key: str) -> str:
@@ -112,5 +112,5 @@ def _records(database: Database, wanted: list[ColumnElement[bool]], limit: int |
     found = select(*(records.c[name] for name in ("key", "url", "title", "text", "data", "query", "is_whole")))
     found = found.where(*wanted).order_by(records.c.number).limit(limit)
     with database.reading() as connection:
-        for row in connection.execute(found):
+        for row in connection.execute(found, execution_options={"yield_per": 500}):
             yield Record(*row)

@@ -2,11 +2,17 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select
 
-from smartcrawler.store.db.schema import records
+from smartcrawler import __version__
+from smartcrawler.errors import StoreError
+from smartcrawler.store.db.database import Database
+from smartcrawler.store.db.schema import copies, digest, records
+from smartcrawler.store.views.holdings import Holding, records_in
+from smartcrawler.store.views.rows import is_live_record
 from smartcrawler.table.copies import Candidates, copies_among
 from smartcrawler.table.works import Work
 
@@ -15,7 +21,21 @@ _COMPARED = select(records.c.number, records.c.form, records.c.url, records.c.ti
 _TEXT = func.substr(records.c.text, 1, 2000)
 
 
-def copies_of(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> Iterator[list[int]]:
+def things_in(database: Database, topic: int, holdings: Sequence[Holding]) -> list[list[int]]:
+    """Return the copies among these databases' live records. They are stored until any of the records changes."""
+    mark = digest(repr((__version__, holdings)))
+    with database.reading() as connection:
+        stored = connection.scalar(select(copies.c.things).where(copies.c.topic == topic, copies.c.mark == mark))
+        if stored is not None:
+            return list(stored)
+        things = list(_copies_of(connection, [*records_in(topic, holdings), is_live_record]))
+    with suppress(StoreError), database.writing(topic) as connection:  # it may be read-only, or busy
+        connection.execute(delete(copies).where(copies.c.topic == topic))
+        connection.execute(insert(copies).values(topic=topic, mark=mark, things=things))
+    return things
+
+
+def _copies_of(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> Iterator[list[int]]:
     """Yield the numbers of each thing's records, for the things that have several among these.
 
     Records with a page of their own come first. Others have their list's URL, which shows in their neighbours.

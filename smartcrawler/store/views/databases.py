@@ -2,32 +2,24 @@
 
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import select
 
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import has_matches, is_general, is_on_topic, site_of_form
 from smartcrawler.store.db.progress import StoredProgress
-from smartcrawler.store.db.schema import forms, records, sites
+from smartcrawler.store.db.schema import forms, holdings, sites
 from smartcrawler.store.state.runs import live_runs
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
-from smartcrawler.store.views.rows import form_values, is_live_record, one_for_each_database, shown_progress
+from smartcrawler.store.views.rows import form_values, one_for_each_database, shown_progress
 
 COLUMNS = (
     "title site search_url protocol role relevant score verdict note records estimated_total stop_reason stop_detail"
     " first_seen changed_at harvested_at form_id vetted_at platform general matches"
 ).split()
 
-_DATES = {
-    "first_seen": func.min(records.c.first_seen),
-    "changed_at": func.max(records.c.changed_at),
-    "harvested_at": func.max(records.c.fetched_at),
-}
-_COUNTS = {
-    "records": func.count(case((is_live_record, 1))),
-    "retired": func.count(case((is_live_record & records.c.retired, 1))),
-}
+_DATES = ("first_seen", "changed_at", "harvested_at")
 
 
 def database_rows(database: Database, topic: Topic) -> list[dict[str, Any]]:
@@ -42,13 +34,13 @@ def database_details(database: Database, topic: Topic, site: str | None = None) 
     wanted = [forms.c.topic == topic.id, forms.c.searchable, forms.c.live, *([forms.c.site == site] if site else [])]
     of_site += [is_general.label("general"), has_matches.label("has_matches")]
     found = select(forms, *of_site, is_on_topic.label("relevant")).outerjoin(sites, site_of_form).where(*wanted)
-    held = select(records.c.form, *(value.label(name) for name, value in (_DATES | _COUNTS).items()))
-    held = held.where(records.c.topic == topic.id, records.c.form.in_(select(forms.c.key).where(*wanted)))
+    held = select(holdings.c.form, holdings.c.live.label("records"), *holdings.c["retired", *_DATES])
+    held = held.where(holdings.c.topic == topic.id, holdings.c.records > 0)
     with database.reading() as connection:
         stored = {row["key"]: row for row in connection.execute(found.order_by(forms.c.site, forms.c.key)).mappings()}
-        holdings = {row["form"]: dict(row) for row in connection.execute(held.group_by(records.c.form)).mappings()}
-    empty, running = dict.fromkeys(_DATES) | dict.fromkeys(_COUNTS, 0), live_runs(database, topic.id)
-    rows = one_for_each_database([_row({**row, **holdings.get(key, empty)}, running) for key, row in stored.items()])
+        counts = {row["form"]: dict(row) for row in connection.execute(held).mappings()}
+    empty, running = dict.fromkeys(_DATES) | {"records": 0, "retired": 0}, live_runs(database, topic.id)
+    rows = one_for_each_database([_row({**row, **counts.get(key, empty)}, running) for key, row in stored.items()])
     return sorted(
         rows,
         key=lambda row: (not row["relevant"], not row["is_wanted"], row["role"] != "database", -(row["records"] or 0)),

@@ -17,11 +17,12 @@ from smartcrawler.messages import counted
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.store.views.databases import COLUMNS, database_rows
-from smartcrawler.store.views.records import Question, RecordTable
+from smartcrawler.store.views.records import RecordTable
 from smartcrawler.store.views.rows import Selection, stored_rows
 from smartcrawler.table.columns import common_cells, for_reading, prefixed
 from smartcrawler.table.merging import MERGED
 from smartcrawler.table.metadata import METADATA
+from smartcrawler.table.question import Question
 from smartcrawler.workbook import XlsxExporter
 
 logger = logging.getLogger(__name__)
@@ -64,8 +65,7 @@ class Export:
             }
             if kinds == ["record"]:
                 rows = (row | _cells(row) for row in self._table.rows())
-                of_data = dict.fromkeys(name for row in self._table.rows() for name in prefixed(row["data"]))
-                options["fields_to_export"] += [*of_data, *(f"metadata.{name}" for name in METADATA)]
+                options["fields_to_export"] += [*self._table.data_columns(), *(f"metadata.{name}" for name in METADATA)]
         elif own_columns and issubclass(exporter_class, ParquetExporter):
             options = {"fields_to_export": own_columns}
         if issubclass(exporter_class, XlsxExporter):

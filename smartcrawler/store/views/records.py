@@ -1,54 +1,39 @@
-"""A topic's records as one table: filtered, merged, sorted and in pages.
+"""A topic's records as one table: filtered, merged, sorted and in pages."""
 
-Conditions and orders are worked out here and not in SQL, so that both databases and every field give the same answer.
-"""
-
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
+from smartcrawler.compat import batched
 from smartcrawler.errors import BadInputError
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.fulltext import TextSearch
-from smartcrawler.store.db.schema import is_not_rejected, records
-from smartcrawler.store.state.common_fields import source_of_record, update_common_fields
+from smartcrawler.store.db.schema import records
+from smartcrawler.store.state.common_fields import update_common_fields
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.copies import copies_of
+from smartcrawler.store.views.copies import things_in
+from smartcrawler.store.views.holdings import Holding, holdings_of, records_in
 from smartcrawler.store.views.rows import Selection, feed_columns, is_live_record, record_items
 from smartcrawler.table.columns import cell_of, prefixed, spread
-from smartcrawler.table.conditions import DATA, Condition
+from smartcrawler.table.conditions import DATA
 from smartcrawler.table.merging import merged
 from smartcrawler.table.metadata import CITATION, METADATA
 from smartcrawler.table.profile import profile
-from smartcrawler.table.values import Column, natural_key, values_of
+from smartcrawler.table.question import Question
+
+if TYPE_CHECKING:
+    from smartcrawler.store.views.answer import Answer
 
 Data = dict[str, Any]
-Cell = tuple[int, str, Any]
-"""A record's number and source, and its value in one column."""
 
 _AT_ONCE = 500
 _RECORDS_SAMPLED_FOR_COLUMNS = 200  # so that the table's columns stay the same from page to page
 _RECORDS_PROFILED = 10_000
-
-
-class Order(NamedTuple):
-    column: str = ""
-    """Any name that a condition may have. Without one, the records come as they were collected."""
-    is_descending: bool = False
-
-
-class Question(NamedTuple):
-    """What is asked of the records. All of it may be left out."""
-
-    where: Sequence[Condition] = ()
-    columns: Sequence[str] = ()
-    order: Order = Order()
-    merge: bool = False
 
 
 class Stored(NamedTuple):
@@ -78,26 +63,34 @@ class RecordTable:
         """An export has each record's `same_as`, and withdrawn records too wherever its rows can say that they are."""
         update_common_fields(database, [topic.id])
         self.question = question
-        self.unknown: dict[str, int] = {}
-        """For each field that a condition names, how many records have no value in it."""
         self._database, self._topic, self._only = database, topic, only
         is_shown = {name: is_export and name in (question.columns or [name]) for name in ("withdrawn_at", "same_as")}
         self._has_same_as = is_shown["same_as"] or "same_as" in question.columns
-        self._selected = [records.c.topic == topic.id, *only.conditions(records, topic)]
-        self._selected += [] if is_shown["withdrawn_at"] and not question.merge else [is_live_record]
+        self._holdings = holdings_of(database, topic, only)
+        self._has_withdrawn = is_shown["withdrawn_at"] and not question.merge
+        self._selected = [*records_in(topic.id, self._holdings), *only.by_time()]
+        if not self._has_withdrawn and any(each.live < each.records for each in self._holdings):
+            self._selected.append(is_live_record)
+        self._is_whole = not (question.where or question.merge or only.since is not None)
+        """Whether its databases' counts are its own."""
         self._check_columns()
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return sum(self._by_database().values()) if self._is_whole else len(self._answer.rows)
+
+    @property
+    def unknown(self) -> dict[str, int]:
+        """For each field that a condition names, how many records have no value in it."""
+        return self._answer.unknown if self.question.where else {}
 
     def rows(self, offset: int = 0, limit: int | None = None) -> Iterator[Data]:
         return map(self.shown, self.things(offset, limit))
 
     def things(self, offset: int = 0, limit: int | None = None) -> Iterator[list[Stored]]:
         """Yield the records of each row."""
-        numbers = self._numbers[offset : limit and offset + limit]
-        for start in range(0, len(numbers), _AT_ONCE):
-            groups = [self._records_of(number) for number in numbers[start : start + _AT_ONCE]]
+        merged = self._answer.merged if self.question.merge else {}
+        for numbers in self._batches(offset, limit):
+            groups = [merged.get(number) or [number] for number in numbers]
             stored = self._read(list(chain.from_iterable(groups)))
             yield from filter(None, ([stored[number] for number in group if number in stored] for group in groups))
 
@@ -115,65 +108,50 @@ class RecordTable:
 
     def counts(self) -> Data:
         """Count the rows, the records behind them for each database, and the records that a condition cannot judge."""
-        kept = {number for row in self._numbers for number in self._records_of(row)}
-        with self._database.reading() as connection:
-            found = self._scan(connection, select(records.c.number, records.c.site, records.c.form))
-            held = Counter((site, form) for number, site, form in found if number in kept)
-        databases = [{"site": site, "form_id": form, "records": count} for (site, form), count in held.most_common()]
+        held = self._by_database().most_common()
+        databases = [{"site": each.site, "form_id": each.form, "records": count} for each, count in held if count]
         return {"total": len(self), "databases": databases, "unknown": self.unknown}
+
+    def data_columns(self) -> list[str]:
+        """Return the names of the columns of `data` in its rows."""
+        names: dict[str, None] = {}
+        with self._database.reading() as connection:
+            for numbers in self._batches(0, None):
+                found = select(records.c.number, records.c.data).where(records.c.number.in_(numbers))
+                data = {row[0]: row[1] for row in connection.execute(found)}
+                names |= dict.fromkeys(name for number in numbers for name in spread(data.get(number, {})))
+        return [DATA + name for name in names]
 
     def profile(self) -> list[Data]:
         """Describe the fields, in a large table by records that are spread evenly over it."""
-        sample = self._numbers[:: -(-len(self) // _RECORDS_PROFILED) or 1]
-        batches = (self._read(sample[start : start + _AT_ONCE]) for start in range(0, len(sample), _AT_ONCE))
+        sample = self._answer.rows[:: -(-len(self) // _RECORDS_PROFILED) or 1].tolist()
+        batches = map(self._read, batched(sample, _AT_ONCE))
         flat = (each.flat() for batch in batches for each in batch.values())
         names = ("title", *METADATA, *CITATION)
         found = profile({name: row[name] for name in names} | prefixed(row["data"]) for row in flat)
         return sorted(found, key=lambda field: names.index(field["name"]) if field["name"] in names else len(names))
 
-    # Choosing and ordering the rows.
-
     @cached_property
-    def _numbers(self) -> list[int]:
-        with self._database.reading() as connection:
-            numbers = list(connection.scalars(self._in_order(select(records.c.number))))
-            numbers = [number for number in numbers if self._row_of(number) == number]
-            for condition in self.question.where:
-                matching = set(map(self._row_of, self._matching(connection, condition)))
-                numbers = [number for number in numbers if (number in matching) != condition.is_negated]
-            return self._sorted(connection, numbers) if self.question.order.column else numbers
+    def _answer(self) -> "Answer":
+        from smartcrawler.store.views.answer import Answer  # it loads NumPy, which a plain table does without
 
-    def _matching(self, connection: Connection, condition: Condition) -> list[int]:
-        if condition.sign == "~" and condition.name in ("title", "text"):
-            search = TextSearch(self._database, records, condition.value)
-            has_words = search.condition("title" if condition.name == "title" else "anywhere")
-            return list(connection.scalars(select(records.c.number).where(*self._selected, has_words)))
-        cells, column = self._cells(connection, condition.name)
-        if condition.value and not condition.is_negated:
-            self.unknown[condition.name] = self._size(connection) - len(cells)
-        return [number for number, source, cell in cells if condition.matches(cell, column, source)]
+        things = self._things if self.question.merge else ()
+        return Answer(self._database, self._holdings, self._selected, self.question, things)
 
-    def _sorted(self, connection: Connection, numbers: list[int]) -> list[int]:
-        """Sort by value. Rows without one come last, in either direction."""
-        cells, column = self._cells(connection, self.question.order.column)
-        keys: dict[int, Any] = {}
-        for number, source, cell in cells:
-            first = next(values_of(cell))
-            own = natural_key(first) if isinstance(first, str) else first
-            keys.setdefault(self._row_of(number), column.sort_key(source, cell) if column else own)
-        known = [number for number in numbers if number in keys]
-        known.sort(key=keys.__getitem__, reverse=self.question.order.is_descending)
-        return known + [number for number in numbers if number not in keys]
+    def _by_database(self) -> Counter[Holding]:
+        if not self._is_whole:
+            return self._answer.databases()
+        return Counter({each: each.records if self._has_withdrawn else each.live for each in self._holdings})
 
-    def _cells(self, connection: Connection, name: str) -> tuple[list[Cell], Column | None]:
-        """Return the cells of a column that are not empty, and for one of `data` what reads them."""
-        is_data = name.startswith(DATA)
-        value: ColumnElement[Any] = records.c.data if is_data else records.c.get(name, records.c.common[name])
-        pick: Callable[[Any], Any] = (lambda data: cell_of(data, name.removeprefix(DATA))) if is_data else lambda x: x
-        rows = self._scan(connection, select(records.c.number, source_of_record, value))
-        picked = ((number, source, pick(stored)) for number, source, stored in rows)
-        cells = [cell for cell in picked if next(values_of(cell[2]), None) is not None]
-        return cells, Column((source, cell) for _, source, cell in cells) if is_data else None
+    def _batches(self, offset: int, limit: int | None) -> Iterator[list[int]]:
+        """Yield the numbers of these rows."""
+        if self._is_whole and not self.question.order.column:
+            found = self._in_order(select(records.c.number)).offset(offset).limit(limit)
+            with self._database.reading() as connection:
+                numbers: Any = array("q", connection.scalars(found, execution_options={"yield_per": 5000}))
+        else:
+            numbers = self._answer.rows[offset : limit and offset + limit]
+        return (numbers[start : start + _AT_ONCE].tolist() for start in range(0, len(numbers), _AT_ONCE))
 
     def _check_columns(self) -> None:
         """Raise BadInputError for a column of `data` that no record has."""
@@ -181,7 +159,7 @@ class RecordTable:
         named = (*(each.name for each in question.where), *question.columns, question.order.column)
         missing, seen = {name for name in named if name.startswith(DATA)}, set[str]()
         with self._database.reading() as connection:
-            for (data,) in self._scan(connection, select(records.c.data)) if missing else ():
+            for data in self._all_data(connection) if missing else ():
                 seen.update(prefixed(data))
                 if not (missing := missing - seen):
                     return
@@ -191,31 +169,22 @@ class RecordTable:
             offer = f"did you mean {by_case[meant[0]]}?" if meant else f"there are {', '.join(sorted(seen)[:30])}"
             raise BadInputError(f"no record has the field {min(missing)}; {offer}")
 
-    # Copies.
+    def _all_data(self, connection: Connection) -> Iterator[Data]:
+        """Yield the records' data, beginning with the first few of each database."""
+        for limit in (_RECORDS_SAMPLED_FOR_COLUMNS, None):
+            for holding in self._holdings:
+                found = self._in_order(select(records.c.data).where(records.c.form == holding.form)).limit(limit)
+                yield from connection.scalars(found, execution_options={"yield_per": _AT_ONCE})
+
+    @cached_property
+    def _things(self) -> list[list[int]]:
+        """The records of each thing that has several. They are sought in the whole topic."""
+        among = {*holdings_of(self._database, self._topic, Selection()), *self._holdings}
+        return things_in(self._database, self._topic.id, sorted({each.form: each for each in among}.values()))
 
     @cached_property
     def _copies(self) -> dict[int, list[int]]:
-        """For each record that has copies, all records of its thing. They are sought in the whole topic."""
-        is_named = [records.c.site.in_(self._only.sites), records.c.form.in_(self._only.forms)]
-        among = [
-            records.c.topic == self._topic.id,
-            is_live_record,
-            is_not_rejected(records) | is_named[0] | is_named[1],
-        ]
-        with self._database.reading() as connection:
-            groups = list(copies_of(connection, among))
-            if self.question.merge and self._only != Selection():
-                selected = set(connection.scalars(select(records.c.number).where(*self._selected)))
-                groups = [[number for number in group if number in selected] for group in groups]
-        return {number: group for group in groups for number in group}
-
-    def _records_of(self, row: int) -> list[int]:
-        return self._copies.get(row, [row]) if self.question.merge else [row]
-
-    def _row_of(self, record: int) -> int:
-        return self._records_of(record)[0]
-
-    # Reading.
+        return {number: thing for thing in self._things for number in thing}
 
     @cached_property
     def _sample(self) -> Sequence[Data]:
@@ -228,19 +197,13 @@ class RecordTable:
         with self._database.reading() as connection:
             stored = _stored(connection, self._topic, records.c.number.in_(numbers))
             keys = select(records.c.number, records.c.key).where(records.c.number.in_(others))
-            ids = {row.number: row.key for row in connection.execute(keys)}
+            ids = {row.number: row.key for row in connection.execute(keys)} if others else {}
         for number, (row, _) in stored.items() if self._has_same_as else ():
             row["same_as"] = [ids[other] for other in copies.get(number, ()) if other != number and other in ids]
         return stored
 
-    def _size(self, connection: Connection) -> int:
-        return connection.scalar(select(func.count()).select_from(records).where(*self._selected)) or 0
-
     def _in_order(self, found: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
         return found.where(*self._selected).order_by(records.c.number)
-
-    def _scan(self, connection: Connection, found: Select[*tuple[Any, ...]]) -> Iterator[Any]:
-        return iter(connection.execute(self._in_order(found), execution_options={"yield_per": 2000}))
 
 
 def find_record(database: Database, topic: Topic, id: str) -> Data | None:
@@ -251,12 +214,9 @@ def find_record(database: Database, topic: Topic, id: str) -> Data | None:
 
 
 def _stored(connection: Connection, topic: Topic, condition: ColumnElement[bool]) -> dict[int, Stored]:
-    rows = list(
-        map(dict, connection.execute(feed_columns("record").add_columns(records.c.number).where(condition)).mappings())
-    )
-    numbers, commons = [row.pop("number") for row in rows], [row["common"] for row in rows]
+    rows = connection.execute(feed_columns("record").add_columns(records.c.number).where(condition)).all()
     items = record_items(connection, topic, rows)
-    return {number: Stored(vars(item), common) for number, item, common in zip(numbers, items, commons, strict=True)}
+    return {row[-1]: Stored(vars(item), row[0]) for row, item in zip(rows, items, strict=True)}
 
 
 def _first_cell(thing: list[Stored], name: str) -> Any:

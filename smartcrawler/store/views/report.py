@@ -12,11 +12,11 @@ from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import best_role, is_general, is_on_topic, is_relevant, is_searchable
 from smartcrawler.store.db.progress import StoredHarvest, StoredProgress
-from smartcrawler.store.db.schema import documents, forms, is_not_rejected, pages, records, sites
+from smartcrawler.store.db.schema import documents, forms, holdings, is_not_rejected, pages, sites
 from smartcrawler.store.state.runs import live_runs, runs_of
 from smartcrawler.store.state.topics import Topic, all_topics, description_of, keyword_of
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
-from smartcrawler.store.views.rows import form_values, is_live_record, page_count, record_count, retired_count
+from smartcrawler.store.views.rows import form_values, page_count, record_count, retired_count
 from smartcrawler.store.views.top_ten import Order, top_ten
 from smartcrawler.topic.keyword import Keyword
 
@@ -157,15 +157,15 @@ def _barriers(connection: Connection, topic: Topic) -> list[Data]:
 
 
 def _totals(connection: Connection, topic: Topic) -> Data:
-    rejected = select(sites.c.site).where(sites.c.topic == topic.id, sites.c.verdict == "rejected")
     conditions = {
         "sites": (sites.c.topic == topic.id, sites.c.visits > 0),
         "relevant_sites": (sites.c.topic == topic.id, is_relevant),
         "queued_sites": (sites.c.topic == topic.id, sites.c.status == "queued"),
         "pages": (pages.c.topic == topic.id, pages.c.state != "dead"),
-        "records": (records.c.topic == topic.id, is_live_record, records.c.site.not_in(rejected)),
     }
-    return {name: connection.scalar(select(func.count()).where(*where)) for name, where in conditions.items()}
+    counts = {name: connection.scalar(select(func.count()).where(*where)) for name, where in conditions.items()}
+    live = select(holdings.c.live).where(holdings.c.topic == topic.id, is_not_rejected(holdings))
+    return counts | {"records": sum(connection.scalars(live))}
 
 
 def _rows(connection: Connection, found: Select[*tuple[Any, ...]]) -> list[Data]:

@@ -1,26 +1,31 @@
 """Feed rows from the database: for the end of a crawl, for a resumed one and for export."""
 
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, or_, select
+from sqlalchemy import Row as StoredRow
 
 from smartcrawler.errors import NotFoundError
 from smartcrawler.harvest.platforms.registry import platforms
 from smartcrawler.harvest.progress import Progress
 from smartcrawler.harvest.stopping import HAS_EVERYTHING
-from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, Row, timestamp
+from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, RecordItem, Row, timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
-from smartcrawler.store.db.derived import best_role, form_of, is_relevant, is_searchable
+from smartcrawler.store.db.derived import best_role, form_of, is_in_feed, is_relevant, is_searchable
 from smartcrawler.store.db.progress import StoredProgress
-from smartcrawler.store.db.schema import documents, forms, is_not_rejected, members, pages, records, sites
+from smartcrawler.store.db.schema import documents, forms, holdings, is_not_rejected, members, pages, records, sites
 from smartcrawler.store.state.downloads import saved_files
 from smartcrawler.store.state.topics import Topic
 from smartcrawler.table.metadata import files_of, metadata_of
 
 _TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
+_OF_A_RECORD = (
+    *("common", "url", "site", "key", "form", "score", "title", "text", "data", "query", "retired"),
+    *("fetched_at", "first_seen", "changed_at", "withdrawn_at"),
+)
 _FIELD_PARTS = ("name", "type", "label", "value", "options")
 
 _of_site = (pages.c.topic == sites.c.topic, pages.c.site == sites.c.site, pages.c.state != "dead")
@@ -28,12 +33,10 @@ page_count = select(func.count()).where(*_of_site).scalar_subquery()
 last_seen = select(func.max(pages.c.fetched_at)).where(*_of_site).scalar_subquery()
 best_sites_first = ((is_relevant & is_searchable).desc(), sites.c.score.desc(), sites.c.site)
 is_live_record = records.c.withdrawn_at.is_(None)
-record_count = (
-    select(func.count())
-    .where(records.c.topic == forms.c.topic, records.c.form == forms.c.key, is_live_record)
-    .scalar_subquery()
+_of_form = (holdings.c.topic == forms.c.topic, holdings.c.form == forms.c.key)
+record_count, retired_count = (
+    func.coalesce(select(count).where(*_of_form).scalar_subquery(), 0) for count in holdings.c["live", "retired"]
 )
-retired_count = record_count.where(records.c.retired)
 
 
 class Selection(NamedTuple):
@@ -55,12 +58,15 @@ class Selection(NamedTuple):
             named = forms.alias()
             lead = func.coalesce(named.c.progress["whole", "progress", "same_as"].as_string(), named.c.key)
             chosen = select(lead).where(named.c.topic == topic.id, named.c.key.in_(self.forms))
-            if table is records or table is forms:
-                key = records.c.form if table is records else forms.c.key
+            if table in (records, holdings, forms):
+                key = forms.c.key if table is forms else table.c.form
                 yield key.in_(chosen) | key.in_(self.forms)
             else:
                 yield table.c.site.in_(chosen.with_only_columns(named.c.site))
-        if self.since is not None and table is records:
+        yield from self.by_time() if table is records else ()
+
+    def by_time(self) -> Iterator[ColumnElement[bool]]:
+        if self.since is not None:
             yield or_(*(records.c[name] >= self.since for name in ("first_seen", "changed_at", "withdrawn_at")))
 
 
@@ -80,36 +86,38 @@ def stored_rows(
             key = table.c.site if table is sites else table.c.key
             found = feed_columns(kind).add_columns(key.label("row_key")).where(table.c.topic == topic.id)
             if chain:
-                found = found.where(
-                    key.in_(select(members.c.key).where(members.c.chain == chain, members.c.kind == kind))
-                )
+                in_feed = select(members.c.key).where(members.c.chain == chain, members.c.kind == kind)
+                found = found.where(is_in_feed(chain) if table is records else key.in_(in_feed))
             found = found.where(*(only or Selection()).conditions(table, topic))
-            for batch in connection.execute(found, execution_options={"yield_per": 500}).mappings().partitions():
-                rows = list(map(dict, batch))
-                keys = [row.pop("row_key") for row in rows]
-                is_record = kind == "record"
-                items = record_items(connection, topic, rows) if is_record else (_item(kind, topic, x) for x in rows)
-                yield from zip(keys, items, strict=True)
+            for batch in connection.execute(found, execution_options={"yield_per": 500}).partitions():
+                items = (
+                    record_items(connection, topic, batch)
+                    if table is records
+                    else (_item(kind, topic, x) for x in batch)
+                )
+                yield from zip((row[-1] for row in batch), items, strict=True)
 
 
 def check_selection(database: Database, topic: Topic, only: Selection) -> None:
     """Raise NotFoundError if it names a site or a form of which nothing is stored."""
 
-    def has_rows(kinds: Collection[Kind], part: Selection) -> bool:
-        return next(stored_rows(database, topic, kinds, only=part), None) is not None
+    def has_rows(tables: Iterable[Table], part: Selection) -> bool:
+        found = (select(x.c.topic).where(x.c.topic == topic.id, *part.conditions(x, topic)).limit(1) for x in tables)
+        with database.reading() as connection:
+            return any(connection.scalar(each) is not None for each in found)
 
     for site in only.sites:
-        if not has_rows(ITEM_CLASSES, Selection([site])):
+        if not has_rows((sites, pages, forms, documents, holdings), Selection([site])):
             raise NotFoundError(f"no row is stored for the site {site}; a port is part of a site's name")
     for form in only.forms:
-        if not has_rows(["form", "record"], Selection((), [form])):
+        if not has_rows((forms, holdings), Selection((), [form])):
             raise NotFoundError(f"no form has the id {form}; the list of databases has each one's form_id")
 
 
-def has_other_records(database: Database, chain: int, keys: Container[str]) -> bool:
+def has_other_records(database: Database, topic: Topic, chain: int, keys: Container[str]) -> bool:
     """Whether a crawl's feed has any record besides these."""
     with database.reading() as connection:
-        own = select(members.c.key).where(members.c.chain == chain, members.c.kind == "record")
+        own = select(records.c.key).where(records.c.topic == topic.id, is_in_feed(chain))
         return any(key not in keys for key in connection.scalars(own, execution_options={"yield_per": 5000}))
 
 
@@ -178,20 +186,39 @@ def feed_columns(kind: Kind) -> Select[Any]:
         case "document":
             return select(*shown).order_by(documents.c.url)
         case "record":
-            named = (records.c.key.label("id"), records.c.form.label("form_id"), records.c.common)
-            return select(*shown, *named).order_by(records.c.number)
+            return select(*records.c[_OF_A_RECORD]).order_by(records.c.number)
 
 
-def record_items(connection: Connection, topic: Topic, rows: Sequence[dict[str, Any]]) -> Iterator[Row]:
-    """Make items of the feed's columns for some records, with the paths of their downloaded files."""
-    saved = saved_files(connection, (file["url"] for row in rows for file in row["common"].get("files", ())), topic.id)
+def record_items(connection: Connection, topic: Topic, rows: Sequence[Sequence[Any]]) -> Iterator[Row]:
+    """Make items of rows that begin with the feed's columns for a record, with the paths of their downloaded files."""
+    saved = saved_files(connection, (file["url"] for row in rows for file in row[0].get("files", ())), topic.id)
     known = {url: file._asdict() for url, file in saved.items()}
-    for row in rows:
-        common = row.pop("common")
-        yield _item("record", topic, row | {"metadata": metadata_of(common), "files": files_of(common, known)})
+    for common, url, site, key, form, score, title, text, data, query, retired, *times in rows:
+        fetched_at, first_seen, changed_at, withdrawn_at = times[:4]
+        yield RecordItem(
+            keyword=topic.keyword,
+            url=url,
+            site=site,
+            id=key,
+            form_id=form,
+            score=score,
+            title=title,
+            text=text,
+            data=data,
+            query=query,
+            fetched_at=timestamp(fetched_at),
+            first_seen=timestamp(first_seen),
+            changed_at=None if changed_at is None else timestamp(changed_at),
+            withdrawn_at=None if withdrawn_at is None else timestamp(withdrawn_at),
+            retired=retired,
+            metadata=metadata_of(common),
+            files=files_of(common, known),
+        )
 
 
-def _item(kind: Kind, topic: Topic, values: dict[str, Any]) -> Row:
+def _item(kind: Kind, topic: Topic, row: StoredRow[*tuple[Any, ...]]) -> Row:
+    values = row._asdict()
+    del values["row_key"]
     values |= {name: timestamp(values[name]) for name in TIMES if values.get(name) is not None}
     if kind == "site":
         values |= {"reasons": values["reasons"] or [], "url": without_keys(values["url"])}

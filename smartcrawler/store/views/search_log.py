@@ -14,14 +14,15 @@ from smartcrawler.items import timestamp
 from smartcrawler.pages.urls import without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.progress import StoredProgress, list_from_json
-from smartcrawler.store.db.schema import forms, members, queries, sites
+from smartcrawler.store.db.schema import feed_records, forms, queries, sites
 from smartcrawler.store.state.journal import answers_naming
 from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.topics import Topic, description_of, keyword_of
 from smartcrawler.store.views.databases import database_details
-from smartcrawler.store.views.records import Question, RecordTable
+from smartcrawler.store.views.records import RecordTable
 from smartcrawler.store.views.report import other_terms
 from smartcrawler.store.views.rows import Selection
+from smartcrawler.table.question import Question
 
 Data = dict[str, Any]
 
@@ -39,11 +40,9 @@ def search_log(database: Database, topic: Topic) -> Data:
         vetted = select(sites.c.site, sites.c.verdict, sites.c.note, sites.c.vetted_at).order_by(sites.c.site)
         verdicts = connection.execute(vetted.where(sites.c.topic == topic.id, sites.c.verdict.is_not(None))).all()
         asked = _asked(connection, topic, {run.id: run for run in runs})
-        in_chains = select(members.c.chain, func.count()).where(members.c.chain.in_([run.id for run in runs]))
-        given = {
-            row[0]: row[1]
-            for row in connection.execute(in_chains.where(members.c.kind == "record").group_by(members.c.chain))
-        }
+        chain = feed_records.c.chain
+        in_chains = select(chain, func.count()).where(chain.in_([run.id for run in runs])).group_by(chain)
+        given = dict(connection.execute(in_chains).all())
         providers = list(_providers(connection, topic))
     rows = [row if row["protocol"] == "html" else row | {"search_url": row["action"]} for row in rows]
     searched = (row for row in rows if row["verdict"] != "rejected" and (row["is_wanted"] or row["stop_reason"]))

@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 from smartcrawler.ranking.source_rank import rank_sources, title_key
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import forms, records
+from smartcrawler.store.state.sources import databases_with_records
 
 
 def save_source_ranks(database: Database, topic: int) -> None:
@@ -14,7 +15,7 @@ def save_source_ranks(database: Database, topic: int) -> None:
     answers: defaultdict[str, set[str]] = defaultdict(set)
     with database.reading() as connection:
         found = select(records.c.form, records.c.title).where(records.c.topic == topic)
-        if len(connection.scalars(found.with_only_columns(records.c.form).distinct().limit(2)).all()) < 2:
+        if len(databases_with_records(database, topic)) < 2:
             found = found.limit(1)  # a single source has nothing to agree with
         for form, title in connection.execute(found, execution_options={"yield_per": 5000}):
             answers[form].add(title_key(title))

@@ -12,7 +12,7 @@ from smartcrawler.harvest.platforms.json.hits import objects_in
 from smartcrawler.harvest.platforms.paths import first_text, in_json, readable
 from smartcrawler.harvest.platforms.software import About
 from smartcrawler.harvest.platforms.values import page_at, record_of
-from smartcrawler.harvest.records.fields import Fields, Pair, as_list, strings_in
+from smartcrawler.harvest.records.fields import Fields, Pair, as_list, first_string, strings_in
 from smartcrawler.harvest.records.record import Record, Result
 from smartcrawler.pages.reply import Reply
 
@@ -96,9 +96,9 @@ def _result(manifest: Fields, base: str) -> Result:
 
 def _values(manifest: Fields) -> Iterator[Pair]:
     """A text may be given in several languages. A label is taken in the first."""
-    yield from ((name, readable(list(strings_in(in_json(path, manifest))))) for name, path in _TEXTS.items())
+    yield from ((name, readable(strings_in(in_json(path, manifest)))) for name, path in _TEXTS.items())
     for pair in objects_in(manifest.get("metadata")):
-        yield next(strings_in(pair.get("label")), ""), readable(list(strings_in(pair.get("value"))))
+        yield first_string(pair.get("label")), readable(strings_in(pair.get("value")))
     yield "rights", _id_of(manifest.get("rights") or manifest.get("license"))
     files = [*map(_id_of, as_list(manifest.get("rendering") or [])), *(in_json(_PICTURES, manifest) or ())]
     yield from (("file", url) for url in files)

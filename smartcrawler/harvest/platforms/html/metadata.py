@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborNode
 
-from smartcrawler.harvest.records.fields import Fields, Pair, strings_in, with_tidied
+from smartcrawler.harvest.records.fields import Fields, Pair, first_string, with_tidied
 from smartcrawler.pages.markup import ancestors, attribute
 from smartcrawler.pages.page import Page, json_ld
 from smartcrawler.pages.text import clean, text_of
@@ -61,7 +61,7 @@ def things_on(page: Page) -> Iterator[tuple[str, str]]:
 
 
 def _name_of(thing: Fields) -> str:
-    return clean(next(strings_in(thing.get("name") or thing.get("headline")), ""))
+    return clean(first_string(thing.get("name") or thing.get("headline")))
 
 
 def meta_tags(page: Page) -> Iterator[Pair]:

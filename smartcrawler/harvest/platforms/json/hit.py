@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from smartcrawler.harvest.platforms.html.template import NO_TITLE
-from smartcrawler.harvest.records.fields import IDENTIFIER, SEARCH_SCORE, Fields, strings_in, text_in, with_tidied
+from smartcrawler.harvest.records.fields import IDENTIFIER, SEARCH_SCORE, Fields, first_string, text_in, with_tidied
 from smartcrawler.harvest.records.record import TITLE_LENGTH, Result
 from smartcrawler.pages.text import plain
 from smartcrawler.pages.urls import resolve
@@ -46,6 +46,7 @@ class TitleFields:
         self._hits = 0
         self._values: defaultdict[Path, list[str]] = defaultdict(list)
         self._ranked: list[Path] = []
+        self._constants: set[Path] = set()
 
     def learn(self, hits: Iterable[Fields], query: str = "") -> None:
         """Rank the fields anew with these hits. Values that hold the query are ignored, as all hits may share them."""
@@ -55,6 +56,8 @@ class TitleFields:
             self._hits += 1
             for path, text in _texts(hit):
                 self._values[path] += [] if query and fold(query) in fold(text) else [text]
+        often = ((path, values) for path, values in self._values.items() if len(values) >= _MIN_HITS_FOR_CONSTANT)
+        self._constants = {path for path, values in often if len(set(values)) == 1}
         self._ranked = sorted((path for path in self._values if _rank(path) is not None), key=self._merit)
 
     def title_of(self, hit: Fields) -> str:
@@ -62,10 +65,10 @@ class TitleFields:
         for path in self._ranked:
             if len(path) > 1 and isinstance(hit.get("title"), str) and hit["title"]:
                 break  # many records may be "Untitled", and are not named for their publisher
-            if not self._is_constant(path) and (title := _text_at(hit, path)):
+            if path not in self._constants and (title := _text_at(hit, path)):
                 return title
         texts = dict(_texts(hit))
-        varying = {path: text for path, text in texts.items() if not self._is_constant(path)}
+        varying = {path: text for path, text in texts.items() if path not in self._constants}
         if "title" in hit and not any(_rank(path) is not None and len(path) == 1 for path in varying):
             varying = {path: text for path, text in texts.items() if path == ("title",)} or varying
         for among in (varying, texts):
@@ -78,10 +81,6 @@ class TitleFields:
             if wordy := next(filter(_is_title_like, among.values()), None):
                 return wordy[:TITLE_LENGTH]
         return next(iter((varying or texts).values()), "")[:TITLE_LENGTH]
-
-    def _is_constant(self, path: Path) -> bool:
-        values = self._values.get(path, [])
-        return len(values) >= _MIN_HITS_FOR_CONSTANT and values.count(values[0]) == len(values)
 
     def _merit(self, path: Path) -> tuple[Any, ...]:
         values = self._values.get(path, [])
@@ -102,7 +101,7 @@ def _rank(path: Path) -> tuple[bool, int, int] | None:
 def _texts(hit: Fields) -> Iterator[tuple[Path, str]]:
     for path, value in cells_in(hit):
         is_keyword = path[-1].startswith("@") and path[-1] != "@value"
-        if not is_keyword and (text := plain(next(strings_in(value), ""))):
+        if not is_keyword and (text := plain(first_string(value))):
             yield path, text
 
 
@@ -110,7 +109,7 @@ def _text_at(value: Any, path: Path) -> str:
     for name in path:
         value = value[0] if isinstance(value, list) and value else value
         value = value.get(name) if isinstance(value, dict) else None
-    return plain(next(strings_in(value), ""))
+    return plain(first_string(value))
 
 
 def _is_a_link(hit: Fields, path: Path) -> bool:
@@ -128,7 +127,7 @@ def _is_title_like(text: str) -> bool:
 
 def _names_a_title(fields: Fields) -> bool:
     """Whether one of the object's own members is named like a title and has a text."""
-    return any(_rank((name,)) is not None and next(strings_in(value), "") for name, value in fields.items())
+    return any(_rank((name,)) is not None and first_string(value) for name, value in fields.items())
 
 
 def fields_of(hit: Fields) -> Fields:
@@ -150,10 +149,10 @@ def feature_id(fields: Fields) -> str:
 
 
 def result_of(fields: Fields, base: str, titles: TitleFields) -> Result:
-    own = {name: value for name, value in fields.items() if not _is_of_search(name, value)}
+    own = {name: x for name, x in fields.items() if not (_may_be_of_search(name) and _is_of_search(name, x))}
     described = _with_inner_fields(own)
-    link = min(filter(None, _links_in(described)), key=lambda url: bool(_FOR_MACHINES.search(url)), default=None)
     names = (value for name, value in described.items() if _is_identifier(name) and type(value) in (str, int))
+    link = _link_of(described)
     result = Result(resolve(link, base) if link else None, titles.title_of(own), text_in(own), with_tidied(fields))
     result.identifier, result.own_fields = str(next(names, "")), own
     return result
@@ -162,12 +161,12 @@ def result_of(fields: Fields, base: str, titles: TitleFields) -> Result:
 def _is_of_search(name: str, value: object) -> bool:
     """Whether the search engine added a field. A word or a whole number, like a taxon's rank, is the record's own."""
     is_plain = type(value) in (str, int) and not name.startswith(("_", "highlight"))
-    return name in MARKED_COPIES or (not is_plain and _may_be_score(name))
+    return name in MARKED_COPIES or not is_plain
 
 
 @lru_cache(maxsize=2048)
-def _may_be_score(name: str) -> bool:
-    return SEARCH_SCORE.fullmatch(name) is not None
+def _may_be_of_search(name: str) -> bool:
+    return name in MARKED_COPIES or SEARCH_SCORE.fullmatch(name) is not None
 
 
 @lru_cache(maxsize=2048)
@@ -182,6 +181,16 @@ def _with_inner_fields(hit: Fields) -> Fields:
         return hit
     fields = max(inner, key=lambda each: (_names_a_title(each), len(each)))
     return fields | {name: value for name, value in hit.items() if name not in fields}
+
+
+def _link_of(hit: Fields) -> str:
+    """Return the likeliest address for people, or else the likeliest of all."""
+    first = ""
+    for url in filter(None, _links_in(hit)):
+        if not _FOR_MACHINES.search(url):
+            return url
+        first = first or url
+    return first
 
 
 def _links_in(hit: Fields) -> Iterator[str]:
