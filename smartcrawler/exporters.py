@@ -73,7 +73,8 @@ class _WholeRows(BaseItemExporter):
         self, item: Any, default_value: Any = None, include_empty: bool | None = None
     ) -> Iterable[tuple[str, Any]]:
         if self.fields_to_export is None and type(item) in _FIELD_NAMES:
-            return [(name, getattr(item, name)) for name in _FIELD_NAMES[type(item)]]
+            names = _FIELD_NAMES[type(item)]
+            return zip(names, map(vars(item).__getitem__, names), strict=True)
         if self.fields_to_export is None and type(item) is dict:
             return item.items()
         return super().get_serialized_fields(item, default_value, include_empty)
@@ -93,6 +94,8 @@ class JsonLinesRowExporter(_WholeRows, JsonLinesItemExporter):
 
     def export_item(self, item: Any) -> None:
         if self._encode and (type(item) is dict or type(item) in _FIELD_NAMES):
-            self.file.write(_as_json(item, self._encode) + b"\n")
+            self.file.write(
+                _as_json(item if type(item) is dict else dict(self.get_serialized_fields(item)), self._encode) + b"\n"
+            )
         else:
             super().export_item(item)

@@ -32,9 +32,6 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
         parser.add_argument("--strict", action="store_true", help=told)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
-        # It inspects the stack as it is imported, which takes ten times as long from deep within our own imports.
-        import scrapy.core.downloader.contextfactory  # noqa: F401
-
         from smartcrawler.api.crawling import run_crawl
 
         if opts.json and self._prints_feed:

@@ -6,7 +6,7 @@ tests/test_scrapy_internals.py fails when any of it moves.
 import inspect
 import logging
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from pydispatch.robustapply import function
@@ -33,13 +33,9 @@ class ItemSignals(SignalManager):
         self._receivers: dict[object, list[tuple[Callable[..., Any], tuple[str, ...]]]] = {}
 
     @classmethod
-    def install(cls, crawler: Crawler) -> Self:
-        crawler.engine.scraper.signals = signals = cls(crawler)
-        return signals
-
-    def look_again(self) -> None:
-        """Find each signal's receivers anew when it is next sent."""
-        self._receivers.clear()
+    def install(cls, crawler: Crawler) -> None:
+        """Give the scraper a new one, which finds the receivers that are connected now."""
+        crawler.engine.scraper.signals = cls(crawler)
 
     async def send_catch_log_async(self, signal: Any, **given: Any) -> list[tuple[Any, Any]]:
         given.update(signal=signal, sender=self.sender)

@@ -1,7 +1,6 @@
 """Tells when all rows of a response have left the pipelines, for which Scrapy has no signal."""
 
 from collections.abc import AsyncIterator, Callable
-from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request
@@ -43,28 +42,25 @@ class RowCountMiddleware:
     processed side by side would go round the event loop for each.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._is_in_turn = crawler, are_own_pipelines(crawler.settings.getwithbase("ITEM_PIPELINES"))
+    def __init__(self, crawler: Crawler | None) -> None:
+        """Without a crawler, it leaves the rows to Scrapy."""
+        self._crawler = crawler
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    @cached_property
-    def _signals(self) -> ItemSignals:
-        return ItemSignals.install(self._crawler)
+        return cls(crawler if are_own_pipelines(crawler.settings.getwithbase("ITEM_PIPELINES")) else None)
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         rows: RowCounter | None = response.meta.get("rows") if isinstance(response, Response) else None
         is_retried = False
-        if rows:
-            self._signals.look_again()
+        if rows and self._crawler:
+            ItemSignals.install(self._crawler)
         async for output in result:
             if isinstance(output, Request):
                 is_retried |= output.meta.get("rows") is rows and output.errback is not None
             elif rows and output is not None:
                 rows.add()
-                if self._is_in_turn:
+                if self._crawler:
                     await send_to_pipelines(self._crawler, output, response)
                     continue
             yield output

@@ -15,9 +15,9 @@ def last_rows(database):
     usual = {"withdrawn_at": None, "is_processed": True, "data": {"Ring": ["R1"]}}
     own = {"Owl": {}, "Tern": {"is_processed": False}, "Dodo": {"withdrawn_at": 5.0}, "Wren": {}}
     stored.records("a.org", [usual | {"title": title} | values for title, values in own.items()])
-    members = [("site", "a.org"), *(("record", f"a.org/{n}") for n in range(3))]
     with database.writing() as connection:
-        connection.execute(schema.members.insert(), [{"chain": 1, "kind": kind, "key": key} for kind, key in members])
+        connection.execute(schema.members.insert().values(chain=1, kind="site", key="a.org"))
+        connection.execute(schema.feed_records.insert(), [{"chain": 1, "record": number} for number in (1, 2, 3)])
 
     def last_rows(feed, with_withdrawn=False):
         for row in feed.last_rows(database, open_topic(database, "bird"), 1, with_withdrawn=with_withdrawn):

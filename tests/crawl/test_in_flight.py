@@ -59,7 +59,7 @@ class Engine:
 
     def parse(self):
         return collected(
-            RowCountMiddleware().process_spider_output(self.response, self.request.callback(self.response))
+            RowCountMiddleware(None).process_spider_output(self.response, self.request.callback(self.response))
         )
 
     def fail(self, error):

@@ -5,6 +5,7 @@ from smartcrawler.harvest.paginators import NextPage
 from smartcrawler.harvest.queries.planner import Planner
 from smartcrawler.harvest.queries.seeds import QuerySeeds
 from smartcrawler.harvest.queries.topic_picker import TopicPicker
+from smartcrawler.harvest.records.id_sets import Numbering
 from smartcrawler.harvest.records.record import Total
 from smartcrawler.table.metadata import CommonFields
 from tests.support.reading import forms_in
@@ -14,7 +15,7 @@ NEXT = Submission("GET", "http://a.org/next")
 
 
 def new_planner(**seeds):
-    lists = Lists(lambda: planner.lexicon.records, is_api=False)
+    lists = Lists(lambda: planner.lexicon.records, Numbering(), is_api=False)
     form, seeds = forms_in(SEARCH_FORM)[0], QuerySeeds("bird", **seeds)
     planner = Planner(form, seeds, lists, TopicPicker(form, seeds, CommonFields()))
     planner.lists = lists
@@ -25,8 +26,7 @@ def answer(planner, rows=0, total=None, has_next=False):
     """Answer the best query with a page of new records, and return that query."""
     page = ListPage(total=total and Total(total), next=NextPage([NEXT] * has_next))
     query, numbers = planner.best()[1], range(planner.lexicon.records, planner.lexicon.records + rows)
-    for number in numbers:
-        planner.see_record(str(number), f"bird {word(number)} {word(500 + number % 4)}")
+    planner.see_records({str(number): f"bird {word(number)} {word(500 + number % 4)}" for number in numbers})
     taken = planner.lists.take(query, NEXT, page, [*map(str, numbers)], rows, retried=False)
     planner.note(taken, page, rows, is_first_list=False)
     return query
@@ -78,7 +78,7 @@ def test_a_past_search_is_sent_only_once_a_record_has_all_its_words():
     answer(planner), answer(planner)
     assert planner.best()[1].origin == "starter"
 
-    planner.see_record("1", "A grey heron")
+    planner.see_records({"1": "A grey heron"})
 
     asked = [answer(planner).query for _ in range(3)]
     assert sorted(asked) == ["grey", "grey heron", "heron"]

@@ -1,7 +1,7 @@
 """Deleting a topic or a site."""
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, literal, select
 
 from smartcrawler import Library
 from smartcrawler.errors import BusyError, NotFoundError
@@ -25,7 +25,10 @@ def test_a_site_and_then_its_topic_go_and_other_topics_stay(each_database, each_
     stored.databases(["library.test", "museum.test"])
     stored.records("museum.test", [{"key": "x", "title": "Quagga zzyzx", "data": {"note": "zzyzx"}}])
     run = stored.run(outcome="finished")
-    stored.add(schema.members, [{"chain": run.id, "kind": "record", "key": key} for key in ("x", "library.test/0")])
+    with each_database.writing() as connection:
+        own = (schema.records.c.topic == run.topic) & schema.records.c.key.in_(["x", "library.test/0"])
+        numbers = select(schema.records.c.number, literal(run.id)).where(own)
+        connection.execute(schema.feed_records.insert().from_select(["record", "chain"], numbers))
     stored.add(schema.steps, [{"run": run.id, "number": 1, "step": {"url": "http://museum.test/", "title": "zzyzx"}}])
 
     with Library(each_database_url) as library:
@@ -33,7 +36,7 @@ def test_a_site_and_then_its_topic_go_and_other_topics_stay(each_database, each_
         assert [row["site"] for row in library.databases("bird")] == ["library.test"]
         assert (
             library.count("bird")["total"],
-            sizes(each_database)["members"],
+            sizes(each_database)["feed_records"],
             library.search("zzyzx")["records"],
         ) == (6, 1, [])
         if each_database.path:

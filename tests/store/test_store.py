@@ -7,12 +7,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from smartcrawler.errors import StoreError
-from smartcrawler.store.db import fulltext, schema
+from smartcrawler.store.db import fulltext, schema, versions
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.writer import Writer
 from smartcrawler.store.retirement import Retirement
 from smartcrawler.store.state.topics import open_topic
 from smartcrawler.store.views.top_ten import top_ten
+from tests.store import new_sqlite
 from tests.support.postgres import free_port
 from tests.support.sites import word
 
@@ -42,6 +43,10 @@ def test_the_migrations_build_the_schema(database):
             compare_metadata(MigrationContext.configure(connection, opts={"include_name": is_ours}), schema.metadata)
             == []
         )
+
+
+def test_a_new_file_gets_what_the_migrations_would_make_of_it():
+    assert versions.NEW_SQLITE.read_text() == new_sqlite.statements()
 
 
 def test_workers_can_migrate_at_once(on_each_database, project):

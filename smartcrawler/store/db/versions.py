@@ -12,6 +12,7 @@ from smartcrawler.errors import StoreError
 VERSION_TABLE = "smartcrawler_version"
 
 _MIGRATIONS = files("smartcrawler.store") / "migrations"
+NEW_SQLITE = _MIGRATIONS / "new_sqlite.sql"
 
 
 def known_versions() -> list[str]:
@@ -31,6 +32,15 @@ def is_current(connection: Connection, name: str) -> bool:
 
 
 def upgrade(connection: Connection) -> None:
+    """Bring a database to the latest format. A new SQLite file gets at once what the migrations would make of it."""
+    if connection.dialect.name == "sqlite" and not inspect(connection).get_table_names():
+        for statement in NEW_SQLITE.read_text("utf-8").split(";\n\n"):
+            connection.exec_driver_sql(statement)
+    else:
+        migrate(connection)
+
+
+def migrate(connection: Connection) -> None:
     # Most runs need no migration, and Alembic is slow to import.
     from alembic import command
     from alembic.config import Config
