@@ -3,6 +3,8 @@
 import time
 from typing import Protocol
 
+from sqlalchemy import Connection
+
 from smartcrawler.cluster.lease import Lease
 from smartcrawler.cluster.member import Member
 from smartcrawler.crawl.context import CrawlContext
@@ -68,6 +70,9 @@ class Cluster:
             self._task.offer_leases()
         longest = _MAX_BUSY_PAUSE_SECONDS if self._is_watchful() else _MAX_IDLE_PAUSE_SECONDS
         self._pause, self._synced_at = min(max(2 * self._pause, _MIN_PAUSE_SECONDS), longest), time.monotonic()
+
+    def beat(self, connection: Connection) -> None:
+        self._member.beat(connection)
 
     def allows_request(self) -> bool:
         return True

@@ -9,7 +9,7 @@ import psycopg
 from procrastinate import App, PsycopgConnector, exceptions
 from procrastinate.jobs import Job, Status
 from procrastinate.schema import SchemaManager
-from sqlalchemy import inspect
+from sqlalchemy import Connection, inspect, text
 
 from smartcrawler.cluster.lease import STALLED_SECONDS, Lease
 from smartcrawler.errors import StoreError, StoreUnavailableError
@@ -90,6 +90,12 @@ class Jobs:
 
     def holds(self, site: str) -> bool:
         return site in self._taken
+
+    def beat(self, connection: Connection) -> None:
+        """Send a heartbeat without the event loop."""
+        connection.execute(
+            text("UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = :id"), {"id": self._worker}
+        )
 
     async def survey(self, *, frees_stalled: bool) -> tuple[list[Lease], int]:
         """Send a heartbeat, free the sites of dead workers, and return all leases and how many of them wait."""

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
+
 from smartcrawler.cluster.lease import STALLED_SECONDS, Lease
 from smartcrawler.errors import StoreError
 from smartcrawler.middlewares.budget import BudgetMiddleware
@@ -111,6 +113,9 @@ class Member:
         self._waiting = max(waiting - len(taken), 0)
         self._taken_slots = {lease.slot for lease in (*leases, *taken, *self._offered)}
         self.held |= {lease.site: lease for lease in taken}
+
+    def beat(self, connection: Connection) -> None:
+        self._jobs.beat(connection)
 
     async def leave(self) -> None:
         if self._listener:

@@ -4,6 +4,8 @@ import asyncio
 from contextlib import suppress
 from typing import Literal, Protocol
 
+from sqlalchemy import Connection
+
 EndReason = Literal["finished", "max_requests", "waiting", "handed_over"]
 
 
@@ -20,6 +22,9 @@ class Coordinator(Protocol):
 
     async def sync(self) -> None:
         """Exchange state with the other processes. The saver calls this after each save."""
+
+    def beat(self, connection: Connection) -> None:
+        """Tell the other processes that this one lives, from another thread."""
 
     def allows_request(self) -> bool: ...
 
@@ -41,6 +46,9 @@ class Solo:
         return True
 
     async def sync(self) -> None:
+        pass
+
+    def beat(self, connection: Connection) -> None:
         pass
 
     def allows_request(self) -> bool:

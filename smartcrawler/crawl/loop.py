@@ -154,6 +154,7 @@ class PullLoop:
     async def _close(self, reason: str) -> None:
         run, errors = self._context.run, self._context.errors
         await self._saver.stop()
+        self._saver.heartbeat.stop()
         await self._saver.use_database(self._coordinator.leave)
         reason = self.end_reason or reason  # the work was over, whatever closed the engine during the last rows
         for task in self._tasks:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.coordinator import Coordinator, wait_for
+from smartcrawler.crawl.heartbeat import Heartbeat
 from smartcrawler.crawl.task import Task
 from smartcrawler.errors import StoreError
 from smartcrawler.middlewares.warc import WarcMiddleware
@@ -22,6 +23,7 @@ class Saver:
         self.is_stopped = False
         self._context, self._tasks, self._coordinator = context, tasks, coordinator
         self._archive = context.crawler.get_downloader_middleware(WarcMiddleware)
+        self.heartbeat = Heartbeat(context.database, context.run, coordinator.beat)
         self._save_now = asyncio.Event()
         self._saving = asyncio.create_task(self._keep_saving())
 
@@ -72,6 +74,7 @@ class Saver:
 
     async def _save_once(self) -> None:
         await self._context.recorder.flush(self._before_save)
+        self.heartbeat.has_saved = True
         if not self.is_stopped:
             await self._coordinator.sync()
 

@@ -120,8 +120,13 @@ def _declared(page: Page) -> Iterator[Link]:
         rel, kind = given.get("rel", "").lower(), given.get("type", "").lower()
         if "opensearch" in kind:
             yield from as_endpoints([href], page.base, "opensearch")
-        elif _patterns().tag.search(f"{rel} {kind} {given.get('title', '')}") or _patterns().url.search(href):
+        elif _declares_endpoint(href, f"{rel} {kind} {given.get('title', '')}"):
             yield from as_endpoints([href], page.base)
+
+
+@lru_cache(maxsize=_RECENT_LINKS)
+def _declares_endpoint(href: str, said: str) -> bool:
+    return bool(_patterns().tag.search(said) or _patterns().url.search(href))
 
 
 def _linked(page: Page) -> Iterator[Link]:

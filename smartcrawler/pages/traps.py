@@ -79,6 +79,9 @@ class Novelty:
         ignored = _CALENDAR_WORDS.union(words(unquote(address.key)))
         new = 0
         for line in lines:
+            if (verbatim := hash((address.site, line))) in self._seen:  # as a site's menus are
+                continue
+            self._seen.add(verbatim)
             said = frozenset(word for word in words(line[:300]) if word.isalpha()) - ignored
             if said and (digest := hash((address.site, said))) not in self._seen:
                 self._seen.add(digest)
