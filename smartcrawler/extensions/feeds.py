@@ -14,6 +14,7 @@ from smartcrawler.crawl.context import context_of
 
 logger = logging.getLogger(__name__)
 
+_BUFFER_BYTES = 2**16
 FEED_FAILURE = "feedexport/failure"
 """The stats key that holds the cause of a failed write."""
 
@@ -69,8 +70,8 @@ class FileStorage(FileFeedStorage):
         path = Path(self.path)
         path.parent.mkdir(parents=True, exist_ok=True)
         if self.write_mode == "wb" and path.is_file() and path.stat().st_size:
-            return io.BufferedWriter(_ReplacedFeedFile(self.path, spider))
-        return io.BufferedWriter(_FeedFile(self.path, self.write_mode, self.path, spider))
+            return io.BufferedWriter(_ReplacedFeedFile(self.path, spider), _BUFFER_BYTES)
+        return io.BufferedWriter(_FeedFile(self.path, self.write_mode, self.path, spider), _BUFFER_BYTES)
 
 
 class StdoutStorage(StdoutFeedStorage):

@@ -21,6 +21,7 @@ _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _NOT_PLAIN = re.compile(r"[?%;(]")
 # These have nothing to escape or unescape, so that sorting the parameters is all there is to do.
 _SIMPLE_PATH = re.compile(r"(?:/[\w-][\w.-]*)*/?", re.A)
+_PLAIN_URL = re.compile(r"(?P<origin>https?://[\w.:-]++/)(?P<path>(?:[\w-][\w.-]*+/?)*+)", re.A)
 _SIMPLE_PAIR = re.compile(r"[\w.-]+=[\w.+-]*", re.A)
 _TRACKING = re.compile(
     r"(?:utm|mtm|hsa)_\w+|pk_(?:campaign|kwd|keyword|source|medium|content|[cv]id)"
@@ -77,6 +78,10 @@ def locate(url: str) -> Address:
 def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
     """Return the address that a link leads to, or None if that is nowhere on the web."""
     href = href.strip(_OUTER_SPACE).partition("#")[0]
+    if (plain := _PLAIN_URL.fullmatch(href)) and len(href) <= limits.URL_LENGTH:
+        # The records of a source differ only in their paths, so only the origin goes to the parser.
+        origin = _resolve(plain["origin"], "about:blank", "utf-8")
+        return origin and Address(origin.url + plain["path"], origin.key + plain["path"], origin.site)
     if href[:1] not in ("", "?") and base.startswith("http"):
         # Pages of one directory repeat their links, so the cache is keyed by the directory.
         base = base[: base.partition("?")[0].rfind("/") + 1]

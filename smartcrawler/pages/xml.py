@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from lxml import etree
@@ -40,19 +41,28 @@ def parse_xml(body: bytes, content_type: str = "") -> Element | None:
 
 def name_of(element: Element) -> str:
     """Return the element's name without the namespace, which servers often get wrong."""
-    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+    return _local_name(str(element.tag))
+
+
+@lru_cache(maxsize=4096)
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2].rpartition(":")[2]
 
 
 def children(element: Element | None, name: str = "") -> list[Element]:
     """Return the element's child elements, or those of this name in any case."""
-    found = () if element is None else element.iterchildren("*")
-    return [each for each in found if not name or name_of(each).lower() == name.lower()]
+    return [] if element is None else list(_named(element, name) if name else element.iterchildren("*"))
 
 
 def child(element: Element | None, *path: str) -> Element | None:
     for name in path:
-        element = next(iter(children(element, name)), None)
+        element = None if element is None else next(_named(element, name), None)
     return element
+
+
+def _named(element: Element, name: str) -> Iterator[Element]:
+    wanted = name.lower()
+    return (each for each in element.iterchildren("*") if name_of(each).lower() == wanted or not name)
 
 
 def descendants(element: Element, name: str) -> Iterator[Element]:
@@ -61,7 +71,11 @@ def descendants(element: Element, name: str) -> Iterator[Element]:
 
 def text_at(element: Element | None, *path: str) -> str:
     found = child(element, *path)
-    return "" if found is None else clean("".join(found.itertext()))
+    return "" if found is None else clean(text_within(found))
+
+
+def text_within(element: Element) -> str:
+    return "".join(element.itertext()) if len(element) else element.text or ""
 
 
 def _parsed(body: bytes, *, recover: bool) -> Element | None:

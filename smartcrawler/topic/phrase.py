@@ -50,11 +50,12 @@ class Phrase:
     def score(self, title: str, text: str, language: str = "") -> float:
         """Relevance from 0 to 1. A mention counts only in new surroundings, so repeating it gains nothing."""
         title, text = unaccented(fold(title)), _plain(text)
-        if not any(_forms_of(word, language)[2] in part for word in self.words for part in (text, title)):
+        in_title = [_places(word, title, language) for word in self.words]
+        in_text = [_places(word, text, language) for word in self.words]
+        if not (any(in_text) or any(in_title)):
             return 0.0
         length = len(text) / 2 if self._is_unspaced else text.count(" ") + 1
         damping = _K1 * max(_MIN_LENGTH_NORM, 1 - _B + _B * length / _TYPICAL_WORDS)
-        in_title, in_text = ([_places(word, part, language) for word in self.words] for part in (title, text))
         shares = []
         for word, title_places, places in zip(self.words, in_title, in_text, strict=True):
             mentions = _distinct_mentions(word, text, places, language) if len(places) > 1 else len(places)

@@ -49,6 +49,7 @@ def platforms() -> Mapping[str, type[Api]]:
     return {platform.name: platform for platform in sorted(_bundled()[1], key=lambda each: (each.rank, each.name))}
 
 
+@cache
 def software_of(name: str) -> Software:
     """Return what is known of a platform's software. Of an unknown name, that is nothing."""
     return profile.software if (profile := profiles().get(name)) else Software()

@@ -8,7 +8,7 @@ from smartcrawler.harvest.records.fields import Fields, Pair, as_list, gathered,
 from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.text import plain
 from smartcrawler.pages.urls import Address, extension, resolve, with_route
-from smartcrawler.pages.xml import Element, children, name_of
+from smartcrawler.pages.xml import Element, children, name_of, text_within
 
 # Elements that only hold their parent's value, as in MODS and ISO 19139.
 _HOLDERS = {"namePart", "CharacterString", "Anchor", "value", "Date", "DateTime", "Decimal", "URL", "placeTerm"}
@@ -39,11 +39,15 @@ def page_at(url: str, base: str) -> Address | None:
 
 def values_in(element: Element, name: str = "") -> Iterator[Pair]:
     """The text of each innermost element under its name, and each attribute under a name such as 'title@lang'."""
+    own = name_of(element)
+    if not (len(element) or element.keys()):  # as most are
+        yield name if name and own in _HOLDERS else own, (element.text or "").strip()
+        return
     inner = children(element)
-    if any(name_of(part) == "datafield" for part in inner):
+    if "datafield" in map(name_of, inner):
         yield from marc_values(element)
         return
-    own, attributes = name_of(element), {key.rpartition("}")[2]: value for key, value in element.items()}
+    attributes = {key.rpartition("}")[2]: value for key, value in element.items()}
     if own == "field":  # as in DSpace's own schemas
         own = attributes.pop("element", "") or attributes.pop("name", "") or own
     name = name if name and own in _HOLDERS else own
@@ -51,12 +55,12 @@ def values_in(element: Element, name: str = "") -> Iterator[Pair]:
         for part in inner:
             yield from values_in(part, name)
     else:
-        text = "".join(element.itertext()).strip()
+        text = text_within(element).strip()
         yield name, text or attributes.pop("resource", "") or attributes.pop("href", "")
     yield from ((f"{name}@{key}", value) for key, value in attributes.items() if key != "schemaLocation")
 
 
 def _named(data: dict[str, object], names: Iterable[str]) -> Iterator[str]:
     lowered = {name.lower(): value for name, value in reversed(data.items())}
-    for value in map(lowered.get, names):
+    for value in filter(None, map(lowered.get, names)):
         yield from (text for text in as_list(value) if isinstance(text, str))
