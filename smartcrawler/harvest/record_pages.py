@@ -181,10 +181,8 @@ class RecordPages:
 
     def _is_brief(self, data: Fields) -> bool:
         """Empty fields, attributes, keywords and tidied copies say nothing more of a record."""
-        said = (name for name, value in data.items() if value not in ("", None, [], {}))
-        telling = (name for name in said if "@" not in name and not name.endswith(TIDIED))
-        has_few = next(islice(telling, _FEW_FIELDS, None), None) is None
-        return has_few or self._platform.lists_in_brief or self._platform.has_details
+        said = [name for name, x in data.items() if (x or x == 0) and "@" not in name and not name.endswith(TIDIED)]
+        return len(said) <= _FEW_FIELDS or self._platform.lists_in_brief or self._platform.has_details
 
     def _shows_more(self, reply: Reply, record: Record) -> bool:
         """A record that is stored with more than its row has shown that already."""

@@ -17,7 +17,7 @@ def spread(data: Mapping[str, Any]) -> dict[str, Any]:
     >>> spread({"place": {"lat": 51.2}, "files": [{"name": "a", "size": 9}, {"name": "b"}]})
     {'place.lat': 51.2, 'files.name': ['a', 'b'], 'files.size': [9, None]}
     """
-    if MARKED_COPIES.isdisjoint(data) and not any(map(_may_nest, data.values())):
+    if MARKED_COPIES.isdisjoint(data) and not any(_may_nest(x) for x in data.values() if type(x) is not str):
         return dict(data)
     cells: dict[str, Any] = {}
     for path, value in cells_in(data):

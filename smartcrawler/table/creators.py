@@ -26,6 +26,8 @@ _BESIDE_A_NAME = re.compile(
     re.I,
 )
 _IS_PLAIN = re.compile(r"(?:[A-Z][a-z]*(?:[,. -]+|$))+")  # and so has no words that are run together
+_SIMPLE_NAME = re.compile(r"[A-Z][a-z]{2,30}, (?P<given>[A-Z][a-z]{2,30})")
+_ROLE = re.compile(_ROLES, re.I)
 _FULL_STOP = re.compile(r"\.$(?<=[^\W\d_]{4}\.)")
 _LINE_BREAK, _COMMA, _HANGUL = re.compile(r"\n|<br ?/?>"), re.compile("[,，،]"), re.compile("[\uac00-\ud7af]")
 _SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV|2nd|3rd|Ph\.?D|M\.?D|Sir)\.?")
@@ -43,6 +45,14 @@ def creators_in(value: Any, column: str, conventions: Conventions) -> list[str]:
     >>> creators_in("Smith, J., Jones, A.B. and Wu, L.", "", Conventions())
     ['Smith, J.', 'Jones, A.B.', 'Wu, L.']
     """
+    if (
+        isinstance(value, str)
+        and (name := _SIMPLE_NAME.fullmatch(value))
+        and _is_only_a_name(name)
+        and not is_unknown(value)
+    ):
+        conventions.note(column, "family_first")
+        return [value]
     texts = [part for text in _named(value, 0) for part in _SEPARATOR.split(text)]
     if len(texts) == 1:
         texts = conventions.choose(column, _readings(texts[0])) or texts
@@ -52,6 +62,11 @@ def creators_in(value: Any, column: str, conventions: Conventions) -> list[str]:
 @lru_cache(maxsize=_RECENT_NAMES)
 def is_body(name: str) -> bool:
     return not listed("bodies").isdisjoint(words(name) if _IS_PLAIN.fullmatch(name) else words_of(name))
+
+
+def _is_only_a_name(name: re.Match[str]) -> bool:
+    """Whether 'Family, Given' has nothing to take off or to divide, which spares the commonest case the rest."""
+    return not (is_body(name[0]) or _ROLE.fullmatch(name["given"]) or _SUFFIX.fullmatch(name["given"]))
 
 
 def is_initials(text: str) -> bool:

@@ -1,7 +1,6 @@
 """One row for a thing that several records describe, with the best value for each field."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from smartcrawler.pages.words import fold, words
@@ -21,13 +20,17 @@ def merged(records: Sequence[Row]) -> dict[str, Any]:
     >>> row["title"], row["creators"], row["date"], row["sites"]
     ('Owls', ['Lear, Edward'], '1832-05', ['a', 'b'])
     """
-    known = {name: [each[name] for each in records if each.get(name) not in (None, "", [])] for name in MERGED}
+    known: dict[str, list[Any]] = {name: [] for name in MERGED}
+    for each in records:
+        for name, values in known.items():
+            if (value := each.get(name)) or value == 0:
+                values.append(value)
     row = {name: _commonest(values) for name, values in known.items() if name not in _OWN_RULE}
     located = next((each for each in records if each.get("latitude") is not None), {})
     year = _commonest([date[:4] for date in known["date"]])
     row |= {
-        "title": max(known["title"], key=lambda title: _merit(title, known["title"]), default=""),
-        "creators": max(known["creators"], key=_fullness, default=[]),
+        "title": _best(known["title"], lambda title: _merit(title, known["title"])) or "",
+        "creators": _best(known["creators"], _fullness) or [],
         "date": max((date for date in known["date"] if date[:4] == year), key=len, default=None),
         "year": year and int(year),
         "latitude": located.get("latitude"),
@@ -38,7 +41,7 @@ def merged(records: Sequence[Row]) -> dict[str, Any]:
         "same_as": known["id"][1:],
         **{name: records[0][name] for name in ("id", "url")},
         **{name: _union(known[name]) for name in ("identifiers", "subjects")},
-        **{name: max(known[name], key=len, default=None) for name in ("description", "published_in", "pages")},
+        **{name: _best(known[name], len) for name in ("description", "published_in", "pages")},
     }
     return {name: row[name] for name in MERGED}
 
@@ -47,7 +50,11 @@ _OWN_RULE = ("creators", "identifiers", "subjects", "files")
 
 
 def _commonest(values: list[Any]) -> Any:
-    return Counter(values).most_common(1)[0][0] if values else None
+    return _best(values, values.count)
+
+
+def _best(values: list[Any], key: Callable[[Any], Any]) -> Any:
+    return max(values, key=key) if len(values) > 1 else values[0] if values else None
 
 
 def _union(lists: list[list[str]]) -> list[str]:

@@ -102,6 +102,25 @@ def test_an_api_is_read_to_its_end_with_its_headers(api):
     assert len(harvest.urls) <= 9
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Argument 'first' cannot be higher than 65.",
+        "Requesting 1000 records on the `books` connection exceeds the `first` limit of 65 records.",
+        "first must be between 1 and 65",
+    ],
+)
+def test_the_largest_page_that_a_refusal_names_is_asked_for_next(refusal):
+    def strict(visit):
+        is_too_large = json.loads(visit.body)["variables"]["first"] > 65
+        return {"errors": [{"message": refusal}], "data": None} if is_too_large else by_cursor(visit)
+
+    harvest = harvested(strict, learned(*APIS["GraphQL"]))
+
+    assert harvest.outcome == (130, "complete", 130)
+    assert len(harvest.urls) == 1 + 2 + 2  # the refusal, the pages, and two words that find no more
+
+
 def test_a_cap_that_is_stated_as_the_total_is_passed_by_words():
     def capped(visit):
         found = BOOKS.matching(json.loads(visit.body)["q"])[:100]

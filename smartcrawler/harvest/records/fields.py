@@ -7,7 +7,7 @@ from typing import Any
 
 from smartcrawler.pages.text import clean, has_markup, plain
 from smartcrawler.pages.words import free_name
-from smartcrawler.table.columns import MARKED_COPIES, Path, cells_in
+from smartcrawler.table.columns import MARKED_COPIES, spread
 
 Fields = dict[str, Any]
 Pair = tuple[str, Any]
@@ -68,9 +68,9 @@ def richness(data: Fields) -> int:
     (0, 1, 1)
     """
     has_maker = has_time = False
-    for path, value in cells_in(data):
-        if value not in ("", None, [], {}):
-            names_maker, names_time = _named_in(path)
+    for name, value in spread(data).items():
+        if value or value == 0:
+            names_maker, names_time = _named_in(name)
             has_maker, has_time = (
                 has_maker or names_maker,
                 has_time or names_time or bool(_ISO_DAY.match(str(value)[:10])),
@@ -81,8 +81,8 @@ def richness(data: Fields) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _named_in(path: Path) -> tuple[bool, bool]:
-    return bool(_MAKER.search(" ".join(path))), bool(_TIME.search(" ".join(path)))
+def _named_in(column: str) -> tuple[bool, bool]:
+    return bool(_MAKER.search(column)), bool(_TIME.search(column))
 
 
 def text_in(data: Fields) -> str:

@@ -1,5 +1,6 @@
 """Any other JSON API: one that a page was seen to call, or a list with links to its next pages."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -59,6 +60,11 @@ from smartcrawler.pages.urls import extension, locate, parameters, resolve, with
 _OWN_SIZE = 0  # stands for the page size that the site's own page asks for
 _MAX_COLLECTIONS = 20  # of an OGC API
 _SAMPLED_PER_PAGE, _SAMPLE = 10, 1000  # records, by whose dates a cut list is divided
+_LARGEST_SIZE = re.compile(
+    rb"(?:max\w*|exceeds?|at most|up to|(?:less|more|greater|higher) than|between \d+ and|<=)[^\d,{}]{1,40}(\d{1,4})\b",
+    re.I,
+)
+_MAX_REFUSAL_BYTES = 2000
 _STALE_TOKEN_STATUSES = (401, 403, 419, 440)
 
 
@@ -128,7 +134,10 @@ class JsonApi(Api):
 
     async def read(self, reply: Reply, request: Submission, listing: ResultList) -> Outcome:
         if not (self._is_renewing and self.browser) or barrier_in(reply):
-            return self._past_window(await super().read(reply, request, listing), listing)
+            outcome = await super().read(reply, request, listing)
+            if isinstance(outcome, Failure) and not listing.pages:
+                self._note_largest_size(reply)
+            return self._past_window(outcome, listing)
         self._is_renewing = False
         rendering = await self.browser.render(reply.page, reply.body, probe=True) if reply.page else None
         fresh = next((form for form in rendering.forms if form.id == self.endpoint.id), None) if rendering else None
@@ -199,6 +208,12 @@ class JsonApi(Api):
         self._ranges = []
         ranges = DateRanges(lambda values: self.first_request("", {**self.fill, **values}, None), total, window)
         self._ranges = yield from ranges.find(self._sample)
+
+    def _note_largest_size(self, refusal: Reply) -> None:
+        """If a refusal names the largest page that is allowed, make that the next size to try."""
+        stated = _LARGEST_SIZE.findall(refusal.body[:_MAX_REFUSAL_BYTES])
+        if size := max((int(each) for each in stated if 1 < int(each) < self.sizes_left[0]), default=0):
+            self.sizes_left[1:] = [size, *(each for each in self.sizes_left[1:] if each < size)]
 
     def _take_calls(self, endpoint: Endpoint) -> None:
         assert endpoint.calls
