@@ -20,7 +20,7 @@ from tldextract import TLDExtract
 from smartcrawler import settings
 from smartcrawler.browser.renderer import Renderer
 from smartcrawler.downloader.http import StaleConnectionError
-from smartcrawler.downloader.scrapy_internals import delay_ends_at, send_to_pipelines
+from smartcrawler.downloader.scrapy_internals import ItemSignals, delay_ends_at, send_to_pipelines
 from smartcrawler.downloader.tls import CertificateError
 from smartcrawler.middlewares.cookies import CookiesMiddleware
 from tests.support.reading import read
@@ -85,6 +85,31 @@ async def send_an_item(crawler):
 @pytest.mark.e2e
 def test_sending_an_item_returns_once_it_has_passed_the_pipelines():
     assert in_a_crawl(send_an_item, ITEM_PIPELINES={SlowPipeline: 1}) == [{"title": "Owl", "is_processed": True}]
+
+
+async def tell_all_kinds_of_receiver(crawler):
+    told = []
+
+    async def waiting(item, spider):
+        await asyncio.sleep(0.01)
+        told.append((item, spider.name))
+
+    def failing(response):
+        raise ValueError(response)
+
+    for receiver in (waiting, failing, lambda **given: told.append(sorted(given))):
+        crawler.signals.connect(receiver, signals.item_scraped, weak=False)
+    ItemSignals.install(crawler)
+    await send_to_pipelines(crawler, {"title": "Owl"})
+    return told
+
+
+@pytest.mark.e2e
+def test_our_signals_reach_the_receivers_in_turn_with_the_arguments_that_each_takes():
+    assert in_a_crawl(tell_all_kinds_of_receiver) == [
+        ({"title": "Owl"}, "bare"),
+        ["item", "response", "sender", "signal", "spider"],
+    ]
 
 
 async def time_a_download(crawler, url):

@@ -88,7 +88,7 @@ class Download(Task):
         for record_id, site, url in wanted.records if saved else ():
             assert saved
             self.context.recorder.download(url, site, saved)
-            self.context.recorder.include("record", record_id)
+            self.context.recorder.include_records([record_id])
 
     def note_failed(self, wanted: _Wanted, why: str, *, is_refusal: bool = False) -> None:
         url = wanted.addresses.popleft()["url"]

@@ -60,15 +60,17 @@ def test_a_change_is_in_a_resumed_feed_once(project, serve, details, budget):
         assert [title.count("X:") for title in titles(crawl.rows("page") + crawl.rows("record"))] == [1] * 36
 
 
-@pytest.mark.parametrize("priority", [350, 500])
-def test_a_value_that_cannot_be_stored_costs_no_record(project, serve, priority):
+@pytest.mark.parametrize(
+    ("added", "priced"), [({"Price": 350}, 35), ({"Price": 500}, 0), ({"Price": 340, "Opaque": 350}, 0)]
+)
+def test_a_value_that_cannot_be_stored_costs_no_record(project, serve, added, priced):
     site = serve(Catalogue().pages)
 
-    process = project.start_crawl("surface", seeds=site.url, details="false", settings=pipelines(Price=priority))
+    process = project.start_crawl("surface", seeds=site.url, details="false", settings=pipelines(**added))
     out, _ = process.communicate()
 
-    assert (process.returncode, "Decimal is not JSON serializable" in out) == (0, priority == 350)
-    assert project.sql("SELECT count(*) FROM records WHERE data NOT LIKE '%price%'") == [(35,)]
+    assert (process.returncode, "type object is unsupported" in out) == (0, "Opaque" in added)
+    assert project.sql("SELECT count(*), count(json_extract(data, '$.price')) FROM records") == [(35, priced)]
 
 
 def test_a_pipeline_can_download_for_the_last_rows_too(project, serve):

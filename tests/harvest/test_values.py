@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from smartcrawler import limits
 from smartcrawler.harvest.platforms.html.boilerplate import Boilerplate
@@ -20,6 +21,7 @@ from smartcrawler.harvest.records.fields import as_list
 from smartcrawler.harvest.records.record import Result
 from smartcrawler.pages.text import has_markup
 from smartcrawler.pages.xml import parse_xml
+from smartcrawler.workbook import XlsxExporter
 from tests.support.harvesting import HOME, ScriptedHarvest
 from tests.support.reading import read
 from tests.support.repository import DESCRIPTIONS
@@ -198,6 +200,17 @@ def test_a_text_that_no_cell_holds_is_cut_aloud(shelf, caplog, text):
     assert cells["data.long"].endswith("JSON and CSV have all of it]")
     assert 32_700 < len(cells["data.long"].encode("utf-16-le")) // 2 <= 32_767
     assert "data.long" in caplog.text and ".jsonl" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text", ["<r>owl</r>", "<r></r>", "=1+1", "{=A1}", "http://a.org/", "a\u000bb_x0020_", " padded "]
+)
+def test_a_workbook_keeps_any_text_as_text(text):
+    exporter = XlsxExporter(file := io.BytesIO())
+    exporter.export_item({text: text})
+    exporter.finish_exporting()
+
+    assert [unescape(cell) for (cell,) in load_workbook(file).active.values] == [text, text]
 
 
 def test_a_point_that_may_mark_thousands_makes_no_decimal(shelf):

@@ -39,3 +39,10 @@ def test_any_query_arrives_as_typed(query):
 def test_a_simple_query_is_ordered_as_w3lib_orders_it(pairs):
     url = f"http://example.org/find.php?{'&'.join(map('='.join, pairs))}"
     assert f"http://{locate(url).key}" == canonicalize_url(url)
+
+
+@given(st.sampled_from(["a.org", "WWW.A.org.:80", "0x7f.1", "a..b", "a:b", "_"]), st.text("aZ7._-/", max_size=8))
+def test_a_plain_address_is_read_as_one_that_needs_the_parser(host, path):
+    url = f"http://{host}/{path}"
+
+    assert resolve(url, "about:blank") == resolve(url.replace("http", "HTTP", 1), "about:blank")

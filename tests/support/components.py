@@ -45,6 +45,13 @@ class Price:
         return item
 
 
+class Opaque:
+    def process_item(self, item):
+        if item.kind == "record":
+            item.data["handle"] = object()
+        return item
+
+
 class Download:
     def __init__(self, crawler):
         self.crawler = crawler

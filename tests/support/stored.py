@@ -15,7 +15,10 @@ class Stored:
     def add(self, table, rows, keyword="bird"):
         topic = open_topic(self.database, keyword).id
         needed = (c for c in table.c if not c.nullable and c.server_default is None and c.name != "number")
-        blank = {c.name: {} if isinstance(c.type, schema.JSON) else c.type.python_type() for c in needed}
+        blank = {
+            c.name: {} if isinstance(getattr(c.type, "impl", c.type), schema.JSON) else c.type.python_type()
+            for c in needed
+        }
         with self.database.writing() as connection:
             connection.execute(table.insert(), [blank | {"topic": topic} | row for row in rows])
 

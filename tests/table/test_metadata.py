@@ -163,3 +163,11 @@ def test_any_data_gives_values_of_the_promised_types(data):
     assert all(isinstance(x, str) and x for name in ("creators", "identifiers", "subjects") for x in metadata[name])
     assert metadata["year"] == (metadata["date"] and int(metadata["date"][:4]))
     assert all(file["url"].startswith("http") for file in files_of(common))
+
+
+@pytest.mark.parametrize("name", ["Gould, John", "Gould, Editor", "Gould, Sir", "Museum, Kent", "Unknown, Author"])
+def test_a_simple_name_is_read_as_one_in_a_list_is(name):
+    alone, listed = CommonFields(), CommonFields()
+
+    assert alone.read("", {"author": name}) == listed.read("", {"author": [name]})
+    assert alone.conventions.votes == listed.conventions.votes
