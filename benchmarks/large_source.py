@@ -147,7 +147,7 @@ def crash(folder: Path, options: argparse.Namespace) -> None:
     """Kill a harvest halfway, and go on to a merged table. On PostgreSQL, three workers share three portals."""
     count, size = (3, options.size // 3) if options.postgresql else (1, options.size)
     with ExitStack() as stack:
-        seeds = [stack.enter_context(serving(portal(size), f"127.0.0.{n + 1}")) + API for n in range(count)]
+        seeds = [stack.enter_context(serving(portal(size, n * size), f"127.0.0.{n + 1}")) + API for n in range(count)]
         crawls = Crawls(folder, new_database(stack) if options.postgresql else "")
         environment = os.environ | crawls.environment
         measured([*crawls.command("surface", " ".join(seeds)), "-a", "max_requests=12"], crawls.environment)
@@ -168,7 +168,7 @@ def crash(folder: Path, options: argparse.Namespace) -> None:
             )
         steps["refresh"] = crawls.crawl("refresh")
         print(f"{len(crawls.records_in('feed.jsonl')):,} records are news to the refresh", flush=True)
-    steps["export --merge"] = crawls.export("merged.jsonl", "--merge")
+        steps["export --merge"] = crawls.export("merged.jsonl", "--merge")
     for name, (seconds, memory) in steps.items():
         print(f"{name}: {seconds:.0f} s, {memory:.0f} MiB")
     times = crawls.records_in("merged.jsonl")

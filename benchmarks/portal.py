@@ -27,7 +27,7 @@ def record(number: int, origin: str) -> dict:
     }
 
 
-def portal(size: int) -> type[BaseHTTPRequestHandler]:
+def portal(size: int, numbered_from: int = 0) -> type[BaseHTTPRequestHandler]:
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         wbufsize = -1
@@ -38,7 +38,7 @@ def portal(size: int) -> type[BaseHTTPRequestHandler]:
             fields = dict(parse_qsl(url.query))
             start = int(fields.get("offset", fields.get("resumptionToken", 0)))
             numbers = range(start + 1, min(start + min(int(fields.get("limit", PAGE_SIZE)), PAGE_SIZE), size) + 1)
-            records = [record(number, origin) for number in numbers]
+            records = [record(numbered_from + number, origin) for number in numbers]
             if url.path == "/api/items":
                 self.answer(200, "application/json", json.dumps({"total": size, "results": records}))
             elif url.path == "/oai":

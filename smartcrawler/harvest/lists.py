@@ -192,8 +192,10 @@ class Lists(ListsView):
         self._changed.clear()
 
     def take_changed(self) -> list[ResultList]:
-        changed, self._changed = self._changed, {}
-        return list(changed.values())
+        """A list whose cursor's name is still a guess is held back, as a later run would not know the other guesses."""
+        changed = self._changed
+        self._changed = {key: x for key, x in changed.items() if x.is_cursor and self._notes_of(x).guesses is not None}
+        return [listing for key, listing in changed.items() if key not in self._changed]
 
     def as_asked(self, listing: ResultList) -> ResultList:
         """Return an earlier run's list one page back, since that page shows whether the order still holds."""
@@ -267,6 +269,8 @@ class Lists(ListsView):
             notes.is_read, has_shrunk = True, page.total and page.total.number < (stored.exact_total or 0)
             if mark == stored.last_page and not has_shrunk:
                 notes.members.update(listed)
+                if stored.pages == 1 and len(page.next.requests) > 1:  # its second page is still a guess
+                    notes.guesses = [way for way in page.next.requests if way != stored.following]
                 return None
             listing = replace(listing, last_page="", disturbance="shifted")
         is_repeat = listing.pages > 0 and (mark in (listing.first_page, listing.last_page) or listed <= notes.members)

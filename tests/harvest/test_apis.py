@@ -121,6 +121,20 @@ def test_the_largest_page_that_a_refusal_names_is_asked_for_next(refusal):
     assert len(harvest.urls) == 1 + 2 + 2  # the refusal, the pages, and two words that find no more
 
 
+@pytest.mark.parametrize("has_cursor", [False, True])
+@pytest.mark.parametrize("requests", [1, 2, 3])
+def test_a_run_that_ends_while_the_second_page_is_guessed_at_loses_nothing(has_cursor, requests):
+    def listed(visit):
+        start = int(visit.given.get("after" if has_cursor else "start", 0))
+        token = {"next_token": str(start + 50)} if has_cursor and start < 100 else {}
+        return as_json({"total": 130, "results": BOOKS.matching()[start : start + 50]} | token)
+
+    first = ScriptedHarvest({"/api": listed}, endpoint="api", details="false").run(requests)
+    second = ScriptedHarvest({"/api": listed}, endpoint="api", details="false").resuming(first).run()
+
+    assert (len(second.live_records()), second.outcome[1]) == (130, "complete")
+
+
 def test_a_cap_that_is_stated_as_the_total_is_passed_by_words():
     def capped(visit):
         found = BOOKS.matching(json.loads(visit.body)["q"])[:100]
