@@ -13,9 +13,10 @@ from typing import Any
 from scrapy.settings import Settings
 
 from smartcrawler.api.crawling import run_crawl
+from smartcrawler.api.library import Library
 from smartcrawler.api.previewing import preview
 from smartcrawler.api.searching import search_outside
-from smartcrawler.api.settings import scrapy_settings
+from smartcrawler.api.settings import changed_settings, scrapy_settings
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.errors import BadInputError, SmartCrawlerError, StoreError
 from smartcrawler.options.callers import Caller
@@ -79,6 +80,10 @@ def look(parent: Parent, settings: Settings, *arguments: Any) -> None:
     parent.send("reply", preview(settings, *arguments))
 
 
+def find_copies(parent: Parent, settings: Settings, keyword: str) -> None:
+    Library(settings=changed_settings(settings)).count(keyword, merge=True)
+
+
 def _log_to(parent: Parent, settings: Settings) -> None:
     set_up_logs(settings)
     settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
@@ -99,7 +104,7 @@ def main() -> None:
     try:
         name, given, arguments = parent.order()
         _log_to(parent, settings := scrapy_settings(given))
-        {"crawl": crawl, "search": search, "preview": look}[name](parent, settings, *arguments)
+        {"crawl": crawl, "search": search, "preview": look, "copies": find_copies}[name](parent, settings, *arguments)
     except SmartCrawlerError as error:
         parent.send("error", isinstance(error, BadInputError), str(error))
         sys.exit(error.exit_status)

@@ -1,5 +1,6 @@
 """The crawls in a database, and all that can be done with them."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -34,6 +35,8 @@ from smartcrawler.table.question import Question
 
 if TYPE_CHECKING:
     from smartcrawler.api.output import Output
+
+logger = logging.getLogger("smartcrawler")
 
 Data = dict[str, Any]
 File = str | os.PathLike[str]
@@ -76,7 +79,10 @@ class Library:
     def preview(self, urls: Names | Path, *, settings: Mapping[str, Any] | None = None) -> list[Data]:
         """What each database at these addresses holds and what a harvest would take, as `preview --json` prints it."""
         given = parameters.crawl_arguments({"seeds": urls}).get("seeds", [])
-        return list(Child("preview", self._settings | dict(settings or {}), given, self._caller).reply())
+        entries, warnings = Child("preview", self._settings | dict(settings or {}), given, self._caller).reply()
+        for sentence in warnings:
+            logger.warning("%s", sentence)
+        return list(entries)
 
     def job(self, id: int) -> Job:
         """The job with this id, whoever has started it."""
@@ -152,7 +158,7 @@ class Library:
         )
         web = web and bool(self._config.build_providers())
         outside = Child("search", self._settings, query, sites, limit, web, live).reply() if web or live else {}
-        return {**found, "web": [], "providers": {}, **outside}
+        return {**found, "web": [], "web_elsewhere": 0, "providers": {}, **outside}
 
     def doubtful_sites(self, keyword: str, *, limit: int = 20) -> list[Data]:
         """The sites on which a verdict would teach the judge most."""
@@ -229,7 +235,10 @@ class Library:
         only = parameters.selection(site, None, None)
         database, topic = self._topic(keyword)
         check_selection(database, topic, only)
-        return delete(database, topic, only.sites, dry_run=dry_run)
+        gone = delete(database, topic, only.sites, dry_run=dry_run)
+        # A later job may get the id of one that has gone.
+        self._children = {id: child for id, child in self._children.items() if find_run(database, id)}
+        return gone
 
     def close(self) -> None:
         """Close the database connections. Jobs go on, and the library reconnects if it is used again."""

@@ -1,8 +1,8 @@
 """Previewing sites, with an engine in this process and a database that is thrown away."""
 
-import logging
 from collections.abc import Sequence
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from scrapy.settings import Settings
 
@@ -15,8 +15,6 @@ from smartcrawler.options.callers import Caller
 from smartcrawler.pages.urls import locate
 from smartcrawler.spiders.base import Plan
 from smartcrawler.spiders.surface import SurfaceSpider
-
-logger = logging.getLogger(__name__)
 
 _MAX_PAGES = 12  # that are read of a site in search of its databases
 _SITES_PER_SEED = 3  # its own, and those of its scripts and its API
@@ -41,8 +39,14 @@ class _PreviewSpider(SurfaceSpider):
         return Plan([self.task, FindForms(context, self.task)])
 
 
-def preview(settings: Settings, urls: Sequence[object] | str, caller: Caller) -> list[Entry]:
-    """Return an entry for each database behind these addresses. Raises SmartCrawlerError if none could be read."""
+class Previewed(NamedTuple):
+    entries: list[Entry]
+    warnings: list[str]
+    """Sentences on the addresses that gave no entry, and on recipes that were of no use."""
+
+
+def preview(settings: Settings, urls: Sequence[object] | str, caller: Caller) -> Previewed:
+    """Describe each database behind these addresses. Raises SmartCrawlerError if none could be read."""
     given = {"keyword": _KEYWORD, "seeds": urls, "max_pages": _MAX_PAGES}
     if not (seeds := _PreviewSpider.check(given, caller).seeds):
         raise BadInputError("give the address of at least one site")
@@ -60,10 +64,10 @@ def preview(settings: Settings, urls: Sequence[object] | str, caller: Caller) ->
         except Stop as stop:
             if not (tasks and tasks[0].harvests and stop.reason == "nothing_read"):  # else the entries say why
                 raise
-        return _entries_of(tasks[0]) if tasks else []
+        return _entries_of(tasks[0]) if tasks else Previewed([], [])
 
 
-def _entries_of(task: Preview) -> list[Entry]:
+def _entries_of(task: Preview) -> Previewed:
     context, entries, errors = task.context, task.entries(), task.context.errors
     context.database.close()
     unread = [f"{url} was not read: {why}." for url, why in errors.unread_seeds.items()]
@@ -73,6 +77,4 @@ def _entries_of(task: Preview) -> list[Entry]:
     told = [*unread, *(f"No database was found on {site}. {advice}" for site in bare), *errors.obstacles.lines()]
     if not entries and len(unread) >= len(context.arguments.seeds):
         raise SmartCrawlerError(" ".join(told))
-    for sentence in [*(told if bare else unread), *errors.idle_recipes]:
-        logger.warning("%s", sentence)
-    return entries
+    return Previewed(entries, [*(told if bare else unread), *errors.idle_recipes])

@@ -1,6 +1,7 @@
 """scrapy crawl, with checked input, a summary and a true exit status."""
 
 import argparse
+import sys
 from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import BaseRunSpiderCommand
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
     from smartcrawler.crawl.loop import PullLoop
 
 
+class _Help(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from smartcrawler.terminal.spider_help import spider_help
+
+        print(parser.format_help(), spider_help(sys.argv), sep="\n")
+        parser.exit()
+
+
 class Command(cli.OwnCommand, BaseRunSpiderCommand):
     """Run a spider: site_locator, in_site, surface, refresh or download."""
 
@@ -27,8 +36,9 @@ class Command(cli.OwnCommand, BaseRunSpiderCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        parser.add_argument("-h", "--help", action=_Help, nargs=0, help="show this, and the spiders' arguments")
         parser.add_argument("--json", action="store_true", help="print the summary as JSON")
-        told = "exit with 3 if a source fails, loses many records or renames a field"
+        told = "exit with 3 if a database fails, loses many records or renames a field"
         parser.add_argument("--strict", action="store_true", help=told)
 
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:

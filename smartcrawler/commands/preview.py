@@ -1,15 +1,18 @@
 """scrapy preview."""
 
 import argparse
+import logging
 
 from smartcrawler import cli
 from smartcrawler.options.callers import Caller
 from smartcrawler.options.config import Config
 from smartcrawler.terminal.preview import show_preview
 
+logger = logging.getLogger(__name__)
+
 
 class Command(cli.OwnCommand):
-    """Show what each address holds, and what a harvest of it would take."""
+    """Show what each address holds, and how long it would take to collect."""
 
     def syntax(self) -> str:
         return "URL... [options]"
@@ -21,6 +24,8 @@ class Command(cli.OwnCommand):
     def execute(self, config: Config, args: list[str], opts: argparse.Namespace) -> None:
         from smartcrawler.api.previewing import preview
 
-        entries = preview(self.settings, self.words(args, "URL"), Caller.COMMAND_LINE)
+        entries, warnings = preview(self.settings, self.words(args, "URL"), Caller.COMMAND_LINE)
+        for sentence in warnings:
+            logger.warning("%s", sentence)
         cli.show(entries, show_preview, as_json=opts.json)
         self.exitcode = int(bool(entries) and not any(entry["sample"] for entry in entries))

@@ -13,7 +13,7 @@ from smartcrawler.terminal.search_log import as_markdown
 
 
 class Command(cli.OwnCommand):
-    """Show a keyword's databases, sources, top pages and runs, or write its databases to a file."""
+    """Show a keyword's databases, records, top pages and runs, or write its databases to a file."""
 
     def syntax(self) -> str:
         return "[KEYWORD] [-O FILE] [options]"

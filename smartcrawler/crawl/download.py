@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from scrapy import Request
@@ -133,14 +134,15 @@ class Download(Task):
     def _wanted_files(self) -> list[_Wanted]:
         """Files with one checksum are one file."""
         context, arguments = self.context, self.arguments
-        only, question = Selection(arguments.sites), Question(read_conditions(arguments.where))
+        only = Selection(arguments.sites, arguments.forms, change=arguments.change)
+        question = Question(read_conditions(arguments.where), merge=arguments.merge)
         try:
             check_selection(context.database, context.topic, only)
         except NotFoundError as error:
             raise Stop("nothing_to_do", str(error)) from None
         table, found = RecordTable(context.database, context.topic, only, question), defaultdict[str, _Wanted](_Wanted)
         marks: dict[str, str] = {}
-        for [record] in table.things():
+        for record in chain.from_iterable(table.things()):
             for file in record.common.get("files", ()):
                 if may_be_of_types(file, arguments.file_types):
                     is_new = (url := file["url"]) not in marks

@@ -43,9 +43,9 @@ _MAX_REQUESTS = {
     "page": 2,
     "sitemap": 2,
 }
-_TOO_LARGE = "An endpoint was not read, as its reply is larger than DOWNLOAD_MAXSIZE"
-_TOO_MANY = "An endpoint was not asked, as its site has too many; give it as a seed"
-_CLOSED = "An endpoint was not asked, as robots.txt forbids it"
+_TOO_LARGE = "An API was not read, as its reply is larger than DOWNLOAD_MAXSIZE"
+_TOO_MANY = "An API was not asked, as its site has too many; give it as a seed"
+_CLOSED = "An API was not asked, as robots.txt forbids it"
 
 
 class Need(IntEnum):

@@ -94,6 +94,7 @@ class Harvest:
         """Whether it is known to give only what an endpoint of its database gives."""
         self.number = context.run.id
         """The run that began it, which tells its checkpoints and records from those of earlier harvests."""
+        self._began_at, self._read_at = context.run.started_at, 0.0
         self._stored = StoredProgress()
         self._has_begun = False
         self._own_reason: StopReason | None = None
@@ -120,8 +121,9 @@ class Harvest:
         context, self._stored = self.context, stored
         own = stored.question if self.is_question else stored.whole
         own = own if own and own.chain in (None, context.run.chain) else None
+        self._read_at = own.read_at if own else 0.0
         if own and resumes:
-            self.number, self._has_begun = own.number, True
+            self.number, self._began_at, self._has_begun = own.number, own.began_at, True
             self.same_as, self.is_covered_by_api = own.progress.same_as, own.is_covered_by_api
         else:
             # Its database must wait for it, or the records that only it gives would be taken for gone.
@@ -211,6 +213,9 @@ class Harvest:
             self.keeper.move_to(lead)
             self._stored_under = lead
         own = StoredHarvest(progress, self.number, self._options.details, self.is_covered_by_api, context.run.id)
+        if self.sent and self._has_begun and progress.stop_reason not in SOURCE_FAILURES:
+            self._read_at = time.time()
+        own.began_at, own.read_at = self._began_at, self._read_at
         if self.is_question:
             stored = replace(
                 stored,

@@ -9,10 +9,10 @@ from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.crawl.task import SourceOutcome
 from smartcrawler.harvest.stopping import SOURCE_FAILURES
 from smartcrawler.messages import counted
+from smartcrawler.store.views.news import CHANGES
 from smartcrawler.store.views.outcomes import outlook_state, run_state
 from smartcrawler.store.views.report import topic_totals
 
-CHANGES = ("new", "changed", "withdrawn")
 # More than both of these is a mass withdrawal. Guessed.
 _MANY_GONE = 3  # records
 _LARGE_SHARE = 0.2  # of a database
@@ -49,10 +49,10 @@ def problems_in(context: CrawlContext, loop: PullLoop) -> list[str]:
 
 def _problems_of(source: SourceOutcome) -> Iterator[str]:
     if source.stop_reason in SOURCE_FAILURES:
-        yield f"The source {source.url} has failed: {source.fact}."
+        yield f"The database at {source.url} has failed: {source.fact}."
     yield from (f"The recipe {key} matches nothing at {source.url}." for key in source.unmatched)
     gone = source.tally["withdrawn"] + source.tally["unlisted"]
     if gone > max(_MANY_GONE, _LARGE_SHARE * source.stored_before):
-        yield f"The source {source.url} no longer lists {gone:,} of its {counted(source.stored_before, 'record')}."
+        yield f"The database at {source.url} no longer lists {gone:,} of its {counted(source.stored_before, 'record')}."
     if source.lost_fields:
-        yield f"The source {source.url} has renamed or dropped {', '.join(source.lost_fields)}."
+        yield f"The database at {source.url} has renamed or dropped {', '.join(source.lost_fields)}."

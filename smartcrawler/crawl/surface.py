@@ -128,7 +128,7 @@ class Surface(Task):
             except UnaskableError as why:
                 self._passed_over[key] = f"{form.action} was not asked, as {why}"
                 if not isinstance(why, LeftOutError):
-                    self.context.errors.unasked[key] = f"The source {self._passed_over[key]}."
+                    self.context.errors.unasked[key] = f"The database at {self._passed_over[key]}."
                 elif not isinstance(form, Endpoint):
                     self.context.errors.obstacles.note(f"A form was not queried, as {why}", form.action)
         return self.harvests.get(key)
@@ -218,7 +218,7 @@ class Surface(Task):
         save_source_ranks(self.context.database, self.context.topic.id)
 
     def tally(self) -> dict[str, int]:
-        return {"sources": len(self.harvests), "records": len(self._known.ids)}
+        return {"databases": len(list(self._leads())), "records": len(self._known.ids)}
 
     def outlook(self) -> Outlook | None:
         return outlook_of((each.index.lead.key, each.site, each.forecast()) for each in self.harvests.values())
@@ -258,7 +258,7 @@ class Surface(Task):
             and (source.stored_before or source.stop_reason not in ("terms", "captcha"))
         ]
         is_all = sources and len(failed) == len(sources)
-        return f"no source could be read ({'; '.join(failed[:_FAILURES_TOLD])})." if is_all else None
+        return f"no database could be read ({'; '.join(failed[:_FAILURES_TOLD])})." if is_all else None
 
     def _leads(self) -> Iterable[RecordIndex]:
         return dict.fromkeys(harvest.index.lead for harvest in self.harvests.values())

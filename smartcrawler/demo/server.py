@@ -9,15 +9,22 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from smartcrawler.demo.sites import DemoWeb, Site
+from smartcrawler.errors import SmartCrawlerError
+
+_MEDIA_TYPES = {b"<!": "text/html", b"<?": "text/xml", b'{"': "application/json"}
 
 
 @contextmanager
-def serving() -> Iterator[dict[str, str]]:
-    """Serve the sites for the length of a `with` block, and yield their URLs by name."""
+def serving(first_port: int = 0) -> Iterator[dict[str, str]]:
+    """Serve the sites for the length of a `with` block, and yield their URLs by name. Port 0 takes free ones."""
     web = DemoWeb()
     with ExitStack() as stack:
-        for name, site in web.sites.items():
-            server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, site)))
+        for number, (name, site) in enumerate(web.sites.items()):
+            port = first_port and first_port + number
+            try:
+                server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, site)))
+            except OSError as error:
+                raise SmartCrawlerError(f"cannot listen on port {port}: {error.strerror}") from None
             Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
             stack.callback(server.shutdown)
             web.urls[name] = f"http://127.0.0.1:{server.server_port}/"
@@ -34,7 +41,7 @@ class _Handler(BaseHTTPRequestHandler):
         page = self._site(target.path, dict(parse_qsl(sent or target.query)))
         body = (page or "Not found").encode()
         self.send_response(200 if page else 404)
-        self.send_header("Content-Type", "application/json" if body.startswith(b"{") else "text/html")
+        self.send_header("Content-Type", _MEDIA_TYPES.get(body[:2], "text/plain"))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -1,10 +1,13 @@
-"""The demo's sites and their data: a search engine, a directory, three searchable sites on birds and a bakery."""
+"""The demo's sites: a search engine, a directory, three databases on birds, a club and a bakery."""
 
 import json
 from collections.abc import Callable, Mapping
 from html import escape
 from typing import NamedTuple
 from urllib.parse import urlencode
+
+from smartcrawler.demo.holdings import BIRDS, LIBRARY, REPOSITORY
+from smartcrawler.demo.repository import oai_reply
 
 _Parameters = Mapping[str, str]
 Site = Callable[[str, _Parameters], str | None]
@@ -15,9 +18,13 @@ _MUSEUM = (
     "Our bird collection holds skins, eggs and nests from two centuries of fieldwork. Every bird is listed "
     "with its family and habitat, and researchers may study any bird specimen in the reading room."
 )
-_SOUNDS = (
-    "Field recordings of bird song and calls, made at dawn in woods and marshes. Each bird species has "
-    "its own voice, and the archive helps anyone learn to name a bird by ear."
+_LIBRARY = (
+    "The library holds bird books from three centuries: field guides, dictionaries and studies of bird life. "
+    "Any bird book may be read in the reading room, and each bird atlas is kept in the map room."
+)
+_REPOSITORY = (
+    "Early bird books, scanned from the first editions. Each bird book is here with its plates, so that anyone may "
+    "see how a bird was drawn and described before there were photographs of any bird."
 )
 _CLUB = (
     "The bird club walks the estuary every month to count waders and wildfowl. New bird watchers are "
@@ -29,39 +36,22 @@ _DIRECTORY = "Places to look up a bird species: each bird collection, archive an
 _BAKERY = "Sourdough loaves, rye bread and cinnamon buns, baked every morning. Early bird prices apply before eight."
 
 
-class _Bird(NamedTuple):
-    name: str
-    family: str
-    habitat: str
+class _Entry(NamedTuple):
+    """A record behind a search form."""
+
+    title: str
+    summary: str
+    fields: dict[str, str]
 
 
-_BIRD_TABLE = """
-Grey heron|Herons|rivers and lakes
-Purple heron|Herons|reed beds
-Little egret|Herons|estuaries and marshes
-Eurasian bittern|Herons|reed beds
-Mute swan|Wildfowl|rivers and lakes
-Greylag goose|Wildfowl|marshes and farmland
-Common eider|Wildfowl|rocky coasts
-Tufted duck|Wildfowl|lakes and gravel pits
-Barn owl|Owls|open farmland
-Tawny owl|Owls|old woodland
-Snowy owl|Owls|arctic tundra
-Golden eagle|Raptors|mountains and moors
-Red kite|Raptors|woodland and farmland
-Osprey|Raptors|lakes and estuaries
-Marsh harrier|Raptors|reed beds and marshes
-Atlantic puffin|Auks|grassy sea cliffs
-Razorbill|Auks|rocky sea cliffs
-Arctic tern|Terns|coasts and tundra
-Little tern|Terns|shingle beaches
-Eurasian curlew|Waders|moors and estuaries
-Northern lapwing|Waders|wet farmland
-Pied avocet|Waders|coastal lagoons
-Green woodpecker|Woodpeckers|parks and woodland
-Black woodpecker|Woodpeckers|mountain forest
-"""
-_BIRDS = [_Bird(*line.split("|")) for line in _BIRD_TABLE.strip().splitlines()]
+_SPECIMENS = [
+    _Entry(name, f"A bird of {habitat}, one of the {family.lower()}.", {"Family": family, "Habitat": habitat})
+    for name, family, habitat in BIRDS
+]
+_BOOKS = [
+    _Entry(title, f"A bird book of {year}, by {author}.", {"Author": author, "Published": year, "Subject": subject})
+    for title, author, year, subject in LIBRARY
+]
 
 
 class DemoWeb:
@@ -71,7 +61,8 @@ class DemoWeb:
             "engine": self._engine,
             "directory": self._directory,
             "museum": _museum,
-            "sounds": _sounds,
+            "library": _library,
+            "repository": self._repository,
             "club": _club,
             "bakery": _bakery,
         }
@@ -85,13 +76,25 @@ class DemoWeb:
         return json.dumps({"results": results if given.get("pageno") == "1" else []})
 
     def _directory(self, path: str, given: _Parameters) -> str | None:
-        names = {"museum": "Harbour Museum birds", "sounds": "Bird sound archive", "club": "Estuary Bird Club"}
+        names = {"museum": "Harbour Museum birds", "library": "Bird book library", "club": "Estuary Bird Club"}
+        names |= {"repository": "Early bird books"}
         links = "".join(f'<li><a href="{self.urls[name]}">{label}</a>' for name, label in names.items())
         return (
             _page("Bird links", f'<p>{_DIRECTORY}<ul>{links}</ul><a href="{self.urls["museum"]}">Start here</a>')
             if path == "/"
             else None
         )
+
+    def _repository(self, path: str, given: _Parameters) -> str | None:
+        if path == "/oai/request":
+            return oai_reply(self.urls["repository"], given)
+        for number, book in enumerate(REPOSITORY, 1):
+            if path == f"/handle/1/{number}":
+                return _page(book.title, f"<p>A bird book of {book.year}, by {book.author}")
+            if path == f"/bitstream/1/{number}/contents.txt":
+                return f"{book.title} ({book.year}): title page, preface, plates, index.\n"
+        generator = '<meta name="generator" content="DSpace 6.4">'
+        return _page("Early bird books", f"<p>{_REPOSITORY}", head=generator) if path == "/" else None
 
 
 def _museum(path: str, given: _Parameters) -> str | None:
@@ -103,20 +106,21 @@ def _museum(path: str, given: _Parameters) -> str | None:
             "Visit the museum", "<p>We open from ten to five. The bird gallery is on the first floor.", menu
         ),
         "/collection/": _page("Bird specimen catalogue", f"<p>Look up any bird in the collection.{form}", menu),
-        "/collection/find": _page("Catalogue results", form + _results(_BIRDS, "/specimen", "species", given), menu),
+        "/collection/find": _page(
+            "Catalogue results", form + _results(_SPECIMENS, "/specimen", "species", given), menu
+        ),
     }
-    return pages.get(path) or _record(_BIRDS, "/specimen", path, menu)
+    return pages.get(path) or _record(_SPECIMENS, "/specimen", path, menu)
 
 
-def _sounds(path: str, given: _Parameters) -> str | None:
-    form = _form("post", "/search", "name", "Search the recordings")
-    menu, birds = '<a href="/database">Recordings database</a>', _BIRDS[::2]
+def _library(path: str, given: _Parameters) -> str | None:
+    form, menu = _form("post", "/search", "words", "Search the catalogue"), '<a href="/catalogue">Catalogue</a>'
     pages = {
-        "/": _page("Bird sound archive", f"<p>{_SOUNDS}", menu),
-        "/database": _page("Search the bird recordings", form, menu),
-        "/search": _page("Recordings", _results(birds, "/recording", "name", given), menu),
+        "/": _page("Bird book library", f"<p>{_LIBRARY}", menu),
+        "/catalogue": _page("Search the bird books", form, menu),
+        "/search": _page("Books", _results(_BOOKS, "/book", "words", given), menu),
     }
-    return pages.get(path) or _record(birds, "/recording", path, menu)
+    return pages.get(path) or _record(_BOOKS, "/book", path, menu)
 
 
 def _club(path: str, given: _Parameters) -> str | None:
@@ -139,33 +143,27 @@ def _bakery(path: str, given: _Parameters) -> str | None:
     return _page("The corner bakery", f"<p>{_BAKERY}") if path == "/" else None
 
 
-def _page(title: str, content: str, menu: str = "") -> str:
-    head = f'<!doctype html><meta charset="utf-8"><title>{title}</title>'
-    return f"{head}<nav>{menu}</nav><main><h1>{title}</h1>{content}</main>"
+def _page(title: str, content: str, menu: str = "", head: str = "") -> str:
+    start = f'<!doctype html><meta charset="utf-8">{head}<title>{title}</title>'
+    return f"{start}<nav>{menu}</nav><main><h1>{title}</h1>{content}</main>"
 
 
 def _form(method: str, action: str, field: str, button: str) -> str:
     return f'<form method="{method}" action="{action}"><input name="{field}"><button>{button}</button></form>'
 
 
-def _summary(bird: _Bird) -> str:
-    return f"A bird of {bird.habitat}, one of the {bird.family.lower()}."
-
-
-def _results(birds: list[_Bird], folder: str, field: str, given: _Parameters) -> str:
+def _results(entries: list[_Entry], folder: str, field: str, given: _Parameters) -> str:
     query, start = (given.get(field, "").lower(), int(given["from"]) if given.get("from", "").isdecimal() else 0)
-    found = [(n, bird) for n, bird in enumerate(birds, 1) if query and query in f"{bird.name} {_summary(bird)}".lower()]
+    found = [(n, x) for n, x in enumerate(entries, 1) if query and query in f"{x.title} {x.summary}".lower()]
     if not found:
         return f"<p>No records match {escape(query)}."
-    rows = "".join(
-        f'<li><a href="{folder}/{n}">{bird.name}</a> {_summary(bird)}' for n, bird in found[start : start + _PAGE_SIZE]
-    )
+    rows = "".join(f'<li><a href="{folder}/{n}">{x.title}</a> {x.summary}' for n, x in found[start:][:_PAGE_SIZE])
     following = f'<a href="?{escape(urlencode({field: query, "from": start + _PAGE_SIZE}))}">Next</a>'
     return f"<p>{len(found)} records<ul>{rows}</ul>{following if start + _PAGE_SIZE < len(found) else ''}"
 
 
-def _record(birds: list[_Bird], folder: str, path: str, menu: str) -> str | None:
-    bird = next((bird for n, bird in enumerate(birds, 1) if path == f"{folder}/{n}"), None)
-    return bird and _page(
-        bird.name, f"<p>{_summary(bird)}<dl><dt>Family<dd>{bird.family}<dt>Habitat<dd>{bird.habitat}</dl>", menu
-    )
+def _record(entries: list[_Entry], folder: str, path: str, menu: str) -> str | None:
+    if (entry := next((x for n, x in enumerate(entries, 1) if path == f"{folder}/{n}"), None)) is None:
+        return None
+    fields = "".join(f"<dt>{name}<dd>{value}" for name, value in entry.fields.items())
+    return _page(entry.title, f"<p>{entry.summary}<dl>{fields}</dl>", menu)

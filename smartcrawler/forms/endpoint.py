@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
+from urllib.parse import parse_qs, urlsplit
 
 from smartcrawler.forms.declared import UrlTemplate
 from smartcrawler.forms.model import PLACEHOLDER, Form, Submission
@@ -74,7 +75,7 @@ class Endpoint(Form):
     collection: str = ""
     """What tells it from the other endpoints at its address."""
     variables: dict[str, str] = field(default_factory=dict)
-    """The values for the names in its platform's URL templates, such as 'root'."""
+    """The values for the names in its platform's URL templates, such as 'root'. A 'page' shows it to a person."""
     tells_deletions: bool = False
     """Whether it promises that a list of changes names the records that are gone."""
     is_large: bool = False
@@ -100,6 +101,15 @@ class Endpoint(Form):
 def stored_form(values: Mapping[str, Any]) -> Form:
     """Return the form or the endpoint that to_dict() has given."""
     return (Form if values["protocol"] == "html" else Endpoint).from_dict(values)
+
+
+def is_api_call(form: Form, url: str) -> bool:
+    """Whether a URL asks an endpoint, and so gives data for a program and no page for a person."""
+    if not isinstance(form, Endpoint):
+        return False
+    own, given = urlsplit(form.action), urlsplit(url)
+    is_there = (own.netloc, own.path) == (given.netloc, given.path)
+    return is_there and parse_qs(own.query).keys() <= parse_qs(given.query).keys()
 
 
 def objection_to_stored(form: Form) -> str | None:

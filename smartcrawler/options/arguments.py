@@ -80,6 +80,10 @@ class Arguments(BaseModel, frozen=True):
     def read(cls, given: Mapping[str, Any], caller: Caller = Caller.COMMAND_LINE) -> Self:
         return validated(cls, given, "argument", context=InputReader(caller))
 
+    @classmethod
+    def names(cls) -> list[str]:
+        return list(cls.model_fields)
+
     def model_post_init(self, context: InputReader | None) -> None:
         if context:
             self._reader.caller, self._reader.notes = context.caller, context.notes
@@ -256,7 +260,7 @@ class SurfaceArguments(Arguments, frozen=True):
         if self.scope == "queries" and not (self.queries or self.fill):
             raise ValueError("scope=queries needs the argument queries or fill")
         if self.sites and self.seeds:
-            raise ValueError("give sites, for their stored sources, or seeds, to explore them, but not both")
+            raise ValueError("give sites, for their stored databases, or seeds, to explore them, but not both")
         return self
 
     def template_forms(self) -> list[Form]:
@@ -274,7 +278,10 @@ class DownloadArguments(Arguments, frozen=True):
     max_requests: Budget = 10_000
     max_bytes: Budget = 2**30
     sites: tuple[str, ...] = ()
+    forms: Annotated[tuple[str, ...], Listed] = ()
     where: tuple[str, ...] = ()
+    change: Annotated[Literal["new", "changed", "withdrawn"], Lowered] | None = None
+    merge: bool = False
 
     @field_validator("sites", mode="before")
     @classmethod
@@ -293,10 +300,14 @@ class DownloadArguments(Arguments, frozen=True):
 
     @model_validator(mode="after")
     def _check_own(self) -> "DownloadArguments":
-        own = ("keyword", "sites", "where", "file_types", "max_requests", "max_bytes", "resume", "kinds")
-        if others := sorted(self.model_fields_set - set(own)):
-            raise ValueError(f"download takes no argument {others[0]}; choose from {', '.join(own[:6])}")
+        if others := sorted(self.model_fields_set - set(own := self.names())):
+            raise ValueError(f"download takes no argument {others[0]}; choose from {', '.join(own)}")
         return self
+
+    @classmethod
+    def names(cls) -> list[str]:
+        shared = ("keyword", "file_types", "max_requests", "resume", "kinds")
+        return [name for name in cls.model_fields if name in shared or name not in Arguments.model_fields]
 
 
 def _with_years_as_range(parts: list[str]) -> Iterator[str]:

@@ -255,3 +255,9 @@ def is_private(host: str) -> bool:
         holds_ipv4 = any(address in network for network in _HOLD_IPV4)
         address = IPv4Address(address.packed[-4:]) if holds_ipv4 else address.sixtofour or address
     return not address.is_global or address.is_multicast or getattr(address, "is_site_local", False)
+
+
+def site_of(given: str) -> str | None:
+    """Return the site of a URL or a bare host name, or None if it is neither."""
+    address = resolve(given if re.match("https?://", given) else f"http://{given}", "about:blank")
+    return address and address.site

@@ -16,6 +16,9 @@ from smartcrawler.topic.meaning import Embedding, TopicEmbedding
 
 FoundBy = Literal["seed", "search", "backlink", "link"]
 
+MOVED_TO = "moved to "
+"""The detail of a page that redirects to another site, before that site's name."""
+
 
 @dataclass(slots=True, eq=False)
 class Candidate:

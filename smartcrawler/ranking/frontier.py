@@ -8,7 +8,7 @@ from typing import Any
 from smartcrawler.pages.links import Link
 from smartcrawler.pages.urls import Address, is_within, locate_with_route
 from smartcrawler.providers.base import Answer, Query
-from smartcrawler.ranking.events import Candidate, Event, FetchResult, FoundBy, ProbeResult
+from smartcrawler.ranking.events import MOVED_TO, Candidate, Event, FetchResult, FoundBy, ProbeResult
 from smartcrawler.ranking.explorer import Bounds, Explorer, probe_key
 from smartcrawler.ranking.link_ranker import LinkRanker, promises_form
 from smartcrawler.ranking.locator import Locator, LocatorOptions
@@ -271,7 +271,7 @@ class Frontier:
         """Return the site that served a redirected page. It takes the place of a site that has moved."""
         site.note(
             FetchResult(
-                candidate.address.url, final.url, candidate.kind, failure="skipped", detail=f"moved to {final.site}"
+                candidate.address.url, final.url, candidate.kind, failure="skipped", detail=MOVED_TO + final.site
             )
         )
         self.locator.touched.add(site)

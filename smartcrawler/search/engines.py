@@ -56,9 +56,11 @@ class Engines:
             await asyncio.wait(tasks.values(), timeout=seconds)
         outcomes = {name: task.result() if task.done() else Outcome(problem="pending") for name, task in tasks.items()}
         lists = {name: outcome.hits for name, outcome in outcomes.items()}
-        merged = (_merged(copies) for copies in fuse(lists, key=lambda hit: locate(hit.url).key))
+        merged = [_merged(copies) for copies in fuse(lists, key=lambda hit: locate(hit.url).key)]
+        kept = [hit for hit in merged if hit["site"] in sites or not sites]
         return {
-            "web": [hit for hit in merged if hit["site"] in sites or not sites][:limit],
+            "web": kept[:limit],
+            "web_elsewhere": len(merged) - len(kept),
             "providers": {name: outcome.problem or "answered" for name, outcome in outcomes.items()},
         }
 

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 
 from smartcrawler.browser.renderer import Renderer
 from smartcrawler.crawl.responses import as_reply, as_request
-from smartcrawler.forms.endpoint import objection_to_stored
+from smartcrawler.forms.endpoint import is_api_call, objection_to_stored
 from smartcrawler.harvest.options import SourceOptions
 from smartcrawler.harvest.platforms.recipe_apis import RECIPE
 from smartcrawler.harvest.progress import SavedSource
@@ -37,7 +37,9 @@ logger = logging.getLogger(__name__)
 DEADLINE_SECONDS = 15.0
 
 _SOURCES = 20
-_TOO_MANY = f"only {_SOURCES} sources are; choose its site to ask it"
+_TOO_MANY = f"only {_SOURCES} databases are; choose its site to ask it"
+_OFF_TOPIC = "it belongs to another topic; choose its site to ask it"
+_TOO_LATE = "no answer in time"
 _UNCLEAR = "its reply has no results, and does not say that nothing matches"
 _HOPELESS = ("robots", "ignores_query", *ACCESS_BARRIERS)
 
@@ -57,7 +59,8 @@ class _Answer(NamedTuple):
 
 
 class _Listed(NamedTuple):
-    site: str
+    key: str
+    """That of its source."""
     url: str
     title: str
     text: str
@@ -77,17 +80,17 @@ class LiveSearch:
         answers: dict[str, asyncio.Future[_Answer]] = {}
         for source in sources:
             if objection := self._objection(source) or (None if places else _TOO_MANY):
-                answers[source.site] = loop.create_future()
-                answers[source.site].set_result(_Answer(problem=f"not asked: {objection}"))
+                answers[source.key] = loop.create_future()
+                answers[source.key].set_result(_Answer(problem=f"not asked: {objection}"))
             else:
                 places -= 1
-                answers[source.site] = task = asyncio.create_task(self._ask(source, query, deadline))
+                answers[source.key] = task = asyncio.create_task(self._ask(source, query, deadline))
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
         while (awaited := [answer for answer in answers.values() if not answer.done()]) and loop.time() < deadline:
-            yield _state(answers, query, limit, "waiting")
+            yield _state(sources, answers, query, limit, "waiting")
             await asyncio.wait(awaited, timeout=deadline - loop.time(), return_when=asyncio.FIRST_COMPLETED)
-        yield _state(answers, query, limit, "no answer in time")
+        yield _state(sources, answers, query, limit, _TOO_LATE)
 
     def _objection(self, source: StoredSource) -> str | None:
         sites, reason = (source.site, locate(source.form.action).site), source.progress and source.progress.stop_reason
@@ -99,32 +102,35 @@ class LiveSearch:
             return "no recipe names it any more"
         if reason in _HOPELESS or (source.form.query_field and not source.takes_words):
             return stop_fact(reason or "errors")
-        return objection_to_stored(source.form) if source.takes_words else "it has no box for words"
+        if not source.takes_words:
+            return "it has no box for words"
+        return objection_to_stored(source.form) or (None if source.is_on_topic else _OFF_TOPIC)
 
     async def _ask(self, stored: StoredSource, query: str, deadline: float) -> _Answer:
         """The records on its first result page."""
         cached = self._cached(stored)
-        async with cached.lock:
-            try:
+        try:
+            async with asyncio.timeout_at(deadline), cached.lock:
                 answer = await self._search(cached.source, query, deadline)
-            except Exception as error:
-                if is_own_fault(error):
-                    logger.exception("Error while asking %s", stored.site)
-                return _Answer(problem=explain(error))
-            if answer.problem:
-                self._cache.pop(stored.key, None)
-            return answer
+        except TimeoutError:
+            answer = _Answer(problem=_TOO_LATE)
+        except Exception as error:
+            if is_own_fault(error):
+                logger.exception("Error while asking %s", stored.site)
+            answer = _Answer(problem=explain(error))
+        if answer.problem:
+            self._cache.pop(stored.key, None)
+        return answer
 
     async def _search(self, source: Source, query: str, deadline: float) -> _Answer:
         source.search(query)
         records = []
         while request := source.next_request():
-            if asyncio.get_running_loop().time() >= deadline:
-                return _Answer(problem="no answer in time")
             if request.pause > deadline - asyncio.get_running_loop().time():
                 return _Answer(problem=stop_fact("throttled"))
             await asyncio.sleep(request.pause)
-            response = await self._crawler.engine.download_async(as_request(request))
+            # Scrapy must end the download itself, to free the site's slot.
+            response = await asyncio.shield(self._crawler.engine.download_async(as_request(request)))
             records += await source.read(as_reply(request, response))
         progress, extent = source.progress(), source.search_extent()
         if not records and progress.stop_reason != "unfinished":
@@ -146,28 +152,37 @@ class LiveSearch:
         return self._cache[stored.key]
 
 
-def _state(futures: Mapping[str, asyncio.Future[_Answer]], query: str, limit: int, unanswered: str) -> Data:
-    answers = {site: each.result() if each.done() else _Answer(problem=unanswered) for site, each in futures.items()}
-    lists = {
-        site: [_Listed(site, record.url, record.title, record.text) for record in answer.records]
-        for site, answer in answers.items()
-    }
+def _state(
+    sources: list[StoredSource], futures: Mapping[str, asyncio.Future[_Answer]], query: str, limit: int, unanswered: str
+) -> Data:
+    answers = {key: each.result() if each.done() else _Answer(problem=unanswered) for key, each in futures.items()}
+    by_key, merged, matcher = {source.key: source for source in sources}, _merged(answers), Keyword(query)
+
+    def place_of(listed: _Listed) -> Data:
+        is_alone = sum(record.url == listed.url for record in answers[listed.key].records) == 1
+        has_page = is_alone and not is_api_call(by_key[listed.key].form, listed.url)
+        return {"site": by_key[listed.key].site, "url": listed.url, "has_page": has_page}
+
+    results = [
+        place_of(first)
+        | {"title": first.title, "snippet": matcher.snippet(first.text), "also_at": list(map(place_of, copies))}
+        for first, *copies in merged[:limit]
+    ]
+    asked = [
+        {"site": source.site, "title": source.title, "form_id": source.form_id, "status": answer.problem or "answered"}
+        | {"records": len(answer.records), "total": answer.extent.total, "has_more": answer.extent.has_more}
+        for source, answer in zip(sources, answers.values(), strict=True)
+    ]
+    return {"results": results, "total": len(merged), "sources": asked}
+
+
+def _merged(answers: Mapping[str, _Answer]) -> list[list[_Listed]]:
+    """Return the records of all answers, best first, each with its copies."""
+    lists = {key: [_Listed(key, x.url, x.title, x.text) for x in answer.records] for key, answer in answers.items()}
     works: dict[_Listed, Work] = {}
-    for site, answer in answers.items():
+    for key, answer in answers.items():
         commons = CommonFields().read_all([(record.url, record.data) for record in answer.records])
-        works |= {x: Work(site, x.url, x.title, common, x.text) for x, common in zip(lists[site], commons, strict=True)}
+        works |= {x: Work(key, x.url, x.title, common, x.text) for x, common in zip(lists[key], commons, strict=True)}
     records = fold_copies(list(works), copies_among(list(works.values())))
     first_of = {copy: record[0] for record in records for copy in record}
-    merged = fuse(
-        {site: [each for each in entries if each in first_of] for site, entries in lists.items()}, first_of.get
-    )
-    matcher, results = Keyword(query), []
-    for first, *copies in (copies.values() for copies in merged[:limit]):
-        shown = {"url": first.url, "site": first.site, "title": first.title, "snippet": matcher.snippet(first.text)}
-        results.append(shown | {"also_at": [{"site": copy.site, "url": copy.url} for copy in copies]})
-    sources = [
-        {"site": site, "status": answer.problem or "answered", "records": len(answer.records)}
-        | {"total": answer.extent.total, "has_more": answer.extent.has_more}
-        for site, answer in answers.items()
-    ]
-    return {"results": results, "total": len(merged), "sources": sources}
+    return [list(copies.values()) for copies in fuse(lists, first_of.get)]

@@ -40,6 +40,7 @@ def run_beside_engine(settings: Settings, config: Config, job: Job, database: Da
     """Run `job` beside a Scrapy engine. With a database, its requests share their pace with that database's crawls."""
     settings.set("LOG_LEVEL", "WARNING", "command")
     settings.set("RETRY_ENABLED", False, "command")
+    settings.set("AUTOTHROTTLE_ENABLED", False, "command")  # one slow reply would hold up all later searches
     settings.set("DOWNLOAD_TIMEOUT", _TIMEOUT_SECONDS, "command")
     if config.user_agent:
         settings.set("USER_AGENT", config.user_agent, "command")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from smartcrawler.forms.endpoint import Endpoint
+from smartcrawler.forms.model import Form
 from smartcrawler.pages.urls import locate
 from smartcrawler.search.merging import fold_copies
 from smartcrawler.search.sources import StoredSource, sources_of
@@ -16,6 +17,7 @@ from smartcrawler.store.db.schema import digest, is_not_rejected, pages, records
 from smartcrawler.store.state.common_fields import update_common_fields
 from smartcrawler.store.state.topics import all_topics
 from smartcrawler.store.views.copies import copies_in
+from smartcrawler.store.views.record_links import with_own_page
 from smartcrawler.store.views.top_ten import top_ten
 from smartcrawler.topic.keyword import Keyword
 from smartcrawler.topic.similar import closest_keyword, respelled
@@ -76,13 +78,16 @@ def no_results(query: str) -> Data:
 
 
 def sources_for(database: Database, query: str, only: Collection[str] = ()) -> list[StoredSource]:
-    """Return the sources to ask: of the crawl that the term names, else of those whose text matches, else of all."""
+    """Return all databases. Those of the topic that the query names, or whose text it matches, come first."""
     topics = {topic.keyword: topic.id for topic in all_topics(database)}
-    if not only and (keyword := closest_keyword(query, topics)):
-        return sources_of(database, [topics[keyword]])
     with database.reading() as connection:
         found = [] if only else [_find(database, connection, source, query, (), 1) for source in (records, pages)]
-    return sources_of(database, _topics_in(found) or list(topics.values()), only)
+    named = {topics[keyword]} if not only and (keyword := closest_keyword(query, topics)) else set()
+    own = named | _topics_in(found) or set(topics.values())
+    first = sources_of(database, own, only)
+    others = sources_of(database, set(topics.values()) - own, only)
+    known = {route.id for source in first for route in source.routes}
+    return [*first, *(source._replace(is_on_topic=False) for source in others if source.form.id not in known)]
 
 
 def _find(
@@ -136,6 +141,8 @@ def _described(
     numbers = [entry[0].number for entry in entries]
     rows = {row.number: row for row in connection.execute(found.where(source.c.number.in_(numbers)))}
     matcher, keywords = Keyword(query), {id: keyword for keyword, id in topics.items()}
+    matches = [match for entry in entries for match in entry] if source is records else []
+    linked = with_own_page(connection, {match.topic for match in matches}, {match.key for match in matches})
     described: list[Data] = []
     for first, *copies in (entry for entry in entries if entry[0].number in rows):
         row = rows[first.number]
@@ -143,24 +150,32 @@ def _described(
             {"url": first.url, "site": first.site, "title": first.title, "snippet": matcher.snippet(row.text)}
         )
         if source is records:
-            also_at = [{"site": copy.site, "url": copy.url} for copy in copies]
+            also_at = [{"site": copy.site, "url": copy.url, "has_page": copy.key in linked} for copy in copies]
             described[-1] |= {
                 "id": first.key,
                 "keyword": keywords.get(first.topic),
                 "data": row.data,
+                "has_page": first.key in linked,
                 "also_at": also_at,
             }
     return described
 
 
 def _offer(source: StoredSource, query: str) -> Data:
-    form = source.form
+    """A person is led to a form's results where that takes only a link, and else to a page of the database."""
+    linkable = (x for x in source.routes if x.method == "GET" and x.query_field and not isinstance(x, Endpoint))
+    form = next(linkable, None)
     return {
         "site": source.site,
         "title": source.title,
-        "role": form.role,
-        "method": form.method,
-        "url": form.submit(query).url if form.method == "GET" and not isinstance(form, Endpoint) else form.url,
+        "form_id": source.form_id,
+        "role": source.form.role,
+        "method": (form or source.form).method,
+        "url": form.submit(query).url if form else _page_of(source.form),
         "standing": source.standing,
-        "estimated_total": source.progress and source.progress.estimated_total,
+        "estimated_total": source.estimated_total,
     }
+
+
+def _page_of(form: Form) -> str:
+    return form.variables.get("page", form.url) if isinstance(form, Endpoint) else form.url

@@ -27,8 +27,8 @@ from smartcrawler.options.scrapy_settings import check_scrapy_settings
 from smartcrawler.pages.urls import host_of
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state import runs
-from smartcrawler.store.state.topics import Topic, description_of, open_topic, store_description
-from smartcrawler.topic.keyword import Keyword
+from smartcrawler.store.state.topics import Topic, description_of, find_topic, open_topic, store_description
+from smartcrawler.topic.keyword import Description, Keyword
 
 
 class Plan(NamedTuple):
@@ -87,11 +87,8 @@ class PullSpider(Spider):
 
     def prepare_topic(self, database: Database, topic: Topic) -> None:
         """Store what the arguments say of the topic, for this run and later ones."""
-        description = replace(description_of(database, topic.id), **self.arguments.description)
-        if term := Keyword(topic.keyword, description).excluded_own_term():
-            raise BadInputError(f"bad argument exclude: {term!r} would exclude every page on the topic")
         if self.arguments.description:
-            store_description(database, topic.id, description)
+            store_description(database, topic.id, self._description(database, topic))
 
     async def begin_run(self, database: Database, run: runs.Run) -> runs.Run:
         """Record the run, as one that is new, resumes another or joins one."""
@@ -123,8 +120,16 @@ class PullSpider(Spider):
         if reason := errors.failure_reason or (self.loop and self.loop.end_reason):
             raise CloseSpider(reason)
 
+    def _description(self, database: Database, topic: Topic | None) -> Description:
+        return replace(description_of(database, topic.id) if topic else Description(), **self.arguments.description)
+
     async def _open_context(self) -> None:
         arguments, database = self.arguments, self.context.database
+        description = self._description(database, find_topic(database, arguments.keyword))
+        if term := Keyword(arguments.keyword, description).excluded_own_term():
+            raise BadInputError(f"bad argument exclude: {term!r} would exclude every page on the topic")
+        if self.role in ("locate", "explore"):
+            await asyncio.to_thread(lambda: self.context.encoder)  # a model that cannot be loaded begins no topic
         topic = open_topic(database, arguments.keyword)
         self.prepare_topic(database, topic)
         run = runs.Run(topic.id, self.name, self.role, arguments.signature, arguments.max_requests, self._job)
@@ -132,11 +137,8 @@ class PullSpider(Spider):
         run.call |= {"version": __version__, "settings": self.context.config.to_repeat(self.role)}
         if self.role in ("locate", "explore"):
             # Sites that were read under another description have to be read again, so that is another crawl.
-            description = asdict(description_of(database, topic.id))
-            run.arguments |= {
-                name: part if name == "about" else sorted(part) for name, part in description.items() if part
-            }
-            await asyncio.to_thread(lambda: self.context.encoder)  # a model that cannot be loaded begins no run
+            parts = asdict(description).items()
+            run.arguments |= {name: part if name == "about" else sorted(part) for name, part in parts if part}
         while runs.is_one_stopping(database, run):  # it can be resumed once it has ended
             await asyncio.sleep(0.2)
         self.context.open(topic, await self.begin_run(database, run))

@@ -22,17 +22,19 @@ class DownloadSpider(PullSpider):
     arguments: DownloadArguments
 
     def plan(self, context: CrawlContext) -> Plan:
-        return Plan([Download(context, self.arguments, self._folder())])
+        return Plan([Download(context, self.arguments, files_folder(self.settings["FILES_STORE"]))])
 
     def kinds_made(self) -> list[Kind]:
         return ["record"]
 
-    def _folder(self) -> Path:
-        given = str(self.settings["FILES_STORE"] or _USUAL_FOLDER).removeprefix("file://")
-        if "://" in given:
-            raise BadInputError("bad setting FILES_STORE: download needs a folder on this machine")
-        folder = Path(given).expanduser().absolute()
-        existing = next(path for path in (folder, *folder.parents) if path.exists())
-        if not (existing.is_dir() and os.access(existing, os.W_OK)):
-            raise BadInputError(f"bad setting FILES_STORE: cannot write to the folder {folder}")
-        return folder
+
+def files_folder(setting: object) -> Path:
+    """Return the folder that FILES_STORE names. Raises BadInputError if no file could be saved there."""
+    given = str(setting or _USUAL_FOLDER).removeprefix("file://")
+    if "://" in given:
+        raise BadInputError("bad setting FILES_STORE: download needs a folder on this machine")
+    folder = Path(given).expanduser().absolute()
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise BadInputError(f"bad setting FILES_STORE: cannot write to the folder {folder}")
+    return folder

@@ -1,13 +1,12 @@
 """Removing a topic or some of its sites, so that nothing of them is left in the database's file."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, tuple_
 
 from smartcrawler.errors import BusyError
-from smartcrawler.pages.urls import resolve
+from smartcrawler.pages.urls import site_of
 from smartcrawler.store.db import schema
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.state.runs import live_runs
@@ -82,7 +81,7 @@ def _events_on(connection: Connection, runs: Any, sites: Collection[str]) -> Ite
         for run, number, step in connection.execute(
             select(steps.c.run, steps.c.number, steps.c.step).where(steps.c.run.in_(runs), names_it)
         ):
-            fetched = (_site_of(step.get(name, "")) for name in ("url", "final_url"))
+            fetched = (site_of(step.get(name, "")) for name in ("url", "final_url"))
             if site in (step.get("result", {}).get("site"), *fetched):
                 yield run, number
 
@@ -92,7 +91,7 @@ def _take_out_of_runs(connection: Connection, topic: int, sites: Collection[str]
 
     def without(given: dict[str, Any]) -> dict[str, Any]:
         named = (name for name in ("seeds", "sites") if name in given)
-        return given | {name: [x for x in given[name] if _site_of(x) not in sites] for name in named}
+        return given | {name: [x for x in given[name] if site_of(x) not in sites] for name in named}
 
     for run in connection.execute(select(schema.runs).where(schema.runs.c.topic == topic)).all():
         arguments, call = without(run.arguments), run.call and run.call | {"arguments": without(run.call["arguments"])}
@@ -104,8 +103,3 @@ def _take_out_of_runs(connection: Connection, topic: int, sites: Collection[str]
         is_void = arguments != run.arguments and not (arguments.get("seeds") or arguments.get("sites"))
         values |= {"outcome": "nothing_to_do"} if is_void and run.role != "locate" else {}
         connection.execute(schema.runs.update().where(schema.runs.c.id == run.id).values(values))
-
-
-def _site_of(given: str) -> str | None:
-    address = resolve(given if re.match("https?://", given) else f"http://{given}", "about:blank")
-    return address and address.site

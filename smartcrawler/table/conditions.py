@@ -52,7 +52,13 @@ class Condition:
         """Whether it holds where `matches` does not. Without a value, = asks for what is unknown."""
 
     def __str__(self) -> str:
-        return f"{self.name}{self.sign}{self.value}"
+        """Write it so that it is read back as it is.
+
+        >>> str(Condition("year", "<", "1900")), str(Condition("subjects", "=", "=A"))
+        ('year<1900', 'subjects="=A"')
+        """
+        is_plain = not self.value.startswith((*"=<>~", *"\"'“"))
+        return f"{self.name}{self.sign}" + (self.value if is_plain else f'"{self.value}"')
 
     def holds(self, cell: Any) -> bool:
         return self.matches(cell) != self.is_negated

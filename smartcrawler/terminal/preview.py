@@ -34,12 +34,12 @@ def _facts(entry: dict[str, Any]) -> Iterator[str]:
     yield from map(as_sentence, entry["problems"])
     if entry["requests"] is not None:
         yield from [f"It has {counted(entry['estimated_total'], 'record')}."] if entry["estimated_total"] else ()
-        yield f"A harvest takes about {_cost(entry['requests'], entry['seconds'])}."
+        yield f"Collecting it takes about {_cost(entry['requests'], entry['seconds'])}."
         if entry["requests"] > entry["requests_without_pages"] + len(entry["sample"]):
             brief = _cost(entry["requests_without_pages"], entry["seconds_without_pages"])
             yield f"Without the records' own pages (-a details=false), it takes about {brief}."
     elif entry["sample"]:
-        yield "It does not say how many records it has, so the length of a harvest is not known."
+        yield "It does not say how many records it has, so the time to collect it is not known."
     if fields := entry["fields"]:
         more = f" and {len(fields) - _MAX_FIELDS:,} more" * (len(fields) > _MAX_FIELDS)
         yield f"Fields: {', '.join(fields[:_MAX_FIELDS])}{more}"

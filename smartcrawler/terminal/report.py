@@ -9,6 +9,7 @@ from smartcrawler.messages import counted, in_bytes
 from smartcrawler.pages.barriers import BARRIERS
 from smartcrawler.store.state.runs import Run
 from smartcrawler.store.views.report import Data
+from smartcrawler.store.views.rows import one_for_each_database
 from smartcrawler.terminal.findings import news, show_searchable, split_by_role
 from smartcrawler.terminal.screen import Screen
 
@@ -42,7 +43,7 @@ def show_report(screen: Screen, report: Data) -> None:
         "Documents", ["Type", "Title", "URL"], [(d["file_type"], d["title"], d["url"]) for d in report["documents"]]
     )
     counts = [(p["links_total"], p["links_distinct"], p["links_repeated"], p["url"]) for p in report["centre_pages"]]
-    screen.table("Links on centre pages", ["Total", "Distinct", "Repeated", "Page"], counts)
+    screen.table("Links on the starting pages", ["Total", "Distinct", "Repeated", "Page"], counts)
     runs = [(r["started_at"][:16].replace("T", " "), r["spider"], r["requests"], _outcome(r)) for r in report["runs"]]
     screen.table("Runs", ["Started (UTC)", "Spider", "Requests", "Outcome"], runs[:_MAX_RUNS])
 
@@ -69,7 +70,7 @@ def show_summary(
         if run.role == "locate":
             _show_terms(screen, report)
     for heading, lines in (
-        ("Why this run found " + _NOTHING_FOUND_BY_ROLE.get(run.role, "no deep site"), why_nothing),
+        ("Why this run found " + _NOTHING_FOUND_BY_ROLE.get(run.role, "no database"), why_nothing),
         ("Problems", problems),
     ):
         if lines:
@@ -139,7 +140,7 @@ def _show_sources(screen: Screen, sources: list[Data], limit: int | None) -> Non
     ids = {source["id"] for source in sources}
     databases = [source for source in sources if source["same_as"] not in ids]
     if databases:
-        screen.heading("Sources")
+        screen.heading("Collected")
     for source in sorted(databases, key=lambda source: -source["records"])[:limit]:
         size = size_in_words(source["records"], source["estimated_total"], source["stop_reason"], source["only_topic"])
         shape = "" if not source["records"] else ", structured" if source["structured"] else ", not structured"
@@ -183,7 +184,9 @@ def _address_of(source: Data) -> str:
 
 def _totals(report: Data) -> str:
     totals = report["totals"]
-    databases, site_searches = map(len, split_by_role(report))
+    with_database, others = split_by_role(report)
+    forms = (form for site in with_database for form in one_for_each_database(site["forms"]))
+    databases, site_searches = sum(form["role"] == "database" for form in forms), len(others)
     apart = f" and {counted(site_searches, 'site search', 'site searches')}" if site_searches else ""
     parts = [
         f"{counted(databases, 'database')}{apart} among {counted(totals['sites'], 'site')}",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from smartcrawler.harvest.stopping import answer_in_words
+from smartcrawler.messages import counted
 from smartcrawler.terminal.screen import Screen
 
 Data = dict[str, Any]
@@ -12,9 +13,10 @@ def show_stored(screen: Screen, found: Data, crawl_command: str) -> None:
     counts = {name: f"{count:,}{'+' if name in found['at_least'] else ''}" for name, count in found["counts"].items()}
     if found["suggestion"]:
         screen.line(f"Nothing stored has these words. Search for {found['suggestion']!r} instead.")
-    _entries(screen, f"Hidden records ({counts['records']})", found["records"])
+    _entries(screen, f"Records ({counts['records']})", found["records"])
     if found["page"] == 1:
-        screen.table("Databases", ["Site", "Search"], [(offer["site"], offer["url"]) for offer in found["databases"]])
+        offers = [(offer["title"] or offer["site"], offer["url"]) for offer in found["databases"]]
+        screen.table("Databases", ["Title", "Search"], offers)
         _entries(screen, f"Top pages of the crawl for {found['keyword']!r}", found["top_pages"])
     _entries(screen, f"Matching pages ({counts['pages']})", found["pages"])
     if found["next_page"]:
@@ -28,6 +30,8 @@ def show_stored(screen: Screen, found: Data, crawl_command: str) -> None:
 
 def show_web(screen: Screen, found: Data) -> None:
     _entries(screen, "From the web", found["web"])
+    if found["web_elsewhere"]:
+        screen.line(f"--site leaves out {counted(found['web_elsewhere'], 'result')} from the web.", "dim")
     for name, status in found["providers"].items():
         if status != "answered":
             screen.line(f"{name}: {'no answer in time' if status == 'pending' else status}", "dim")
@@ -39,12 +43,13 @@ def show_live(screen: Screen, found: Data) -> None:
         screen.line(f"     and {found['total'] - len(found['results']):,} more; raise --limit to see them", "dim")
     rows = [
         (
+            s["title"],
             s["site"],
             answer_in_words(s["records"], s["total"], s["has_more"]) if s["status"] == "answered" else s["status"],
         )
         for s in found["sources"]
     ]
-    screen.table("Asked", ["Site", "Answer"], rows)
+    screen.table("Asked", ["Database", "Site", "Answer"], rows)
     if not rows:
         screen.line("There is no database to ask.")
 

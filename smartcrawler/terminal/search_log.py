@@ -73,7 +73,10 @@ def _blocks(log: Data) -> Iterator[str]:
 def _database(row: Data) -> Iterator[str]:
     yield f"### {_text(row['title'])}"
     route = "its search form" if row["protocol"] == "html" else row["protocol"]
-    facts = [f"Address: {row['search_url']}", f"Route: {route}" + f", on {row['platform']}" * bool(row["platform"])]
+    facts = [
+        f"Address: {row['search_url']}",
+        f"Read through: {route}" + f", on {row['platform']}" * bool(row["platform"]),
+    ]
     if not row["stop_reason"]:
         facts.append("Its records were not collected.")
     else:

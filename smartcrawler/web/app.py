@@ -15,10 +15,13 @@ from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
 from smartcrawler.web.control_views import ControlViews, controlling
 from smartcrawler.web.crawl_views import CrawlViews
+from smartcrawler.web.downloads import Downloads
 from smartcrawler.web.parameters import text_in
 from smartcrawler.web.record_views import RecordViews
 from smartcrawler.web.rendering import Pages, asset
 from smartcrawler.web.search_views import SearchViews
+from smartcrawler.web.start_views import StartViews
+from smartcrawler.web.table_views import TableViews
 
 _STATUS_BY_ERROR = {BadInputError: 400, NotFoundError: 404, BusyError: 409}
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
@@ -27,10 +30,11 @@ _ASSETS = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "im
 def build_app(library: ServedLibrary, engines: Engines, live: LiveSearch, program: str) -> Starlette:
     pages = Pages(program)
     search, control = SearchViews(library, pages, engines, live), ControlViews(library, pages)
-    crawls, records = CrawlViews(library, pages), RecordViews(library, pages)
+    crawls, records, tables = CrawlViews(library, pages), RecordViews(library, pages), TableViews(library, pages)
+    downloads, starts = Downloads(library, pages), StartViews(library, pages)
 
     async def front(request: Request) -> Response:
-        return await (search.page(request) if text_in(request, "q") else asyncio.to_thread(control.home, request))
+        return await (search.page(request) if text_in(request, "q") else asyncio.to_thread(starts.home, request))
 
     def description(request: Request) -> Response:
         text = pages.render(request, "opensearch.xml", {"origin": str(request.base_url).rstrip("/")})
@@ -42,18 +46,27 @@ def build_app(library: ServedLibrary, engines: Engines, live: LiveSearch, progra
             return JSONResponse({"error": message}, status)
         return pages.page(request, "error.html", {"message": message}, status)
 
-    actions = (control.start, control.stop, control.resume, control.collect, control.vet)
+    actions = (starts.start, starts.addresses, starts.preview, downloads.fetch)
+    steering = (control.stop, control.resume, control.collect, control.update, control.vet, control.delete)
     routes = [
         Route("/", front),
         Route("/web", search.web_part),
         Route("/live", search.live_page, methods=["POST"]),
+        Route("/live", search.live_from_link),
         Route("/crawl", crawls.crawl),
         Route("/sites", crawls.sites),
         Route("/site", crawls.site),
-        Route("/records", records.table),
+        Route("/log", crawls.log),
+        Route("/delete", control.ask_to_delete),
+        Route("/records", tables.table),
+        Route("/facets", tables.facets),
         Route("/record", records.record),
-        Route("/download", records.download),
-        *(Route(f"/{action.__name__}", controlling(action), methods=["POST"]) for action in actions),
+        Route("/download", downloads.feed),
+        Route("/download/table", downloads.table),
+        Route("/download/log", downloads.log),
+        Route("/download/files", downloads.saved_files),
+        Route("/files", downloads.files_page),
+        *(Route(f"/{action.__name__}", controlling(action), methods=["POST"]) for action in (*actions, *steering)),
         Route("/api/search", search.as_json),
         Route("/api/web", search.web_as_json),
         Route("/api/live", search.live_as_json, methods=["POST"]),
@@ -77,6 +90,5 @@ def _static(request: Request) -> Response:
 def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
-    return next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503), as_sentence(
-        str(error)
-    )
+    status = next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503)
+    return status, as_sentence(str(error))

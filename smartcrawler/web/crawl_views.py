@@ -7,10 +7,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from smartcrawler.api.served import ServedLibrary
+from smartcrawler.terminal.search_log import as_markdown
 from smartcrawler.web.parameters import name_in, sites_in, text_in
 from smartcrawler.web.rendering import Pages
 from smartcrawler.web.tables import Row, Table
-from smartcrawler.web.wording import completeness
+from smartcrawler.web.wording import completeness, is_lacking
 
 _COMMON_SORT_KEYS: dict[str, Callable[[Row], Any]] = {
     "title": lambda row: (row["title"] or row["site"]).casefold(),
@@ -29,19 +30,20 @@ _DATABASES = Table(
         "off": ("Judged off the topic", lambda row: not row["is_wanted"] and not row["verdict"]),
         "unvetted": ("Without a verdict", lambda row: not row["verdict"]),
         "collected": ("With records", lambda row: bool(row["records"]) and row["verdict"] != "rejected"),
+        "lacking": ("Lacking records", lambda row: is_lacking(row) and row["verdict"] != "rejected"),
         **_REJECTED_VIEW,
     },
     _COMMON_SORT_KEYS
     | {
         "size": lambda row: max(row[name] or 0 for name in ("records", "estimated_total", "size")),
-        "route": lambda row: row["protocol"],
+        "read": lambda row: row["harvested_at"] or "",
         "complete": completeness,
     },
 )
 _SITES = Table(
     {
         "visited": ("Visited", lambda row: row["visits"] > 0),
-        "deep": ("Deep sites", lambda row: row["relevant"] and row["searchable"]),
+        "deep": ("On the topic and searchable", lambda row: row["relevant"] and row["searchable"]),
         "unread": ("Closed or not reached", lambda row: row["status"] in ("blocked", "failed")),
         "queued": ("Not visited", lambda row: not row["visits"]),
         **_REJECTED_VIEW,
@@ -68,18 +70,28 @@ class CrawlViews:
             row for row in databases if row["site"] == text_in(request, "done") and row["verdict"] == "rejected"
         ]
         data |= self._library.progress(keyword) | _DATABASES.shown(request, databases)
-        relevant = sum(map(_DATABASES.views["databases"][1], databases))
-        return self._pages.page(
-            request,
-            "crawl.html",
-            data | {"databases": relevant, "has_any": bool(databases), "just_rejected": rejected[:1]},
-        )
+        kept = [row for row in databases if row["verdict"] != "rejected"]
+        data |= {
+            "databases": sum(map(_DATABASES.views["databases"][1], databases)),
+            "has_any": bool(databases),
+            "has_general": any(row["general"] for row in kept),
+            "just_rejected": rejected[:1],
+            "fruitless": self._library.fruitless_addresses(keyword),
+        }
+        return self._pages.page(request, "crawl.html", data)
 
     def crawl_as_json(self, request: Request) -> Response:
         library, keyword = self._library, name_in(request, "keyword")
         met = [site for site in library.sites(keyword) if site["visits"] or site["status"] != "queued"]
         more = {"sites": met, "databases": library.databases(keyword)}
         return JSONResponse(library.progress(keyword) | library.report(keyword) | more)
+
+    def log(self, request: Request) -> Response:
+        """The log counts copies, so it waits for those of a large topic to be found."""
+        data = self._library.runs(keyword := name_in(request, "keyword"))
+        merging = self._library.merging(keyword)
+        text = as_markdown(self._library.report(keyword, log=True)) if merging == "ready" else ""
+        return self._pages.page(request, "log.html", data | {"text": text, "merging": merging})
 
     def sites(self, request: Request) -> Response:
         keyword = name_in(request, "keyword")
@@ -89,7 +101,8 @@ class CrawlViews:
     def site(self, request: Request) -> Response:
         data = self._library.runs(name_in(request, "keyword")) | self._site(request)
         databases = {row["form_id"]: row for row in self._library.database_details(data["keyword"], data["site"])}
-        return self._pages.page(request, "site.html", data | {"databases": databases})
+        is_general = any(row["general"] for row in databases.values())
+        return self._pages.page(request, "site.html", data | {"databases": databases, "general": is_general})
 
     def site_as_json(self, request: Request) -> Response:
         return JSONResponse(self._site(request))

@@ -9,12 +9,18 @@ from starlette.requests import Request
 from smartcrawler.options.inputs import as_address
 from smartcrawler.pages.text import clean
 
-_MAX_TEXT_LENGTH = 300
+_MAX_TEXT_LENGTH = 2000
 _MAX_BODY_BYTES = 2**18
 
 
 def text_in(request: Request, name: str) -> str:
-    return clean(request.query_params.get(name, ""))[:_MAX_TEXT_LENGTH]
+    if len(text := clean(request.query_params.get(name, ""))) > _MAX_TEXT_LENGTH:
+        raise HTTPException(400, f"That is too long: a box takes at most {_MAX_TEXT_LENGTH:,} characters.")
+    return text
+
+
+def switch_in(request: Request, name: str, *, default: bool = False) -> bool:
+    return text.lower() not in ("0", "false") if (text := text_in(request, name)) else default
 
 
 def name_in(request: Request, name: str) -> str:
@@ -46,3 +52,13 @@ async def form_in(request: Request) -> FormData:
         if len(body := body + chunk) > _MAX_BODY_BYTES:
             raise HTTPException(413, "The form is too large.")
     return FormData([*parse_qsl(body.decode(errors="replace"), keep_blank_values=True)])
+
+
+def typed_in(form: FormData, name: str) -> str:
+    """Return a form field's cleaned text. Line breaks stay, since they may separate addresses or queries."""
+    return "\n".join(filter(None, map(clean, str(form.get(name, "")).splitlines())))
+
+
+def require_owner(request: Request) -> None:
+    if not request.state.may_control:
+        raise HTTPException(403, "That takes the token. Open the address that the server printed when it started.")

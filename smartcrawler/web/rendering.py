@@ -4,26 +4,29 @@ import json
 import re
 import shlex
 from collections import defaultdict
-from functools import partial
+from collections.abc import Collection
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlencode
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from smartcrawler.harvest.stopping import answer_in_words, size_in_words
-from smartcrawler.messages import as_sentence, counted
-from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.messages import as_sentence, counted, duration, in_bytes
 from smartcrawler.pages.text import clean
 from smartcrawler.pages.urls import resolve
 from smartcrawler.pages.words import content_words, stem
+from smartcrawler.store.db.schema import digest
 from smartcrawler.web import wording
 
 _WORD = re.compile(r"(\w+)")
 _MAX_TREE_DEPTH = 12
+_STREAM_MARKER = "<!-- later -->"
+_NOTICES = ("done", "busy", "deleted")  # parameters that tell of the last step, and are not passed on
 
 
 def asset(name: str) -> str:
@@ -39,25 +42,52 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        own = (href, marked, short_url, as_tree, as_text, minute, counted, as_sentence)
-        worded = (wording.in_words, wording.run_label, wording.completeness, wording.harvest_sentence)
-        environment.filters.update(
-            {each.__name__: each for each in (*own, *worded)}, quoted=shlex.quote, n="{:,}".format
-        )
-        environment.tests.update(resumable=wording.may_resume)
-        environment.globals.update(
-            program=program, path=path, size_in_words=size_in_words, answer_in_words=answer_in_words, barriers=BARRIERS
-        )
+        own = (href, marked, short_url, as_tree, as_text, minute, anchor, from_markdown)
+        general = (counted, as_sentence, duration, in_bytes)
+        environment.filters.update({each.__name__: each for each in (*own, *general)})
+        environment.filters.update(wording.FILTERS, quoted=shlex.quote, n="{:,}".format)
+        environment.tests.update(resumable=wording.may_resume, lacking=wording.is_lacking)
+        environment.globals.update(program=program, path=path, as_condition=wording.as_condition, signs=wording.SIGNS)
+        environment.globals.update(size_in_words=size_in_words, answer_in_words=answer_in_words)
 
     def render(self, request: Request, name: str, data: dict[str, Any]) -> str:
-        """Render a template. It also gets `may_control`, and `here()` for its own URL with other parameters."""
-        kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "done"}
-        here = partial(path, request.url.path, **kept)
-        own = {"may_control": request.state.may_control, "here": here, "given": defaultdict(str, request.query_params)}
-        return self._environment.get_template(name).render(data | own)
+        """Render a template. It also gets `may_control`, the `given` parameters, and here_for() as `here`."""
+        given = defaultdict(str, request.query_params)
+        own = {"may_control": request.state.may_control, "here": here_for(request), "given": given}
+        return self._environment.get_template(name).render(own | data)
+
+    def render_around(self, request: Request, name: str, data: dict[str, Any]) -> tuple[str, str]:
+        """Render a page whose slow part is streamed later, and return what stands before and after that."""
+        start, _, end = self.render(request, name, data).partition(_STREAM_MARKER)
+        return start, end
 
     def page(self, request: Request, name: str, data: dict[str, Any], status: int = 200) -> Response:
         return HTMLResponse(self.render(request, name, data), status)
+
+
+class Here(NamedTuple):
+    """A page's own URL. Calling it gives that URL with other parameters, or on another route."""
+
+    route: str
+    parameters: dict[str, list[str]]
+
+    def __call__(self, route: str = "", /, **changed: Any) -> str:
+        return path(route or self.route, **(self.parameters | changed))
+
+
+def here_for(request: Request, route: str = "", without: Collection[str] = ()) -> Here:
+    names = (name for name in request.query_params if name not in (*_NOTICES, *without))
+    return Here(route or request.url.path, {name: request.query_params.getlist(name) for name in names})
+
+
+def anchor(site: str) -> str:
+    """Return the id of a site's row, which stays the same wherever the row moves."""
+    return f"row-{digest(site)[:12]}"
+
+
+def from_markdown(text: str) -> Markup:
+    """Render our own Markdown. It can hold no link, image or HTML."""
+    return Markup(MarkdownIt("zero").enable(["heading", "list", "table", "code", "escape"]).render(text))
 
 
 def href(url: Any) -> str:

@@ -7,26 +7,31 @@ from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response, StreamingResponse
 
 from smartcrawler.api.library import Data
 from smartcrawler.api.served import ServedLibrary
+from smartcrawler.pages.text import clean
+from smartcrawler.pages.urls import site_of
 from smartcrawler.search.engines import Engines
 from smartcrawler.search.live import LiveSearch
 from smartcrawler.web.guard import is_from_another_site
 from smartcrawler.web.parameters import number_in, sites_in, text_in
-from smartcrawler.web.rendering import Pages
+from smartcrawler.web.rendering import Pages, here_for
 
 _BRIEF_WAIT_SECONDS = 0.8
+_USUAL_RESULTS = 10
 _MAX_RESULTS = 100
 _DEFAULT_LIVE_RESULTS = 30
-_STREAM_MARKER = "<!-- later -->"
 
 
 class _Search(NamedTuple):
     query: str
     sites: list[str]
     limit: int
+
+    def for_page(self) -> Data:
+        return {"query": self.query, "only": self.sites, "limit": self.limit}
 
 
 class SearchViews:
@@ -36,9 +41,9 @@ class SearchViews:
 
     async def page(self, request: Request) -> Response:
         """Stream the result page: stored results at once, then the providers', unless its script must fetch those."""
-        search = _search_in(request)
+        search = await self._typed_search(request)
         found = await self._stored(request, search)
-        start, _, end = self._render(request, "results.html", found, search).partition(_STREAM_MARKER)
+        start, end = self._pages.render_around(request, "results.html", found | search.for_page())
 
         async def parts() -> AsyncIterator[str]:
             yield start
@@ -50,14 +55,14 @@ class SearchViews:
         return StreamingResponse(parts(), media_type="text/html")
 
     async def web_part(self, request: Request) -> Response:
-        search = _search_in(request)
+        search = await self._typed_search(request)
         web = await self._engines.results(*search)
         return HTMLResponse(self._render(request, "web.html", web | {"is_final": True}, search))
 
     async def live_page(self, request: Request) -> Response:
         """Stream each state of the merged live results as it comes. The style sheet shows only the last."""
-        search = _search_in(request, _DEFAULT_LIVE_RESULTS)
-        start, _, end = self._render(request, "live.html", {}, search).partition(_STREAM_MARKER)
+        search = await self._typed_search(request, _DEFAULT_LIVE_RESULTS)
+        start, end = self._pages.render_around(request, "live.html", search.for_page())
         states = await self._ask_sources(search)
 
         async def parts() -> AsyncIterator[str]:
@@ -67,6 +72,10 @@ class SearchViews:
             yield end
 
         return StreamingResponse(parts(), media_type="text/html")
+
+    def live_from_link(self, request: Request) -> Response:
+        """Lead a bookmark to the search, whose button asks the databases. A mere link must not send them queries."""
+        return RedirectResponse(here_for(request)("/", limit=None), 303)
 
     async def as_json(self, request: Request) -> Response:
         search = _search_in(request)
@@ -81,6 +90,16 @@ class SearchViews:
     async def live_as_json(self, request: Request) -> Response:
         states = await self._ask_sources(_search_in(request, _DEFAULT_LIVE_RESULTS))
         return JSONResponse([state async for state in states][-1])
+
+    async def _typed_search(self, request: Request, usual_limit: int = _USUAL_RESULTS) -> _Search:
+        """In the page's box for a site, a person may also type words of its title."""
+        typed = [text for text in map(clean, request.query_params.getlist("site")) if text]
+        sites = [site for text in typed for site in await asyncio.to_thread(self._sites_for, text)]
+        return _search_in(request, usual_limit, sites)
+
+    def _sites_for(self, text: str) -> list[str]:
+        site, named = site_of(text), self._library.sites_named(text)
+        return [site] if site in named else named or [site or text]
 
     async def _stored(self, request: Request, search: _Search) -> Data:
         if (page := number_in(request, "page", 1)) == 1:
@@ -98,12 +117,10 @@ class SearchViews:
         return self._live.run(search.query, sources, search.limit)
 
     def _render(self, request: Request, name: str, data: Data, search: _Search) -> str:
-        return self._pages.render(
-            request, name, data | {"query": search.query, "only": search.sites, "limit": search.limit}
-        )
+        return self._pages.render(request, name, data | search.for_page())
 
 
-def _search_in(request: Request, usual_limit: int = 10) -> _Search:
+def _search_in(request: Request, usual_limit: int = _USUAL_RESULTS, sites: list[str] | None = None) -> _Search:
     if not (query := text_in(request, "q")):
         raise HTTPException(400, "Give a query as q.")
-    return _Search(query, sites_in(request, 400), number_in(request, "limit", usual_limit, _MAX_RESULTS))
+    return _Search(query, sites or sites_in(request, 400), number_in(request, "limit", usual_limit, _MAX_RESULTS))

@@ -76,15 +76,15 @@ def test_a_strict_refresh_tells_of_a_failed_source_a_mass_withdrawal_and_a_renam
 
     assert strict.json["records"] == {"new": 0, "changed": 0, "withdrawn": 15}
     assert set(strict.json["problems"]) == {
-        f"The source {failing.url}/api has failed: it answers with errors (status 500).",
-        f"The source {shrinking.url}/api no longer lists 15 of its 20 records.",
-        f"The source {renaming.url}/api has renamed or dropped shelf.",
+        f"The database at {failing.url}/api has failed: it answers with errors (status 500).",
+        f"The database at {shrinking.url}/api no longer lists 15 of its 20 records.",
+        f"The database at {renaming.url}/api has renamed or dropped shelf.",
     }
     assert [row["site"] for row in strict.rows("record")] == [shrinking.name] * 15
     assert project.sql("""SELECT count(*) FROM records WHERE data LIKE '%"place"%'""") == [(20,)]
 
     shrinking.pages["/api"] = renaming.pages["/api"] = Reply("", 401)
-    assert "no source could be read" in project.crawl("refresh", status=1, settings=FAST).err
+    assert "no database could be read" in project.crawl("refresh", status=1, settings=FAST).err
 
 
 def test_a_seed_that_fails_beside_one_that_works_is_a_problem(project, serve):
@@ -114,7 +114,7 @@ def test_what_a_question_could_not_ask_is_named(project, serve):
 
     crawl = project.crawl("surface", seeds=seeds, queries="heron", scope="queries", details="false")
 
-    told = f"The source {mute.url}/oai was not asked, as it takes no queries."
+    told = f"The database at {mute.url}/oai was not asked, as it takes no queries."
     assert (len(crawl.rows("record")), told in crawl.out) == (7, True)
     assert project.library().jobs("bird")[0].status()["detail"] == told
 

@@ -37,7 +37,7 @@ def test_a_crawl_without_deep_sites_says_why(project, serve):
         "The spider in_site explores its seeds whatever they are about.",
         f"A page was not read: status 403 ({formless.url}/a).",
     ]
-    assert "\n  ".join(["Why this run found no deep site", *reasons]) in crawl.out
+    assert "\n  ".join(["Why this run found no database", *reasons]) in crawl.out
     assert project.report()["runs"][0]["detail"] == " ".join(reasons)
 
 
@@ -63,7 +63,7 @@ def test_a_template_run_shows_its_source(project, serve, status, reason, told):
 
     crawl = project.crawl("surface", seeds=f"{site.url}/api?q={{query}}", status=1)
 
-    assert re.search(rf"Sources\n  {site.url}/api\n    0 records \(\d+ queries\)\n    .*{told}", crawl.out)
+    assert re.search(rf"Collected\n  {site.url}/api\n    0 records \(\d+ queries\)\n    .*{told}", crawl.out)
     assert [source["stop_reason"] for source in project.report()["sources"]] == [reason]
 
 

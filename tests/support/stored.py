@@ -26,20 +26,20 @@ class Stored:
         run = runs.Run(open_topic(self.database, keyword).id, spider, role, {"seeds": []}, 2000, **values)
         return runs.begin(self.database, run, "false")
 
-    def sites(self, names, **values):
+    def sites(self, names, keyword="bird", **values):
         named = ({"site": name, "url": f"http://{name}/", "title": f"Birds of {name}"} for name in names)
         usual = {"found_by": "search", "status": "explored", "score": 0.9, "relevant": True, "visits": 1}
-        self.add(schema.sites, [site | usual | values for site in named])
+        self.add(schema.sites, [site | usual | values for site in named], keyword)
 
-    def databases(self, names, progress=None, run=0, **values):
+    def databases(self, names, progress=None, run=0, forecast=None, keyword="bird", **values):
         """Each with a form whose id is the site's name."""
-        self.sites(names, **values)
+        self.sites(names, keyword, **values)
         forms = {name: Form.from_pattern(f"http://{name}/", f"http://{name}/search?q={{query}}") for name in names}
         usual = {"searchable": True, "live": True, "role": "database"}
-        usual["progress"] = progress and as_json(StoredProgress(StoredHarvest(Progress(**progress), 1), run=run))
-        self.add(
-            schema.forms, [{"key": n, "site": n, "definition": form.to_dict()} | usual for n, form in forms.items()]
-        )
+        whole = progress and StoredHarvest(Progress(**progress), 1)
+        usual["progress"] = whole and as_json(StoredProgress(whole, run=run, forecast=forecast))
+        rows = [{"key": name, "site": name, "definition": form.to_dict()} | usual for name, form in forms.items()]
+        self.add(schema.forms, rows, keyword)
 
     def records(self, site, rows, keyword="bird"):
         """A row's text is its title unless it has its own."""

@@ -1,7 +1,13 @@
 """The live search and the providers, when sources are slow, many or broken."""
 
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from threading import Event
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.project import wait_until
@@ -31,8 +37,12 @@ def test_results_are_shown_as_they_arrive_and_namesakes_stay_apart(project, serv
     expect(shown.locator("li")).to_have_count(5)
     expect(shown.get_by_role("row")).to_contain_text(["5 records", "waiting"])
     assert tab.evaluate("document.readyState") == "loading"
+    link = shown.get_by_role("link").nth(1)
+    link.focus()
+    address = link.get_attribute("href")
     release.set()
     expect(shown.locator("li")).to_have_count(6)
+    expect(shown.locator(":focus")).to_have_attribute("href", address)
     expect(shown.get_by_text("also at")).to_have_count(1)
 
 
@@ -56,7 +66,7 @@ def test_each_source_is_named_with_its_reason_and_cut_lists_say_so(project, serv
     assert sources["closed.test"]["status"] == "not asked: robots.txt forbids its queries"
     assert [source["status"].partition(";")[0] for source in found["sources"][-2:]] == [
         "answered",
-        "not asked: only 20 sources are",
+        "not asked: only 20 databases are",
     ]
     assert [sources[sites["answered"].name][name] for name in ("records", "total", "has_more")] == [10, 20, True]
     assert (len(sources), len(found["results"]), found["total"]) == (22, 3, 10)
@@ -74,3 +84,53 @@ def test_a_provider_that_has_failed_is_tried_again_soon(project, serve, start_se
     engine.pages["/search"] = as_json({"results": []})
 
     wait_until(lambda: status("wren") == "answered", 60)
+
+
+@pytest.fixture
+def datasette(tmp_path):
+    """Real Datasette, with two tables that take words. Each has the hidden tables of its index."""
+    with closing(sqlite3.connect(tmp_path / "birds.db")) as connection, connection:
+        for table, size in (("specimens", 120), ("recordings", 15)):
+            connection.execute(f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, title TEXT, notes TEXT)")
+            connection.execute(f'CREATE VIRTUAL TABLE {table}_fts USING fts5(title, notes, content="{table}")')
+            rows = [(Catalogue().title(size + n), Catalogue().summary(size + n)) for n in range(size)]
+            connection.executemany(f"INSERT INTO {table} (title, notes) VALUES (?, ?)", rows)
+            connection.execute(f"INSERT INTO {table}_fts ({table}_fts) VALUES ('rebuild')")
+    command = [sys.executable, "-m", "datasette", tmp_path / "birds.db", "--port", "0"]
+    log = tmp_path / "datasette.log"
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+        try:
+            yield wait_until(lambda: re.search(r"http://127\S+", log.read_text()))[0]
+        finally:
+            server.terminate()
+
+
+def test_each_table_of_real_datasette_is_offered_and_asked(project, datasette, start_server, tab):
+    project.crawl("surface", seeds=datasette)
+    tab.goto(f"{start_server().base_url}?q=heron")
+
+    cards = tab.locator("#databases li")
+    expect(cards).to_contain_text(
+        [re.compile("specimens.*120 records", re.S), re.compile("recordings.*15 records", re.S)]
+    )
+    expect(cards).to_have_count(2)
+    assert cards.first.get_by_role("link").get_attribute("href").startswith(f"{datasette}/birds/specimens")
+    tab.get_by_role("button", name="Ask the databases now").click()
+    rows = tab.locator(".states > :visible").get_by_role("row")
+    expect(rows).to_have_text([re.compile("specimens.*24 records", re.S), re.compile("recordings.*3 records", re.S)])
+
+
+def test_another_topics_databases_are_listed_and_one_that_has_hung_is_asked_again(project, serve, stored, start_server):
+    catalogue, release = Catalogue(size=5), Event()
+    site = serve(catalogue.pages | {"/search": lambda visit: release.wait(60) and catalogue.results(visit)})
+    stored.databases([site.name])
+    stored.databases(["cakes.test"], keyword="cake")
+    project.configure(allow_private=1)
+    server = start_server("-s", "DOWNLOAD_TIMEOUT=1")
+
+    def statuses():
+        return [source["status"] for source in server.post("/api/live?q=bird").json()["sources"]]
+
+    assert statuses()[0] != "answered"
+    release.set()
+    assert statuses() == ["answered", "not asked: it belongs to another topic; choose its site to ask it"]

@@ -7,6 +7,8 @@ from typing import get_args
 
 import pytest
 
+from smartcrawler.harvest.progress import Forecast
+from smartcrawler.harvest.stopping import HAS_EVERYTHING, SOURCE_STOPS
 from smartcrawler.ranking.site import StopRule
 from smartcrawler.store.db import schema
 from smartcrawler.web import wording
@@ -48,8 +50,8 @@ def test_every_site_can_be_reached_and_the_chart_agrees_with_the_figure(stored, 
         "deep68.test",
     ]
     reply = server.get("/crawl?keyword=bird")
-    assert 'aria-label="70 deep sites in 2030 requests"' in reply.text
-    assert "deep sites 70" in text_of(reply) and "It spent its budget" in text_of(reply)
+    assert 'aria-label="70 searchable sites in 2030 requests"' in reply.text
+    assert "databases 70" in text_of(reply) and "It spent its budget" in text_of(reply)
     assert "max_requests" not in text_of(reply)
 
 
@@ -73,10 +75,8 @@ def test_a_sites_page_says_what_is_true_of_its_records(project, stored, start_se
     assert all(part in said("WWW.Whole.test") for part in ("All records are in", "Atlas", "followed every link"))
     assert "1 record has been retired" in said("retired.test") and "are in" not in said("retired.test")
     assert "being collected now" in said("busy.test")
-    assert "collect again to go on" in said("left.test")
-    assert (
-        "Refreshing ended" in (runs := text_of(server.get("/crawl?keyword=bird"))) and "No page could be read." in runs
-    )
+    assert "Collect it again to go on" in said("left.test")
+    assert "Updating ended" in (runs := text_of(server.get("/crawl?keyword=bird"))) and "No page could be read." in runs
     unknown = [
         "/site?site=x.test",
         "/site?site=%3C",
@@ -115,3 +115,47 @@ def test_records_are_paged_sorted_and_downloaded_and_stay_text(stored, start_ser
 
 def test_each_rule_for_leaving_a_site_has_a_sentence():
     assert all(wording.in_words(rule, "stop_rule").endswith(".") for rule in get_args(StopRule))
+
+
+def test_every_shortfall_has_a_next_step_in_plain_words(project, stored, start_server):
+    reasons = sorted(set(SOURCE_STOPS) - {*HAS_EVERYTHING, "same_records"})
+    for number, reason in enumerate(reasons):
+        stored.databases([f"s{number}.test"], {"stop_reason": reason})
+    stored.sites(["waiting.test"], status="queued", visits=0, score=0.0)
+    stored.sites(["down.test"], status="blocked", detail="robots.txt answers with status 502")
+    stored.run(), project.sql("UPDATE runs SET seen_at = 0")
+    server = start_server()
+
+    pages = {name: server.get(f"/{name}?keyword=bird") for name in ("crawl", "sites", "records")}
+    waiting, down = (text_of(server.get(f"/site?keyword=bird&site={name}.test")) for name in ("waiting", "down"))
+
+    assert pages["crawl"].text.count('class="lacking"') == len(reasons)
+    assert f"{len(reasons)} databases have not given all records" in text_of(pages["records"])
+    said = " ".join([*map(text_of, pages.values()), waiting, down, text_of(server.get("/"))])
+    assert re.findall(r"deep site|\bsource|\broute|surfac|harvest|\bseed|-a queries", said, re.I) == []
+    assert "not read yet" in waiting and "0.00" not in waiting and "No search" not in waiting
+    assert "not reached" in down and "closed to crawlers" not in down
+    assert "data-running" in pages["crawl"].text and "may be paused" in text_of(pages["crawl"])
+
+
+def test_each_database_shows_how_far_it_has_come(project, stored, start_server):
+    run = stored.run("surface", "surface")
+    stored.databases(["b.test"], {"stop_reason": "unfinished"}, run=run.id, forecast=Forecast(100, 300, 0, pace=2))
+    server = start_server()
+    project.sql("UPDATE runs SET seen_at = 1e12")
+
+    assert "25% done about 10 minutes left" in text_of(server.get("/crawl?keyword=bird"))
+
+
+def test_only_a_records_own_page_is_linked(stored, start_server):
+    stored.databases(["a.test"])
+    listed = [{"title": f"Owl {n}", "url": "http://a.test/search?q=owl"} for n in range(2)]
+    stored.records("a.test", [*listed, {"title": "Barn owl"}])
+    server = start_server()
+
+    assert ["See it on" in server.get(f"/record?keyword=bird&id=a.test/{n}").text for n in range(3)] == [
+        False,
+        False,
+        True,
+    ]
+    assert 'href="http://a.test/search?q=owl">Owl' not in server.get("/?q=owl").text

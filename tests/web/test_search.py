@@ -43,8 +43,9 @@ def test_a_person_searches_filters_and_pages_and_every_screen_fits_a_phone(proje
     expect(tab.locator("main h2")).to_contain_text(["Records: 1 to 10 of 55", "Top pages", "From the web"])
     expect(tab.locator("#top li").first).to_contain_text("similarity count")
     expect(tab.locator("#web li").first).to_contain_text("searxng")
-    tab.get_by_label("Only this site").fill(web.archive.name)
+    tab.get_by_label("Only this site").fill("bird catalogue")
     tab.keyboard.press("Enter")
+    expect(tab.locator("#web")).to_contain_text("The site filter leaves out 2 results")
     tab.get_by_role("link", name="Next").click()
     expect(tab.locator("#records h2")).to_have_text("Records: 11 to 20 of 35")
     tab.get_by_role("link", name="Its fields").first.click()
@@ -52,7 +53,15 @@ def test_a_person_searches_filters_and_pages_and_every_screen_fits_a_phone(proje
 
     tab.set_viewport_size({"width": 360, "height": 700})
     form = server.get("/api/crawl?keyword=bird").json()["databases"][0]["form_id"]
-    topics = ("crawl?", "sites?", f"site?site={web.archive.name}&", f"records?form={form}&")
+    topics = (
+        "crawl?",
+        "sites?",
+        "records?",
+        "log?",
+        "files?",
+        f"site?site={web.archive.name}&",
+        f"records?form={form}&",
+    )
     for url in (
         tab.url,
         *(f"{server.base_url}{path}" for path in ("", "?q=bird", *(f"{t}keyword=bird" for t in topics))),
@@ -64,6 +73,9 @@ def test_a_person_searches_filters_and_pages_and_every_screen_fits_a_phone(proje
         csv.DictReader(server.get("/download", params={"keyword": "bird", "kinds": "record"}).text.splitlines())
     )
     assert len(rows) == 70
+
+    project.run("vet", "bird", "--reject", web.hub.name)
+    assert web.hub.name not in {each["site"] for each in server.get("/api/search?q=bird").json()["top_pages"]}
 
 
 def test_hostile_text_stays_text_and_a_slow_provider_holds_nothing_up(project, serve, start_server, tab):
@@ -90,7 +102,7 @@ def test_the_server_answers_only_its_own_pages(project, start_server):
     assert "default-src 'none'" in home.headers["content-security-policy"]
     assert "{searchTerms}" in server.get("/opensearch.xml").text
     assert server.get("/", headers={"Host": "evil.test"}).status_code == 400
-    assert server.get("/live?q=x").status_code == 405
+    assert server.get("/live?q=x").headers["location"] == "/?q=x"
     for headers in ({"Origin": "http://evil.test"}, {"Sec-Fetch-Site": "same-site"}):
         assert server.post("/api/live?q=x", headers=headers).status_code == 403
     assert server.post("/api/live?q=x").json() == {"results": [], "total": 0, "sources": []}

@@ -2,8 +2,10 @@
 
 import pytest
 
+from smartcrawler.errors import BadInputError
 from smartcrawler.search.stored import stored_results
 from smartcrawler.store.db import fulltext
+from tests.support.sites import word
 
 pytestmark = pytest.mark.usefixtures("on_each_database")
 
@@ -79,3 +81,12 @@ def test_a_slip_gets_a_suggestion_unless_it_has_matches(stored):
     }
 
     assert suggested == {"birf": "bird", "brd": "bird", "brid": "bird", "bard": None, "newt": None}
+
+
+def test_every_word_of_a_long_query_counts(stored):
+    many = " ".join(map(word, range(140)))
+    stored.records("a.test", [{"title": "Owl", "text": f"{many} owl"}, {"title": "Tern", "text": f"{many} tern"}])
+
+    assert titles(stored, f"{many} tern") == ["Tern"]
+    with pytest.raises(BadInputError, match="at most 150 words"):
+        titles(stored, f"{many} {many}")

@@ -99,7 +99,7 @@ class Recipes:
                 yield f"The recipe {recipe.place_of('site')} is {recipe.site}, so it was not used for {meant[0]}."
             elif recipe.site in sites and (recipe.api or any(recipe.html.given())):
                 key = "form" if recipe.form else "html.rows" if recipe.html.rows else "site"
-                yield f"The recipe {recipe.place_of(key)} fits no form, endpoint or list found on {recipe.site}."
+                yield f"The recipe {recipe.place_of(key)} fits no form, API or list found on {recipe.site}."
 
     def skips(self, url: str, site: str) -> bool:
         """Whether a site's recipe says to leave the form or endpoint at this URL alone."""

@@ -8,13 +8,15 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, column, false, func, literal_column, select, table
 
+from smartcrawler.compat import batched
+from smartcrawler.errors import BadInputError
 from smartcrawler.pages.words import STOP_WORDS, fold, is_unspaced, unaccented
 from smartcrawler.store.db.database import Database
 
 BLOCK = 1000
 """How many matches are ranked together, the newest first. Ranking all matches of a common word would be slow."""
 
-_MAX_QUERY_WORDS = 12
+_MAX_QUERY_WORDS = 150
 _MATCH_COLUMNS = ("number", "topic", "key", "site", "url", "title")
 
 Part = Literal["title", "anywhere"]
@@ -42,9 +44,9 @@ class TextSearch:
 
     def __init__(self, database: Database, source: Table, query: str) -> None:
         self._source, self._query = source, query
-        self._typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))][
-            :_MAX_QUERY_WORDS
-        ]
+        self._typed = [word for word in re.split(r"[\s\x00-\x1f\"]+", query) if any(map(str.isalnum, word))]
+        if len(self._typed) > _MAX_QUERY_WORDS:
+            raise BadInputError(f"a search takes at most {_MAX_QUERY_WORDS} words")
         self._words = [word for word in self._typed if word.lower() not in STOP_WORDS] or self._typed
         kind = _Substrings if is_unspaced(query) else _Tsvector if database.is_shared else _Fts5
         self._index: _Index = kind(source)
@@ -163,4 +165,6 @@ def _tsquery(words: list[str]) -> ColumnElement[Any]:
     phrases: list[ColumnElement[Any]] = [
         func.phraseto_tsquery(literal_column("'porter'"), func.plain_words(word)) for word in words
     ]
-    return reduce(func.tsquery_and, phrases)
+    while len(phrases) > 1:  # in pairs, as a chain of calls would nest as deeply as the query is long
+        phrases = [reduce(func.tsquery_and, pair) for pair in batched(phrases, 2)]
+    return phrases[0]

@@ -28,6 +28,9 @@ class StoredHarvest:
     records: int = 0
     """For a question, the chain of runs that has asked it, and the number of its answers."""
     asked: Asked = field(default_factory=Asked)
+    began_at: float = 0.0
+    read_at: float = 0.0
+    """When its first run started, and when the source last gave it a list. 0 if that is not known."""
 
 
 @dataclass
@@ -66,7 +69,8 @@ class StoredProgress:
             is_open = has_begun and own.progress.stop_reason in ("unfinished", "throttled", "errors")
             return replace(self, whole=own, question=None, is_open=is_open)
         progress = replace(own.progress, lists_all=self.whole.progress.lists_all)
-        return replace(self, whole=replace(own, progress=progress, number=self.whole.number), question=None)
+        whole = replace(own, progress=progress, number=self.whole.number, began_at=self.whole.began_at)
+        return replace(self, whole=whole, question=None)
 
 
 def as_json(value: StoredProgress | ResultList) -> Any:

@@ -58,7 +58,12 @@ class Run:
 
     @property
     def is_alive(self) -> bool:
-        if self.outcome or time.time() - self.seen_at > _MAX_SILENCE_SECONDS:
+        return time.time() - self.seen_at <= _MAX_SILENCE_SECONDS and self.may_go_on
+
+    @property
+    def may_go_on(self) -> bool:
+        """Whether nothing shows that its process has ended. A paused one is silent, and may speak again."""
+        if self.outcome:
             return False
         if self.host != socket.gethostname():
             return True

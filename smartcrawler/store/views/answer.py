@@ -56,15 +56,17 @@ class Answer:
 
     def databases(self) -> Counter[Holding]:
         """Count the records behind the rows for each database."""
-        cells, by_form = self._behind_rows("form"), {each.form: each for each in self._holdings}
+        (cells, _), by_form = self.column("form"), {each.form: each for each in self._holdings}
         counts = Counter[Holding]()
         for _, form, count in cells.counted():
             counts[by_form[form]] += count
         return counts
 
-    def _behind_rows(self, name: str) -> Cells:
+    def column(self, name: str) -> tuple[Cells, Numbers]:
+        """Return the cells of the records behind the rows, and the row of each."""
         cells = self._cells(name)
-        return cells.among(cells.numbers[np.isin(self._rows_of(cells.numbers), self.rows)])
+        cells = cells.among(cells.numbers[np.isin(self._rows_of(cells.numbers), self.rows)])
+        return cells, self._rows_of(cells.numbers)
 
     @property
     def _starts_with_words(self) -> bool:

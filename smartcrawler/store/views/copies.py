@@ -11,8 +11,9 @@ from smartcrawler import __version__
 from smartcrawler.errors import StoreError
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import copies, digest, records
-from smartcrawler.store.views.holdings import Holding, records_in
-from smartcrawler.store.views.rows import is_live_record
+from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.views.holdings import Holding, holdings_of, records_in
+from smartcrawler.store.views.rows import Selection, is_live_record
 from smartcrawler.table.copies import Candidates, copies_among
 from smartcrawler.table.works import Work
 
@@ -21,17 +22,28 @@ _COMPARED = select(records.c.number, records.c.form, records.c.url, records.c.ti
 _TEXT = func.substr(records.c.text, 1, 2000)
 
 
+def compared_holdings(database: Database, topic: Topic, named: Sequence[Holding] = ()) -> list[Holding]:
+    """Return the databases among which copies are sought: all of the topic's, and any rejected one that is named."""
+    return sorted({each.form: each for each in (*named, *holdings_of(database, topic, Selection()))}.values())
+
+
+def stored_things(database: Database, topic: int, holdings: Sequence[Holding]) -> list[list[int]] | None:
+    """Return what things_in() has stored, unless any of the records has changed since."""
+    found = select(copies.c.things).where(copies.c.topic == topic, copies.c.mark == _mark_of(holdings))
+    with database.reading() as connection:
+        things: list[list[int]] | None = connection.scalar(found)
+    return things
+
+
 def things_in(database: Database, topic: int, holdings: Sequence[Holding]) -> list[list[int]]:
     """Return the copies among these databases' live records. They are stored until any of the records changes."""
-    mark = digest(repr((__version__, holdings)))
+    if (stored := stored_things(database, topic, holdings)) is not None:
+        return stored
     with database.reading() as connection:
-        stored = connection.scalar(select(copies.c.things).where(copies.c.topic == topic, copies.c.mark == mark))
-        if stored is not None:
-            return list(stored)
         things = list(_copies_of(connection, [*records_in(topic, holdings), is_live_record]))
     with suppress(StoreError), database.writing(topic) as connection:  # it may be read-only, or busy
         connection.execute(delete(copies).where(copies.c.topic == topic))
-        connection.execute(insert(copies).values(topic=topic, mark=mark, things=things))
+        connection.execute(insert(copies).values(topic=topic, mark=_mark_of(holdings), things=things))
     return things
 
 
@@ -62,6 +74,10 @@ def copies_in(connection: Connection, numbers: Sequence[int]) -> list[list[int]]
     found = (_COMPARED.add_columns(_TEXT).where(records.c.number.in_(batch)) for batch in batches)
     rows = sorted((row for each in found for row in connection.execute(each)), key=lambda row: row.number)
     return [[rows[place].number for place in group] for group in copies_among(list(map(_as_work, rows)))]
+
+
+def _mark_of(holdings: Sequence[Holding]) -> str:
+    return digest(repr((__version__, holdings)))
 
 
 def _batches(groups: Iterator[list[int]]) -> Iterator[list[int]]:

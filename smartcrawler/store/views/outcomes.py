@@ -59,7 +59,7 @@ def is_being_harvested(stored: StoredProgress, live_runs: Container[int]) -> boo
 def explain_harvest(progress: Progress | None, retired: int = 0, *, is_running: bool = False) -> str:
     """Say whether a source's records are all there, and if not, why."""
     if progress is None:
-        return "it has not been surfaced"
+        return "it has not been collected"
     reason = progress.stop_reason
     said = "its records are being collected now" if is_running else SOURCE_STOPS[reason]
     said += f" ({progress.detail})" if progress.detail else ""

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
@@ -15,24 +15,29 @@ from smartcrawler.errors import BadInputError
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.schema import records
 from smartcrawler.store.state.common_fields import update_common_fields
+from smartcrawler.store.state.downloads import saved_files
 from smartcrawler.store.state.topics import Topic
-from smartcrawler.store.views.copies import things_in
+from smartcrawler.store.views.copies import compared_holdings, things_in
 from smartcrawler.store.views.holdings import Holding, holdings_of, records_in
+from smartcrawler.store.views.news import change_since, last_updates
 from smartcrawler.store.views.rows import Selection, feed_columns, is_live_record, record_items
-from smartcrawler.table.columns import cell_of, prefixed, spread
+from smartcrawler.table.columns import prefixed, spread
 from smartcrawler.table.conditions import DATA
+from smartcrawler.table.files import File
 from smartcrawler.table.merging import merged
-from smartcrawler.table.metadata import CITATION, METADATA
+from smartcrawler.table.metadata import CITATION, METADATA, files_of
 from smartcrawler.table.profile import profile
 from smartcrawler.table.question import Question
 
 if TYPE_CHECKING:
     from smartcrawler.store.views.answer import Answer
+    from smartcrawler.store.views.facets import Facet
 
 Data = dict[str, Any]
 
 _AT_ONCE = 500
-_RECORDS_SAMPLED_FOR_COLUMNS = 200  # so that the table's columns stay the same from page to page
+_RECORDS_SAMPLED_FOR_COLUMNS = 200
+_LEAST_SAMPLED_OF_A_DATABASE = 20
 _RECORDS_PROFILED = 10_000
 
 
@@ -44,14 +49,6 @@ class Stored(NamedTuple):
 
     def flat(self) -> Data:
         return {**self.row, **self.row["metadata"], **{name: self.common.get(name) for name in CITATION}}
-
-
-class RecordPage(NamedTuple):
-    total: int
-    rows: list[Data]
-    fields: list[str]
-    columns: list[str]
-    """The fields with nested ones spread, as a table has them."""
 
 
 class RecordTable:
@@ -69,11 +66,13 @@ class RecordTable:
         self._holdings = holdings_of(database, topic, only)
         self._has_withdrawn = is_shown["withdrawn_at"] and not question.merge
         self._selected = [*records_in(topic.id, self._holdings), *only.by_time()]
-        if not self._has_withdrawn and any(each.live < each.records for each in self._holdings):
+        if only.change:
+            self._selected.append(change_since(last_updates(database, topic.id)) == only.change)
+        elif not self._has_withdrawn and any(each.live < each.records for each in self._holdings):
             self._selected.append(is_live_record)
-        self._is_whole = not (question.where or question.merge or only.since is not None)
-        """Whether its databases' counts are its own."""
         self._check_columns()
+        self._is_whole = not (question.where or only.change or only.since is not None or self._merged_things)
+        """Whether its databases' counts are its own."""
 
     def __len__(self) -> int:
         return sum(self._by_database().values()) if self._is_whole else len(self._answer.rows)
@@ -88,23 +87,46 @@ class RecordTable:
 
     def things(self, offset: int = 0, limit: int | None = None) -> Iterator[list[Stored]]:
         """Yield the records of each row."""
-        merged = self._answer.merged if self.question.merge else {}
-        for numbers in self._batches(offset, limit):
-            groups = [merged.get(number) or [number] for number in numbers]
+        for groups in self._groups(offset, limit):
             stored = self._read(list(chain.from_iterable(groups)))
             yield from filter(None, ([stored[number] for number in group if number in stored] for group in groups))
 
     def shown(self, thing: list[Stored]) -> Data:
         """Return a row with the chosen columns."""
-        columns, merge = self.question.columns, self.question.merge
-        row = merged([each.flat() for each in thing]) if merge else thing[0].flat() if columns else thing[0].row
-        return {name: _first_cell(thing, name) if name.startswith(DATA) else row[name] for name in columns} or row
+        if columns := self.question.columns:
+            cells = self.cells(thing)
+            return {name: cells.get(name) for name in columns}
+        return merged([each.flat() for each in thing]) if self.question.merge else thing[0].row
 
-    def page(self, offset: int, limit: int) -> RecordPage:
-        rows = list(self.rows(offset, limit))
-        shown = [*self._sample, *(row["data"] for row in rows if "data" in row)]
-        fields, columns = (list(dict.fromkeys(chain.from_iterable(each))) for each in (shown, map(spread, shown)))
-        return RecordPage(len(self), rows, fields, columns)
+    def cells(self, thing: list[Stored]) -> Data:
+        """Return all that a row has, by the names of the columns. Of a column of `data`, the first value counts."""
+        flat = [each.flat() for each in thing]
+        own = (cell for each in reversed(flat) for cell in prefixed(each["data"]).items() if cell[1] not in (None, ""))
+        return flat[0] | (merged(flat) if self.question.merge else {}) | dict(own)
+
+    def sample(self) -> list[Stored]:
+        """Return the first records of each database, so that a table's columns stay the same from page to page."""
+        limit = max(_RECORDS_SAMPLED_FOR_COLUMNS // max(len(self._holdings), 1), _LEAST_SAMPLED_OF_A_DATABASE)
+        first = select(records.c.number).order_by(records.c.number).limit(limit)
+        with self._database.reading() as connection:
+            of_each = (first.where(*records_in(self._topic.id, [each])) for each in self._holdings)
+            numbers = sorted(number for found in of_each for number in connection.scalars(found))
+        return [record for batch in batched(numbers, _AT_ONCE) for _, record in sorted(self._read(batch).items())]
+
+    def facet(self, name: str) -> "Facet":
+        from smartcrawler.store.views.facets import Facet
+
+        return Facet(name, *self._answer.column(name))
+
+    def files(self) -> list[File]:
+        """Return the files that its rows name, each once, with the paths of those that have been saved."""
+        named: dict[str, Data] = {}
+        with self._database.reading() as connection:
+            for groups in self._groups(0, None):
+                found = select(records.c.common).where(records.c.number.in_(chain.from_iterable(groups)))
+                named |= {file["url"]: file for each in connection.scalars(found) for file in each.get("files", ())}
+            saved = saved_files(connection, named, self._topic.id)
+        return files_of({"files": named.values()}, {url: file._asdict() for url, file in saved.items()})
 
     def counts(self) -> Data:
         """Count the rows, the records behind them for each database, and the records that a condition cannot judge."""
@@ -116,7 +138,8 @@ class RecordTable:
         """Return the names of the columns of `data` in its rows."""
         names: dict[str, None] = {}
         with self._database.reading() as connection:
-            for numbers in self._batches(0, None):
+            for groups in self._groups(0, None):
+                numbers = list(chain.from_iterable(groups))
                 found = select(records.c.number, records.c.data).where(records.c.number.in_(numbers))
                 data = {row[0]: row[1] for row in connection.execute(found)}
                 names |= dict.fromkeys(name for number in numbers for name in spread(data.get(number, {})))
@@ -135,13 +158,17 @@ class RecordTable:
     def _answer(self) -> "Answer":
         from smartcrawler.store.views.answer import Answer  # it loads NumPy, which a plain table does without
 
-        things = self._things if self.question.merge else ()
-        return Answer(self._database, self._holdings, self._selected, self.question, things)
+        return Answer(self._database, self._holdings, self._selected, self.question, self._merged_things)
 
     def _by_database(self) -> Counter[Holding]:
         if not self._is_whole:
             return self._answer.databases()
         return Counter({each: each.records if self._has_withdrawn else each.live for each in self._holdings})
+
+    def _groups(self, offset: int, limit: int | None) -> Iterator[list[list[int]]]:
+        """Yield these rows in batches, each row as the numbers of its records."""
+        merged = self._answer.merged if self._merged_things else {}
+        return ([merged.get(number) or [number] for number in batch] for batch in self._batches(offset, limit))
 
     def _batches(self, offset: int, limit: int | None) -> Iterator[list[int]]:
         """Yield the numbers of these rows."""
@@ -176,20 +203,18 @@ class RecordTable:
                 found = self._in_order(select(records.c.data).where(records.c.form == holding.form)).limit(limit)
                 yield from connection.scalars(found, execution_options={"yield_per": _AT_ONCE})
 
+    @property
+    def _merged_things(self) -> list[list[int]]:
+        return self._things if self.question.merge else []
+
     @cached_property
     def _things(self) -> list[list[int]]:
-        """The records of each thing that has several. They are sought in the whole topic."""
-        among = {*holdings_of(self._database, self._topic, Selection()), *self._holdings}
-        return things_in(self._database, self._topic.id, sorted({each.form: each for each in among}.values()))
+        """The records of each thing that has several."""
+        return things_in(self._database, self._topic.id, compared_holdings(self._database, self._topic, self._holdings))
 
     @cached_property
     def _copies(self) -> dict[int, list[int]]:
         return {number: thing for thing in self._things for number in thing}
-
-    @cached_property
-    def _sample(self) -> Sequence[Data]:
-        with self._database.reading() as connection:
-            return connection.scalars(self._in_order(select(records.c.data)).limit(_RECORDS_SAMPLED_FOR_COLUMNS)).all()
 
     def _read(self, numbers: Sequence[int]) -> dict[int, Stored]:
         copies = self._copies if self._has_same_as and not self.question.merge else {}
@@ -206,6 +231,14 @@ class RecordTable:
         return found.where(*self._selected).order_by(records.c.number)
 
 
+def changes_of(database: Database, topic: Topic, ids: Collection[str]) -> dict[str, str]:
+    """Return the Change of each of these records that has one."""
+    found = select(records.c.key, change_since(last_updates(database, topic.id)))
+    with database.reading() as connection:
+        rows = connection.execute(found.where(records.c.topic == topic.id, records.c.key.in_(ids)))
+        return {key: change for key, change in rows if change}
+
+
 def find_record(database: Database, topic: Topic, id: str) -> Data | None:
     update_common_fields(database, [topic.id])
     with database.reading() as connection:
@@ -217,8 +250,3 @@ def _stored(connection: Connection, topic: Topic, condition: ColumnElement[bool]
     rows = connection.execute(feed_columns("record").add_columns(records.c.number).where(condition)).all()
     items = record_items(connection, topic, rows)
     return {row[-1]: Stored(vars(item), row[0]) for row, item in zip(rows, items, strict=True)}
-
-
-def _first_cell(thing: list[Stored], name: str) -> Any:
-    cells = (cell_of(each.row["data"], name.removeprefix(DATA)) for each in thing)
-    return next((cell for cell in cells if cell not in (None, "")), None)

@@ -16,7 +16,7 @@ from smartcrawler.store.db.schema import documents, forms, holdings, is_not_reje
 from smartcrawler.store.state.runs import live_runs, runs_of
 from smartcrawler.store.state.topics import Topic, all_topics, description_of, keyword_of
 from smartcrawler.store.views.outcomes import explain_harvest, is_being_harvested
-from smartcrawler.store.views.rows import form_values, page_count, record_count, retired_count
+from smartcrawler.store.views.rows import form_values, page_count, record_count, retired_count, table_of
 from smartcrawler.store.views.top_ten import Order, top_ten
 from smartcrawler.topic.keyword import Keyword
 
@@ -130,11 +130,10 @@ def searchable_forms(
             "retired": row["retired"],
             "stop_detail": explain_harvest(shown, row["retired"], is_running=is_running),
         }
-        table = row["definition"]["text"] if row["definition"].get("collection") else ""
         yield (
             form_values(row)
             | {name: row[name] for name in ("standing", "size", "matches")}
-            | {"table": table}
+            | {"table": table_of(row)}
             | progress
         )
 

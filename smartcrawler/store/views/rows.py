@@ -1,5 +1,6 @@
 """Feed rows from the database: for the end of a crawl, for a resumed one and for export."""
 
+from collections import Counter
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -12,13 +13,14 @@ from smartcrawler.harvest.platforms.registry import platforms
 from smartcrawler.harvest.progress import Progress
 from smartcrawler.harvest.stopping import HAS_EVERYTHING
 from smartcrawler.items import ITEM_CLASSES, TIMES, Kind, RecordItem, Row, timestamp
-from smartcrawler.pages.urls import without_keys
+from smartcrawler.pages.urls import locate, without_keys
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import best_role, form_of, is_in_feed, is_relevant, is_searchable
 from smartcrawler.store.db.progress import StoredProgress
 from smartcrawler.store.db.schema import documents, forms, holdings, is_not_rejected, members, pages, records, sites
 from smartcrawler.store.state.downloads import saved_files
 from smartcrawler.store.state.topics import Topic
+from smartcrawler.store.views.news import Change
 from smartcrawler.table.metadata import files_of, metadata_of
 
 _TABLES: dict[Kind, Table] = {"site": sites, "page": pages, "form": forms, "document": documents, "record": records}
@@ -47,6 +49,8 @@ class Selection(NamedTuple):
     """The ids of forms, which stand for their databases."""
     since: float | None = None
     """It applies to records, which alone have a history."""
+    change: Change | None = None
+    """It applies to a table of records."""
 
     def conditions(self, table: Table, topic: Topic) -> Iterator[ColumnElement[bool]]:
         """A rejected site has only its own row, unless it is named."""
@@ -158,16 +162,40 @@ def form_values(row: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def one_for_each_database(forms: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Leave out the form rows that are further routes to a database. Known software shows that before any harvest."""
+    """Leave out the form rows that are further routes to a database."""
+    leads = leads_of(forms)
+    return [form for form in forms if leads[form["id"]] == form["id"]]
+
+
+def leads_of(forms: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """Map each form row's id to that of the form under which its database is shown.
+
+    Known software shows which forms are routes to one database before any harvest.
+    """
     ids = {form["id"] for form in forms}
-    leads: dict[object, dict[str, Any]] = {}
+    of_catalogue: dict[object, str] = {}
+    leads: dict[str, str] = {}
     for form in sorted(forms, key=lambda form: (not form["stop_reason"], form["protocol"] == "html")):
         is_route = form["platform"] and not (form["protocol"] != "html" and platforms()[form["protocol"]].holds_rows)
         catalogue = (form["url"], form["platform"]) if is_route else form["id"]
         if form["same_as"] not in ids:
-            leads.setdefault(form["id"] if form["stop_reason"] and catalogue in leads else catalogue, form)
-    kept = {form["id"] for form in leads.values()}
-    return [form for form in forms if form["id"] in kept]
+            lead = of_catalogue.setdefault(catalogue, form["id"])
+            leads[form["id"]] = form["id"] if form["stop_reason"] else lead
+    return {form["id"]: leads.get(form["id"]) or leads.get(form["same_as"], form["same_as"]) for form in forms}
+
+
+def names_within_sites(forms: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """Name each database that shares its site with others, by its table or else its address. Others get ""."""
+    on_site = Counter(form["site"] for form in forms)
+    return {
+        form["id"]: (form["table"] or locate(form["action"]).path) if on_site[form["site"]] > 1 else ""
+        for form in forms
+    }
+
+
+def table_of(row: Mapping[Any, Any]) -> str:
+    """Return the name of the table, layer or set that a row of the forms table stands for, if it is one."""
+    return str(row["definition"]["text"]) if row["definition"].get("collection") else ""
 
 
 def feed_columns(kind: Kind) -> Select[Any]:

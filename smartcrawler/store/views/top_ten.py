@@ -46,10 +46,12 @@ def save_top_ten(database: Database, topic: int) -> None:
 
 
 def top_ten(database: Database, topic: int, by: Order = "score", sites: Collection[str] = ()) -> list[dict[str, Any]]:
-    """Return the stored top ten, or rank anew for another order, for some sites, or if none is stored yet."""
+    """Return the stored top ten, or rank anew for another order, for some sites, or if the stored one will not do."""
     joined = top_pages.join(pages, (pages.c.topic == top_pages.c.topic) & (pages.c.key == top_pages.c.key))
-    stored = select(*_PAGE_COLUMNS).select_from(joined).where(top_pages.c.topic == topic, pages.c.listed)
+    stored = select(*_PAGE_COLUMNS, is_not_rejected(pages).label("is_kept")).select_from(joined)
+    stored = stored.where(top_pages.c.topic == topic, pages.c.listed)
     with database.reading() as connection:
         rows = connection.execute(stored.order_by(top_pages.c.rank)).mappings().all()
-        found = rows if rows and by == "score" and not sites else rank_pages(connection, topic, by, sites)
+        is_current = rows and all(row["is_kept"] for row in rows)
+        found = rows if is_current and by == "score" and not sites else rank_pages(connection, topic, by, sites)
     return [{column.name: page[column.name] for column in _PAGE_COLUMNS} for page in found]
