@@ -45,8 +45,12 @@ class _Entry(NamedTuple):
 
 
 _SPECIMENS = [
-    _Entry(name, f"A bird of {habitat}, one of the {family.lower()}.", {"Family": family, "Habitat": habitat})
-    for name, family, habitat in BIRDS
+    _Entry(
+        name,
+        f"A bird of {habitat}, one of the {family.lower()}.",
+        {"Family": family, "Habitat": habitat, "Date": str(1870 + number * 7 % 61)},
+    )
+    for number, (name, family, habitat) in enumerate(BIRDS)
 ]
 _BOOKS = [
     _Entry(title, f"A bird book of {year}, by {author}.", {"Author": author, "Published": year, "Subject": subject})

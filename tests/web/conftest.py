@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from smartcrawler.store.db.database import Database
 from tests.support.stored import Stored
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=25_000)
 
 
 @pytest.fixture

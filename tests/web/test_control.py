@@ -168,7 +168,7 @@ def test_a_verdict_by_keyboard_reaches_its_site_while_the_table_updates(project,
     expect(tab.get_by_role("button", name="Collect the ticked")).to_have_attribute("data-ticks", "0")
 
     assert project.sql("SELECT site, verdict, note FROM sites WHERE verdict IS NOT NULL ORDER BY site") == [
-        ("b.test", "rejected", ""),
+        ("b.test", "rejected", None),
         ("c.test", "rejected", "only postcards"),
     ]
 

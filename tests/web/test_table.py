@@ -48,7 +48,7 @@ def test_columns_sort_by_value_and_each_count_of_a_facet_is_what_its_link_shows(
     whole = server.get("/records?keyword=bird")
     assert (len(titles(whole)), titles(whole).count(HERONS)) == (7, 1)
     for shown in (whole, server.get("/records?keyword=bird&where=year<1900")):
-        assert {"Birds of archive.test", "Müller, J.", "Reiher"} <= {label for label, _, _ in facets(shown)}
+        assert {"Birds of archive.test", "Ida Ames", "Reiher"} <= {label for label, _, _ in facets(shown)}
         for label, count, url in facets(shown):
             assert len(titles(server.get(url))) == count, label
 

@@ -56,6 +56,7 @@ def test_from_addresses_to_a_merged_table_its_files_an_update_and_deleting(proje
     expect(state).to_contain_text("after")
     expect(tab.locator(".fruitless li")).to_contain_text(["owner's consent", "No search form", "Check the address"])
 
+    expect(tab.locator(".news")).to_have_count(0)
     tab.get_by_role("link", name="Open the table").click()
     expect(titles).to_have_count(21)
     tab.get_by_text("Add a condition").click()

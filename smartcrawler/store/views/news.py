@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from math import floor
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Text, case, cast, func, null, select
@@ -18,9 +19,11 @@ def last_updates(database: Database, topic: int) -> dict[str, float]:
     """Return when each database's last harvest began, by the database's id. A first harvest is no update."""
     began_at = forms.c.progress["whole", "began_at"].as_float()
     joined = forms.join(holdings, (holdings.c.topic == forms.c.topic) & (holdings.c.form == forms.c.key))
-    found = select(forms.c.key, began_at).select_from(joined)
+    found = select(forms.c.key, holdings.c.first_seen, began_at).select_from(joined)
     with database.reading() as connection:
-        return dict(connection.execute(found.where(forms.c.topic == topic, holdings.c.first_seen < began_at)).all())
+        rows = connection.execute(found.where(forms.c.topic == topic, holdings.c.first_seen < began_at))
+        # Records have their times in whole seconds.
+        return {key: floor(began) for key, first_seen, began in rows if first_seen < floor(began)}
 
 
 def change_since(updates: Mapping[str, float]) -> ColumnElement[str]:
