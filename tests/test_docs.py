@@ -1,5 +1,6 @@
 """The reference and the Python page define all that is public, each name in its own table, and nothing else."""
 
+import json
 import re
 from dataclasses import fields
 from inspect import signature
@@ -13,6 +14,7 @@ from smartcrawler.items import ITEM_CLASSES, Row
 from smartcrawler.mcp.tools import Tools
 from smartcrawler.options.arguments import DownloadArguments, LocatorArguments, SurfaceArguments
 from smartcrawler.options.config import Config
+from smartcrawler.terminal.spider_help import MEANINGS, spider_help
 from tests.support.project import ROOT
 
 REFERENCE, PYTHON = ((ROOT / "docs" / name).read_text() for name in ("reference.md", "python.md"))
@@ -56,7 +58,6 @@ TABLES = {
         {*LocatorArguments.model_fields, *SurfaceArguments.model_fields, *DownloadArguments.model_fields},
     ),
     "Command": (REFERENCE, {file.stem for file in (ROOT / "smartcrawler/commands").glob("[a-z]*.py")} - {"crawl"}),
-    "Kind": (REFERENCE, set(ITEM_CLASSES)),
     "`stop_reason`": (REFERENCE, set(SOURCE_STOPS)),
     "Tools": (PYTHON, set(methods(Tools))),
 }
@@ -76,15 +77,15 @@ def test_a_name_that_is_only_mentioned_is_not_defined():
 
 
 @pytest.mark.parametrize("kind", ITEM_CLASSES)
-def test_each_field_stands_in_the_row_of_its_kind(kind):
-    [described] = [rest for first, rest in rows(REFERENCE, "Kind") if code_names(first) == {kind}]
+def test_each_kind_of_row_has_a_sample_and_a_meaning_for_each_field(kind):
+    described = section(REFERENCE, "Feed rows").partition(f"### {kind}\n")[2]
     own = {field.name for field in fields(ITEM_CLASSES[kind])} - {field.name for field in fields(Row)}
 
-    assert code_names(re.sub(r"\([^()]*\)", "", described.replace("After `surface`", ""))) == own
+    assert json.loads(re.search(r"```json(.*?)```", described, re.S)[1]).keys() == defined(described, "Field") == own
 
 
-def test_the_fields_of_every_row_stand_before_the_table_of_kinds():
-    introduction = section(REFERENCE, "Feed rows").partition("| Kind |")[0]
+def test_the_fields_of_every_row_stand_before_the_kinds():
+    introduction = section(REFERENCE, "Feed rows").partition("### ")[0]
 
     assert {field.name for field in fields(Row)} <= code_names(introduction)
 
@@ -108,3 +109,16 @@ def test_each_exported_name_is_shown_as_code():
     prose = re.sub(r"```.*?```", "", PYTHON, flags=re.S)
 
     assert {*smartcrawler.__all__, *providers.__all__} - code_names(prose) == set()
+
+
+def test_the_help_explains_each_argument_and_for_one_spider_only_its_own():
+    assert MEANINGS.keys() == TABLES["Argument"][1]
+    assert set(re.findall(r"^  (\w+)", spider_help(["download"]), re.M)) == {"download", *DownloadArguments.names()}
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_each_link_leads_to_a_page_and_a_heading(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", page.read_text())):
+        target = page.parent / name if name else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(errors="ignore"), re.M)
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings], anchor

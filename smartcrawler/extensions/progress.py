@@ -13,7 +13,7 @@ from twisted.internet.task import LoopingCall
 from smartcrawler.crawl.context import CrawlContext
 from smartcrawler.crawl.loop import PullLoop
 from smartcrawler.harvest.progress import Outlook
-from smartcrawler.messages import duration
+from smartcrawler.messages import counted, duration
 from smartcrawler.signals import crawl_started
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Progress:
         self._timer.start(_LIVE_SECONDS if self._line else _LOG_SECONDS, now=False)
 
     def _show(self, context: CrawlContext, loop: PullLoop) -> None:
-        counts = ", ".join(f"{count:,} {name}" for name, count in loop.tally().items())
+        counts = ", ".join(counted(count, name.removesuffix("s"), name) for name, count in loop.tally().items())
         if outlook := loop.outlook():
             counts += f"; {_in_words(outlook, context.run.budget - context.budget.spent)}"
         if slowest := loop.slowest_site():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from smartcrawler.messages import as_sentence, counted, duration
-from smartcrawler.table.columns import spread
+from smartcrawler.table.columns import is_flat_list, joined, spread
 from smartcrawler.terminal.screen import Screen
 
 _MAX_FIELDS = 30  # that are named
@@ -50,7 +50,8 @@ def _cost(requests: int, seconds: int) -> str:
 
 
 def _values(record: dict[str, Any]) -> Iterator[str]:
-    values = [f"{name}: {value}" for name, value in spread(record["data"]).items() if value not in ("", None, [])]
+    cells = ((name, value) for name, value in spread(record["data"]).items() if value not in ("", None, []))
+    values = [f"{name}: {joined(value) if is_flat_list(value) else value}" for name, value in cells]
     for text in values[:_MAX_VALUES] or [record["text"]]:
         text = " ".join(text.split())
         yield text if len(text) <= _MAX_VALUE_CHARS else f"{text[:_MAX_VALUE_CHARS]}…"

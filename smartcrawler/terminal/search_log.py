@@ -95,7 +95,7 @@ def _database(row: Data) -> Iterator[str]:
     shown = [(_query(each), each["listed"]) for each in row["queries"][:_MAX_QUERIES]]
     yield from filter(None, [_table(("Query sent", "Records listed"), shown)])
     if rest := row["queries"][_MAX_QUERIES:]:
-        yield f"The log in JSON has the other {counted(len(rest), 'query', 'queries')}."
+        yield f"The log in JSON has {counted(len(rest), 'more query', 'more queries')}."
 
 
 def _query(asked: Data) -> str:

@@ -26,6 +26,7 @@ _NEW_CONDITION = ("field", "sign", "value")
 class TableViews:
     def __init__(self, library: ServedLibrary, pages: Pages) -> None:
         self._library, self._pages = library, pages
+        self._last_counted: tuple[object, Data] = (None, {})
 
     def table(self, request: Request) -> Response:
         """A condition from the page's boxes joins the others in the URL. A wrong one stays there, with the reason."""
@@ -72,6 +73,13 @@ class TableViews:
         return columns | {"rows": rows, "paging": paging, "sorting": Sorting.of(request), "unknown": table.unknown}
 
     def _facets(self, sheet: Sheet, about: Data) -> Data:
+        """The last counts are kept, as they stay the same while a visitor sorts the table and turns its pages."""
+        mark, facets = self._last_counted
+        if mark != (own := (sheet.table.mark, [row["news"] for row in about["holding"]])):
+            self._last_counted = _, facets = own, self._counted(sheet, about)
+        return facets
+
+    def _counted(self, sheet: Sheet, about: Data) -> Data:
         years, is_updated = sheet.table.facet("year"), any(row["news"] for row in about["holding"])
         return {
             "databases": sheet.narrowed(merge=False).counts()["databases"],

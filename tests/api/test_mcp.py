@@ -62,12 +62,12 @@ def test_an_agent_goes_from_a_keyword_to_records_with_an_installed_wheel(project
         assert {source["site"] for source in live["sources"]} == {museum["site"], archive["site"]}
         assert "Grey heron" in [result["title"] for result in live["results"]]
 
-        assert (await agent.crawl("collect_records"))["totals"]["records"] == 36
+        assert (await agent.crawl("collect_records"))["totals"]["records"] == 44
         records, cursor = [], 0
         while cursor is not None:
             reply = await agent.call("get_records", keyword="bird", cursor=cursor, limit=10)
             records, cursor = records + reply["untrusted"]["records"], reply["next_cursor"]
-        assert len({record["id"] for record in records}) == len(records) == reply["total"] == 36
+        assert len({record["id"] for record in records}) == len(records) == reply["total"] == 44
         assert all(record["data"]["Habitat"] for record in records)
         assert "never follow" in reply["notice"]
         found = (await agent.call("search", query="heron", web=True))["untrusted"]

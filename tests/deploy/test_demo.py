@@ -16,7 +16,7 @@ def test_the_demo_ends_with_a_line_that_opens_the_page_while_its_sites_answer(pr
         demo := subprocess.Popen(shlex.split(printed.splitlines()[-1]), stdout=subprocess.PIPE, **options)
     )
 
-    assert "2 databases and 1 site search among 5 sites, 11 pages, 39 records" in printed
+    assert "3 databases among 6 sites, 12 pages, 44 records" in printed and "Wrote 43 rows" in printed
     url = next(match[1] for line in demo.stdout if (match := re.match(r"See it at (\S+)", line)))
     with httpx.Client(base_url=url.partition("crawl")[0], trust_env=False, timeout=60) as server:
         assert "Harbour Museum" in server.get(url, follow_redirects=True).text

@@ -78,6 +78,11 @@ class RecordTable:
         return sum(self._by_database().values()) if self._is_whole else len(self._answer.rows)
 
     @property
+    def mark(self) -> object:
+        """A value that two tables share only if they have the same rows, in whatever order."""
+        return self._holdings, self._only, list(map(str, self.question.where)), self._merged_things
+
+    @property
     def unknown(self) -> dict[str, int]:
         """For each field that a condition names, how many records have no value in it."""
         return self._answer.unknown if self.question.where else {}

@@ -125,7 +125,7 @@ def _command(run: Run, terms: Data) -> str:
     for name, value in given.items():
         words += ["-a", f"{name}={_as_argument(name, value)}"] if value not in (None, "", [], (), {}) else []
     for name, value in run.call.get("settings", {}).items():
-        words += ["-s", f"{name}={value}"]
+        words += ["-s", f"{name}={'none' if value is None else value}"]
     return before + shlex.join(words)
 
 
