@@ -124,6 +124,7 @@ def pages(folder: Path, options: argparse.Namespace) -> None:
         asked = {"/": "/", "/crawl": "/crawl?keyword=bird", "/records": table}
         asked |= {each: f"{table}&{each}" for each in ("sort=data.date", "sort=title", "filter=babadice")}
         asked["where=year<1900"] = "/api/records?keyword=bird&where=year<1900"
+        asked["facets"] = table.replace("/records", "/facets")
         with shown(crawls) as client:
             for path in ("/", "/crawl?keyword=bird", table, f"{table}&sort=type"):  # which load templates and modules
                 client.get(path)

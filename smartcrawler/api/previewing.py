@@ -70,7 +70,8 @@ def preview(settings: Settings, urls: Sequence[object] | str, caller: Caller) ->
 def _entries_of(task: Preview) -> Previewed:
     context, entries, errors = task.context, task.entries(), task.context.errors
     context.database.close()
-    unread = [f"{url} was not read: {why}." for url, why in errors.unread_seeds.items()]
+    by_place = {url.partition("://")[2]: (url, why) for url, why in reversed(errors.unread_seeds.items())}
+    unread = [f"{url} was not read: {why}." for url, why in reversed(by_place.values())]  # once for both schemes
     told_of = {entry["site"] for entry in entries} | {locate(url).site for url in errors.unread_seeds}
     bare = sorted(context.own_seeds - told_of)
     advice = "Give the address of its search page or its list."

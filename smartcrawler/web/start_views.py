@@ -74,9 +74,7 @@ class StartViews:
                 entries, warnings = look()
             except SmartCrawlerError as error:
                 entries, warnings = [], [_explained(error, ADDRESS_LABELS)]
-            samples = [
-                entry | {"sample": [x | {"data": spread(x["data"])} for x in entry["sample"]]} for entry in entries
-            ]
+            samples = [entry | {"sample": list(map(_as_row, entry["sample"]))} for entry in entries]
             seen = {"entries": samples, "warnings": warnings, "sites": sites, "has_addresses": "seeds" in form}
             yield self._pages.render(request, "previewed.html", typed | seen) + end
 
@@ -97,6 +95,13 @@ class StartViews:
         forms = {"typed": typed or {}, "listed": listed or {}}
         status = 400 if any(form.get("problem") for form in forms.values()) else 200
         return self._pages.page(request, "home.html", forms | {"topics": topics, "labels": TOPIC_LABELS}, status)
+
+
+def _as_row(record: Data) -> Data:
+    """Spread a record's fields into columns, without one that only repeats its title."""
+    return record | {
+        "data": {name: value for name, value in spread(record["data"]).items() if value != record["title"]}
+    }
 
 
 def _as_typed(name: str, value: Any) -> str:

@@ -163,6 +163,8 @@ def software(database: Data) -> str:
 
 def site_status(site: Data) -> str:
     """A robots.txt that cannot be read keeps the crawler out too, but is no wish of the site."""
+    if site["status"] == "queued" and site["pages"]:
+        return "partly read"
     is_closed = site["status"] != "blocked" or not site["detail"].startswith("robots.txt answers")
     return in_words(site["status"] if is_closed else "failed", "status")
 

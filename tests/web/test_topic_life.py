@@ -7,7 +7,8 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
-from tests.support.sites import Reply, as_json, page, word
+from tests.support.project import wait_until
+from tests.support.sites import Reply, as_json, page, redirect, word
 from tests.support.webs import Catalogue
 
 
@@ -113,3 +114,20 @@ def test_from_addresses_to_a_merged_table_its_files_an_update_and_deleting(proje
     tab.get_by_role("button", name="Delete for good").click()
     expect(tab.get_by_role("status")).to_have_text("The topic bird has been deleted.")
     assert project.sql("SELECT * FROM records") == []
+
+
+def test_a_typed_address_is_tried_again_and_followed_where_it_has_moved(project, serve, start_server):
+    working, moved_to = serve(Catalogue(size=3).pages), serve(Catalogue(size=4).pages)
+    down, old = serve({"*": Reply("Oops", 500)}), serve({"/": redirect(moved_to.url)})
+    project.configure(allow_private=1)
+    server = start_server("-s", "RETRY_TIMES=0")
+    server.get(server.owners_url)
+
+    def collect():
+        server.post("/addresses", data={"keyword": "bird", "seeds": f"{working.url}, {down.url}\r\n{old.url}"})
+        return wait_until(lambda: "data-running" not in (text := server.get("/crawl?keyword=bird").text) and text)
+
+    assert re.findall(r'seeds=[^"]*%3A(\d+)', collect()) == [str(down.port)]
+    down.pages = Catalogue(size=5).pages
+    assert "Try it again" not in collect()
+    assert server.get("/api/records?keyword=bird").json()["total"] == 12

@@ -120,8 +120,7 @@ def begin(
     run.host, run.pid, run.budget = socket.gethostname(), os.getpid(), run.max_requests
     with database.writing(run.topic) as connection:
         earlier = _runs(connection, runs.c.topic == run.topic)
-        alike = (other for other in earlier if (other.spider, other.arguments) == (run.spider, run.arguments))
-        last = next(alike, None)
+        last = last_alike(earlier, run)
         if last and _resumes(last, resume) and journal in (None, last.journal):
             _continue(run, last)
         if shares_budget:
@@ -131,6 +130,10 @@ def begin(
         run.chain, run.journal = run.chain or run.id, journal or run.journal or run.id
         connection.execute(update(runs).where(runs.c.id == run.id).values(chain=run.chain, journal=run.journal))
     return run
+
+
+def last_alike(earlier: list[Run], run: Run) -> Run | None:
+    return next((other for other in earlier if (other.spider, other.arguments) == (run.spider, run.arguments)), None)
 
 
 def _resumes(last: Run, resume: Resume) -> bool:
