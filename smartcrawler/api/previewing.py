@@ -12,9 +12,10 @@ from smartcrawler.crawl.find_forms import FindForms
 from smartcrawler.crawl.preview import SITE_REQUESTS, Entry, Preview
 from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.options.callers import Caller
-from smartcrawler.pages.urls import locate
+from smartcrawler.pages.urls import locate, site_of
 from smartcrawler.spiders.base import Plan
 from smartcrawler.spiders.surface import SurfaceSpider
+from smartcrawler.store.views.crawl import fruitless_addresses
 
 _MAX_PAGES = 12  # that are read of a site in search of its databases
 _SITES_PER_SEED = 3  # its own, and those of its scripts and its API
@@ -69,13 +70,19 @@ def preview(settings: Settings, urls: Sequence[object] | str, caller: Caller) ->
 
 def _entries_of(task: Preview) -> Previewed:
     context, entries, errors = task.context, task.entries(), task.context.errors
+    fruitless = {site_of(each["address"]): each for each in fruitless_addresses(context.database, context.topic)}
     context.database.close()
     by_place = {url.partition("://")[2]: (url, why) for url, why in reversed(errors.unread_seeds.items())}
     unread = [f"{url} was not read: {why}." for url, why in reversed(by_place.values())]  # once for both schemes
     told_of = {entry["site"] for entry in entries} | {locate(url).site for url in errors.unread_seeds}
-    bare = sorted(context.own_seeds - told_of)
-    advice = "Give the address of its search page or its list."
-    told = [*unread, *(f"No database was found on {site}. {advice}" for site in bare), *errors.obstacles.lines()]
+    bare = [site for site in sorted(context.own_seeds - told_of) if site in fruitless]  # another has only moved
+    told = [*unread, *(_no_database(site, fruitless[site]) for site in bare), *errors.obstacles.lines()]
     if not entries and len(unread) >= len(context.arguments.seeds):
         raise SmartCrawlerError(" ".join(told))
     return Previewed(entries, [*(told if bare else unread), *errors.idle_recipes])
+
+
+def _no_database(name: str, site: Entry) -> str:
+    login = "It shows a login, whose cookie can go into SMARTCRAWLER_CREDENTIALS."
+    advice = login if site["has_login"] else "Give the address of its search page or its list."
+    return f"No database was found on {name}. {advice}"

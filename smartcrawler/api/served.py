@@ -89,7 +89,8 @@ class ServedLibrary(Library):
         rows = self._chosen(keyword, sites)
         urls, caller = sorted({row["url"] for row in rows}), self._caller_for(keyword, {row["site"] for row in rows})
         entries, warnings = Child("preview", self._settings, urls, caller).reply()
-        return entries, warnings
+        known = {row["site"]: {"title": row["title"]} for row in rows}  # an inner page has a title of its own
+        return [entry | known.get(entry["site"], {}) for entry in entries], warnings
 
     def resume(self, keyword: str, id: int) -> Job:
         """Resume a job with its stored arguments. The client adds none, so a user's job keeps the user's rights."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from smartcrawler.errors import BadInputError, SmartCrawlerError, Stop
 from smartcrawler.messages import Obstacles
 from smartcrawler.middlewares.refusals import describe_fault
+from smartcrawler.pages.urls import site_of
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +86,9 @@ class RunErrors:
         if faults := self.faults.lines():
             raise Stop("crashed", f"nothing was read. {faults[0]}")
         if self._unreached:
-            tried = "; ".join(f"{name}: {why}" for name, why in list(self._unreached.items())[:_MAX_UNREACHED_NAMED])
-            advice = "Try again later, check the network and the proxy with the doctor command, or give other seeds."
+            by_site = {site_of(name) or name: f"{name}: {why}" for name, why in self._unreached.items()}
+            tried = "; ".join(list(by_site.values())[:_MAX_UNREACHED_NAMED])
+            advice = (
+                "Try again later, check the network and the proxy with the doctor command, or give other addresses."
+            )
             raise Stop("unreachable", f"nothing to start from could be reached ({tried}). {advice}")

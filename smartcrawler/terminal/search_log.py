@@ -49,8 +49,11 @@ def _blocks(log: Data) -> Iterator[str]:
         yield from _database(database)
     yield from [] if log["databases"] else ["None was found."]
 
+    if unsearched := [(each["address"], as_sentence(each["why"])) for each in log["unsearched"]]:
+        yield from ("## Addresses that gave no database", _table(("Address", "Why"), unsearched))
     yield "## Rejected sites"
-    yield _table(("Site", "Note"), [(each["site"], each["note"] or "") for each in log["rejected_sites"]]) or "None."
+    rejected = [(each["site"], each["note"] or "", each["records"]) for each in log["rejected_sites"]]
+    yield _table(("Site", "Note", "Collected records left out"), rejected) or "None."
 
     yield "## Records"
     yield (
@@ -64,7 +67,7 @@ def _blocks(log: Data) -> Iterator[str]:
         (x["started_at"][:16].replace("T", " "), x["spider"], x["requests"], x["records"], x["outcome"])
         for x in log["runs"]
     ]
-    yield _table(("Started (UTC)", "Spider", "Requests", "Records in its feed", "Outcome"), runs) or "None."
+    yield _table(("Started (UTC)", "Spider", "Requests", "Records concerned", "Outcome"), runs) or "None."
 
     yield "## Commands that repeat it"
     yield "\n".join(f"    {clean(command)}" for command in log["commands"])
@@ -81,11 +84,16 @@ def _database(row: Data) -> Iterator[str]:
         facts.append("Its records were not collected.")
     else:
         size = size_in_words(row["records"], row["estimated_total"], row["stop_reason"], row["scope"] == "topic")
+        size = (
+            f"{counted(row['records'], 'record')}, which were all when it was last read"
+            if row["was_complete"]
+            else size
+        )
         ending = stop_fact(row["stop_reason"]) + f" ({row['detail']})" * bool(row["detail"])
         fill = ", ".join(f"{name}={value}" for name, value in row["fill"].items())
         facts += [f"Asked for: {_SCOPES.get(row['scope'], 'nothing')}", f"Collected: {size}"]
         facts += [f"Last read: {row['harvested_at'][:10]}"] if row["harvested_at"] else []
-        facts += [f"Ending: {row['stop_reason']}. {as_sentence(ending)}"]
+        facts += [f"{'Last update' if row['was_complete'] else 'Ending'}: {row['stop_reason']}. {as_sentence(ending)}"]
         facts += (
             [f"Question: {fill}, with {counted(row['answers'] or 0, 'answer')}. {as_sentence(row['filtering'])}"]
             if fill

@@ -10,8 +10,7 @@ from smartcrawler.api.served import ServedLibrary
 from smartcrawler.table.columns import spread
 from smartcrawler.table.conditions import Condition
 from smartcrawler.web.parameters import name_in, number_in, sites_in, switch_in, text_in
-from smartcrawler.web.rendering import Pages
-from smartcrawler.web.sheet import without_links
+from smartcrawler.web.rendering import Pages, without_links
 from smartcrawler.web.tables import PAGE_SIZE, Paging
 
 

@@ -42,7 +42,7 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        own = (href, marked, short_url, as_tree, as_text, minute, anchor, from_markdown)
+        own = (href, marked, short_url, as_tree, as_text, minute, anchor, from_markdown, without_links)
         general = (counted, as_sentence, duration, in_bytes)
         environment.filters.update({each.__name__: each for each in (*own, *general)})
         environment.filters.update(wording.FILTERS, quoted=shlex.quote, n="{:,}".format)
@@ -88,6 +88,11 @@ def anchor(site: str) -> str:
 def from_markdown(text: str) -> Markup:
     """Render our own Markdown. It can hold no link, image or HTML."""
     return Markup(MarkdownIt("zero").enable(["heading", "list", "table", "code", "escape"]).render(text))
+
+
+def without_links(fields: Collection[str]) -> list[str]:
+    """Drop each field "X URL" that stands beside a field "X", as the page shows the two as one link."""
+    return [name for name in fields if not (name.endswith(" URL") and name.removesuffix(" URL") in fields)]
 
 
 def href(url: Any) -> str:

@@ -1,6 +1,6 @@
 """The table of records that a URL asks for. The page, its facets, its downloads and its files all read this."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from smartcrawler.table.conditions import DATA, Condition
 from smartcrawler.table.metadata import CITATION, METADATA
 from smartcrawler.table.values import values_of
 from smartcrawler.web.parameters import name_in, sites_in, switch_in, text_in
+from smartcrawler.web.rendering import without_links
 
 COMMON = ("creators", "year", *(name for name in (*METADATA, *CITATION) if name not in ("creators", "year")), "files")
 """The columns that mean the same in every database."""
@@ -50,7 +51,7 @@ class Sheet:
     def columns_in_use(self, shown: Iterable[Stored] = ()) -> list[str]:
         """Return the columns that have a value in the first records of a database, or in those that are shown."""
         used = {name: None for row in (*self._sample, *map(_cells, shown)) for name in row if _has_value(row[name])}
-        own = without_links([name for name in used if name.startswith(DATA)])
+        own = [name for name in without_links(used) if name.startswith(DATA) and not self._repeats(name, "title")]
         return list(dict.fromkeys([*(name for name in (*COMMON, "text") if name in used), *own, *self.chosen]))
 
     def columns(self, shown: Iterable[Stored]) -> list[str]:
@@ -58,17 +59,18 @@ class Sheet:
         if self.chosen:
             return [name for name in self.chosen if name != "title"]
         in_use = self.columns_in_use(shown)
-        own = [name for name in in_use if name.startswith(DATA) and not self._repeats(name, "title")]
+        own = [name for name in in_use if name.startswith(DATA)]
         common = [name for name in in_use if name in COMMON and not (name == "date" and self._repeats(name, "year"))]
         return (own if self._shows_own_fields else common) or ["text"]
 
     def columns_to_download(self) -> list[str]:
         """Unless the user has chosen, a file also has the columns in which only a few records have a value."""
         origin = ["sites", "sources"] if self.question.merge else ["site", "url"]
+        origin += ["withdrawn_at"] * (self.only.change == "withdrawn")
         if self.chosen:
             columns = self.chosen
         elif self._shows_own_fields:
-            columns = [*self.table.data_columns(), "text", *COMMON]
+            columns = [*self.table.data_columns(), "text", *(name for name in self.columns_in_use() if name in COMMON)]
         else:
             columns = list(COMMON)
         return list(dict.fromkeys(["title", *columns, *origin]))
@@ -86,11 +88,6 @@ class Sheet:
     def _repeats(self, name: str, other: str) -> bool:
         pairs = [(row[name], row[other]) for row in self._sample if _has_value(row.get(name))]
         return bool(pairs) and all(list(map(str, values_of(own))) == [str(first)] for own, first in pairs)
-
-
-def without_links(fields: Collection[str]) -> list[str]:
-    """Drop each field "X URL" that stands beside a field "X", as the page shows the two as one link."""
-    return [name for name in fields if not (name.endswith(" URL") and name.removesuffix(" URL") in fields)]
 
 
 def _cells(record: Stored) -> Data:

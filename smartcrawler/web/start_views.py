@@ -99,9 +99,9 @@ class StartViews:
 
 def _as_row(record: Data) -> Data:
     """Spread a record's fields into columns, without one that only repeats its title."""
-    return record | {
-        "data": {name: value for name, value in spread(record["data"]).items() if value != record["title"]}
-    }
+    cells = spread(record["data"])
+    repeats = {name + ending for name in cells if cells[name] == record["title"] for ending in ("", " URL")}
+    return record | {"data": {name: value for name, value in cells.items() if name not in repeats}}
 
 
 def _as_typed(name: str, value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from smartcrawler.harvest.platforms.registry import profiles
 from smartcrawler.harvest.stopping import SOURCE_STOPS, StopReason, stop_fact
 from smartcrawler.messages import as_sentence
-from smartcrawler.pages.barriers import BARRIERS
+from smartcrawler.store.views.crawl import why_fruitless
 from smartcrawler.table.conditions import DATA, Condition
 
 Data = dict[str, Any]
@@ -121,6 +121,8 @@ def completeness(database: Data) -> str:
         return "not collected"
     if database["retired"]:
         return "no, some retired"
+    if database["was_complete"]:
+        return "yes, but its update failed"
     if database["is_only_asked"]:
         return "only your queries"
     return {"complete": "yes", "exhausted": "no sign of more"}.get(database["stop_reason"], "no")
@@ -149,7 +151,7 @@ def next_step(database: Data) -> str:
 
 def is_lacking(database: Data) -> bool:
     """Whether it has been collected, and has not given all that it has."""
-    return bool(database["stop_reason"] and next_step(database))
+    return bool(database["stop_reason"] and next_step(database)) and not database["was_complete"]
 
 
 def database_title(database: Data) -> str:
@@ -171,21 +173,22 @@ def site_status(site: Data) -> str:
 
 def why_no_database(site: Data) -> str:
     """Say why a site has given no database, and what the user can do."""
-    status, detail = site_status(site), site["detail"]
+    return f"{as_sentence(why_fruitless(site))} {_step_for(site)}".strip()
+
+
+def _step_for(site: Data) -> str:
+    detail = site["detail"]
     if site["verdict"] == "rejected":
-        return "You have rejected its site. Undo that to collect it."
+        return "Undo that to collect it."
     if site["barrier"]:
-        return f"{as_sentence(BARRIERS[site['barrier']])} {_BARRIER_STEPS[site['barrier']]}"
-    if site["pages"]:
-        return "No search form or list of records was found. Give the address of its search page, its list or its API."
-    if not detail:
-        return "It has not been read yet."
-    if re.search(r"status 40[13]|login", detail) and "robots.txt" not in detail:
-        return f"It has refused the crawler: {detail}. {_LOG_IN}"
+        return _BARRIER_STEPS[site["barrier"]]
     if "robots.txt forbids" in detail:
-        return f"Its robots.txt closes it to crawlers. {_ROBOTS}"
-    step = " Check the address, and try again later." if status == "not reached" else ""
-    return f"It could not be read: {detail}.{step}"
+        return _ROBOTS
+    if site.get("has_login") or re.match(r"status 40[13]", detail):
+        return _LOG_IN
+    if site["pages"]:
+        return "Give the address of its search page, its list or its API."
+    return "Check the address, and try again later." if detail and site_status(site) == "not reached" else ""
 
 
 def column_label(name: str) -> str:

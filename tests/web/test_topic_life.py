@@ -92,6 +92,7 @@ def test_from_addresses_to_a_merged_table_its_files_an_update_and_deleting(proje
     assert len(json.loads(downloaded(tab, "JSON").read_text())) == 21
     tab.get_by_role("link", name="Withdrawn").click()
     expect(titles).to_have_text([f"{book(0)['title']} withdrawn"])
+    assert json.loads(downloaded(tab, "JSON").read_text())[0]["withdrawn_at"]
 
     # Collecting a database again is an update too.
     books.append(book(31))
@@ -116,18 +117,28 @@ def test_from_addresses_to_a_merged_table_its_files_an_update_and_deleting(proje
     assert project.sql("SELECT * FROM records") == []
 
 
-def test_a_typed_address_is_tried_again_and_followed_where_it_has_moved(project, serve, start_server):
+def test_addresses_that_fail_move_or_want_a_login_are_told_and_tried_again(project, serve, start_server):
     working, moved_to = serve(Catalogue(size=3).pages), serve(Catalogue(size=4).pages)
     down, old = serve({"*": Reply("Oops", 500)}), serve({"/": redirect(moved_to.url)})
+    login = serve({"/": page("Sign in", "<form method=post><input name=user><input type=password name=p></form>")})
     project.configure(allow_private=1)
     server = start_server("-s", "RETRY_TIMES=0")
     server.get(server.owners_url)
 
-    def collect():
-        server.post("/addresses", data={"keyword": "bird", "seeds": f"{working.url}, {down.url}\r\n{old.url}"})
+    def send(action):
+        server.post(action, data={"keyword": "bird", "seeds": f"{working.url}, {down.url}\r\n{old.url} {login.name}."})
         return wait_until(lambda: "data-running" not in (text := server.get("/crawl?keyword=bird").text) and text)
 
-    assert re.findall(r'seeds=[^"]*%3A(\d+)', collect()) == [str(down.port)]
+    looked = server.post("/preview", data={"seeds": f"{old.url} {login.url}"}).text
+    assert re.findall(r"No database was found on (\S+)\. It shows a login", looked) == [login.name]
+    assert looked.count("No database") == 1
+    assert re.findall(r'seeds=[^"]*%3A(\d+)', shown := send("/addresses")) == [str(down.port), str(login.port)]
+    assert "It shows a login, and no search form. If you have an account" in shown
     down.pages = Catalogue(size=5).pages
-    assert "Try it again" not in collect()
+    assert send("/addresses").count("Try it again") == 1
     assert server.get("/api/records?keyword=bird").json()["total"] == 12
+
+    working.pages = {"*": Reply("Oops", 500)}
+    assert send("/update").count("yes, but its update failed") == 1
+    log = server.get("/download/log?keyword=bird").text
+    assert "3 records, which were all when it was last read" in log and f"| {login.name}/ | It shows a login" in log

@@ -20,6 +20,7 @@ _BETWEEN_SEEDS = re.compile(
 _QUOTES = "\"'<>`*“”‘’«»„()[]"
 _URL = re.compile(r"""(?<![a-z])[a-z][a-z\d+.-]*://[^\s<>"|“”‘’«»、。，；）」]+""", re.I)
 _MARKDOWN_LINK = re.compile(r"(!?)\[[^\]]*\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)>?[^)]*\)")
+_STOP_AFTER_HOST = re.compile(r"^((?:https?://)?[^/]*\w)\.$")
 _REMARK = re.compile(r"\s[|#(–—-]|\s\s|\t")
 # What a browser's address bar shows with spaces: a file's name, or the words of a query.
 _SPACED_URL = re.compile(
@@ -62,11 +63,12 @@ class _Entry(NamedTuple):
 def read_seeds(given: str | Path, notes: list[Note] | None = None) -> list[Seed]:
     """Return the distinct seeds in a text or a file. Messages on how a file was read are added to `notes`.
 
-    >>> [seed.address.key for seed in read_seeds("http://a.org/x,1,b.org, c.org")]
-    ['a.org/x,1', 'b.org/', 'c.org/']
+    >>> [seed.address.key for seed in read_seeds("http://a.org/x,1,b.org, c.org:81.")]
+    ['a.org/x,1', 'b.org/', 'c.org:81/']
     """
     if isinstance(given, str):
-        return _distinct([_seed(part.strip("\"'<>")) for part in _BETWEEN_SEEDS.split(given.strip(" ,")) if part])
+        parts = _BETWEEN_SEEDS.split(given.strip(" ,"))
+        return _distinct([_seed(_STOP_AFTER_HOST.sub(r"\1", part.strip("\"'<>"))) for part in parts if part])
     told: list[Note] = []
     seeds = _distinct([seed for sheet in read_file(given) for seed in _seeds_on(sheet, told)])
     if not seeds:

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from smartcrawler.harvest.listing import ResultList
 from smartcrawler.harvest.options import Details
 from smartcrawler.harvest.progress import Asked, Forecast, Progress
+from smartcrawler.harvest.stopping import HAS_EVERYTHING, SOURCE_FAILURES
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -41,6 +42,8 @@ class StoredProgress:
     question: StoredHarvest | None = None
     is_open: bool = False
     """Whether the whole harvest has begun to list records, and has yet to end."""
+    was_complete: bool = False
+    """Whether the harvest before it had everything, while it is under way or has failed."""
     kept_queries: list[str] = field(default_factory=list)
     """The user's queries that have brought records."""
     recipe: str = ""
@@ -65,12 +68,19 @@ class StoredProgress:
 
     def with_whole(self, own: StoredHarvest, *, has_begun: bool) -> Self:
         """Until a new harvest has listed something, the last one's records and lists stay current."""
+        stored = replace(self, question=None, was_complete=self._stays_complete(own.progress))
         if has_begun or not self.whole:
             is_open = has_begun and own.progress.stop_reason in ("unfinished", "throttled", "errors")
-            return replace(self, whole=own, question=None, is_open=is_open)
+            return replace(stored, whole=own, is_open=is_open)
         progress = replace(own.progress, lists_all=self.whole.progress.lists_all)
         whole = replace(own, progress=progress, number=self.whole.number, began_at=self.whole.began_at)
-        return replace(self, whole=whole, question=None)
+        return replace(stored, whole=whole)
+
+    def _stays_complete(self, later: Progress) -> bool:
+        if self.whole is None or self.whole.progress.only_topic != later.only_topic:
+            return False
+        had_all = self.was_complete or self.whole.progress.stop_reason in HAS_EVERYTHING
+        return had_all and later.stop_reason in (*SOURCE_FAILURES, "unfinished")
 
 
 def as_json(value: StoredProgress | ResultList) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import select
 
 from smartcrawler.harvest.progress import outlook_of
+from smartcrawler.harvest.stopping import SOURCE_FAILURES
 from smartcrawler.items import exact_timestamp, timestamp
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import has_matches, is_general, is_on_topic, site_of_form
@@ -115,6 +116,7 @@ def _row(stored: Data, running: set[int]) -> Data:
         "stop_detail": explain_harvest(progress, stored["retired"], is_running=is_running),
         "detail": progress.detail if progress else "",
         "is_being_harvested": is_running,
+        "was_complete": bool(progress and harvests.was_complete and progress.stop_reason in SOURCE_FAILURES),
         "is_only_asked": bool(progress and not harvests.whole),
         "only_topic": bool(progress and progress.only_topic),
         "unread": progress.unread if progress else 0,

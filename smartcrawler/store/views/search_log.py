@@ -18,6 +18,7 @@ from smartcrawler.store.db.schema import feed_records, forms, queries, sites
 from smartcrawler.store.state.journal import answers_naming
 from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.topics import Topic, description_of, keyword_of
+from smartcrawler.store.views.crawl import fruitless_addresses, why_fruitless
 from smartcrawler.store.views.databases import database_details
 from smartcrawler.store.views.records import RecordTable
 from smartcrawler.store.views.report import other_terms
@@ -26,7 +27,9 @@ from smartcrawler.table.question import Question
 
 Data = dict[str, Any]
 
-_OF_A_DATABASE = "title site search_url protocol platform records estimated_total stop_reason detail harvested_at"
+_OF_A_DATABASE = (
+    "title site search_url protocol platform records estimated_total stop_reason detail was_complete harvested_at"
+)
 _FUTILE = ("bad_input", "nothing_to_do")
 _FIRST_RELEASE = "0.1.0"  # which did not store its version with a run
 
@@ -45,6 +48,7 @@ def search_log(database: Database, topic: Topic) -> Data:
         given = dict(connection.execute(in_chains).all())
         providers = list(_providers(connection, topic))
     rows = [row if row["protocol"] == "html" else row | {"search_url": row["action"]} for row in rows]
+    fruitless = fruitless_addresses(database, topic)
     searched = (row for row in rows if row["verdict"] != "rejected" and (row["is_wanted"] or row["stop_reason"]))
     return {
         "version": __version__,
@@ -54,7 +58,18 @@ def search_log(database: Database, topic: Topic) -> Data:
         "last_run": timestamp(runs[-1].started_at) if runs else None,
         "providers": providers,
         "databases": [{name: row[name] for name in _OF_A_DATABASE.split()} | asked[row["form_id"]] for row in searched],
-        "rejected_sites": [{"site": each.site, "note": each.note} for each in verdicts if each.verdict == "rejected"],
+        "unsearched": [
+            {"address": x["address"], "why": why_fruitless(x)} for x in fruitless if x["verdict"] != "rejected"
+        ],
+        "rejected_sites": [
+            {
+                "site": each.site,
+                "note": each.note,
+                "records": sum(x["records"] or 0 for x in rows if x["site"] == each.site),
+            }
+            for each in verdicts
+            if each.verdict == "rejected"
+        ],
         "records": {"collected": collected, "copies_removed": collected - counts["total"], "left": counts["total"]},
         "runs": [_run_row(run, terms) | {"records": given.get(run.chain, 0)} for run in runs],
         "commands": _commands(runs, terms, verdicts),
