@@ -15,7 +15,7 @@ from smartcrawler.options.callers import Caller
 from smartcrawler.pages.urls import locate, site_of
 from smartcrawler.spiders.base import Plan
 from smartcrawler.spiders.surface import SurfaceSpider
-from smartcrawler.store.views.crawl import fruitless_addresses
+from smartcrawler.store.views.addresses import fruitless_addresses
 
 _MAX_PAGES = 12  # that are read of a site in search of its databases
 _SITES_PER_SEED = 3  # its own, and those of its scripts and its API

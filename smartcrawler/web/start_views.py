@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from threading import Lock
 from typing import Any
 
 from starlette.datastructures import FormData
@@ -21,12 +22,15 @@ from smartcrawler.web.rendering import Pages
 from smartcrawler.web.wording import ADDRESS_LABELS, TOPIC_LABELS
 
 _DESCRIPTION = ("also", "exclude", "strike", "about")
+_RUNNING = "Such a crawl is running for this topic. Wait for it to end, or open it below and stop it."
 _NO_START = "No search provider is switched on, so give pages to start from, or set SMARTCRAWLER_PROVIDERS."
 
 
 class StartViews:
     def __init__(self, library: ServedLibrary, pages: Pages) -> None:
         self._library, self._pages = library, pages
+        self._starting = Lock()
+        self._last_started: object = None
 
     def home(self, request: Request) -> Response:
         """Show the home page. With a keyword, its forms are filled in with what is stored for that topic."""
@@ -81,10 +85,15 @@ class StartViews:
         return StreamingResponse(parts(), media_type="text/html")
 
     def _problem_in_starting(self, spider: str, keyword: str, arguments: Data, labels: dict[str, str]) -> str:
+        """Start a crawl. The same form again is a double click, and leads to the crawl that is running."""
         try:
-            self._library.start(spider, keyword, **arguments)
+            with self._starting:
+                self._library.start(spider, keyword, **arguments)
+                self._last_started = spider, keyword, arguments
         except AlreadyRunningError:
-            raise
+            if self._last_started == (spider, keyword, arguments):
+                raise
+            return _RUNNING
         except (BadInputError, BusyError) as error:
             return _explained(error, labels)
         return ""

@@ -6,7 +6,7 @@ from typing import Any
 from smartcrawler.harvest.platforms.registry import profiles
 from smartcrawler.harvest.stopping import SOURCE_STOPS, StopReason, stop_fact
 from smartcrawler.messages import as_sentence
-from smartcrawler.store.views.crawl import why_fruitless
+from smartcrawler.store.views.addresses import why_fruitless
 from smartcrawler.table.conditions import DATA, Condition
 
 Data = dict[str, Any]

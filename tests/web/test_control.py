@@ -188,5 +188,11 @@ def test_a_second_click_leads_to_the_running_job_and_a_refused_start_leaves_no_t
     assert server.post("/addresses", data=form).headers["location"] == "/crawl?keyword=bird"
     for action in ("/addresses", "/collect", "/update"):
         assert "was running already" in server.post(action, data=form, follow_redirects=True).text
+    other = server.post("/addresses", data=form | {"seeds": "other.test"})
+    assert (other.status_code, "Such a crawl is running" in other.text, "other.test</textarea>" in other.text) == (
+        400,
+        True,
+        True,
+    )
     release.set()
     assert project.sql("SELECT spider FROM runs") == [("surface",)]

@@ -4,15 +4,11 @@ from collections.abc import Container
 
 from sqlalchemy import select
 
-from smartcrawler.forms.endpoint import stored_form
 from smartcrawler.items import exact_timestamp
-from smartcrawler.pages.barriers import BARRIERS
-from smartcrawler.pages.urls import site_of
 from smartcrawler.pages.words import fold, unaccented
-from smartcrawler.ranking.events import MOVED_TO
 from smartcrawler.store.db.database import Database
 from smartcrawler.store.db.derived import best_role, is_relevant, is_searchable
-from smartcrawler.store.db.schema import forms, harvests, sites
+from smartcrawler.store.db.schema import harvests, sites
 from smartcrawler.store.state.runs import runs_of
 from smartcrawler.store.state.sources import run_outlook
 from smartcrawler.store.state.topics import Topic
@@ -26,8 +22,6 @@ SITE_COLUMNS = [
     is_relevant.label("relevant"),
     best_role.label("role"),
 ]
-
-_UNMET = {"status": None, "detail": "", "verdict": None, "barrier": None, "searchable": False, "pages": 0}
 
 
 def run_states(database: Database, topic: Topic, under_way: Container[int] = ()) -> list[Data]:
@@ -43,32 +37,6 @@ def run_states(database: Database, topic: Topic, under_way: Container[int] = ())
         outlook = outlook_state(None if has_ended else run_outlook(database, run))
         states.append(run_state(run, has_ended=has_ended) | outlook | own)
     return states
-
-
-def fruitless_addresses(database: Database, topic: Topic) -> list[Data]:
-    """Return the addresses that the user has given and that have led to no database, each with its site's row.
-
-    A page that was given to start a search from need not have one, so it counts only if it could not be read.
-    """
-    given = {
-        site_of(seed): (seed, run.role)
-        for run in sorted(runs_of(database, topic.id), key=lambda run: run.role == "surface")
-        for seed in run.call.get("arguments", {}).get("seeds", ())
-        if run.role in ("locate", "explore", "surface")
-    }
-    found = select(*SITE_COLUMNS, sites.c.barrier, is_searchable.label("searchable"), page_count.label("pages"))
-    with database.reading() as connection:
-        rows = connection.execute(found.where(sites.c.topic == topic.id)).mappings() if given else ()
-        stored: dict[str | None, Data] = {row["site"]: dict(row) for row in rows}
-        others = select(forms.c.site, forms.c.definition).where(forms.c.topic == topic.id, ~forms.c.searchable)
-        with_login = {x.site for x in connection.execute(others) if _has_password(x.definition)} if given else ()
-    fruitless = []
-    for site, (seed, role) in given.items():
-        row = stored.get(site, _UNMET | {"site": site})
-        row = stored.get(row["detail"].removeprefix(MOVED_TO), row)
-        if row["verdict"] == "rejected" or not (row["searchable"] or (row["pages"] and role != "surface")):
-            fruitless.append(row | {"address": seed, "has_login": row["site"] in with_login})
-    return fruitless
 
 
 def harvest_curve(database: Database, topic: Topic) -> list[tuple[int, int]]:
@@ -105,22 +73,3 @@ def sites_named(database: Database, words: str) -> list[str]:
     with database.reading() as connection:
         rows = connection.execute(select(sites.c.site, sites.c.title).where(sites.c.visits > 0))
         return sorted({x.site for x in rows if all(word in unaccented(fold(" ".join(x))) for word in wanted)})
-
-
-def _has_password(form: Data) -> bool:
-    return any(field.type == "password" for field in stored_form(form).fields)
-
-
-def why_fruitless(site: Data) -> str:
-    """Say why a site has given no database."""
-    if site["verdict"] == "rejected":
-        return "you have rejected its site"
-    if site["barrier"]:
-        return BARRIERS[site["barrier"]]
-    if site["pages"]:
-        return (
-            "it shows a login, and no search form"
-            if site.get("has_login")
-            else "no search form or list of records was found"
-        )
-    return f"it could not be read: {site['detail']}" if site["detail"] else "it has not been read yet"

@@ -18,7 +18,7 @@ from smartcrawler.store.db.schema import feed_records, forms, queries, sites
 from smartcrawler.store.state.journal import answers_naming
 from smartcrawler.store.state.runs import Run, runs_of
 from smartcrawler.store.state.topics import Topic, description_of, keyword_of
-from smartcrawler.store.views.crawl import fruitless_addresses, why_fruitless
+from smartcrawler.store.views.addresses import fruitless_addresses, why_fruitless
 from smartcrawler.store.views.databases import database_details
 from smartcrawler.store.views.records import RecordTable
 from smartcrawler.store.views.report import other_terms
