@@ -114,7 +114,7 @@ def exports(folder: Path, options: argparse.Namespace) -> None:
 
 
 def pages(folder: Path, options: argparse.Namespace) -> None:
-    """Each page is asked for four times. The first request for a sort or a condition reads its column."""
+    """Each table's first four pages are asked for. The first request for a sort or a condition reads its column."""
     for size in (3000, options.size):
         crawls = Crawls(folder)
         with serving(portal(size)) as url:
@@ -129,7 +129,8 @@ def pages(folder: Path, options: argparse.Namespace) -> None:
             for path in ("/", "/crawl?keyword=bird", table, f"{table}&sort=type"):  # which load templates and modules
                 client.get(path)
             for name, path in asked.items():
-                first, *later = (client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(4))
+                replies = (client.get(f"{path}&page={page}" if "?" in path else path) for page in range(1, 5))
+                first, *later = (reply.raise_for_status().elapsed.total_seconds() for reply in replies)
                 print(f"{size:,} records, {name}: {1000 * first:.0f} ms, then {1000 * min(later):.0f} ms", flush=True)
 
 

@@ -1,5 +1,6 @@
 """What the web page and the MCP server read."""
 
+from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
@@ -28,6 +29,8 @@ from smartcrawler.store.views.rows import Selection
 from smartcrawler.store.views.site import site_details
 from smartcrawler.table.question import Question
 
+_TABLES_KEPT = 12
+
 
 class ServedLibrary(ClientLibrary):
     """A ClientLibrary with the views that only the servers need."""
@@ -35,6 +38,7 @@ class ServedLibrary(ClientLibrary):
     def __init__(self, settings: dict[str, Any]) -> None:
         super().__init__(settings)
         self._copies = CopyFinder(self._settings)
+        self._recent = deque[tuple[object, RecordTable]](maxlen=_TABLES_KEPT)
 
     def vet_as_shown(self, keyword: str, site: str, verdict: Word | None, note: str | None, shown: str | None) -> Data:
         """Store one verdict, unless the stored one has changed since a page showed `shown` as its `vetted_at`."""
@@ -89,10 +93,16 @@ class ServedLibrary(ClientLibrary):
         raise NotFoundError(f"the crawl for {keyword!r} has not met the site {site}")
 
     def table(self, keyword: str, question: Question, *, site: Names = None, form: Names = None) -> RecordTable:
-        return self._table(keyword, parameters.selection(site, form, None), question)
+        return self.selected(keyword, parameters.selection(site, form, None), question)
 
     def selected(self, keyword: str, only: Selection, question: Question) -> RecordTable:
-        return self._table(keyword, only, question)
+        """A recent table with the same rows is used again, so that turning its pages does not sort it anew."""
+        table = self._table(keyword, only, question)
+        mark = self._store.open(), table.mark, question.order, question.columns, question.merge
+        if earlier := [each for known, each in list(self._recent) if known == mark]:
+            return earlier[0]
+        self._recent.append((mark, table))
+        return table
 
     def merging(self, keyword: str) -> Readiness:
         return self._copies.readiness(*self._topic(keyword))

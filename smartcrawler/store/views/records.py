@@ -66,8 +66,9 @@ class RecordTable:
         self._holdings = holdings_of(database, topic, only)
         self._has_withdrawn = is_shown["withdrawn_at"] and not question.merge
         self._selected = [*records_in(topic.id, self._holdings), *only.by_time()]
+        self._updates = last_updates(database, topic.id) if only.change else {}
         if only.change:
-            self._selected.append(change_since(last_updates(database, topic.id)) == only.change)
+            self._selected.append(change_since(self._updates) == only.change)
         elif not self._has_withdrawn and any(each.live < each.records for each in self._holdings):
             self._selected.append(is_live_record)
         self._check_columns()
@@ -80,7 +81,8 @@ class RecordTable:
     @property
     def mark(self) -> object:
         """A value that two tables share only if they have the same rows, in whatever order."""
-        return self._holdings, self._only, list(map(str, self.question.where)), self._merged_things
+        where = list(map(str, self.question.where))
+        return self._topic, self._holdings, self._updates, self._only, where, self._merged_things
 
     @property
     def unknown(self) -> dict[str, int]:
