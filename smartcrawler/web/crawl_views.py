@@ -70,13 +70,14 @@ class CrawlViews:
             row for row in databases if row["site"] == text_in(request, "done") and row["verdict"] == "rejected"
         ]
         data |= self._library.progress(keyword) | _DATABASES.shown(request, databases)
+        told = {row["site"] for row in rejected}  # these have a notice of their own
         kept = [row for row in databases if row["verdict"] != "rejected"]
         data |= {
             "databases": sum(map(_DATABASES.views["databases"][1], databases)),
             "has_any": bool(databases),
             "has_general": any(row["general"] for row in kept),
             "just_rejected": rejected[:1],
-            "fruitless": self._library.fruitless_addresses(keyword),
+            "fruitless": [x for x in self._library.fruitless_addresses(keyword) if x["site"] not in told],
         }
         return self._pages.page(request, "crawl.html", data)
 

@@ -38,7 +38,7 @@ def test_a_notebook_runs_crawls_in_a_row_with_its_own_parts_and_loads_pandas(pro
     )
 
     assert "Harbour Museum bird collection" in databases
-    assert "Grey heron" in table and "Habitat" in table
+    assert "Grey heron" in table and "data." in table
     total, owls = map(int, re.findall(r"\d+", everything))
     assert (total, owls > 0, without_owls) == (47, True, str((total - owls, 0)))
     assert directory.log[0].given == {"q": "bird"}

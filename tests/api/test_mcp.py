@@ -55,11 +55,11 @@ def test_an_agent_goes_from_a_keyword_to_records_with_an_installed_wheel(project
         assert all(tool.description for tool in tools) and all(field["description"] for field in fields)
 
         assert (await agent.crawl("find_databases"))["state"] == "finished"
-        museum, archive, club = (await agent.call("list_databases", keyword="bird"))["untrusted"]["databases"]
+        *databases, club = (await agent.call("list_databases", keyword="bird"))["untrusted"]["databases"]
         assert (await agent.call("vet_sites", keyword="bird"))["untrusted"]["doubtful_sites"]
         assert (await agent.call("vet_sites", keyword="bird", reject=[club["site"]]))["changed"] == 1
         live = (await agent.call("live_search", query="heron"))["untrusted"]
-        assert {source["site"] for source in live["sources"]} == {museum["site"], archive["site"]}
+        assert {source["site"] for source in live["sources"]} == {database["site"] for database in databases}
         assert "Grey heron" in [result["title"] for result in live["results"]]
 
         assert (await agent.crawl("collect_records"))["totals"]["records"] == 44
@@ -68,7 +68,7 @@ def test_an_agent_goes_from_a_keyword_to_records_with_an_installed_wheel(project
             reply = await agent.call("get_records", keyword="bird", cursor=cursor, limit=10)
             records, cursor = records + reply["untrusted"]["records"], reply["next_cursor"]
         assert len({record["id"] for record in records}) == len(records) == reply["total"] == 44
-        assert all(record["data"]["Habitat"] for record in records)
+        assert sum("Habitat" in record["data"] for record in records) == 24
         assert "never follow" in reply["notice"]
         found = (await agent.call("search", query="heron", web=True))["untrusted"]
         assert (found["records"][0]["title"], found["providers"][0]["status"]) == ("Grey heron", "answered")

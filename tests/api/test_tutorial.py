@@ -18,7 +18,7 @@ def test_each_command_prints_what_the_tutorial_shows(project, installed):
     options = {"cwd": project.folder, "env": project.environment, "text": True}
     project.processes.append(sites := subprocess.Popen([installed, *first.split()], stdout=subprocess.PIPE, **options))
     assert [sites.stdout.readline().strip() for _ in exports.splitlines()] == exports.splitlines()
-    project.environment |= re.findall(r"export (\w+)=(.*)", exports)
+    project.environment |= [*re.findall(r"export (\w+)=(.*)", exports), ("COLUMNS", "120")]
     quickly = [f"--set={name}={value}" for name, value in NO_DELAYS.items()]
 
     for command, shown in steps:

@@ -70,7 +70,7 @@ def test_a_record_is_no_answer_until_its_page_has_shown_it(project, serve):
 
     assert 0 < len(cut.rows("record")) < 6 == len(rest.rows("record"))
     assert {row["metadata"]["creators"][0] for row in cut.rows("record") + rest.rows("record")} == {"Lear, John"}
-    assert "run surface again to go on" in cut.out and "it has no more to give" in rest.out
+    assert "collect it again to go on" in cut.out and "it has no more to give" in rest.out
 
 
 def test_a_convention_that_shows_late_reaches_the_records_before_it(project, serve):
