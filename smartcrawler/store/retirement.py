@@ -20,6 +20,7 @@ from sqlalchemy import (
     func,
     or_,
     select,
+    text,
     true,
     update,
 )
@@ -40,6 +41,15 @@ _MAX_SHRINKING_ROUNDS = 8
 _FIRST_FREED_PER_BYTE = 12.0
 _MIN_FREED_PER_BYTE = 1.0
 _TARGET_SHARE = 0.99  # of the size limit, so that the last round is not a few bytes short
+_PATIENCE_SECONDS = 30
+# A session's own xmin covers the writers in the server's other databases, and one without a database is a standby's.
+_OLDER_TRANSACTIONS = text("""
+    SELECT count(*) FROM (
+        SELECT backend_xmin AS horizon FROM pg_stat_activity
+        WHERE (datname = current_database() OR datname IS NULL) AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+        UNION ALL SELECT xmin FROM pg_replication_slots
+    ) AS held WHERE age(horizon) > age(CAST(:now AS xid))
+""")
 
 
 class _Candidate(NamedTuple):
@@ -126,8 +136,25 @@ class Retirement:
             while batch := list(islice(numbers, _ROWS_PER_UPDATE)):
                 with self.database.writing() as connection:
                     connection.execute(update(table).where(table.c.number.in_(batch)).values(values))
+        if self.max_size is not None and self.database.is_shared:
+            _wait_for_older_transactions(self.database)
         self.database.compact(_RETIRED_VALUES)
         return self.database.size()
+
+
+def _wait_for_older_transactions(database: Database) -> None:
+    """PostgreSQL keeps dropped content for them. The size would not fall, and every round would retire more."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with database.reading() as connection:
+        now = connection.scalar(text("SELECT CAST(CAST(pg_snapshot_xmax(pg_current_snapshot()) AS xid) AS text)"))
+        while connection.scalar(_OLDER_TRANSACTIONS, {"now": now}):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"cannot shrink the database {database.name} while an older transaction is open on its server; "
+                    "retire again once that has ended"
+                )
+            connection.rollback()  # the server shows a transaction the same sessions throughout
+            time.sleep(0.1)
 
 
 class _TemporaryTables(Database):

@@ -1,10 +1,12 @@
 import asyncio
 import random
 import re
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import func, select
 
 from smartcrawler.errors import StoreError
 from smartcrawler.store.db import fulltext, schema, versions
@@ -116,14 +118,19 @@ def test_a_database_password_is_never_shown(postgres_server, project):
     assert "s3cret-word" not in crawl.err
 
 
-def test_retiring_stops_just_under_the_size_and_as_its_dry_run_said(database):
+def two_megabytes_too_many(database):
+    """Fill the database with 600 pages, and return a retirement that has to drop about a quarter of them."""
     chance = random.Random(1)
     store_pages(
         database, [" ".join(word(chance.randrange(5000)) for _ in range(800)) for _ in range(600)], state="live"
     )
     database.compact([schema.pages, schema.records])
-    limit = database.size() - 2 * 2**20
-    retirement = Retirement(database, max_size=limit)
+    return Retirement(database, max_size=database.size() - 2 * 2**20)
+
+
+def test_retiring_stops_just_under_the_size_and_as_its_dry_run_said(database):
+    retirement = two_megabytes_too_many(database)
+    limit = retirement.max_size
 
     planned = retirement.run(dry_run=True)
     assert database.size() > limit
@@ -131,4 +138,29 @@ def test_retiring_stops_just_under_the_size_and_as_its_dry_run_said(database):
 
     assert 0.95 * limit <= done["bytes_after"] <= limit
     assert done["bytes_after"] == pytest.approx(planned["bytes_after"], rel=0.05)
-    assert done["pages"] == pytest.approx(planned["pages"], rel=0.05)
+    # Either run may end anywhere in the limit's last hundredth, which is a tenth of what is freed.
+    assert done["pages"] == pytest.approx(planned["pages"], rel=0.2)
+
+
+@pytest.mark.e2e
+@pytest.mark.parametrize("holder", ["a reader of the database", "a writer in another database"])
+def test_a_transaction_that_keeps_the_size_up_costs_no_content(postgres_server, postgres_url, monkeypatch, holder):
+    import psycopg
+
+    url, statement = {
+        "a reader of the database": (postgres_url, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1"),
+        "a writer in another database": (postgres_server + "postgres", "SELECT pg_current_xact_id()"),
+    }[holder]
+    with closing(Database.open(postgres_url)) as database:
+        retirement = two_megabytes_too_many(database)
+        with psycopg.connect(url) as other, monkeypatch.context() as patch:
+            patch.setattr("smartcrawler.store.retirement._PATIENCE_SECONDS", 0)
+            other.execute(statement)
+            with pytest.raises(StoreError, match="an older transaction is open"):
+                retirement.run(dry_run=False)
+        done = retirement.run(dry_run=False)
+        with database.reading() as connection:
+            kept = connection.scalar(select(func.count()).where(schema.pages.c.state == "live"))
+
+    assert 0.95 * retirement.max_size <= done["bytes_after"] <= retirement.max_size
+    assert kept > 400
