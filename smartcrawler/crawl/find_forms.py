@@ -14,8 +14,9 @@ from smartcrawler.pages.urls import locate
 from smartcrawler.ranking.site import Site
 from smartcrawler.terminal.findings import formless
 
-# Both guessed.
+# All guessed.
 _MAX_PAGES_WITH_FALLBACK = 10  # after so many, a site that has only a site search or a list is left
+_MAX_REQUESTS_WITH_FALLBACK = 30  # likewise, since sitemaps and dead links are no pages
 _PAGES_AFTER_FAILURE = 10  # further ones, on a site whose routes have ended without every record
 
 
@@ -132,6 +133,7 @@ class FindForms(Explore):
         roles = {site.role, *self._surface.roles.get(site.name, ())} - {None}
         pages = self._list_pages.get(site.name)
         has_fallback = bool(roles or (pages and pages.lists))
-        is_settled = "database" in roles or (has_fallback and site.pages >= _MAX_PAGES_WITH_FALLBACK)
+        is_searched = site.pages >= _MAX_PAGES_WITH_FALLBACK or site.requests >= _MAX_REQUESTS_WITH_FALLBACK
+        is_settled = "database" in roles or (has_fallback and is_searched)
         is_reopened = site.pages < self._last_page.get(site.name, 0) and self._lacks_route(site.name)
         return site.thorough and (bool(site.entries) or is_reopened or not is_settled)

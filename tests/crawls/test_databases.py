@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from tests.support.sites import BIRD_TEXT, SEARCH_FORM, as_proxy, page, redirect
+from tests.support.sites import BIRD_TEXT, SEARCH_FORM, as_proxy, as_xml, page, redirect
 from tests.support.webs import Catalogue, searxng
 
 HEADER = f'<header>{SEARCH_FORM}</header><nav><a href="/walks">Guided walks</a> <a href="/hides">Hides</a></nav>'
@@ -46,6 +46,18 @@ def test_a_probe_tells_like_boxes_apart_and_the_harvest_does_not_repeat_it(proje
 
     assert len(harvest.rows("record")) == 35
     assert searches(records).count("/search?q=bird") == 1
+
+
+def test_the_search_for_a_better_form_does_not_read_every_sitemap_of_a_large_site(project, serve):
+    site = serve(club(Catalogue().results))
+    parts = {f"/posts-{number}.xml": as_xml("<urlset></urlset>") for number in range(80)}
+    index = "".join(f"<sitemap><loc>{site.url}{path}</loc></sitemap>" for path in parts)
+    site.pages |= parts | {"/sitemap.xml": as_xml(f"<sitemapindex>{index}</sitemapindex>")}
+
+    harvest = project.crawl("surface", seeds=site.url, details="false")
+
+    assert 0 < sum(visit.path in parts for visit in site.log) < 30
+    assert len(harvest.rows("record")) == 35
 
 
 def test_no_form_is_submitted_without_probes(project, serve):
